@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "runtime/ids.hpp"
+#include "runtime/wait.hpp"
+#include "utilities/result.hpp"
+
+namespace nfr::os {
+
+// Memory that an agent shares with the recorder. The agent can write anything to it, but not shrink it.
+class AgentMemory {
+ public:
+  virtual ~AgentMemory() = default;
+  // As the system vouches for it, not as the agent claims.
+  virtual ProcessId process() const = 0;
+  virtual std::span<uint8_t> bytes() = 0;
+};
+
+// The recorder's end of agent_port::share_with_recorder.
+class AgentListener {
+ public:
+  virtual ~AgentListener() = default;
+  // What an agent needs to get in. It holds a secret, so only the recorded programs may see it.
+  virtual std::string address() const = 0;
+  virtual void add_handles(WaitSet& waits) const = 0;
+  // The next agent that has called, or null. Never blocks.
+  virtual std::unique_ptr<AgentMemory> accept() = 0;
+};
+
+// Agents sample at `first_interval` until the recorder has accepted them and says otherwise.
+Result<std::unique_ptr<AgentListener>> listen_for_agents(Nanos first_interval);
+
+}  // namespace nfr::os

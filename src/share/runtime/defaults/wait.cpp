@@ -1,0 +1,18 @@
+#include "runtime/wait.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "runtime/clock.hpp"
+
+namespace nfr::os {
+
+// Cannot watch handles, so it naps and calls them all ready.
+void WaitSet::wait() {
+  const Nanos nap = std::min(deadline_ - monotonic_time(), 20 * kMillisecond);
+  std::this_thread::sleep_for(std::chrono::nanoseconds(nap));
+  for (Entry& entry : entries_) entry.ready = true;
+}
+
+}  // namespace nfr::os

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/ids.hpp"
+#include "runtime/wait.hpp"
+#include "utilities/bytes.hpp"
+#include "utilities/result.hpp"
+
+namespace nfr::os {
+
+struct ResidentSet {
+  uint64_t size = 0;
+  uint64_t peak = 0;
+};
+
+// Executable memory that comes from a file.
+struct CodeMapping {
+  Address start = 0;
+  Address end = 0;
+  uint64_t file_offset = 0;
+  std::string path;
+};
+
+// Tells when a process has ended. It is not misled when the id is used again.
+class ExitWatch {
+ public:
+  virtual ~ExitWatch() = default;
+  virtual bool has_exited() const = 0;
+  // Ready once it has; kNoHandle where the caller has to keep asking.
+  virtual WaitHandle handle() const = 0;
+};
+
+Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId process);
+Result<ResidentSet> resident_set(ProcessId process);
+// NAME=VALUE, as the process received them.
+Result<std::vector<std::string>> initial_environment(ProcessId process);
+Result<std::vector<CodeMapping>> code_mappings(ProcessId process);
+
+// Offers paths under which the recorder may find the file that `process` knows as `path` and has mapped from
+// `code` up, until one is accepted. They may lead to other files, so the caller checks what it finds.
+void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Address code,
+                                  const std::function<bool(const std::string&)>& accept);
+
+// The library that the system maps into every process and that has no file; empty if there is none.
+ByteSpan system_image();
+
+// The running nfr program.
+Result<std::string> own_executable();
+
+}  // namespace nfr::os

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "utilities/time.hpp"
+
+namespace nfr::os {
+
+// Something that can become ready; a descriptor on POSIX.
+using WaitHandle = intptr_t;
+inline constexpr WaitHandle kNoHandle = -1;
+
+// What one turn of the recorder's loop waits for. Each part adds to it, then asks what was ready.
+class WaitSet {
+ public:
+  enum class Ready { to_read, to_write };
+
+  void add(WaitHandle handle, Ready when = Ready::to_read) {
+    if (handle != kNoHandle) entries_.push_back({handle, when, false});
+  }
+  void wake_by(Nanos time) { deadline_ = time < deadline_ ? time : deadline_; }
+
+  // Returns when a handle is ready or the earliest time has come, and perhaps sooner.
+  void wait();
+
+  // kNoHandle counts as ready, since only asking can tell.
+  bool is_ready(WaitHandle handle) const {
+    for (const Entry& entry : entries_) {
+      if (entry.handle == handle) return entry.ready;
+    }
+    return handle == kNoHandle;
+  }
+
+ private:
+  struct Entry {
+    WaitHandle handle;
+    Ready when;
+    bool ready;
+  };
+
+  std::vector<Entry> entries_;
+  Nanos deadline_ = kForever;
+};
+
+}  // namespace nfr::os
