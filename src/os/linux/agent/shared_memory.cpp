@@ -1,0 +1,86 @@
+// Makes the ring's memory and hands it to the recorder, leaving no descriptor open.
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "linux/agent_socket.hpp"
+#include "posix/agent/libc.hpp"
+#include "posix/agent/process_state.hpp"
+
+namespace nfr::agent_port {
+namespace {
+
+constexpr size_t kSmallestUseful = size_t{64} << 10;
+
+constinit SharedMemory g_memory{};
+
+// Growing a file past its limit would kill the program, and the address space is the program's first.
+size_t size_within_limits(size_t size) {
+  rlimit files{};
+  rlimit address_space{};
+  if (getrlimit(RLIMIT_FSIZE, &files) != 0 || getrlimit(RLIMIT_AS, &address_space) != 0) return 0;
+  while (size > files.rlim_cur || size > address_space.rlim_cur / 64) size /= 2;
+  return size;
+}
+
+// Once the recorder has gone, anyone can take its socket's name, and stack bytes are not for anyone.
+bool is_recorder(int connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return false;
+  return peer.uid == 0 || peer.uid == getuid() || peer.uid == geteuid();
+}
+
+bool hand_over(int memory) {
+  const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (connection < 0) return false;
+  os::AgentMessage message;
+  std::memcpy(message.secret, recorder_address() + os::kAgentTokenSize + 1, sizeof message.secret);
+  cmsghdr* attachment = CMSG_FIRSTHDR(&message.header);
+  attachment->cmsg_level = SOL_SOCKET;
+  attachment->cmsg_type = SCM_RIGHTS;
+  attachment->cmsg_len = CMSG_LEN(sizeof memory);
+  std::memcpy(CMSG_DATA(attachment), &memory, sizeof memory);
+
+  const os::AgentSocketAddress recorder(recorder_address());
+  const bool sent = connect(connection, recorder.get(), os::AgentSocketAddress::size()) == 0 &&
+                    is_recorder(connection) && sendmsg(connection, &message.header, MSG_NOSIGNAL) > 0;
+  close(connection);
+  return sent;
+}
+
+void unmap() {
+  if (g_memory.start != nullptr) munmap(g_memory.start, g_memory.size);
+  g_memory = {};
+}
+
+}  // namespace
+
+SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),
+                                 const void* argument) {
+  unmap();
+  const size_t size = size_within_limits(wanted);
+  if (size < kSmallestUseful) return {};
+  const int file = memfd_create("nfr", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (file < 0) return {};
+
+  int cancellation = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+  if (ftruncate(file, static_cast<off_t>(size)) == 0 &&
+      fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) == 0) {
+    if (void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0); start != MAP_FAILED) {
+      g_memory = {start, size};
+      // A core dump would have to allocate every untouched page in order to write it.
+      madvise(start, size, MADV_DONTDUMP);
+      prepare(g_memory, argument);
+      if (!hand_over(file)) unmap();
+    }
+  }
+  close(file);
+  pthread_setcancelstate(cancellation, nullptr);
+  return g_memory;
+}
+
+}  // namespace nfr::agent_port

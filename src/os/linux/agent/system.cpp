@@ -1,0 +1,112 @@
+// Threads, timers and signals as Linux has them.
+
+#include "posix/agent/system.hpp"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+
+#include "posix/agent/libc.hpp"
+
+extern "C" void* __libc_stack_end;
+
+namespace nfr::agent_port {
+namespace {
+
+// The kernel keeps other mappings at least this far from the top of the main stack.
+constexpr rlim_t kMainStackGap = rlim_t{128} << 20;
+
+constinit char g_executable[PATH_MAX];
+constinit char g_arguments[4096];
+constinit size_t g_arguments_size = 0;
+
+Nanos to_nanos(timeval time) { return time.tv_sec * kSecond + time.tv_usec * kMicrosecond; }
+
+void read_program() {
+  // Without a loader base, the loader itself was run, and the program is its argument.
+  if (getauxval(AT_BASE) == 0 || readlink("/proc/self/exe", g_executable, sizeof g_executable - 1) <= 0) {
+    const auto* path =
+        getauxval(AT_BASE) == 0 ? program_invocation_name : reinterpret_cast<char*>(getauxval(AT_EXECFN));
+    if (path != nullptr) std::strncpy(g_executable, path, sizeof g_executable - 1);
+  }
+  const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  g_arguments_size = static_cast<size_t>(std::max<ssize_t>(0, read(file, g_arguments, sizeof g_arguments)));
+  close(file);
+}
+
+}  // namespace
+
+ThreadId current_thread_id() { return libc().syscall(SYS_gettid); }
+
+// The kernel's name for a thread's CPU clock holds its id, and the C library makes it without a call.
+ThreadId thread_id_of(pthread_t thread) {
+  clockid_t clock = 0;
+  return pthread_getcpuclockid(thread, &clock) == 0 ? ~(clock >> 3) : 0;
+}
+
+void read_thread_name(char (&name)[16]) {
+  if (libc().prctl(PR_GET_NAME, name, 0, 0, 0) != 0) name[0] = '\0';
+}
+
+void read_thread_times(Nanos& user, Nanos& system) {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  user = to_nanos(usage.ru_utime);
+  system = to_nanos(usage.ru_stime);
+}
+
+void find_main_stack(AgentThread& thread) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) != 0) return;
+  // The entry point's frame ends here. Above it lie only the arguments and the environment.
+  thread.stack_high = reinterpret_cast<Address>(__libc_stack_end) + 2 * sizeof(Address);
+  thread.stack_low = thread.stack_high - std::min(limit.rlim_cur, kMainStackGap);
+}
+
+size_t signal_frame_size() { return std::max<size_t>(getauxval(AT_MINSIGSTKSZ), 3072); }
+
+bool create_thread_timer(int signal, void* tag, timer_t& timer) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event.sigev_signo = signal;
+  event.sigev_value.sival_ptr = tag;
+  event._sigev_un._tid = static_cast<pid_t>(current_thread_id());
+  return timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
+}
+
+bool was_sent_to_thread(const siginfo_t& info) { return info.si_code == SI_TKILL; }
+
+void send_again(const siginfo_t& info, bool to_this_thread) {
+  const long process = getpid();
+  const auto thread = static_cast<long>(current_thread_id());
+  const long signal = info.si_signo;
+  // The kernel lets a thread keep the sender's details only if it names itself. Naming a thread in
+  // rt_sigqueueinfo still addresses the whole process.
+  if (to_this_thread) {
+    if (libc().syscall(SYS_rt_tgsigqueueinfo, process, thread, signal, &info) != 0) {
+      libc().syscall(SYS_tgkill, process, thread, signal);
+    }
+  } else if (libc().syscall(SYS_rt_sigqueueinfo, thread, signal, &info) != 0) {
+    libc().syscall(SYS_kill, process, signal);
+  }
+}
+
+void describe_program(ProcessDescription& process) {
+  if (!process.forked) read_program();
+  process.executable = g_executable;
+  process.arguments = g_arguments;
+  process.arguments_size = g_arguments_size;
+}
+
+}  // namespace nfr::agent_port
+
+// AddressSanitizer refuses to start behind a preloaded library unless told that it is harmless.
+NFR_EXPORT const char* __asan_default_options() { return "verify_asan_link_order=0"; }

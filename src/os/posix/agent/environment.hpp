@@ -1,0 +1,30 @@
+#pragma once
+
+// The two variables that carry the agent from one program to the next.
+
+#include <cstddef>
+
+namespace nfr::agent_port {
+
+// The invitation in this program's environment, or null. If the program that started this one meant it
+// to have no such variables, they are taken out of sight.
+const char* take_invitation();
+
+// Rewrites an environment for exec. The caller provides the memory, from its stack: this may run after vfork.
+class ChildEnvironment {
+ public:
+  ChildEnvironment(char* const* variables, bool wants_agent);
+
+  // 0 if the environment is right as it is.
+  size_t memory_needed() const;
+  char* const* build(void* memory) const;
+
+ private:
+  char* const* variables_;
+  bool wants_agent_;
+  size_t count_ = 0;
+  const char* preload_ = nullptr;
+  bool has_agent_ = false;
+};
+
+}  // namespace nfr::agent_port

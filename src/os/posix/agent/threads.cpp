@@ -1,0 +1,263 @@
+// Gives every thread a timer and an alternate stack, from its start to its end.
+
+#include "posix/agent/threads.hpp"
+
+#include <sys/mman.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include <climits>
+#include <new>
+
+#include "posix/agent/libc.hpp"
+#include "posix/agent/process_state.hpp"
+#include "posix/agent/signal_actions.hpp"
+#include "posix/agent/signal_mask.hpp"
+#include "posix/agent/system.hpp"
+
+namespace nfr::agent_port {
+namespace {
+
+// Far more than the agent needs: the program's handlers that ask for an alternate stack land here too.
+constexpr size_t kSlotSize = size_t{256} << 10;
+constexpr size_t kStateSize = 256;
+static_assert(sizeof(Thread) <= kStateSize);
+// Holds the C library's frames above a thread's routine.
+constexpr Address kStartFramesSize = 1024;
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local Thread* t_thread = nullptr;
+constinit pthread_key_t g_end_key;
+constinit std::atomic<bool> g_timers_stopped;
+// Its address marks the agent's timers.
+constinit char g_timer_tag;
+
+// Guards the two lists. No signal handler takes it.
+pthread_mutex_t g_lock = PTHREAD_MUTEX_INITIALIZER;
+constinit Thread* g_all = nullptr;
+constinit Thread* g_free = nullptr;
+
+size_t page_size() { return static_cast<size_t>(getpagesize()); }
+
+Thread* map_thread() {
+  void* memory =
+      mmap(nullptr, kSlotSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  mprotect(memory, page_size(), PROT_NONE);
+  auto* thread = new (static_cast<char*>(memory) + kSlotSize - kStateSize) Thread{};
+  thread->next_of_all = g_all;
+  g_all = thread;
+  return thread;
+}
+
+Thread* acquire_thread() {
+  pthread_mutex_lock(&g_lock);
+  Thread* thread = g_free != nullptr ? g_free : map_thread();
+  if (thread != nullptr) {
+    g_free = thread->next_free;
+    Thread* const next_of_all = thread->next_of_all;
+    new (thread) Thread{};
+    thread->next_of_all = next_of_all;
+  }
+  pthread_mutex_unlock(&g_lock);
+  return thread;
+}
+
+void release_thread(Thread* thread) {
+  pthread_mutex_lock(&g_lock);
+  thread->next_free = g_free;
+  g_free = thread;
+  pthread_mutex_unlock(&g_lock);
+}
+
+void delete_timer(Thread& thread) {
+  if (thread.has_timer.exchange(false)) timer_delete(thread.timer);
+}
+
+void begin_sampling(Thread& thread) {
+  thread.id = current_thread_id();
+  thread.has_timer = !g_timers_stopped && create_thread_timer(kSamplingSignal, &g_timer_tag, thread.timer);
+  char name[16];
+  read_thread_name(name);
+  agent::on_thread_start(thread, thread.parent, name);
+}
+
+void adopt_calling_thread(Thread& thread) {
+  if (!provide_alternate_stack(thread)) {
+    release_thread(&thread);
+    return;
+  }
+  t_thread = &thread;
+  pthread_setspecific(g_end_key, &thread);
+  take_over_mask(thread);
+  begin_sampling(thread);
+}
+
+void on_thread_end(void* value) {
+  auto& thread = *static_cast<Thread*>(value);
+  // Wait for the last round, so that the program's own destructors are sampled.
+  if (++thread.destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+    pthread_setspecific(g_end_key, value);
+    return;
+  }
+  if (!may_make(Calls::threads) || !owns_agent_state()) return;
+  const ErrnoKeeper errno_keeper;
+  delete_timer(thread);
+  Nanos user = 0;
+  Nanos system = 0;
+  read_thread_times(user, system);
+  agent::on_thread_end(thread, user, system);
+  give_back_mask(thread);
+  withdraw_alternate_stack(thread);
+  t_thread = nullptr;
+  release_thread(&thread);
+}
+
+// Asking the C library would make it allocate, and so give the thread a heap of its own. Its thread
+// descriptor lies at the top of the stack's mapping, which tells enough.
+void find_thread_stack(Thread& thread, Address frame) {
+  const auto descriptor = reinterpret_cast<Address>(pthread_self());
+  const bool descriptor_on_top = descriptor > frame && descriptor - frame < thread.stack_size;
+  if (!descriptor_on_top) return;
+  thread.stack_high = frame + kStartFramesSize < descriptor ? frame + kStartFramesSize : descriptor;
+  thread.stack_high &= ~(sizeof(Address) - 1);
+  thread.stack_low = descriptor + page_size() - thread.stack_size;
+}
+
+[[gnu::noinline]] void prepare_new_thread(Thread& thread) {
+  const ErrnoKeeper errno_keeper;
+  if (!may_make(Calls::threads)) return;
+  find_thread_stack(thread, reinterpret_cast<Address>(__builtin_frame_address(0)));
+  adopt_calling_thread(thread);
+}
+
+// Ends in a tail call, which keeps the agent out of the program's stacks.
+void* run_thread(void* state) {
+  auto& thread = *static_cast<Thread*>(state);
+  void* (*const routine)(void*) = thread.routine;
+  void* const argument = thread.argument;
+  prepare_new_thread(thread);
+  return routine(argument);
+}
+
+size_t stack_size_of(const pthread_attr_t* attributes) {
+  size_t size = 0;
+  if (attributes != nullptr) {
+    pthread_attr_getstacksize(attributes, &size);
+  } else if (pthread_attr_t defaults; pthread_attr_init(&defaults) == 0) {
+    pthread_attr_getstacksize(&defaults, &size);
+    pthread_attr_destroy(&defaults);
+  }
+  return size;
+}
+
+Thread* plan_thread(const pthread_attr_t* attributes) {
+  start_agent();
+  if (!agent::is_recording() || !may_make(Calls::threads) || !owns_agent_state()) return nullptr;
+  const ErrnoKeeper errno_keeper;
+  Thread* thread = acquire_thread();
+  if (thread == nullptr) return nullptr;
+  thread->stack_size = stack_size_of(attributes);
+  if (const Thread* parent = current_thread()) {
+    thread->parent = parent->id;
+    thread->blocks_sampling_signal = parent->blocks_sampling_signal;
+    thread->blocked_alongside = parent->blocked_alongside;
+  }
+  return thread;
+}
+
+int create_thread(pthread_t* id, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument) {
+  Thread* thread = plan_thread(attributes);
+  if (thread == nullptr) {
+    const TrueSignalMask true_mask;
+    return libc().pthread_create(id, attributes, routine, argument);
+  }
+  thread->routine = routine;
+  thread->argument = argument;
+  const int error = libc().pthread_create(id, attributes, run_thread, thread);
+  if (error != 0) release_thread(thread);
+  return error;
+}
+
+}  // namespace
+
+Thread* current_thread() { return t_thread; }
+
+bool is_timer_signal(const siginfo_t& info) {
+  return info.si_signo == kSamplingSignal && info.si_code == SI_TIMER &&
+         info.si_value.sival_ptr == &g_timer_tag;
+}
+
+stack_t agent_stack(Thread& thread) {
+  stack_t stack{};
+  stack.ss_size = kSlotSize - kStateSize - page_size();
+  stack.ss_sp = reinterpret_cast<char*>(&thread) - stack.ss_size;
+  return stack;
+}
+
+void start_first_thread() {
+  if (pthread_key_create(&g_end_key, on_thread_end) != 0) return;
+  Thread* thread = acquire_thread();
+  if (thread == nullptr) return;
+  if (current_thread_id() == getpid()) find_main_stack(*thread);
+  adopt_calling_thread(*thread);
+}
+
+void restart_threads_in_child() {
+  // The other threads' slots are abandoned: going through them would copy a page of each.
+  g_lock = PTHREAD_MUTEX_INITIALIZER;
+  g_free = nullptr;
+  g_all = t_thread;
+  if (t_thread != nullptr) {
+    t_thread->next_of_all = nullptr;
+    t_thread->has_timer = false;
+    t_thread->parent = 0;
+    if (!agent::is_recording()) return;
+    begin_sampling(*t_thread);
+    resume_after_pause(*t_thread);
+  } else if (agent::is_recording()) {
+    if (Thread* thread = acquire_thread()) adopt_calling_thread(*thread);
+  }
+}
+
+void stop_all_timers() {
+  g_timers_stopped = true;
+  pthread_mutex_lock(&g_lock);
+  for (Thread* thread = g_all; thread != nullptr; thread = thread->next_of_all) delete_timer(*thread);
+  pthread_mutex_unlock(&g_lock);
+}
+
+void set_timer(AgentThread& agent_thread, Nanos first, Nanos interval) {
+  auto& thread = static_cast<Thread&>(agent_thread);
+  if (!thread.has_timer || !may_make(Calls::signals)) return;
+  const auto convert = [](Nanos time) {
+    return timespec{static_cast<time_t>(time / kSecond), static_cast<long>(time % kSecond)};
+  };
+  const itimerspec setting{convert(interval), convert(first)};
+  if (interval != 0) thread.interval = interval;
+  timer_settime(thread.timer, 0, &setting, nullptr);
+}
+
+}  // namespace nfr::agent_port
+
+using namespace nfr::agent_port;
+
+NFR_EXPORT int pthread_create(pthread_t* id, const pthread_attr_t* attributes, void* (*routine)(void*),
+                              void* argument) noexcept {
+  return create_thread(id, attributes, routine, argument);
+}
+
+// The C library starts these without going through pthread_create. thrd_join takes the int from the same
+// register that a pointer is returned in.
+NFR_EXPORT int thrd_create(thrd_t* id, thrd_start_t routine, void* argument) {
+  const auto as_posix = reinterpret_cast<void* (*)(void*)>(reinterpret_cast<void (*)()>(routine));
+  const int error = create_thread(id, nullptr, as_posix, argument);
+  return error == 0 ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
+}
+
+NFR_EXPORT int pthread_setname_np(pthread_t thread, const char* name) noexcept {
+  const bool report = nfr::agent::is_recording() && owns_agent_state();
+  const nfr::ThreadId id = report ? thread_id_of(thread) : 0;
+  const int error = libc().pthread_setname_np(thread, name);
+  if (error == 0 && id != 0) nfr::agent::on_thread_name(id, name);
+  return error;
+}

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <signal.h>
+#include <time.h>
+
+#include <atomic>
+
+#include "runtime/agent_port.hpp"
+
+namespace nfr::agent_port {
+
+// A thread's state. It lives at the top of the thread's alternate stack, and both are used again.
+struct Thread : AgentThread {
+  timer_t timer;
+  std::atomic<bool> has_timer;
+
+  // The program believes that it has blocked the sampling signal; see signal_mask.cpp.
+  bool blocks_sampling_signal;
+  uint32_t blocked_alongside;
+  // The signal is truly blocked and the timer stopped, because one of the program's own is pending.
+  bool paused;
+
+  // The alternate stack that the program believes it has.
+  stack_t program_stack;
+
+  // From pthread_create to the new thread.
+  void* (*routine)(void*);
+  void* argument;
+  ThreadId parent;
+  size_t stack_size;
+
+  int destructor_rounds;
+  Thread* next_of_all;
+  Thread* next_free;
+};
+
+// Null on a thread that the agent did not see start.
+Thread* current_thread();
+
+void start_first_thread();
+// In a forked child, where the calling thread alone is left and its timer is gone.
+void restart_threads_in_child();
+// For good. The agent's signal never arrives again.
+void stop_all_timers();
+
+// Whether the signal came from one of the agent's timers.
+bool is_timer_signal(const siginfo_t& info);
+
+// The memory below `thread`.
+stack_t agent_stack(Thread& thread);
+// Gives the calling thread the agent's alternate stack, unless it has one that will do.
+bool provide_alternate_stack(Thread& thread);
+// Afterwards the thread has the alternate stack that the program believes in.
+void withdraw_alternate_stack(Thread& thread);
+
+}  // namespace nfr::agent_port

@@ -1,0 +1,13 @@
+#include "runtime/clock.hpp"
+
+#include <ctime>
+
+namespace nfr::os {
+
+Nanos monotonic_time() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * kSecond + now.tv_nsec;
+}
+
+}  // namespace nfr::os

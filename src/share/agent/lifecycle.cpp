@@ -1,0 +1,103 @@
+// Tells the recorder of the process and its threads.
+
+#include <cstring>
+
+#include "agent/agent_state.hpp"
+#include "runtime/clock.hpp"
+
+namespace nfr::agent {
+
+constinit RingWriter g_ring;
+
+namespace {
+
+// Address space, not memory: the program touches only what lies unread at one time.
+constexpr size_t kRingSize = size_t{16} << 20;
+
+struct Beginning {
+  const ProcessDescription& process;
+  Nanos interval;
+};
+
+// The recorder finds the process described by the time that it sees the ring.
+void begin_ring(agent_port::SharedMemory memory, const void* argument) {
+  const auto& [process, interval] = *static_cast<const Beginning*>(argument);
+  const RingWriter ring(memory.start, memory.size);
+  ring.format(interval);
+
+  const size_t executable_size = std::strlen(process.executable) + 1;
+  const size_t directory_size = std::strlen(process.directory) + 1;
+  const size_t text_size = executable_size + directory_size + process.arguments_size;
+  auto* record = ring.reserve<ProcessStartRecord>(text_size);
+  if (record == nullptr) return;
+  *record = {os::monotonic_time(), process.parent, process.forked, static_cast<uint32_t>(text_size)};
+  auto* text = reinterpret_cast<char*>(record + 1);
+  text += copy_text(text, executable_size, process.executable);
+  text += copy_text(text, directory_size, process.directory);
+  std::memcpy(text, process.arguments, process.arguments_size);
+  RingWriter::commit(record);
+}
+
+template <typename Record>
+Record* reserve_if_recording() {
+  return is_recording() ? g_ring.reserve<Record>() : nullptr;
+}
+
+}  // namespace
+
+size_t copy_text(char* to, size_t size, const char* from) {
+  size_t length = 0;
+  for (; length + 1 < size && from[length] != '\0'; length++) to[length] = from[length];
+  to[length] = '\0';
+  return length + 1;
+}
+
+bool is_recording() {
+  return g_ring.control() != nullptr && g_ring.control()->closed.load(std::memory_order_relaxed) == 0;
+}
+
+void on_fork_without_recording() { g_ring = {}; }
+
+bool on_process_start(const ProcessDescription& process, Nanos first_interval) {
+  if (process.forked && !is_recording()) return false;
+  const Beginning beginning{process, process.forked ? g_ring.control()->interval.load() : first_interval};
+  g_ring = {};
+  const agent_port::SharedMemory memory = agent_port::share_with_recorder(kRingSize, begin_ring, &beginning);
+  if (memory.start == nullptr) return false;
+  g_ring = RingWriter(memory.start, memory.size);
+  forget_sent_modules();
+  return true;
+}
+
+void on_program_loaded() {
+  uint32_t list = 0;
+  current_module_list(ThreadContext{nullptr}, list);
+}
+
+void on_thread_start(AgentThread& thread, ThreadId parent, const char* name) {
+  if (auto* record = reserve_if_recording<ThreadStartRecord>()) {
+    record->time = os::monotonic_time();
+    record->thread = thread.id;
+    record->parent = parent;
+    copy_text(record->name, sizeof record->name, name);
+    RingWriter::commit(record);
+  }
+  start_timer(thread);
+}
+
+void on_thread_name(ThreadId thread, const char* name) {
+  if (auto* record = reserve_if_recording<ThreadNameRecord>()) {
+    record->thread = thread;
+    copy_text(record->name, sizeof record->name, name);
+    RingWriter::commit(record);
+  }
+}
+
+void on_thread_end(const AgentThread& thread, Nanos user_time, Nanos system_time) {
+  if (auto* record = reserve_if_recording<ThreadEndRecord>()) {
+    *record = {os::monotonic_time(), thread.id, user_time, system_time};
+    RingWriter::commit(record);
+  }
+}
+
+}  // namespace nfr::agent

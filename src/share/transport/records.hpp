@@ -1,0 +1,81 @@
+#pragma once
+
+// What an agent tells its recorder. Changing any layout here needs a new RingControl::kVersion.
+
+#include "runtime/cpu_abi.hpp"
+#include "utilities/time.hpp"
+
+namespace nfr {
+
+enum class RecordKind : uint32_t {
+  unfinished,
+  padding,
+  process_start,
+  thread_start,
+  thread_name,
+  thread_end,
+  module,
+  sample,
+};
+
+inline constexpr size_t kThreadNameSize = 32;
+
+// Followed by the executable's path, the working directory and the arguments, each ended by a NUL.
+struct ProcessStartRecord {
+  static constexpr RecordKind kKind = RecordKind::process_start;
+  Nanos time;
+  ProcessId parent;
+  uint32_t forked;
+  uint32_t text_size;
+};
+
+struct ThreadStartRecord {
+  static constexpr RecordKind kKind = RecordKind::thread_start;
+  Nanos time;
+  ThreadId thread;
+  ThreadId parent;
+  char name[kThreadNameSize];
+};
+
+struct ThreadNameRecord {
+  static constexpr RecordKind kKind = RecordKind::thread_name;
+  ThreadId thread;
+  char name[kThreadNameSize];
+};
+
+struct ThreadEndRecord {
+  static constexpr RecordKind kKind = RecordKind::thread_end;
+  Nanos time;
+  ThreadId thread;
+  Nanos user_time;
+  Nanos system_time;
+};
+
+// The modules that a program starts with never leave, and form list 0. Whenever the others change, the
+// agent sends them all as a new list, and each sample names the list that held when it was taken.
+inline constexpr uint32_t kStartupModules = 0;
+
+// Followed by kHeadSize bytes for the start of the mapped file, which identify it, and then the path.
+struct ModuleRecord {
+  static constexpr RecordKind kKind = RecordKind::module;
+  static constexpr size_t kHeadSize = 1024;
+  uint32_t list;
+  uint32_t has_head;
+  Address bias;
+  Address dynamic_section;
+};
+
+// Followed by the stack's bytes.
+struct SampleRecord {
+  static constexpr RecordKind kKind = RecordKind::sample;
+  Nanos time;
+  // The CPU time that the sample stands for.
+  Nanos weight;
+  ThreadId thread;
+  uint32_t module_list;
+  uint32_t stack_size;
+  Address stack_address;
+  Frame top;
+};
+
+}  // namespace nfr

@@ -1,0 +1,57 @@
+#pragma once
+
+// The ring that carries records from the threads of one process to the recorder.
+//
+// Both cursors live in one word. That lets the reader rewind an empty ring, so a program touches the same
+// few pages again and again, however large the ring is. The reader leaves zeros behind it, so a record
+// whose kind is still 0 is being written.
+
+#include <atomic>
+
+#include "transport/records.hpp"
+
+namespace nfr {
+
+struct RingControl {
+  static constexpr uint32_t kMagic = 0x6e667221;
+  static constexpr uint32_t kVersion = 1;
+  // The records start this far into the shared memory.
+  static constexpr size_t kSize = 256;
+
+  uint32_t magic;
+  uint32_t version;
+  uint32_t word_size;
+
+  // From the recorder: the sampling interval, or 0 for no samples at present; and that it has left.
+  std::atomic<Nanos> interval;
+  std::atomic<uint32_t> closed;
+
+  // What the agent could not deliver.
+  std::atomic<uint64_t> lost_bytes;
+  std::atomic<Nanos> lost_cpu_time;
+
+  std::atomic<uint64_t> cursors;
+};
+static_assert(sizeof(RingControl) <= RingControl::kSize && std::atomic<uint64_t>::is_always_lock_free);
+
+// Offsets into the records. Equal when the ring is empty.
+struct RingCursors {
+  uint32_t write;
+  uint32_t read;
+
+  static RingCursors unpack(uint64_t word) {
+    return {static_cast<uint32_t>(word >> 32), static_cast<uint32_t>(word)};
+  }
+  uint64_t pack() const { return uint64_t{write} << 32 | read; }
+  size_t used(size_t capacity) const { return write >= read ? write - read : capacity - read + write; }
+};
+
+struct RecordHeader {
+  static constexpr size_t kAlignment = 8;
+
+  // With this header.
+  std::atomic<uint32_t> size;
+  std::atomic<RecordKind> kind;
+};
+
+}  // namespace nfr
