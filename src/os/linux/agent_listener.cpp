@@ -1,0 +1,134 @@
+#include "runtime/agent_listener.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <deque>
+
+#include "linux/agent_socket.hpp"
+#include "posix/descriptor.hpp"
+#include "runtime/file.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::os {
+namespace {
+
+// Any local user can connect. Callers that stay silent are dropped, oldest first, beyond this many.
+constexpr size_t kMostSilentCallers = 256;
+constexpr off_t kLargestMemory = off_t{1} << 30;
+
+class SharedMapping : public AgentMemory {
+ public:
+  SharedMapping(ProcessId process, void* start, size_t size)
+      : process_(process), bytes_(static_cast<uint8_t*>(start), size) {}
+  SharedMapping(const SharedMapping&) = delete;
+  ~SharedMapping() override { munmap(bytes_.data(), bytes_.size()); }
+
+  ProcessId process() const override { return process_; }
+  std::span<uint8_t> bytes() override { return bytes_; }
+
+ private:
+  ProcessId process_;
+  std::span<uint8_t> bytes_;
+};
+
+std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Descriptor& file) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  struct stat status {};
+  const int seals = fcntl(file.get(), F_GET_SEALS);
+  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.get(), &status) != 0 ||
+      status.st_size > kLargestMemory ||
+      getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    return nullptr;
+  }
+  const auto length = static_cast<size_t>(status.st_size);
+  void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (start == MAP_FAILED) return nullptr;
+  // Stack bytes never reach a file.
+  madvise(start, length, MADV_DONTDUMP);
+  return std::make_unique<SharedMapping>(peer.pid, start, length);
+}
+
+// Takes every descriptor that came, so that a stranger cannot fill the table; returns the last.
+Descriptor take_attachment(const AgentMessage& message) {
+  Descriptor file;
+  const cmsghdr* attachment = CMSG_FIRSTHDR(&message.header);
+  if (attachment == nullptr || attachment->cmsg_type != SCM_RIGHTS) return file;
+  ByteReader numbers({CMSG_DATA(attachment), attachment->cmsg_len - CMSG_LEN(0)});
+  while (numbers.remaining() >= sizeof(int)) file = Descriptor(numbers.native<int>());
+  return file;
+}
+
+class SocketListener : public AgentListener {
+ public:
+  SocketListener(Descriptor socket, std::string secret, std::string address)
+      : socket_(std::move(socket)), secret_(std::move(secret)), address_(std::move(address)) {}
+
+  std::string address() const override { return address_; }
+
+  void add_handles(WaitSet& waits) const override {
+    waits.add(socket_.get());
+    for (const Descriptor& caller : callers_) waits.add(caller.get());
+  }
+
+  // In the order of connection, so that the ring of an exec follows the ring of the fork before it.
+  std::unique_ptr<AgentMemory> accept() override {
+    for (size_t next = 0; next < callers_.size() || admit_caller();) {
+      AgentMessage message;
+      const ssize_t size = recvmsg(callers_[next].get(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+      if (size < 0 && errno == EAGAIN) {
+        if (++next > kMostSilentCallers) {
+          callers_.pop_front();
+          return nullptr;
+        }
+        continue;
+      }
+      const Descriptor connection = std::move(callers_[next]);
+      callers_.erase(callers_.begin() + static_cast<ptrdiff_t>(next));
+      if (size <= 0) continue;
+      const Descriptor file = take_attachment(message);
+      if (std::string_view(message.secret, static_cast<size_t>(size)) != secret_) return nullptr;
+      if (auto memory = map_memory(connection, file)) return memory;
+    }
+    return nullptr;
+  }
+
+ private:
+  bool admit_caller() {
+    Descriptor caller(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (!caller) return false;
+    callers_.push_back(std::move(caller));
+    return true;
+  }
+
+  Descriptor socket_;
+  std::string secret_;
+  std::string address_;
+  std::deque<Descriptor> callers_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<AgentListener>> listen_for_agents(Nanos first_interval) {
+  uint8_t random[kAgentTokenSize];
+  if (getrandom(random, sizeof random, 0) != sizeof random) return last_system_error();
+  const std::string tokens = to_hex(random);
+  const std::string name = tokens.substr(0, kAgentTokenSize);
+  const std::string secret = tokens.substr(kAgentTokenSize);
+
+  Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!listener ||
+      bind(listener.get(), AgentSocketAddress(name.c_str()).get(), AgentSocketAddress::size()) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    return last_system_error();
+  }
+  return std::make_unique<SocketListener>(std::move(listener), secret,
+                                          fmt::format("{}:{}:{}", name, secret, first_interval));
+}
+
+}  // namespace nfr::os

@@ -1,0 +1,24 @@
+#include "posix/own_process.hpp"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace nfr::os {
+
+void close_descriptors_from(int first, int kept) {
+  for (int number = first; number < kept; number++) close(number);
+  const int rest = std::max(first, kept + 1);
+  if (syscall(SYS_close_range, rest, ~0U, 0) == 0) return;
+  const long end = std::min(sysconf(_SC_OPEN_MAX), 65536L);
+  for (int number = rest; number < end; number++) close(number);
+}
+
+void set_process_name(const char* name) { prctl(PR_SET_NAME, name); }
+
+// A limit of 0 would not do: it is ignored where core dumps go to a pipe.
+void forbid_core_dump() { prctl(PR_SET_DUMPABLE, 0); }
+
+}  // namespace nfr::os

@@ -1,0 +1,49 @@
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "runtime/file.hpp"
+
+namespace nfr::os {
+
+std::FILE* open_stream(const char* path, const char* mode) {
+  const bool reads = mode[0] == 'r';
+  const bool exclusive = std::string_view(mode).ends_with('x');
+  const int flags = reads ? O_RDONLY : exclusive ? O_RDWR | O_CREAT | O_EXCL : O_WRONLY | O_CREAT | O_TRUNC;
+  const int file = open(path, flags | O_CLOEXEC | O_NOCTTY, exclusive ? 0600 : 0666);
+  if (file < 0) return nullptr;
+  std::FILE* stream = fdopen(file, reads ? "r" : exclusive ? "r+" : "w");
+  if (stream == nullptr) close(file);
+  return stream;
+}
+
+bool seek_stream(std::FILE* stream, uint64_t offset) {
+  return fseeko(stream, static_cast<off_t>(offset), SEEK_SET) == 0;
+}
+
+bool truncate_stream(std::FILE* stream, uint64_t size) {
+  return ftruncate(fileno(stream), static_cast<off_t>(size)) == 0;
+}
+
+bool stream_has_room(std::FILE* stream, uint64_t size) {
+  const int file = fileno(stream);
+  struct stat status {};
+  if (fstat(file, &status) != 0) return false;
+  // A device that is always full refuses even an empty write.
+  if (!S_ISREG(status.st_mode)) return !S_ISCHR(status.st_mode) || write(file, "", 0) == 0;
+
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
+    errno = EFBIG;
+    return false;
+  }
+  struct statvfs volume {};
+  if (fstatvfs(file, &volume) != 0 || volume.f_blocks == 0) return true;
+  errno = ENOSPC;
+  return uint64_t{geteuid() == 0 ? volume.f_bfree : volume.f_bavail} * volume.f_frsize >= size;
+}
+
+}  // namespace nfr::os

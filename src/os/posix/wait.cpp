@@ -1,0 +1,23 @@
+#include "runtime/wait.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+
+#include "runtime/clock.hpp"
+
+namespace nfr::os {
+
+void WaitSet::wait() {
+  std::vector<pollfd> polled;
+  polled.reserve(entries_.size());
+  for (const Entry& entry : entries_) {
+    const short events = entry.when == Ready::to_read ? POLLIN : POLLOUT;
+    polled.push_back({static_cast<int>(entry.handle), events, 0});
+  }
+  const Nanos left = std::clamp<Nanos>(deadline_ - monotonic_time(), 0, kHour);
+  poll(polled.data(), polled.size(), static_cast<int>((left + kMillisecond - 1) / kMillisecond));
+  for (size_t i = 0; i < polled.size(); i++) entries_[i].ready = polled[i].revents != 0;
+}
+
+}  // namespace nfr::os
