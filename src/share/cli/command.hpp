@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace nfr::cli {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
+
+// What a command declares. A target keeps its value unless the user gives one.
+class Options {
+ public:
+  virtual ~Options() = default;
+
+  // `names` is a list such as "-o,--output".
+  virtual void option(std::string names, std::string value_name, std::string& target, std::string help) = 0;
+  // Takes one value each time it is given.
+  virtual void repeated_option(std::string names, std::string value_name, std::vector<std::string>& target,
+                               std::string help) = 0;
+  virtual void flag(std::string names, bool& target, std::string help) = 0;
+  // Required.
+  virtual void positional(std::string name, std::string& target, std::string help) = 0;
+  // Every word after `--`, or from the first word that is not an option, untouched. There may be none.
+  // Excludes positional().
+  virtual void command_line(std::string name, std::vector<std::string>& target, std::string help) = 0;
+  virtual void footer(std::string text) = 0;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Options& options) = 0;
+  // Returns the exit status.
+  virtual int run() = 0;
+};
+
+// Each writes "nfr: message" to standard error, with later lines indented to line up.
+int fail(const std::string& message);
+int wrong_usage(const std::string& message);
+void note(const std::string& message);
+
+std::unique_ptr<Command> make_record_command();
+std::unique_ptr<Command> make_summary_command();
+std::unique_ptr<Command> make_view_command();
+std::unique_ptr<Command> make_export_command();
+
+}  // namespace nfr::cli

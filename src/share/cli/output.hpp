@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include "utilities/result.hpp"
+
+namespace nfr::cli {
+
+// Where a command's result goes. A regular file is written beside its path and renamed by finish(), so that
+// a failure leaves an earlier file as it was.
+class Output {
+ public:
+  // "" and "-" are standard output.
+  explicit Output(std::string path = "") : path_(path == "-" ? "" : std::move(path)) {}
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
+
+  // False once nothing more can be written; finish() then gives the cause.
+  bool write(std::string_view text);
+  // Reports any failure, and returns the exit status. A reader that has closed its pipe is no failure.
+  int finish();
+
+ private:
+  bool open();
+  bool open_temporary();
+  bool check(bool succeeded);
+
+  std::string path_;
+  std::string temporary_path_;
+  std::string final_path_;
+  std::FILE* stream_ = nullptr;
+  // The errno of the first failure.
+  int error_ = 0;
+};
+
+// Writes all of a result to standard output, and returns the exit status.
+int print_result(std::string_view text);
+
+}  // namespace nfr::cli
