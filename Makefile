@@ -1,0 +1,63 @@
+# The entry points. They work on the directory that was configured last, or on BUILD=DIR.
+
+PYTHON := python3
+-include build/settings.mk
+
+# Ninja's own default is two jobs more than there are CPUs, which only costs memory.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+build = cmake --build "$(BUILD)" --parallel $(JOBS)
+
+ruff = PATH="$$PATH:$(RUFF_DIRECTORY)" ruff
+find_code = find $(wildcard src test doc) -type f
+c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
+c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
+
+.PHONY: all install test unit-test bench lint format clean configured has-ruff
+.NOTPARALLEL:
+
+all: configured
+	$(build)
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)"
+
+test: configured
+	$(build) --target nfr_tests
+	"$(BUILD)/test/nfr_unit_tests" --gtest_brief=1
+	NFR_BUILD="$(BUILD)" "$(PYTHON)" -m pytest test/system -n 2 -rsfE
+
+unit-test: configured
+	$(build) --target nfr_unit_tests
+	"$(BUILD)/test/nfr_unit_tests" --gtest_brief=1
+
+bench: configured
+	$(build) --target nfr_benchmarks
+	"$(PYTHON)" test/bench/run.py --build "$(BUILD)"
+
+# The quick checks come first. clang-tidy needs the generated headers, which nfr_metadata makes.
+lint: configured has-ruff
+	"$(PYTHON)" make/tools/check_layers.py src
+	@echo clang-format; clang-format --dry-run --Werror $(c_units) $(c_headers)
+	$(ruff) check
+	$(ruff) format --check
+	mypy
+	$(build) --target nfr_metadata
+	@echo clang-tidy; printf '%s\n' $(c_units) | xargs -n 1 -P $(JOBS) \
+	  clang-tidy -p "$(BUILD)" --quiet --extra-arg=-fno-caret-diagnostics
+
+format: has-ruff
+	@echo clang-format; clang-format -i $(c_units) $(c_headers)
+	$(ruff) check --select I --fix
+	$(ruff) format
+
+clean: configured
+	$(build) --target clean
+
+configured:
+	@test -f "$(BUILD)/build.ninja" || \
+	  { echo "$(or $(BUILD),This checkout) is not configured. Run ./configure first." >&2; exit 1; }
+
+has-ruff:
+	@$(ruff) --version >/dev/null 2>&1 || \
+	  { echo "ruff is missing. Put it on PATH, or put micromamba there and run" \
+	    "./configure --install-packages=ci." >&2; exit 1; }

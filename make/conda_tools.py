@@ -1,0 +1,44 @@
+"""The two tools that Debian lacks, JDK 25 and ruff: finding them, and installing them with micromamba."""
+
+import os
+import shutil
+from pathlib import Path
+
+from make.errors import run_step
+
+
+def tools_directory() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nfr" / "tools"
+
+
+def find_jdk(version: int) -> Path | None:
+    """The directory that holds bin/jfr. $NFR_JDK<version> is taken on trust, so that a wrong one fails."""
+    if named := os.environ.get(f"NFR_JDK{version}"):
+        return Path(named)
+    homes = [tools_directory() / f"jdk{version}", *sorted(Path("/usr/lib/jvm").glob(f"*-{version}-*"))]
+    return next((home for home in homes if os.access(home / "bin" / "jfr", os.X_OK)), None)
+
+
+def ruff_directory() -> Path:
+    return tools_directory() / "ruff" / "bin"
+
+
+def _has_ruff() -> bool:
+    return shutil.which("ruff") is not None or (ruff_directory() / "ruff").exists()
+
+
+def _install(name: str, package: str, without_it: str) -> None:
+    if shutil.which("micromamba") is None:
+        print(f"{package} is not in Debian, and micromamba is not on PATH to install it: {without_it}.")
+        return
+    prefix = tools_directory() / name
+    print(f"Installing {package} in {prefix}", flush=True)
+    places = ["--root-prefix", str(tools_directory() / "micromamba"), "--prefix", str(prefix)]
+    run_step(f"install {package}", ["micromamba", "create", "-qy", *places, "-c", "conda-forge", package])
+
+
+def install(package_set: str) -> None:
+    if package_set != "build" and find_jdk(25) is None:
+        _install("jdk25", "openjdk=25", "the tests that need it will skip, unless NFR_JDK25=DIR names one")
+    if package_set == "ci" and not _has_ruff():
+        _install("ruff", "ruff", "`make lint` will fail until ruff is on PATH")

@@ -1,0 +1,69 @@
+"""The Debian packages that each kind of work needs: finding which are missing, and installing those."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from make.errors import ConfigureError, run_step
+
+_BUILD = """g++ make cmake ninja-build pkg-config python3 libfmt-dev libcli11-dev robin-map-dev
+    libcapstone-dev libdw-dev libelf-dev libdeflate-dev libunwind-dev libiberty-dev"""
+_TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
+    xz-utils redis-server redis-tools nginx-light wrk binutils rustc"""
+_CI = "clang clang-format clang-tidy mypy"
+_BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev"
+
+PACKAGE_SETS = {
+    "build": _BUILD.split(),
+    "test": f"{_BUILD} {_TEST}".split(),
+    "ci": f"{_BUILD} {_TEST} {_CI}".split(),
+    "bench": f"{_BUILD} {_TEST} {_BENCH}".split(),
+}
+
+# Packages that are not needed when this program is there, wherever it came from.
+_REPLACED_BY_PROGRAM = {"rustc": "rustc", "pkg-config": "pkg-config", "nginx-light": "/usr/sbin/nginx"}
+_SERVICES = {"nginx-light": "nginx", "redis-server": "redis-server"}
+
+
+def can_query() -> bool:
+    return shutil.which("dpkg-query") is not None
+
+
+def _installed(packages: list[str]) -> set[str]:
+    # The status is 1 whenever one name is unknown, so only the listing counts.
+    listing = subprocess.run(
+        ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *packages],
+        capture_output=True,
+        text=True,
+        check=False,
+    ).stdout
+    return {line.split()[0] for line in listing.splitlines() if line.endswith(" installed")}
+
+
+def _is_replaced(package: str) -> bool:
+    return package in _REPLACED_BY_PROGRAM and shutil.which(_REPLACED_BY_PROGRAM[package]) is not None
+
+
+def missing(package_set: str) -> list[str]:
+    """Empty on a system without dpkg, where CMake names what it cannot find."""
+    if not can_query():
+        return []
+    packages = PACKAGE_SETS[package_set]
+    installed = _installed(packages)
+    return [package for package in packages if package not in installed and not _is_replaced(package)]
+
+
+def install(package_set: str) -> None:
+    if not can_query():
+        names = " ".join(PACKAGE_SETS[package_set])
+        raise ConfigureError(f"--install-packages needs apt. Install this system's equivalents of: {names}")
+    packages = missing(package_set)
+    if not packages:
+        return
+    print(f"Installing {' '.join(packages)}", flush=True)
+    script = Path(__file__).parent / "tools" / "install_debian_packages.sh"
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    run_step("install the packages", [*as_root, "sh", str(script), *packages])
+    if services := " ".join(_SERVICES[package] for package in packages if package in _SERVICES):
+        print(f"Debian starts these at boot unless you run: sudo systemctl disable {services}")

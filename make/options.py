@@ -1,0 +1,73 @@
+"""The command line of configure."""
+
+import argparse
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from make.debian_packages import PACKAGE_SETS
+from make.target import Target
+
+_SANITIZERS = ("address", "undefined")
+
+
+@dataclass(frozen=True)
+class Options:
+    prefix: Path
+    target: Target
+    build_directory: Path
+    sanitizers: str
+    werror: bool
+    optimize: bool
+    install_packages: str | None
+
+
+def _target(text: str) -> Target:
+    target = Target.parse(text)
+    if target is None:
+        raise argparse.ArgumentTypeError(f"'{text}' is not OS-CPU, such as linux-x86_64")
+    return target
+
+
+def _sanitizers(text: str) -> str:
+    for name in text.split(","):
+        if name not in _SANITIZERS:
+            raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(_SANITIZERS)}")
+    return text
+
+
+def _directory(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("the directory's name is empty")
+    return Path(os.path.abspath(os.path.expanduser(text)))
+
+
+def parse_options(arguments: list[str], root: Path) -> Options:
+    """Exits with status 2 on wrong usage."""
+    parser = argparse.ArgumentParser("configure", description="Prepares a build of nfr.", allow_abbrev=False)
+    add = parser.add_argument
+    add("--prefix", metavar="DIR", type=_directory, default="/usr/local", help="default: %(default)s")
+    add(
+        "--target", metavar="OS-CPU", type=_target, default=Target.this_machine(), help="default: %(default)s"
+    )
+    add("--build-dir", metavar="DIR", type=_directory, help="default: build/OS-CPU")
+    add("--sanitize", metavar="LIST", type=_sanitizers, help=f"any of {','.join(_SANITIZERS)}")
+    add("--werror", action="store_true", help="treat warnings as errors; always on when CI=true")
+    add("--no-optimize", action="store_true", help="compile faster, for a slower nfr")
+    add(
+        "--install-packages",
+        nargs="?",
+        const="build",
+        choices=list(PACKAGE_SETS),
+        help="install the missing packages that this work needs; default: build",
+    )
+    given = parser.parse_args(arguments)
+    return Options(
+        prefix=given.prefix,
+        target=given.target,
+        build_directory=given.build_dir or root / "build" / str(given.target),
+        sanitizers=given.sanitize or "",
+        werror=given.werror or os.environ.get("CI") == "true",
+        optimize=not given.no_optimize,
+        install_packages=given.install_packages,
+    )

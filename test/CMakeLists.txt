@@ -1,0 +1,33 @@
+# nfr_tests builds all that `make test` runs. A plain `make` builds nothing here.
+
+add_custom_target(nfr_tests)
+add_dependencies(nfr_tests nfr nfr_unit_tests)
+
+find_package(GTest CONFIG QUIET)
+if(TARGET GTest::gmock)
+  file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp unit/${NFR_OS}/*.cpp port/*.cpp fuzz/*.cpp support/*.cpp)
+  add_executable(nfr_unit_tests ${unit_sources})
+  target_link_libraries(nfr_unit_tests PRIVATE nfr_periodic nfr_report GTest::gmock GTest::gtest_main)
+  target_include_directories(nfr_unit_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src/os)
+  target_compile_definitions(nfr_unit_tests PRIVATE NFR_PORT="${NFR_OS}-${NFR_CPU}")
+  # Compiling the tests takes far longer than running them.
+  target_compile_options(nfr_unit_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+  set_target_properties(nfr_unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+else()
+  add_custom_target(nfr_unit_tests
+                    COMMAND ${CMAKE_COMMAND} -E echo "GoogleTest is missing. Run ./configure --install-packages=test."
+                    COMMAND ${CMAKE_COMMAND} -E false VERBATIM)
+endif()
+
+# The stubs record nothing, so they need no programs to record.
+if(NOT NFR_OS STREQUAL "stub")
+  add_subdirectory(hosts)
+  add_dependencies(nfr_tests nfr_test_hosts)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/programs/CMakeLists.txt)
+    add_subdirectory(programs)
+    add_dependencies(nfr_tests nfr_test_programs)
+  endif()
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+  endif()
+endif()
