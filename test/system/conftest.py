@@ -1,0 +1,60 @@
+"""The fixtures of the system tests, which run the build that $NFR_BUILD names."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from jdk_tool import Jdk
+from make.conda_tools import find_jdk
+from runners import Nfr, UnprivilegedNfr
+
+
+@pytest.fixture(scope="session")
+def build() -> Path:
+    directory = os.environ.get("NFR_BUILD")
+    if not directory or not Path(directory).is_dir():
+        pytest.fail("NFR_BUILD must name a build directory; `make test` sets it", pytrace=False)
+    return Path(directory).resolve()
+
+
+@pytest.fixture(scope="session")
+def nfr(build: Path) -> Iterator[Nfr]:
+    runner = Nfr(build / "bin" / "nfr")
+    yield runner
+    runner.end_background_processes()
+
+
+@pytest.fixture
+def unprivileged(build: Path) -> Iterator[UnprivilegedNfr]:
+    # Not under tmp_path, which only its owner may enter.
+    home = Path(tempfile.mkdtemp(prefix="nfr-test-"))
+    runner = UnprivilegedNfr(build, home)
+    yield runner
+    runner.end_background_processes()
+    shutil.rmtree(home)
+
+
+def _jdk(version: int) -> Jdk:
+    home = find_jdk(version)
+    if home is None:
+        pytest.skip(f"no JDK {version}: run ./configure --install-packages=test, or set NFR_JDK{version}=DIR")
+    return Jdk(version, home)
+
+
+@pytest.fixture(scope="session")
+def jdk17() -> Jdk:
+    return _jdk(17)
+
+
+@pytest.fixture(scope="session")
+def jdk25() -> Jdk:
+    return _jdk(25)
+
+
+@pytest.fixture(scope="session", params=[17, 25], ids="jdk{}".format)
+def jdk(request: pytest.FixtureRequest) -> Jdk:
+    return _jdk(request.param)

@@ -1,0 +1,17 @@
+"""Reading recordings with nfr itself."""
+
+from collections import Counter
+from pathlib import Path
+
+from runners import Nfr
+
+
+def collapsed(nfr: Nfr, file: Path) -> dict[tuple[str, ...], int]:
+    """The number of samples of each stack, whose frames run from the root to the leaf."""
+    result = nfr("export", "--format", "collapsed", file)
+    assert result.returncode == 0, result.stderr
+    counts: Counter[tuple[str, ...]] = Counter()
+    for line in result.stdout.splitlines():
+        stack, _, count = line.rpartition(" ")
+        counts[tuple(stack.split(";"))] += int(count)
+    return dict(counts)
