@@ -1,0 +1,38 @@
+"""The programs of test/hosts behave under the recorder as they do alone, and leave samples."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from recordings import collapsed
+
+HOSTS = sorted(source.stem for source in (Path(__file__).parents[1] / "hosts").glob("*.c*"))
+ROUNDS = int(os.environ.get("NFR_HOST_ROUNDS", "1"))
+BEYOND_THE_AGENT = {
+    "raw_signal_calls": "it collects signals by direct system calls, so no sampler can hide its signal",
+    "seccomp_no_signals": "its seccomp filter forbids the return from any signal handler",
+}
+
+
+def check_recorded(nfr, host: Path, directory: Path) -> None:
+    for round_number in range(ROUNDS):
+        file = directory / f"{round_number}.jfr"
+        result = nfr("record", "-i", "1ms", "-o", file, "--", host)
+        assert (result.returncode, result.stdout) == (0, f"ok {host.name}\n"), result.stderr
+        # A message of nfr's starts with its name, and its further lines are indented.
+        assert result.stderr.startswith("nfr: ")
+        assert [line for line in result.stderr.splitlines() if not line.startswith(("nfr: ", "    "))] == []
+        assert sum(collapsed(nfr, file).values()) > 0, result.stderr
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_host_is_unharmed(name, build, unprivileged):
+    if name in BEYOND_THE_AGENT:
+        pytest.skip(f"{name} is beyond the agent: {BEYOND_THE_AGENT[name]}")
+    check_recorded(unprivileged, unprivileged.copy(build / "test" / "hosts" / name), unprivileged.directory)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root has privileges to drop")
+def test_host_that_gives_up_root_is_unharmed(build, nfr, tmp_path):
+    check_recorded(nfr, build / "test" / "hosts" / "drop_privileges", tmp_path)
