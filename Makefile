@@ -6,13 +6,14 @@ PYTHON := python3
 # Ninja's own default is two jobs more than there are CPUs, which only costs memory.
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 build = cmake --build "$(BUILD)" --parallel $(JOBS)
+TESTS ?= test/system
 
 ruff = PATH="$$PATH:$(RUFF_DIRECTORY)" ruff
 find_code = find $(wildcard src test doc) -type f
 c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
-.PHONY: all install test unit-test bench lint format clean configured has-ruff
+.PHONY: all install test test-programs unit-test system-test bench lint format clean configured has-ruff
 .NOTPARALLEL:
 
 all: configured
@@ -21,10 +22,13 @@ all: configured
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)"
 
-test: configured
+test: test-programs unit-test system-test
+
+test-programs: configured
 	$(build) --target nfr_tests
-	"$(BUILD)/test/nfr_unit_tests" --gtest_brief=1
-	NFR_BUILD="$(BUILD)" "$(PYTHON)" -m pytest test/system -n 2 -rsfE
+
+system-test: test-programs
+	NFR_BUILD="$(BUILD)" "$(PYTHON)" -m pytest $(TESTS) -n 2 -rsfE
 
 unit-test: configured
 	$(build) --target nfr_unit_tests

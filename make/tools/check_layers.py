@@ -1,0 +1,124 @@
+"""Checks that src/share is free of platform code, and that every include follows the layers.
+
+Usage: check_layers.py SOURCE_DIRECTORY
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+# Stands for src/os, src/cpu and src/os_cpu.
+PORT = "the port"
+
+# What each directory of src/share may use, besides all that those may use.
+USES: dict[str, list[str]] = {
+    "include": [],
+    "utilities": [],
+    "runtime": ["utilities"],
+    "transport": ["runtime"],
+    "agent": ["transport", "include"],
+    "symbols": ["runtime"],
+    "unwind": ["symbols"],
+    "jfr/metadata": ["utilities"],
+    "jfr/recorder": ["jfr/metadata", "runtime"],
+    "jfr/periodic": ["jfr/recorder", "unwind", "transport"],
+    "jfr/dcmd": ["jfr/recorder", "report"],
+    "jfr/consumer": ["utilities"],
+    "report": ["jfr/consumer", "symbols"],
+    "cli": ["jfr/periodic", "jfr/dcmd", "include"],
+    PORT: ["runtime"],
+}
+
+# The headers with a suffix that src/share may use. Listing these catches the systems not yet thought of.
+PORTABLE_HEADER = re.compile(
+    r"(CLI|capstone|elfutils|fmt|libiberty|nlohmann|protozero|tsl)/.+"
+    r"|(demangle|dwarf|gelf|libdeflate|libelf|libunwind|zlib)\.h|pugixml\.hpp"
+    r"|(assert|ctype|errno|float|inttypes|limits|math|stdarg|stdbool|stddef|stdint|stdio|stdlib|string)\.h"
+)
+# Compilers name their platform with reserved identifiers. These few tell of the language instead.
+LANGUAGE_MACRO = re.compile(r"__cplusplus|__cpp_\w+|__STDC\w+|__has_(cpp_attribute|feature)|__SANITIZE_\w+")
+PLATFORM_MACRO = re.compile(r"_\w+|linux|unix|WIN(32|64)|BYTE_ORDER|TARGET_\w+|NFR_(OS|CPU|PORT)\w*")
+
+COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w+)((?:.*\\\n)*.*)", re.MULTILINE)
+INCLUDED = re.compile(r'\s*([<"])(.+?)[>"]')
+CODE_SUFFIXES = {".c", ".cpp", ".h", ".hpp"}
+
+
+def allowed_layers(layer: str) -> set[str]:
+    return {layer}.union(*(allowed_layers(used) for used in USES[layer]))
+
+
+def shared_layer(path: PurePosixPath) -> str | None:
+    """`path` is relative to src/share."""
+    return next((layer for layer in USES if path.is_relative_to(layer)), None)
+
+
+def header_layer(source: Path, header: str) -> str | None:
+    path = PurePosixPath(header)
+    if ".." in path.parts:
+        return None
+    return PORT if (source / "os" / path).is_file() else shared_layer(path)
+
+
+def include_problem(source: Path, layer: str, text: str) -> str | None:
+    included = INCLUDED.match(text)
+    if included is None:
+        return "an include must name its header, not a macro"
+    bracket, header = included.groups()
+    used = header_layer(source, header)
+    if used is not None:
+        return None if used in allowed_layers(layer) else f"{layer} may not use {used} ({header})"
+    if bracket == '"':
+        return f'"{header}" is not relative to src/share or src/os'
+    is_standard = re.fullmatch(r"[a-z_]+", header) is not None
+    if layer == PORT or is_standard or PORTABLE_HEADER.fullmatch(header):
+        return None
+    return f"<{header}> is a system header; use it in the port, behind an interface in runtime"
+
+
+def conditional_problem(text: str) -> str | None:
+    for name in re.findall(r"\b[A-Za-z_]\w*", text):
+        if PLATFORM_MACRO.fullmatch(name) and not LANGUAGE_MACRO.fullmatch(name):
+            return f"{name} makes a platform conditional; the build picks platform code by directory"
+    return None
+
+
+def directives(code: str) -> Iterator[tuple[int, str, str]]:
+    """The line, the name and the rest of each preprocessor directive."""
+    code = COMMENT_OR_STRING.sub(lambda m: m[0] if m[0][0] == '"' else "\n" * m[0].count("\n"), code)
+    for directive in DIRECTIVE.finditer(code):
+        yield code.count("\n", 0, directive.start()) + 1, directive[1], directive[2]
+
+
+def file_problems(source: Path, file: Path) -> Iterator[str]:
+    top, *rest = file.relative_to(source).parts
+    layer = PORT if top in ("os", "cpu", "os_cpu") else shared_layer(PurePosixPath(*rest))
+    if layer is None:
+        yield f"{file}:1: this directory is in no layer; add it to USES in {Path(__file__).name}"
+        return
+    for line, name, text in directives(file.read_text(encoding="utf-8")):
+        problem = None
+        if name == "include":
+            problem = include_problem(source, layer, text)
+        elif layer != PORT and name.startswith(("if", "elif")):
+            problem = conditional_problem(text)
+        if problem is not None:
+            yield f"{file}:{line}: {problem}"
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) != 1 or not (Path(arguments[0]) / "share").is_dir():
+        print("usage: check_layers.py SOURCE_DIRECTORY, the directory that holds share/", file=sys.stderr)
+        return 2
+    source = Path(arguments[0])
+    files = sorted(file for file in source.rglob("*") if file.suffix in CODE_SUFFIXES)
+    problems = [problem for file in files for problem in file_problems(source, file)]
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

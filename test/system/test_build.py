@@ -1,0 +1,190 @@
+"""configure, the Makefile, the check of the layers, and what the agent links to."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, **options) -> subprocess.CompletedProcess:
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def check_layers(source: Path) -> subprocess.CompletedProcess:
+    return run(sys.executable, ROOT / "make/tools/check_layers.py", source)
+
+
+def check_one_file(source: Path, name: str, code: str) -> subprocess.CompletedProcess:
+    for path, text in {"share/utilities/empty.hpp": "", "os/posix/descriptor.hpp": "", name: code}.items():
+        (source / path).parent.mkdir(parents=True, exist_ok=True)
+        (source / path).write_text(f"// A first line.\n{text}\n")
+    return check_layers(source)
+
+
+def test_the_source_keeps_to_its_layers():
+    result = check_layers(ROOT / "src")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "complaint"),
+    [
+        ("share/unwind/a.cpp", "#ifdef __linux__", "platform conditional"),
+        ("share/unwind/a.cpp", "#  elif A || \\\n defined(_WIN32)", "platform conditional"),
+        ("share/unwind/a.cpp", "#if __has_include(<unistd.h>)", "platform conditional"),
+        ("share/cli/a.cpp", "#include <unistd.h>", "system header"),
+        ("share/runtime/a.hpp", "#include <sys/mman.h>", "system header"),
+        ("share/runtime/a.cpp", '#include "posix/descriptor.hpp"', "runtime may not use the port"),
+        ("share/symbols/a.cpp", '#include "unwind/walker.hpp"', "symbols may not use unwind"),
+        ("share/symbols/a.cpp", "#include <unwind/walker.hpp>", "symbols may not use unwind"),
+        ("share/cli/a.cpp", '#include "agent/state.hpp"', "cli may not use agent"),
+        ("os/linux/a.cpp", '#include "transport/ring.hpp"', "the port may not use transport"),
+        ("share/symbols/a.cpp", '#include "symbols/../unwind/walker.hpp"', "not relative to"),
+        ("share/symbols/a.cpp", "#include PLATFORM_HEADER", "not a macro"),
+    ],
+)
+def test_layer_check_refuses(tmp_path, name, code, complaint):
+    result = check_one_file(tmp_path, name, code)
+    assert result.returncode == 1
+    assert f"{name}:2: " in result.stderr
+    assert complaint in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("share/jfr/periodic/sampling/a.cpp", '#include "symbols/module.hpp"'),
+        ("share/cli/a.cpp", '#include <CLI/CLI.hpp>\n#include <vector>\n#include "jfr/consumer/reader.hpp"'),
+        ("share/include/a.h", "#ifdef __cplusplus  // not __linux__"),
+        ("share/unwind/a.cpp", "/*\n#include <unistd.h>\n*/"),
+        ("cpu/x86_64/a.cpp", '#ifdef __linux__\n#include <cpuid.h>\n#include "posix/descriptor.hpp"'),
+    ],
+)
+def test_layer_check_accepts(tmp_path, name, code):
+    result = check_one_file(tmp_path, name, code)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_layer_check_refuses_a_directory_that_it_does_not_know(tmp_path):
+    result = check_one_file(tmp_path, "share/extras/a.cpp", "")
+    assert result.returncode == 1
+    assert "in no layer" in result.stderr
+
+
+class Checkout:
+    """A copy of configure and the Makefile, on a pretended machine whose programs only log their calls."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        shutil.copytree(ROOT / "make", directory / "make")
+        for name in ("configure", "Makefile"):
+            shutil.copy(ROOT / name, directory)
+        (directory / "bin").mkdir()
+        (directory / "calls").touch()
+        for name in ("cmake", "sudo", "sh"):
+            self._add_program(name, f'echo {name} "$@" >>"{directory}/calls"')
+        self.lack()
+
+    def lack(self, *packages: str) -> None:
+        skip = "|".join(["-*", *packages])
+        self._add_program(
+            "dpkg-query", f'for p; do case $p in {skip}) ;; *) echo "$p installed";; esac; done'
+        )
+
+    def configure(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess:
+        environment = {"PATH": str(self.directory / "bin"), "HOME": str(self.directory), **variables}
+        return run(sys.executable, self.directory / "configure", *arguments, env=environment)
+
+    def calls(self) -> str:
+        return (self.directory / "calls").read_text()
+
+    def _add_program(self, name: str, script: str) -> None:
+        (self.directory / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.directory / "bin" / name).chmod(0o755)
+
+
+@pytest.fixture
+def checkout(tmp_path: Path) -> Checkout:
+    return Checkout(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("argument", "complaint"),
+    [
+        ("--target=linux", "not OS-CPU"),
+        ("--sanitize=address,speed", "'speed' is not one of"),
+        ("--install-packages=everything", "invalid choice"),
+        ("--prefix=", "empty"),
+        ("--frobnicate", "unrecognized"),
+    ],
+)
+def test_configure_refuses_wrong_usage(checkout, argument, complaint):
+    result = run(checkout.directory / "configure", argument)
+    assert result.returncode == 2
+    assert complaint in result.stderr
+
+
+def test_configure_names_missing_packages_and_installs_nothing(checkout):
+    checkout.lack("libdw-dev", "wrk")
+    result = checkout.configure()
+    assert result.returncode == 1
+    assert "./configure --install-packages" in result.stderr
+    assert "apt-get install libdw-dev`" in result.stderr
+    assert checkout.calls() == ""
+
+
+def test_configure_installs_only_what_is_missing_when_asked(checkout):
+    checkout.lack("wrk", "mypy")
+    result = checkout.configure("--install-packages=test")
+    assert result.returncode == 0, result.stderr
+    assert "install_debian_packages.sh wrk\n" in checkout.calls()
+
+
+def test_configure_builds_an_unknown_target_on_the_stubs(checkout):
+    result = checkout.configure("--target=plan9-mips")
+    assert result.returncode == 0, result.stderr
+    assert "on the stubs" in result.stdout
+    assert "-DNFR_OS=stub -DNFR_CPU=stub" in checkout.calls()
+    assert "BUILD := build/plan9-mips\n" in (checkout.directory / "build/settings.mk").read_text()
+
+
+def test_configure_refuses_a_port_that_it_cannot_compile(checkout):
+    (checkout.directory / "src/os_cpu/plan9_mips").mkdir(parents=True)
+    result = checkout.configure("--target=plan9-mips")
+    assert result.returncode == 1
+    assert "no toolchain for plan9-mips" in result.stderr
+
+
+@pytest.mark.parametrize(("ci", "werror"), [("true", "ON"), ("", "OFF")])
+def test_warnings_are_errors_in_ci(checkout, ci, werror):
+    checkout.configure(CI=ci)
+    assert f"-DNFR_WERROR={werror}" in checkout.calls()
+
+
+def test_make_asks_for_configure(checkout):
+    result = run("make", cwd=checkout.directory, env={"PATH": os.environ["PATH"]})
+    assert result.returncode != 0
+    assert "Run ./configure first" in result.stderr
+
+
+def exported_names(library: Path | str) -> set[str]:
+    listing = run("nm", "--dynamic", "--defined-only", library, check=True).stdout
+    return {line.split()[-1].partition("@")[0] for line in listing.splitlines()}
+
+
+def test_agent_needs_libc_alone(build):
+    dynamic_section = run("readelf", "--dynamic", build / "lib/libnfr.so", check=True).stdout
+    assert re.findall(r"\(NEEDED\).*\[(.+)\]", dynamic_section) == ["libc.so.6"]
+
+
+def test_agent_exports_only_its_api_and_what_it_wraps(build):
+    agent = build / "lib/libnfr.so"
+    libc = re.search(r"libc\.so\.6 => (\S+)", run("ldd", agent, check=True).stdout)[1]
+    own = exported_names(agent) - exported_names(libc)
+    assert {name for name in own if not name.startswith("nfr_")} == {"__asan_default_options"}
