@@ -31,7 +31,7 @@ static int count_damaged(const char* dir) {
     char path[64], data[2 * sizeof payload];
     snprintf(path, sizeof path, "%s/%c", dir, 'a' + i);
     int fd = open(path, O_RDONLY);
-    damaged += read(fd, data, sizeof data) != sizeof payload || memcmp(data, payload, sizeof payload);
+    damaged += read(fd, data, sizeof data) != sizeof payload || memcmp(data, payload, sizeof payload) != 0;
     close(fd);
     unlink(path);
   }
