@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "jfr/consumer/key_map.hpp"
+
+namespace nfr::report {
+
+// Stacks, joined where they start alike. What a frame's number stands for is up to the owner.
+class CallTree {
+ public:
+  using NodeId = uint32_t;
+  // Stands for no frame. It is nobody's child or sibling, so it also ends those lists.
+  static constexpr NodeId kRoot = 0;
+
+  struct Node {
+    uint32_t frame = 0;
+    NodeId parent = kRoot;
+    NodeId first_child = kRoot;
+    NodeId next_sibling = kRoot;
+    // The samples whose stack ends here.
+    uint64_t self = 0;
+  };
+
+  // Adds the child if it is new.
+  NodeId child(NodeId parent, uint32_t frame) {
+    const auto [found, is_new] =
+        children_.try_emplace(uint64_t{parent} << 32 | frame, static_cast<NodeId>(nodes_.size()));
+    if (is_new) {
+      nodes_.push_back({frame, parent, kRoot, nodes_[parent].first_child});
+      nodes_[parent].first_child = found->second;
+    }
+    return found->second;
+  }
+
+  void add_samples(NodeId leaf, uint64_t count) { nodes_[leaf].self += count; }
+
+  // By id. A parent comes before its children.
+  std::span<const Node> nodes() const { return nodes_; }
+
+ private:
+  std::vector<Node> nodes_{1};
+  consumer::KeyMap<NodeId> children_;
+};
+
+}  // namespace nfr::report

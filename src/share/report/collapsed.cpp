@@ -1,0 +1,91 @@
+#include "report/collapsed.hpp"
+
+#include <algorithm>
+
+#include "utilities/text.hpp"
+
+namespace nfr::report {
+namespace {
+
+using NodeId = CallTree::NodeId;
+
+// Walks the tree in the order of the output, so that only one line is in memory at a time.
+class CollapsedWriter {
+ public:
+  // Frames carry no module, so functions of one name merge, and their subtrees with them.
+  explicit CollapsedWriter(const Profile& profile) {
+    std::vector<FunctionId> label_of_function;
+    for (FunctionId id = 0; id < profile.functions.size(); id++) {
+      std::string label = printable(profile.functions[id].name);
+      std::replace(label.begin(), label.end(), ';', ':');
+      label_of_function.push_back(labels_.intern({std::move(label), ""}));
+    }
+    const std::span<const CallTree::Node> nodes = profile.calls.nodes();
+    std::vector<NodeId> merged(nodes.size(), CallTree::kRoot);
+    for (size_t id = 1; id < nodes.size(); id++) {
+      merged[id] = tree_.child(merged[nodes[id].parent], label_of_function[nodes[id].frame]);
+      tree_.add_samples(merged[id], nodes[id].self);
+    }
+  }
+
+  void write(const TextSink& sink) {
+    push_children(CallTree::kRoot, 0);
+    std::string line;
+    while (!pending_.empty()) {
+      const Step step = pending_.back();
+      pending_.pop_back();
+      line.resize(step.prefix_size);
+      append_text(line, step);
+      if (!step.ends_line) {
+        push_children(step.node, line.size());
+      } else if (!sink(line += '\n')) {
+        return;
+      }
+    }
+  }
+
+ private:
+  // A node stands for its own line, `label COUNT`, and for the lines that go on after `label;`. A sibling's
+  // lines can sort between the two.
+  struct Step {
+    NodeId node;
+    bool ends_line;
+    size_t prefix_size;
+  };
+
+  void append_text(std::string& out, const Step& step) const {
+    const CallTree::Node& node = tree_.nodes()[step.node];
+    out += labels_[node.frame].name;
+    out += step.ends_line ? ' ' : ';';
+    if (step.ends_line) out += std::to_string(node.self);
+  }
+
+  void push_children(NodeId parent, size_t prefix_size) {
+    const std::span<const CallTree::Node> nodes = tree_.nodes();
+    const auto first = static_cast<std::ptrdiff_t>(pending_.size());
+    for (NodeId id = nodes[parent].first_child; id != CallTree::kRoot; id = nodes[id].next_sibling) {
+      if (nodes[id].self > 0) pending_.push_back({id, true, prefix_size});
+      if (nodes[id].first_child != CallTree::kRoot) pending_.push_back({id, false, prefix_size});
+    }
+    std::sort(pending_.begin() + first, pending_.end(), [this](const Step& left, const Step& right) {
+      left_text_.clear();
+      right_text_.clear();
+      append_text(left_text_, left);
+      append_text(right_text_, right);
+      return left_text_ > right_text_;
+    });
+  }
+
+  FunctionTable labels_;
+  CallTree tree_;
+  // The next step is at the back.
+  std::vector<Step> pending_;
+  std::string left_text_;
+  std::string right_text_;
+};
+
+}  // namespace
+
+void write_collapsed(const Profile& profile, const TextSink& sink) { CollapsedWriter(profile).write(sink); }
+
+}  // namespace nfr::report

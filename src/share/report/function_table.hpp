@@ -1,0 +1,51 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace nfr::report {
+
+// The texts are as the file has them, and may hold any bytes.
+struct Function {
+  // Without a parameter list, so overloads are one function. Class.method for JVM code.
+  std::string name;
+  // Empty for JVM code.
+  std::string module;
+
+  std::strong_ordering operator<=>(const Function&) const = default;
+};
+
+using FunctionId = uint32_t;
+
+// Numbers functions by their names, since a pool key holds within one chunk only.
+class FunctionTable {
+ public:
+  // Frames that stand for something missing.
+  static constexpr FunctionId kTruncated = 0;
+  static constexpr FunctionId kNoStack = 1;
+  static constexpr FunctionId kUnknown = 2;
+
+  FunctionTable() {
+    for (const char* name : {"[truncated]", "[no stack]", "[unknown]"}) intern({name, ""});
+  }
+  FunctionTable(FunctionTable&&) = default;
+  FunctionTable& operator=(FunctionTable&&) = default;
+
+  FunctionId intern(const Function& function) {
+    const auto [entry, is_new] = ids_.try_emplace(function, static_cast<FunctionId>(by_id_.size()));
+    if (is_new) by_id_.push_back(&entry->first);
+    return entry->second;
+  }
+
+  const Function& operator[](FunctionId id) const { return *by_id_[id]; }
+  size_t size() const { return by_id_.size(); }
+
+ private:
+  std::map<Function, FunctionId> ids_;
+  std::vector<const Function*> by_id_;
+};
+
+}  // namespace nfr::report

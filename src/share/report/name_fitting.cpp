@@ -1,0 +1,71 @@
+#include "report/name_fitting.hpp"
+
+#include <algorithm>
+
+namespace nfr::report {
+namespace {
+
+constexpr std::string_view kEllipsis = "...";
+constexpr int kDeepestShownArguments = 4;
+
+bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+
+size_t offset_of_column(std::string_view text, size_t column) {
+  for (size_t offset = 0; offset < text.size(); offset++) {
+    if (starts_character(text[offset]) && column-- == 0) return offset;
+  }
+  return text.size();
+}
+
+// The length of the `operator<<` or the like that starts `text`, whose angles open and close nothing.
+size_t angled_operator_length(std::string_view text) {
+  constexpr std::string_view kKeyword = "operator";
+  if (!text.starts_with(kKeyword)) return 0;
+  for (const std::string_view symbol : {"<=>", "<<", ">>", "->", "<", ">"}) {
+    if (text.substr(kKeyword.size()).starts_with(symbol)) return kKeyword.size() + symbol.size();
+  }
+  return 0;
+}
+
+// Keeps `kept_depth` levels of template arguments. A name whose angles do not pair stays as it is.
+std::string fold_arguments(std::string_view name, int kept_depth) {
+  std::string folded;
+  int depth = 0;
+  for (std::string_view rest = name; !rest.empty();) {
+    const size_t length = rest.starts_with("->") ? 2 : std::max<size_t>(angled_operator_length(rest), 1);
+    const std::string_view token = rest.substr(0, length);
+    rest.remove_prefix(length);
+    if (token == ">" && depth > 0) depth--;
+    if (depth <= kept_depth) folded += token;
+    if (token == "<" && depth++ == kept_depth) folded += kEllipsis;
+  }
+  return depth == 0 ? folded : std::string(name);
+}
+
+// The end of a qualified name says most, so it gets two thirds.
+std::string cut_middle(std::string_view text, size_t width) {
+  if (width <= kEllipsis.size()) return std::string(kEllipsis.substr(0, width));
+  const size_t head = (width - kEllipsis.size()) / 3;
+  const size_t tail = width - kEllipsis.size() - head;
+  std::string cut(text.substr(0, offset_of_column(text, head)));
+  cut += kEllipsis;
+  cut += text.substr(offset_of_column(text, columns_of(text) - tail));
+  return cut;
+}
+
+}  // namespace
+
+size_t columns_of(std::string_view text) {
+  return static_cast<size_t>(std::count_if(text.begin(), text.end(), starts_character));
+}
+
+std::string fit_name(std::string_view name, size_t width) {
+  std::string fitted(name);
+  for (int depth = kDeepestShownArguments; depth >= 0 && columns_of(fitted) > width; depth--) {
+    // Rust's `<Type as Trait>::method` opens with the part that tells it from others.
+    if (depth > 0 || !name.starts_with('<')) fitted = fold_arguments(name, depth);
+  }
+  return columns_of(fitted) > width ? cut_middle(fitted, width) : fitted;
+}
+
+}  // namespace nfr::report

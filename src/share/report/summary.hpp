@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "jfr/consumer/chunk.hpp"
+
+namespace nfr::report {
+
+// How many records of each type a recording holds, and their size.
+class Summary {
+ public:
+  void add(const consumer::Chunk& chunk);
+  // In the shape of the JDK's `jfr summary`.
+  std::string format() const;
+
+ private:
+  struct Tally {
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+  };
+
+  Tally& tally_of(std::string_view type_name);
+
+  ChunkHeader first_header_;
+  uint64_t chunks_ = 0;
+  Nanos duration_ = 0;
+  std::map<std::string, Tally, std::less<>> tallies_;
+};
+
+}  // namespace nfr::report
