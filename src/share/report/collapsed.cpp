@@ -53,9 +53,11 @@ class CollapsedWriter {
     size_t prefix_size;
   };
 
-  void append_text(std::string& out, const Step& step) const {
+  const std::string& label_of(const Step& step) const { return labels_[tree_.nodes()[step.node].frame].name; }
+
+  void append_text(std::string& out, const Step& step, size_t label_limit = SIZE_MAX) const {
     const CallTree::Node& node = tree_.nodes()[step.node];
-    out += labels_[node.frame].name;
+    out.append(label_of(step), 0, label_limit);
     out += step.ends_line ? ' ' : ';';
     if (step.ends_line) out += std::to_string(node.self);
   }
@@ -67,13 +69,19 @@ class CollapsedWriter {
       if (nodes[id].self > 0) pending_.push_back({id, true, prefix_size});
       if (nodes[id].first_child != CallTree::kRoot) pending_.push_back({id, false, prefix_size});
     }
-    std::sort(pending_.begin() + first, pending_.end(), [this](const Step& left, const Step& right) {
-      left_text_.clear();
-      right_text_.clear();
-      append_text(left_text_, left);
-      append_text(right_text_, right);
-      return left_text_ > right_text_;
-    });
+    std::sort(pending_.begin() + first, pending_.end(),
+              [this](const Step& left, const Step& right) { return comes_after(left, right); });
+  }
+
+  bool comes_after(const Step& left, const Step& right) {
+    // The shorter label and its count decide, so a huge label need not be copied.
+    constexpr size_t kLongestEnding = 22;
+    const size_t limit = std::min(label_of(left).size(), label_of(right).size()) + kLongestEnding;
+    left_text_.clear();
+    right_text_.clear();
+    append_text(left_text_, left, limit);
+    append_text(right_text_, right, limit);
+    return left_text_ > right_text_;
   }
 
   FunctionTable labels_;

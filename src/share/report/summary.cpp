@@ -33,9 +33,10 @@ void Summary::add(const consumer::Chunk& chunk) {
   if (chunks_++ == 0) first_header_ = chunk.header();
   duration_ = saturating_add(duration_, std::max<Nanos>(chunk.header().duration, 0));
 
+  const std::string package = chunk.header().major == 1 ? "com.oracle.jdk." : "jdk.";
   consumer::KeyMap<Tally*> by_id;
-  by_id[ChunkHeader::kMetadataRecord] = &tally_of("jdk.Metadata");
-  by_id[ChunkHeader::kCheckpointRecord] = &tally_of("jdk.Checkpoint");
+  by_id[ChunkHeader::kMetadataRecord] = &tally_of(package + "Metadata");
+  by_id[ChunkHeader::kCheckpointRecord] = &tally_of(package + "Checkpoint");
   for (const consumer::Type& type : chunk.metadata().types()) {
     if (type.is_event && !by_id.contains(type.id)) by_id[type.id] = &tally_of(type.name);
   }
