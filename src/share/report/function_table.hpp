@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -15,7 +14,10 @@ struct Function {
   // Empty for JVM code.
   std::string module;
 
-  std::strong_ordering operator<=>(const Function&) const = default;
+  bool operator<(const Function& other) const {
+    const int order = name.compare(other.name);
+    return order != 0 ? order < 0 : module < other.module;
+  }
 };
 
 using FunctionId = uint32_t;

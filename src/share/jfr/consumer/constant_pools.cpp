@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace nfr::consumer {
 
 Result<ConstantPools> ConstantPools::index(const Chunk& chunk) {
@@ -25,6 +27,9 @@ Status ConstantPools::add_checkpoint(ByteSpan body) {
     const Type* type = metadata_->find(type_id);
     if (type == nullptr) return Error{fmt::format("it has constants of the undeclared type {}", type_id)};
     KeyMap<ByteSpan>& pool = pools_[metadata_->index_of(*type)];
+    // The count is only a claim so far.
+    constexpr uint64_t kMaxReserved = 1 << 16;
+    if (pool.empty()) pool.reserve(std::min(count, kMaxReserved));
     for (uint64_t i = 0; i < count && in.ok(); i++) {
       const uint64_t key = read_varint(in);
       const uint8_t* start = in.position();
