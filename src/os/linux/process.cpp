@@ -85,12 +85,17 @@ void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Ad
   if (accept(path) || accept(proc_path(process, "exe"))) return;
   if (path.starts_with('/') && accept(proc_path(process, "root") + path)) return;
   for (const CodeMapping& mapping : code_mappings(process).value_or({})) {
-    // The first code at or above the address.
     if (mapping.end <= code) continue;
-    if (accept(mapping.path) || accept(proc_path(process, "root") + mapping.path)) return;
-    accept(proc_path(process, fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end)));
+    accept(path_of_mapping(process, mapping));
     return;
   }
+}
+
+// The first also reaches a deleted file, but needs privileges.
+std::string path_of_mapping(ProcessId process, const CodeMapping& mapping) {
+  const std::string exact =
+      proc_path(process, fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end));
+  return access(exact.c_str(), R_OK) == 0 ? exact : proc_path(process, "root") + mapping.path;
 }
 
 // Every process of this word size has the same vDSO, so the recorder's own will do.

@@ -11,12 +11,13 @@
 namespace nfr::os {
 
 std::FILE* open_stream(const char* path, const char* mode) {
-  const bool reads = mode[0] == 'r';
   const bool exclusive = std::string_view(mode).ends_with('x');
-  const int flags = reads ? O_RDONLY : exclusive ? O_RDWR | O_CREAT | O_EXCL : O_WRONLY | O_CREAT | O_TRUNC;
-  const int file = open(path, flags | O_CLOEXEC | O_NOCTTY, exclusive ? 0600 : 0666);
+  const bool both_ways = mode[1] == '+';
+  const int access = both_ways ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
+  const int creation = mode[0] == 'r' ? 0 : O_CREAT | (exclusive ? O_EXCL : O_TRUNC);
+  const int file = open(path, access | creation | O_CLOEXEC | O_NOCTTY, exclusive ? 0600 : 0666);
   if (file < 0) return nullptr;
-  std::FILE* stream = fdopen(file, reads ? "r" : exclusive ? "r+" : "w");
+  std::FILE* stream = fdopen(file, both_ways ? "r+" : mode);
   if (stream == nullptr) close(file);
   return stream;
 }

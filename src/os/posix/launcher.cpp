@@ -102,10 +102,11 @@ class Child : public LaunchedProgram {
     return ProgramEnd{std::nullopt, state.si_status, state.si_code == CLD_DUMPED};
   }
 
-  CpuTimes reap() override {
+  ResourceUsage reap() override {
     rusage usage{};
     wait4(id_, nullptr, 0, &usage);
-    return {to_nanos(usage.ru_utime), to_nanos(usage.ru_stime)};
+    return {{to_nanos(usage.ru_utime), to_nanos(usage.ru_stime)},
+            static_cast<uint64_t>(usage.ru_maxrss) * 1024};
   }
 
  private:

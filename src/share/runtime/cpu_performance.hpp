@@ -24,6 +24,13 @@ struct ProcessCpuTimes {
   CpuTimes children;
 };
 
+// Of an ended process and the descendants that it waited for.
+struct ResourceUsage {
+  CpuTimes cpu;
+  // Of the largest of them.
+  uint64_t peak_resident = 0;
+};
+
 // Summed over the machine's processors.
 struct MachineCpuTimes {
   Nanos busy = 0;

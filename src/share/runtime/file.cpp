@@ -34,6 +34,10 @@ Result<File> File::open_to_write(const std::string& path) {
   return adopt(os::open_stream(path.c_str(), "wb"));
 }
 
+Result<File> File::open_to_update(const std::string& path) {
+  return adopt(os::open_stream(path.c_str(), "r+b"));
+}
+
 Status File::write(std::string_view bytes) {
   return status_of(bytes.empty() ||
                    std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) == bytes.size());

@@ -17,6 +17,8 @@ class File {
   static Result<File> create_private(const std::string& path);
   static Result<File> open_to_read(const std::string& path);
   static Result<File> open_to_write(const std::string& path);
+  // To read and write a file that exists, leaving its content.
+  static Result<File> open_to_update(const std::string& path);
 
   Status write(std::string_view bytes);
   Status write_at(uint64_t offset, std::string_view bytes);
@@ -47,7 +49,7 @@ Error last_system_error();
 
 // What File needs beyond standard C. Each sets errno when it fails.
 namespace os {
-// Modes as fopen's "rb", "wb" and "w+bx"; the last creates a private file. Programs that the recorder
+// Modes as fopen's "rb", "r+b", "wb" and "w+bx"; the last creates a private file. Programs that the recorder
 // starts must not inherit the stream.
 std::FILE* open_stream(const char* path, const char* mode);
 bool seek_stream(std::FILE* stream, uint64_t offset);

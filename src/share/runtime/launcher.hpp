@@ -27,8 +27,8 @@ class LaunchedProgram {
   virtual WaitHandle handle() const = 0;
   // Passes signals on. Once the program has ended it says how; the counters of the process stay readable.
   virtual std::optional<ProgramEnd> attend() = 0;
-  // After the end: frees the process, and gives the CPU time of it and all that it waited for.
-  virtual CpuTimes reap() = 0;
+  // After the end: frees the process.
+  virtual ResourceUsage reap() = 0;
 };
 
 // How a program is to load the agent and find the recorder.

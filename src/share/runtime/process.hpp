@@ -45,6 +45,9 @@ Result<std::vector<CodeMapping>> code_mappings(ProcessId process);
 void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Address code,
                                   const std::function<bool(const std::string&)>& accept);
 
+// Where the recorder can read the file behind one of code_mappings().
+std::string path_of_mapping(ProcessId process, const CodeMapping& mapping);
+
 // The library that the system maps into every process and that has no file; empty if there is none.
 ByteSpan system_image();
 

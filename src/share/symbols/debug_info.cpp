@@ -1,0 +1,175 @@
+#include "symbols/debug_info.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <libelf.h>
+
+#include <algorithm>
+
+#include "symbols/debug_file.hpp"
+#include "utilities/hash_map.hpp"
+
+namespace nfr {
+namespace {
+
+constexpr int kDeepestNesting = 256;
+constexpr int kMostRanges = 1 << 16;
+
+// The code of units or of functions.
+class RangeIndex {
+ public:
+  void add(Dwarf_Die& die) {
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    ptrdiff_t next = 0;
+    for (int count = 0; count < kMostRanges && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;
+         count++) {
+      // The linker leaves the functions that it has dropped at address 0.
+      if (start != 0 && start < end) ranges_.push_back({start, end, die});
+    }
+  }
+
+  void sort() { std::ranges::stable_sort(ranges_, {}, &Range::start); }
+
+  std::optional<Dwarf_Die> find(Address address) const {
+    const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
+    if (after == ranges_.begin() || address >= std::prev(after)->end) return std::nullopt;
+    return std::prev(after)->die;
+  }
+
+ private:
+  struct Range {
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    Dwarf_Die die;
+  };
+
+  std::vector<Range> ranges_;
+};
+
+template <typename Visit>
+void for_each_child(Dwarf_Die& parent, Visit visit) {
+  Dwarf_Die child;
+  if (dwarf_child(&parent, &child) != 0) return;
+  while (visit(child) && dwarf_siblingof(&child, &child) == 0) {
+  }
+}
+
+void collect_functions(Dwarf_Die& scope, RangeIndex& functions, int depth) {
+  for_each_child(scope, [&](Dwarf_Die& die) {
+    const int tag = dwarf_tag(&die);
+    if (tag == DW_TAG_subprogram) functions.add(die);
+    const bool may_hold_functions = tag == DW_TAG_subprogram || tag == DW_TAG_namespace ||
+                                    tag == DW_TAG_module || tag == DW_TAG_structure_type ||
+                                    tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+                                    tag == DW_TAG_lexical_block;
+    if (may_hold_functions && depth < kDeepestNesting) collect_functions(die, functions, depth + 1);
+    return true;
+  });
+}
+
+std::string_view symbol_of(Dwarf_Die& inlined) {
+  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    Dwarf_Attribute attribute;
+    if (const char* text = dwarf_formstring(dwarf_attr_integrate(&inlined, name, &attribute))) return text;
+  }
+  return {};
+}
+
+int call_line_of(Dwarf_Die& inlined) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word line = 0;
+  dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_line, &attribute), &line);
+  return line <= INT32_MAX ? static_cast<int>(line) : 0;
+}
+
+class Libdw : public DebugInfo {
+ public:
+  explicit Libdw(const ElfFile& file) : inflated_(inflate_debug_sections(file)) {
+    const ByteSpan image = inflated_.empty() ? file.bytes() : ByteSpan(inflated_);
+    // libelf would write to the image to inflate it, and a mapped file is read-only.
+    const elf::Section* info = file.section(".debug_info");
+    if (inflated_.empty() && (info->flags & elf::kCompressedSection) != 0) return;
+    elf_version(EV_CURRENT);
+    elf_ = elf_memory(const_cast<char*>(as_text(image).data()), image.size());
+    if (elf_ != nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
+  }
+  Libdw(const Libdw&) = delete;
+  ~Libdw() override {
+    dwarf_end(dwarf_);
+    elf_end(elf_);
+  }
+
+  bool usable() const { return dwarf_ != nullptr; }
+
+  std::vector<SourcePosition> positions(Address address) override {
+    std::vector<SourcePosition> outermost_first(1);
+    std::optional<Dwarf_Die> unit = unit_of(address);
+    if (!unit) return outermost_first;
+    std::optional<Dwarf_Die> scope = functions_of(*unit).find(address);
+    for (int depth = 0; scope && depth < kDeepestNesting; depth++) {
+      scope = inner_scope(*scope, address);
+      if (!scope || dwarf_tag(&*scope) != DW_TAG_inlined_subroutine || symbol_of(*scope).empty()) continue;
+      outermost_first.back().line = call_line_of(*scope);
+      outermost_first.push_back({symbol_of(*scope), 0});
+    }
+    if (Dwarf_Line* line = dwarf_getsrc_die(&*unit, address))
+      dwarf_lineno(line, &outermost_first.back().line);
+    return {outermost_first.rbegin(), outermost_first.rend()};
+  }
+
+ private:
+  static std::optional<Dwarf_Die> inner_scope(Dwarf_Die scope, Address address) {
+    std::optional<Dwarf_Die> inner;
+    for_each_child(scope, [&](Dwarf_Die& die) {
+      const int tag = dwarf_tag(&die);
+      if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && dwarf_haspc(&die, address) > 0)
+        inner = die;
+      return !inner;
+    });
+    return inner;
+  }
+
+  std::optional<Dwarf_Die> unit_of(Address address) {
+    if (Dwarf_Die unit; dwarf_addrdie(dwarf_, address, &unit) != nullptr) return unit;
+    // Clang writes no .debug_aranges.
+    if (!units_) {
+      units_.emplace();
+      Dwarf_CU* unit = nullptr;
+      for (Dwarf_Die die; dwarf_get_units(dwarf_, unit, &unit, nullptr, nullptr, &die, nullptr) == 0;)
+        units_->add(die);
+      units_->sort();
+    }
+    return units_->find(address);
+  }
+
+  // libdw's own search would walk the whole unit for every address.
+  const RangeIndex& functions_of(Dwarf_Die unit) {
+    const auto [entry, is_new] = functions_.try_emplace(dwarf_dieoffset(&unit));
+    if (is_new) {
+      uint8_t type = 0;
+      Dwarf_Die split{};
+      dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+      collect_functions(type == DW_UT_skeleton && split.addr != nullptr ? split : unit, entry.value(), 0);
+      entry.value().sort();
+    }
+    return entry->second;
+  }
+
+  std::vector<uint8_t> inflated_;
+  Elf* elf_ = nullptr;
+  Dwarf* dwarf_ = nullptr;
+  std::optional<RangeIndex> units_;
+  HashMap<uint64_t, RangeIndex> functions_;
+};
+
+}  // namespace
+
+std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file) {
+  if (file.section(".debug_info") == nullptr) return nullptr;
+  auto info = std::make_unique<Libdw>(file);
+  return info->usable() ? std::move(info) : nullptr;
+}
+
+}  // namespace nfr

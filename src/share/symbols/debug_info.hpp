@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "symbols/elf_file.hpp"
+
+namespace nfr {
+
+struct SourcePosition {
+  // The symbol of an inlined function; empty for the function that holds the code.
+  std::string_view inlined_symbol;
+  // 0 if unknown.
+  int line = 0;
+};
+
+// Lines and inlined calls from DWARF. The file must outlive it.
+class DebugInfo {
+ public:
+  // Null if the file has no usable DWARF.
+  static std::unique_ptr<DebugInfo> open(const ElfFile& file);
+  virtual ~DebugInfo() = default;
+
+  // Innermost first. The last is the function that holds the code; there is always that one.
+  virtual std::vector<SourcePosition> positions(Address address) = 0;
+};
+
+}  // namespace nfr

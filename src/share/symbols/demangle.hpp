@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nfr {
+
+struct FunctionName {
+  // With its scopes and template arguments, without its parameters.
+  std::string qualified;
+  std::vector<std::string> parameters;
+  bool is_cpp = false;
+};
+
+// For C, C++ and Rust. The copies and pieces that a compiler makes of a function, such as f.cold and
+// f.isra.0, get the function's name.
+FunctionName demangle(std::string_view symbol);
+
+}  // namespace nfr

@@ -1,0 +1,117 @@
+#include "symbols/elf_file.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace nfr {
+namespace {
+
+template <typename Entry>
+std::vector<Entry> read_table(ByteSpan file, uint64_t offset, size_t count, size_t entry_size) {
+  std::vector<Entry> table;
+  if (entry_size != sizeof(Entry)) return table;
+  ByteReader in(slice(file, offset, count * sizeof(Entry)));
+  table.reserve(in.remaining() / sizeof(Entry));
+  while (!in.at_end()) table.push_back(in.native<Entry>());
+  return table;
+}
+
+ByteSpan find_build_id(ByteSpan notes) {
+  for (ByteReader in(notes); !in.at_end();) {
+    const auto name_size = in.native<uint32_t>();
+    const auto size = in.native<uint32_t>();
+    const auto type = in.native<uint32_t>();
+    const std::string_view name = c_string(in.bytes(align_up(name_size, 4)));
+    const ByteSpan value = slice(in.bytes(align_up(size, 4)), 0, size);
+    if (type == elf::kBuildIdNote && name == "GNU" && size <= 64) return value;
+  }
+  return {};
+}
+
+}  // namespace
+
+ElfFile::ElfFile(ByteSpan bytes) : bytes_(bytes) {
+  const auto header = ByteReader(bytes).native<elf::Header>();
+  const uint8_t word_size = elf::kIs64Bit ? 2 : 1;
+  const uint8_t byte_order = std::endian::native == std::endian::little ? 1 : 2;
+  if (!has_magic(bytes) || header.identity[4] != word_size || header.identity[5] != byte_order) return;
+  header_ = header;
+  segments_ =
+      read_table<elf::Segment>(bytes, header.segments_offset, header.segment_count, header.segment_size);
+  sections_ =
+      read_table<elf::Section>(bytes, header.sections_offset, header.section_count, header.section_size);
+}
+
+const elf::Segment* ElfFile::segment(elf::SegmentType type) const {
+  const auto found = std::ranges::find(segments_, type, &elf::Segment::type);
+  return found == segments_.end() ? nullptr : &*found;
+}
+
+const elf::Section* ElfFile::section(std::string_view name) const {
+  for (const elf::Section& section : sections_) {
+    if (section.type != elf::kNoBits && name_of(section) == name) return &section;
+  }
+  return nullptr;
+}
+
+std::string_view ElfFile::name_of(const elf::Section& section) const {
+  if (header_.names_section >= sections_.size()) return {};
+  return c_string(slice_from(content(sections_[header_.names_section]), section.name));
+}
+
+ByteSpan ElfFile::content(const elf::Section& section) const {
+  return section.type == elf::kNoBits ? ByteSpan() : slice(bytes_, section.offset, section.size);
+}
+
+ByteSpan ElfFile::bytes_at(Address address) const {
+  for (const elf::Segment& segment : segments_) {
+    if (segment.type == elf::kLoad && address - segment.address < segment.file_size) {
+      return slice_from(slice(bytes_, segment.offset, segment.file_size), address - segment.address);
+    }
+  }
+  return {};
+}
+
+bool ElfFile::is_code(Address address) const {
+  return std::ranges::any_of(segments_, [&](const elf::Segment& segment) {
+    return segment.type == elf::kLoad && (segment.flags & elf::kExecutableSegment) != 0 &&
+           address - segment.address < segment.memory_size;
+  });
+}
+
+Address ElfFile::lowest_address() const {
+  const elf::Segment* first = segment(elf::kLoad);
+  return first == nullptr ? 0 : first->address;
+}
+
+Address ElfFile::highest_address() const {
+  Address highest = 0;
+  for (const elf::Segment& segment : segments_) {
+    if (segment.type == elf::kLoad)
+      highest = std::max<Address>(highest, segment.address + segment.memory_size);
+  }
+  return highest;
+}
+
+std::optional<Address> ElfFile::bias_of_mapping(Address start, uint64_t file_offset) const {
+  for (const elf::Segment& segment : segments_) {
+    const bool is_code = segment.type == elf::kLoad && (segment.flags & elf::kExecutableSegment) != 0;
+    if (is_code && file_offset < segment.offset + segment.file_size) {
+      return static_cast<Address>(start - file_offset + segment.offset - segment.address);
+    }
+  }
+  return std::nullopt;
+}
+
+ByteSpan ElfFile::build_id() const {
+  for (const elf::Segment& segment : segments_) {
+    if (segment.type != elf::kNote) continue;
+    if (const ByteSpan id = find_build_id(slice(bytes_, segment.offset, segment.file_size)); !id.empty())
+      return id;
+  }
+  // A debug file keeps the segments of the original, whose offsets need not hold for it.
+  const elf::Section* notes = section(".note.gnu.build-id");
+  return notes == nullptr ? ByteSpan() : find_build_id(content(*notes));
+}
+
+}  // namespace nfr

@@ -1,0 +1,155 @@
+#include "symbols/frame_table.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "utilities/varint.hpp"
+
+namespace nfr {
+namespace {
+
+// DW_EH_PE: the low half gives the format, the high half what the value is relative to.
+constexpr uint8_t kAbsolute = 0x00;
+constexpr uint8_t kRelativeToItself = 0x10;
+constexpr uint8_t kSigned32FromIndex = 0x3b;
+constexpr size_t kPairSize = 8;
+
+// A reader that knows the address of what it reads.
+class AddressedReader : public ByteReader {
+ public:
+  AddressedReader(ByteSpan bytes, Address address)
+      : ByteReader(bytes), first_(bytes.data()), address_(address) {}
+
+  Address address() const { return address_ + static_cast<Address>(position() - first_); }
+
+  Address number(uint8_t encoding) {
+    switch (encoding & 0x0f) {
+      case 0x0: return native<Address>();
+      case 0x1: return static_cast<Address>(read_uleb128(*this));
+      case 0x2: return native<uint16_t>();
+      case 0x3: return native<uint32_t>();
+      case 0x4:
+      case 0xc: return static_cast<Address>(native<uint64_t>());
+      case 0x9: return static_cast<Address>(read_sleb128(*this));
+      case 0xa: return static_cast<Address>(native<int16_t>());
+      case 0xb: return static_cast<Address>(native<int32_t>());
+      default: fail(); return 0;
+    }
+  }
+
+  Address pointer(uint8_t encoding) {
+    const Address base = (encoding & 0xf0) == kRelativeToItself ? address() : 0;
+    if ((encoding & 0xf0) > kRelativeToItself) fail();
+    return base + number(encoding);
+  }
+
+ private:
+  const uint8_t* first_;
+  Address address_;
+};
+
+// The part of a record after its length.
+AddressedReader record_at(const ElfFile& file, Address address) {
+  ByteReader in(file.bytes_at(address));
+  const auto length = in.native<uint32_t>();
+  return {in.bytes(length), address + sizeof length};
+}
+
+struct Encodings {
+  uint8_t function = kAbsolute;
+  bool has_augmentation_data = false;
+};
+
+std::optional<Encodings> parse_common(AddressedReader in, FrameEntry& entry) {
+  if (in.native<uint32_t>() != 0) return std::nullopt;
+  const uint8_t version = in.byte();
+  const std::string_view augmentation = in.c_string();
+  entry.code_alignment = read_uleb128(in);
+  entry.data_alignment = read_sleb128(in);
+  entry.return_address_column = version == 1 ? in.byte() : read_uleb128(in);
+
+  Encodings encodings{kAbsolute, augmentation.starts_with('z')};
+  if ((version != 1 && version != 3) || (!augmentation.empty() && !encodings.has_augmentation_data))
+    return std::nullopt;
+  AddressedReader data(encodings.has_augmentation_data ? in.bytes(read_uleb128(in)) : ByteSpan(), 0);
+  for (const char letter : augmentation) {
+    if (letter == 'R') encodings.function = data.byte();
+    if (letter == 'L') data.byte();
+    if (letter == 'P') data.number(data.byte());
+    if (letter == 'S') entry.is_signal_frame = true;
+  }
+  entry.common_instructions = in.rest();
+  return in.ok() && data.ok() ? std::optional(encodings) : std::nullopt;
+}
+
+}  // namespace
+
+FrameTable::FrameTable(const ElfFile& file) : file_(file) {
+  const elf::Segment* segment = file.segment(elf::kFrameIndex);
+  if (segment == nullptr) return;
+  const auto base = static_cast<Address>(segment->address);
+  AddressedReader in(file.bytes_at(base), base);
+  const auto [version, section_encoding, count_encoding, pair_encoding] = in.native<std::array<uint8_t, 4>>();
+  if (version != 1 || pair_encoding != kSigned32FromIndex) return;
+  in.number(section_encoding);
+  const Address count = in.number(count_encoding);
+  if (count <= in.remaining() / kPairSize) index_ = {base, in.address(), in.bytes(count * kPairSize)};
+}
+
+std::optional<FrameEntry> FrameTable::find(Address address) const {
+  const std::optional<Address> nearest =
+      index_.pairs.empty() ? search_section(address) : search_index(address);
+  const std::optional<FrameEntry> entry = nearest ? parse(*nearest) : std::nullopt;
+  return entry && address >= entry->start && address < entry->end ? entry : std::nullopt;
+}
+
+std::optional<FrameEntry> FrameTable::parse(Address address) const {
+  AddressedReader in = record_at(file_, address);
+  const Address here = in.address();
+  const auto distance_to_common = in.native<uint32_t>();
+  if (distance_to_common == 0) return std::nullopt;
+  FrameEntry entry;
+  const std::optional<Encodings> encodings = parse_common(record_at(file_, here - distance_to_common), entry);
+  if (!encodings) return std::nullopt;
+  entry.start = in.pointer(encodings->function);
+  entry.end = entry.start + in.number(encodings->function);
+  if (encodings->has_augmentation_data) in.bytes(read_uleb128(in));
+  entry.instructions = in.rest();
+  return in.ok() ? std::optional(entry) : std::nullopt;
+}
+
+std::optional<Address> FrameTable::search_index(Address address) const {
+  const auto value = [&](size_t pair, size_t half) {
+    ByteReader in(index_.pairs.subspan(pair * kPairSize + half * sizeof(int32_t)));
+    return index_.base + static_cast<Address>(in.native<int32_t>());
+  };
+  size_t low = 0;
+  for (size_t high = index_.pairs.size() / kPairSize; low < high;) {
+    const size_t middle = low + (high - low) / 2;
+    if (value(middle, 0) <= address) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low == 0 ? std::nullopt : std::optional(value(low - 1, 1));
+}
+
+std::optional<Address> FrameTable::search_section(Address address) const {
+  if (!scanned_) {
+    scanned_.emplace();
+    const elf::Section* section = file_.section(".eh_frame");
+    for (Address offset = 0; section != nullptr && offset < section->size;) {
+      const size_t length = record_at(file_, section->address + offset).remaining();
+      if (length == 0) break;
+      if (const auto entry = parse(section->address + offset))
+        scanned_->emplace_back(entry->start, section->address + offset);
+      offset += sizeof(uint32_t) + length;
+    }
+    std::ranges::sort(*scanned_);
+  }
+  const auto after = std::ranges::upper_bound(*scanned_, std::pair(address, ~Address{0}));
+  return after == scanned_->begin() ? std::nullopt : std::optional(std::prev(after)->second);
+}
+
+}  // namespace nfr

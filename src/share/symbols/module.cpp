@@ -1,0 +1,76 @@
+#include "symbols/module.hpp"
+
+#include <fmt/core.h>
+
+#include "symbols/debug_file.hpp"
+#include "symbols/debug_info.hpp"
+#include "symbols/symbol_table.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr {
+namespace {
+
+class ByteCopy : public os::MappedFile {
+ public:
+  explicit ByteCopy(ByteSpan bytes) : bytes_(bytes.begin(), bytes.end()) {}
+  ByteSpan bytes() const override { return bytes_; }
+
+ private:
+  std::vector<uint8_t> bytes_;
+};
+
+}  // namespace
+
+struct Module::Names {
+  explicit Names(const Module& module)
+      : debug_file(module.elf_.section(".debug_info") != nullptr
+                       ? nullptr
+                       : find_debug_file(module.elf_, module.path_, module.debug_directories_)),
+        debug_elf(debug_file ? debug_file->bytes() : ByteSpan()),
+        symbols({&module.elf_, &debug_elf}),
+        debug_info(DebugInfo::open(debug_file ? debug_elf : module.elf_)) {
+    if (debug_file) debug_file->release_memory();
+  }
+
+  std::unique_ptr<os::MappedFile> debug_file;
+  ElfFile debug_elf;
+  SymbolTable symbols;
+  std::unique_ptr<DebugInfo> debug_info;
+};
+
+Module::Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> file,
+               std::vector<std::string> debug_directories)
+    : id_(id),
+      path_(std::move(path)),
+      name_(base_name(path_)),
+      debug_directories_(std::move(debug_directories)),
+      file_(std::move(file)),
+      elf_(file_->bytes()),
+      frame_table_(elf_) {}
+
+Module::~Module() = default;
+
+std::vector<SourceFrame> Module::describe(Address address) const {
+  if (!names_) names_ = std::make_unique<Names>(*this);
+  const std::optional<FrameEntry> entry = frame_table_.find(address);
+  const std::string_view symbol =
+      names_->symbols.find(address, entry ? std::optional(entry->start) : std::nullopt);
+  if (symbol.empty()) return {{{fmt::format("{}+{:#x}", name_, entry ? entry->start : address)}}};
+  if (!names_->debug_info) return {{demangle(symbol)}};
+
+  std::vector<SourceFrame> frames;
+  for (const SourcePosition& position : names_->debug_info->positions(address)) {
+    const bool inlined = !position.inlined_symbol.empty();
+    frames.push_back({demangle(inlined ? position.inlined_symbol : symbol), position.line, inlined});
+  }
+  return frames;
+}
+
+void Module::release_names() {
+  names_.reset();
+  file_->release_memory();
+}
+
+std::unique_ptr<os::MappedFile> copy_as_file(ByteSpan bytes) { return std::make_unique<ByteCopy>(bytes); }
+
+}  // namespace nfr

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/mapped_file.hpp"
+#include "symbols/demangle.hpp"
+#include "symbols/frame_table.hpp"
+
+namespace nfr {
+
+struct SourceFrame {
+  FunctionName function;
+  // 0 if unknown.
+  int line = 0;
+  bool inlined = false;
+};
+
+// A program or library. What naming needs is read on first use. Addresses are the file's own.
+class Module {
+ public:
+  // `id` is never used for another module, so caches may outlive this one.
+  Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> file,
+         std::vector<std::string> debug_directories);
+  Module(const Module&) = delete;
+  ~Module();
+
+  uint64_t id() const { return id_; }
+  const std::string& path() const { return path_; }
+  const std::string& name() const { return name_; }
+  const ElfFile& elf() const { return elf_; }
+  const FrameTable& frame_table() const { return frame_table_; }
+
+  // The calls inlined at `address`, innermost first, then the function that holds it. Code outside every
+  // symbol is named MODULE+0xSTART, after the start of its function if the frame table knows it.
+  std::vector<SourceFrame> describe(Address address) const;
+
+  // Frees what naming has read. It is read again when needed.
+  void release_names();
+
+ private:
+  struct Names;
+
+  uint64_t id_;
+  std::string path_;
+  std::string name_;
+  std::vector<std::string> debug_directories_;
+  std::unique_ptr<os::MappedFile> file_;
+  ElfFile elf_;
+  FrameTable frame_table_;
+  mutable std::unique_ptr<Names> names_;
+};
+
+// For a module without a file: the system's image, or the head of a module that cannot be found.
+std::unique_ptr<os::MappedFile> copy_as_file(ByteSpan bytes);
+
+}  // namespace nfr

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "runtime/process.hpp"
+#include "symbols/module_map.hpp"
+#include "utilities/hash_map.hpp"
+
+namespace nfr {
+
+// A module as a process reports it.
+struct ModuleClaim {
+  std::string path;
+  Address bias = 0;
+  Address dynamic_section = 0;
+  // The first bytes of its image; empty if they could not be read.
+  ByteSpan head;
+};
+
+// Opens each file once for all the processes that map it.
+class ModuleCache {
+ public:
+  explicit ModuleCache(std::vector<std::string> debug_directories)
+      : debug_directories_(std::move(debug_directories)) {}
+
+  // Takes only a file that matches the claim, since the path may lead to a newer one. Without such a file
+  // the module is made from its head, which gives its extent and build id. Null without that too.
+  std::shared_ptr<const Module> find(ProcessId process, const ModuleClaim& claim);
+  std::optional<MappedModule> find(ProcessId process, const os::CodeMapping& mapping);
+
+  // Forgets the modules that no process maps, and frees the names of the others.
+  void trim();
+
+ private:
+  // `path` is what the module is called; `location` is where to read it.
+  std::shared_ptr<Module> open(const std::string& path, const std::string& location);
+  std::shared_ptr<Module> from_bytes(const std::string& path, ByteSpan bytes);
+  std::shared_ptr<Module> add(std::string key, const std::string& path, std::unique_ptr<os::MappedFile> file);
+  void forget_unused();
+
+  std::vector<std::string> debug_directories_;
+  HashMap<std::string, std::shared_ptr<Module>> modules_;
+  uint64_t next_id_ = 1;
+  size_t size_to_forget_at_ = 0;
+};
+
+}  // namespace nfr

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "symbols/module.hpp"
+
+namespace nfr {
+
+struct MappedModule {
+  MappedModule(std::shared_ptr<const Module> mapped, Address load_bias)
+      : start(load_bias + mapped->elf().lowest_address()),
+        end(load_bias + mapped->elf().highest_address()),
+        bias(load_bias),
+        module(std::move(mapped)) {}
+
+  bool contains(Address address) const { return address >= start && address < end; }
+
+  Address start;
+  Address end;
+  // Added to the file's addresses.
+  Address bias;
+  std::shared_ptr<const Module> module;
+};
+
+// The modules of a process at one moment.
+class ModuleMap {
+ public:
+  // False, and nothing changes, if its addresses are taken or it has none.
+  bool add(const MappedModule& mapped) {
+    const auto after = std::ranges::upper_bound(modules_, mapped.start, {}, &MappedModule::start);
+    const bool overlaps =
+        find(mapped.start) != nullptr || (after != modules_.end() && after->start < mapped.end);
+    if (overlaps || mapped.start >= mapped.end) return false;
+    modules_.insert(after, mapped);
+    return true;
+  }
+
+  const MappedModule* find(Address address) const {
+    const auto after = std::ranges::upper_bound(modules_, address, {}, &MappedModule::start);
+    return after != modules_.begin() && std::prev(after)->contains(address) ? &*std::prev(after) : nullptr;
+  }
+
+  const std::vector<MappedModule>& modules() const { return modules_; }
+
+ private:
+  std::vector<MappedModule> modules_;
+};
+
+}  // namespace nfr

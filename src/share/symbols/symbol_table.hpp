@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "symbols/elf_file.hpp"
+
+namespace nfr {
+
+// The functions of a module, from .symtab and .dynsym. The files must outlive it.
+class SymbolTable {
+ public:
+  explicit SymbolTable(const std::vector<const ElfFile*>& files);
+
+  // The name of the symbol whose extent holds `address`, or empty. A symbol without a size, as assembly
+  // leaves them, counts only if it stands at `function_start`.
+  std::string_view find(Address address, std::optional<Address> function_start) const;
+
+ private:
+  struct Entry {
+    Address start;
+    uint32_t size;
+    uint32_t name : 28;
+    uint32_t table : 4;
+  };
+
+  void add(const ElfFile& file, const elf::Section& symbols);
+  std::string_view name_of(const Entry& entry) const;
+
+  std::vector<ByteSpan> string_tables_;
+  // By start.
+  std::vector<Entry> entries_;
+};
+
+}  // namespace nfr

@@ -1,0 +1,61 @@
+#include "unwind/guess.hpp"
+
+#include "runtime/call_site.hpp"
+
+namespace nfr {
+namespace {
+
+// The dynamic loader runs the libraries' constructors from a few instructions at its entry point.
+constexpr Address kEntryCodeSize = 80;
+constexpr Address kLargestFunction = 64 << 10;
+
+std::optional<CallSite> call_before(Address return_address, const MappedModule& mapped) {
+  const ElfFile& file = mapped.module->elf();
+  const Address end = return_address - mapped.bias;
+  if (!file.is_code(end - 1)) return std::nullopt;
+  return pd_call_before(slice(file.bytes_at(end - kLongestCall), 0, kLongestCall), return_address);
+}
+
+}  // namespace
+
+std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position, const StackSample& sample,
+                                                    const ModuleMap& modules) {
+  const Address frame = position.frame_pointer;
+  if (frame < position.stack_pointer || frame % sizeof(Address) != 0) return std::nullopt;
+  const std::optional<Address> return_address = sample.word_at(frame + kCpuAbi.saved_return_address);
+  const std::optional<Address> next_frame = sample.word_at(frame + kCpuAbi.saved_frame_pointer);
+  if (!return_address || !next_frame) return std::nullopt;
+
+  // Generated code cannot be read, so there the chain itself has to vouch.
+  const MappedModule* mapped = modules.find(*return_address);
+  const bool plausible = mapped != nullptr
+                             ? call_before(*return_address, *mapped).has_value()
+                             : *next_frame > frame && sample.word_at(*next_frame) &&
+                                   *return_address > kLargestFunction && !sample.word_at(*return_address);
+  if (!plausible) return std::nullopt;
+  return WalkPosition{*return_address - 1, frame + kCpuAbi.caller_stack_pointer, *next_frame};
+}
+
+bool could_return_from(Address word, Address callee, const ModuleMap& modules) {
+  const MappedModule* caller = modules.find(word);
+  const std::optional<CallSite> call = caller != nullptr ? call_before(word, *caller) : std::nullopt;
+  if (!call || !call->target) return call.has_value();
+  // A direct call reaches another module through a stub, and generated code not at all.
+  if (!caller->contains(callee)) return modules.find(callee) != nullptr;
+  return callee - *call->target < kLargestFunction &&
+         !caller->module->frame_table().find(*call->target - caller->bias);
+}
+
+bool is_entry_code(Address pc, const ModuleMap& modules) {
+  const MappedModule* mapped = modules.find(pc);
+  if (mapped == nullptr) return false;
+  const Address address = pc - mapped->bias;
+  const Address entry = mapped->module->elf().header().entry;
+  const FrameTable& table = mapped->module->frame_table();
+  if (entry != 0 && address - entry < kEntryCodeSize && !table.find(entry)) return true;
+  // No call precedes a return address that makecontext has planted.
+  const std::optional<FrameEntry> function = table.find(address + 1);
+  return function && function->start == address + 1 && !call_before(pc + 1, *mapped);
+}
+
+}  // namespace nfr

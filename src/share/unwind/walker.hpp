@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "unwind/guess.hpp"
+#include "unwind/libunwind_cursor.hpp"
+#include "unwind/rule.hpp"
+#include "utilities/hash_map.hpp"
+
+namespace nfr {
+
+struct WalkedFrame {
+  // Inside the instruction that was running: for a caller, inside its call.
+  Address pc;
+  // Null outside every module. Points into the map that was walked.
+  const MappedModule* module;
+};
+
+struct Walk {
+  // Leaf first.
+  std::vector<WalkedFrame> frames;
+  bool reached_root = false;
+  // Some frame had no unwind data.
+  bool guessed = false;
+};
+
+// Turns a copied stack into frames. The result depends on the arguments alone; the rest is cache.
+class Walker {
+ public:
+  // Valid until the next call.
+  const Walk& walk(const StackSample& sample, const ModuleMap& modules, size_t most_frames);
+
+ private:
+  // The last frame from which unwind data alone leads to the present one.
+  struct Anchor {
+    WalkPosition position;
+    size_t index;
+  };
+
+  bool walk_from(WalkPosition position);
+  bool scan_for_caller(const WalkPosition& position);
+  std::optional<WalkPosition> step_by_libunwind(const Anchor& anchor);
+  Rule rule_at(const MappedModule& mapped, Address pc);
+
+  const StackSample* sample_ = nullptr;
+  const ModuleMap* modules_ = nullptr;
+  size_t most_frames_ = 0;
+  int scans_left_ = 0;
+  Walk walk_;
+
+  // By module id and address in the file.
+  HashMap<std::pair<uint64_t, uint64_t>, Rule> rules_;
+  LibunwindCursor libunwind_;
+  // The frame at which libunwind_ stands, if it has been started since the last anchor.
+  std::optional<size_t> libunwind_index_;
+};
+
+}  // namespace nfr
