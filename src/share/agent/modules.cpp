@@ -115,6 +115,7 @@ bool current_module_list(const ThreadContext& context, uint32_t& list) {
     }
     fingerprint = after;
   }
+  list = kUnsettledModules;
   return true;
 }
 

@@ -54,6 +54,8 @@ struct ThreadEndRecord {
 // The modules that a program starts with never leave, and form list 0. Whenever the others change, the
 // agent sends them all as a new list, and each sample names the list that held when it was taken.
 inline constexpr uint32_t kStartupModules = 0;
+// The others were changing too fast to be listed.
+inline constexpr uint32_t kUnsettledModules = ~0U;
 
 // Followed by kHeadSize bytes for the start of the mapped file, which identify it, and then the path.
 struct ModuleRecord {

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "utilities/result.hpp"
+
+namespace nfr::cli {
+
+// Whether and how the agent gets into a program.
+struct AgentPlan {
+  // What to preload. A static program still gets it, for the sake of its children.
+  std::string library;
+  // Why the program itself will have no samples; empty if nothing is known to stand in the way.
+  std::string obstacle;
+};
+
+// Fails if the agent's library is missing.
+Result<AgentPlan> plan_agent(const std::string& program_path);
+
+// For a program that the agent did not enter.
+std::string why_no_samples(const std::string& program, const AgentPlan& plan);
+
+}  // namespace nfr::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "jfr/periodic/sampling/sample_writer.hpp"
+#include "runtime/launcher.hpp"
+
+namespace nfr::cli {
+
+struct RecordOutcome {
+  std::string path;
+  jfr::SamplingTotals totals;
+  Nanos interval;
+  std::string_view source;
+  // Descendants that outlive the program.
+  size_t still_running;
+};
+
+// One line: the file, the samples, every kind of loss, the source, and how to view it.
+std::string summary_line(const RecordOutcome& outcome);
+
+std::string describe(const os::ProgramEnd& end);
+
+}  // namespace nfr::cli

@@ -1,0 +1,208 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  Every type that nfr writes. make/tools/generate_events.py turns it into the event writers and the type table.
+
+  A type's id is its position, so a new one goes at the end. Other readers hard-code the order of the fields of
+  the pooled types and of the jdk.* events: add a field only at the end, and never to ExecutionSample,
+  ActiveSetting or a pooled type other than Thread.
+
+  field:  type is a primitive, string or a type's name; pooled="true" stores a key; unit picks the annotations.
+  event:  thread="true" and stack="true" add eventThread and stackTrace; period and enabled are the default
+          settings. fixed="true" cannot be turned off, since a recording would mislead without it.
+-->
+<metadata>
+  <type name="jdk.types.Symbol" simple="true"><field name="string" type="string"/></type>
+  <type name="jdk.types.FrameType" simple="true"><field name="description" type="string"/></type>
+  <type name="jdk.types.ThreadState" simple="true"><field name="name" type="string"/></type>
+  <type name="jdk.types.ThreadGroup" label="Process">
+    <field name="parent" type="jdk.types.ThreadGroup" pooled="true"/>
+    <field name="name" type="string"/>
+  </type>
+  <type name="java.lang.Thread" label="Thread">
+    <field name="osName" type="string" label="OS Thread Name"/>
+    <field name="osThreadId" type="long" label="OS Thread Id"/>
+    <field name="javaName" type="string" label="Thread Name"/>
+    <field name="javaThreadId" type="long" label="Thread Id"/>
+    <field name="group" type="jdk.types.ThreadGroup" pooled="true" label="Process"/>
+    <field name="osProcessId" type="long" label="OS Process Id"/>
+  </type>
+  <type name="jdk.types.ClassLoader">
+    <field name="type" type="java.lang.Class" pooled="true"/>
+    <field name="name" type="jdk.types.Symbol" pooled="true"/>
+  </type>
+  <type name="jdk.types.Package"><field name="name" type="jdk.types.Symbol" pooled="true"/></type>
+  <type name="java.lang.Class" label="Module">
+    <field name="classLoader" type="jdk.types.ClassLoader" pooled="true"/>
+    <field name="name" type="jdk.types.Symbol" pooled="true"/>
+    <field name="package" type="jdk.types.Package" pooled="true"/>
+    <field name="modifiers" type="int"/>
+  </type>
+  <type name="jdk.types.Method" label="Function">
+    <field name="type" type="java.lang.Class" pooled="true"/>
+    <field name="name" type="jdk.types.Symbol" pooled="true"/>
+    <field name="descriptor" type="jdk.types.Symbol" pooled="true"/>
+    <field name="modifiers" type="int"/>
+    <field name="hidden" type="boolean"/>
+  </type>
+  <type name="jdk.types.StackFrame">
+    <field name="method" type="jdk.types.Method" pooled="true" label="Method"/>
+    <field name="lineNumber" type="int" label="Line Number"/>
+    <field name="bytecodeIndex" type="int"/>
+    <field name="type" type="jdk.types.FrameType" pooled="true" label="Frame Type"/>
+  </type>
+  <type name="jdk.types.StackTrace" label="Stack Trace">
+    <field name="truncated" type="boolean" label="Truncated"/>
+    <field name="frames" type="jdk.types.StackFrame" array="true" label="Stack Frames"/>
+  </type>
+
+  <event name="jdk.ExecutionSample" label="Method Profiling Sample" category="Program, Profiling" period="10 ms"
+         description="One period of a thread's CPU time, in user code or in the system on its behalf">
+    <field name="sampledThread" type="java.lang.Thread" pooled="true" label="Thread"/>
+    <field name="stackTrace" type="jdk.types.StackTrace" pooled="true" label="Stack Trace"/>
+    <field name="state" type="jdk.types.ThreadState" pooled="true" label="Thread State"/>
+  </event>
+  <event name="nfr.UnsampledCPU" label="Unsampled CPU" category="Program, Profiling" fixed="true"
+         description="CPU time of the recorded processes that no sample stands for, since the last such event">
+    <field name="cpuTime" type="long" unit="nanos" label="CPU Time"/>
+  </event>
+  <event name="jdk.ThreadStart" label="Thread Start" category="Program" thread="true" stack="true">
+    <field name="thread" type="java.lang.Thread" pooled="true" label="New Thread"/>
+    <field name="parentThread" type="java.lang.Thread" pooled="true" label="Parent Thread"/>
+  </event>
+  <event name="jdk.ThreadEnd" label="Thread End" category="Program" thread="true">
+    <field name="thread" type="java.lang.Thread" pooled="true" label="Thread"/>
+  </event>
+  <event name="jdk.JVMInformation" label="Program Information" category="Program" period="beginChunk">
+    <field name="jvmName" type="string" label="Recorder Name"/>
+    <field name="jvmVersion" type="string" label="Recorder Version"/>
+    <field name="jvmArguments" type="string" label="Recorder Arguments"/>
+    <field name="jvmFlags" type="string" label="Recorder Flags"/>
+    <field name="javaArguments" type="string" label="Command Line"/>
+    <field name="jvmStartTime" type="long" unit="epoch-millis" label="Start Time"/>
+    <field name="pid" type="long" label="Process Identifier"/>
+  </event>
+  <event name="nfr.SampleSource" label="Sample Source" category="Flight Recorder" period="beginChunk" fixed="true">
+    <field name="source" type="string" label="Source"/>
+    <field name="reason" type="string" label="Reason"/>
+  </event>
+  <event name="jdk.ProcessStart" label="Process Start" category="Operating System" thread="true" stack="true"
+         description="A recorded process was forked, or began to run a program">
+    <field name="pid" type="long" label="Process Id"/>
+    <field name="directory" type="string" label="Directory"/>
+    <field name="command" type="string" label="Command"/>
+    <field name="parentPid" type="long" label="Parent Process Id"/>
+    <field name="forked" type="boolean" label="Forked"/>
+  </event>
+  <event name="jdk.SystemProcess" label="Recorded Process" category="Operating System" period="endChunk">
+    <field name="pid" type="string" label="Process Identifier"/>
+    <field name="commandLine" type="string" label="Command Line"/>
+  </event>
+  <event name="jdk.InitialEnvironmentVariable" label="Initial Environment Variable" category="Operating System"
+         period="beginChunk" enabled="false">
+    <field name="key" type="string" label="Key"/>
+    <field name="value" type="string" label="Value"/>
+  </event>
+  <event name="jdk.NativeLibrary" label="Native Library" category="Program" period="everyChunk">
+    <field name="name" type="string" label="Name"/>
+    <field name="baseAddress" type="long" unit="address" label="Base Address"/>
+    <field name="topAddress" type="long" unit="address" label="Top Address"/>
+    <field name="buildId" type="string" label="Build Id"/>
+    <field name="pid" type="long" label="Process Id"/>
+  </event>
+  <event name="jdk.OSInformation" label="OS Information" category="Operating System" period="beginChunk">
+    <field name="osVersion" type="string" label="OS Version"/>
+  </event>
+  <event name="jdk.VirtualizationInformation" label="Virtualization Information" category="Operating System"
+         period="beginChunk">
+    <field name="name" type="string" label="Name"/>
+  </event>
+  <event name="jdk.CPUInformation" label="CPU Information" category="Operating System, Processor" period="beginChunk">
+    <field name="cpu" type="string" label="Type"/>
+    <field name="description" type="string" label="Description"/>
+    <field name="sockets" type="int" unit="unsigned" label="Sockets"/>
+    <field name="cores" type="int" unit="unsigned" label="Cores"/>
+    <field name="hwThreads" type="int" unit="unsigned" label="Hardware Threads"/>
+  </event>
+  <event name="jdk.CPULoad" label="CPU Load" category="Operating System, Processor" period="1 s"
+         description="Of all recorded processes together; 100% is every processor of the machine">
+    <field name="jvmUser" type="float" unit="share" label="Program User"/>
+    <field name="jvmSystem" type="float" unit="share" label="Program System"/>
+    <field name="machineTotal" type="float" unit="share" label="Machine Total"/>
+  </event>
+  <event name="jdk.ThreadCPULoad" label="Thread CPU Load" category="Operating System, Processor" thread="true"
+         period="1 s" description="100% is every processor of the machine">
+    <field name="user" type="float" unit="share" label="User Mode CPU Load"/>
+    <field name="system" type="float" unit="share" label="System Mode CPU Load"/>
+  </event>
+  <event name="jdk.ThreadContextSwitchRate" label="Thread Context Switch Rate" category="Operating System, Processor"
+         period="10 s">
+    <field name="switchRate" type="float" unit="hertz" label="Switch Rate"/>
+  </event>
+  <event name="jdk.PhysicalMemory" label="Physical Memory" category="Operating System, Memory" period="everyChunk">
+    <field name="totalSize" type="long" unit="bytes" label="Total Size"/>
+    <field name="usedSize" type="long" unit="bytes" label="Used Size"/>
+  </event>
+  <event name="jdk.ResidentSetSize" label="Resident Set Size" category="Program, Memory" period="1 s"
+         description="Summed over the recorded processes, so a page that they share counts for each">
+    <field name="size" type="long" unit="bytes" label="Resident Set Size"/>
+    <field name="peak" type="long" unit="bytes" label="Resident Set Size Peak Value"/>
+  </event>
+  <event name="jdk.ContainerConfiguration" label="Container Configuration" category="Operating System"
+         period="beginChunk">
+    <field name="containerType" type="string" label="Container Type"/>
+    <field name="cpuSlicePeriod" type="long" unit="micros" label="CPU Slice Period"/>
+    <field name="cpuQuota" type="long" unit="micros" label="CPU Quota"/>
+    <field name="cpuShares" type="long" label="CPU Shares"/>
+    <field name="effectiveCpuCount" type="long" label="Effective CPU Count"/>
+    <field name="memorySoftLimit" type="long" unit="bytes" label="Memory Soft Limit"/>
+    <field name="memoryLimit" type="long" unit="bytes" label="Memory Limit"/>
+    <field name="swapMemoryLimit" type="long" unit="bytes" label="Memory and Swap Limit"/>
+    <field name="hostTotalMemory" type="long" unit="bytes" label="Container Host Total Memory"/>
+    <field name="hostTotalSwapMemory" type="long" unit="bytes" label="Container Host Total Swap Memory"/>
+  </event>
+  <event name="jdk.ContainerCPUUsage" label="Container CPU Usage" category="Operating System, Processor" period="30 s">
+    <field name="cpuTime" type="long" unit="nanos" label="CPU Time"/>
+    <field name="cpuUserTime" type="long" unit="nanos" label="CPU User Time"/>
+    <field name="cpuSystemTime" type="long" unit="nanos" label="CPU System Time"/>
+  </event>
+  <event name="jdk.ContainerCPUThrottling" label="Container CPU Throttling" category="Operating System, Processor"
+         period="30 s">
+    <field name="cpuElapsedSlices" type="long" label="CPU Elapsed Slices"/>
+    <field name="cpuThrottledSlices" type="long" label="CPU Throttled Slices"/>
+    <field name="cpuThrottledTime" type="long" unit="nanos" label="CPU Throttled Time"/>
+  </event>
+  <event name="jdk.ContainerMemoryUsage" label="Container Memory Usage" category="Operating System, Memory" period="30 s">
+    <field name="memoryFailCount" type="long" label="Memory Fail Count"/>
+    <field name="memoryUsage" type="long" unit="bytes" label="Memory Usage"/>
+    <field name="swapMemoryUsage" type="long" unit="bytes" label="Swap Memory Usage"/>
+  </event>
+  <event name="jdk.ActiveRecording" label="Flight Recording" category="Flight Recorder">
+    <field name="id" type="long" label="Id"/>
+    <field name="name" type="string" label="Name"/>
+    <field name="destination" type="string" label="Destination"/>
+    <field name="disk" type="boolean" label="To Disk"/>
+    <field name="maxAge" type="long" unit="millis" label="Max Age"/>
+    <field name="flushInterval" type="long" unit="millis" label="Flush Interval"/>
+    <field name="maxSize" type="long" unit="bytes" label="Max Size"/>
+    <field name="recordingStart" type="long" unit="epoch-millis" label="Start Time"/>
+    <field name="recordingDuration" type="long" unit="millis" label="Recording Duration"/>
+  </event>
+  <event name="jdk.ActiveSetting" label="Recording Setting" category="Flight Recorder" fixed="true">
+    <field name="id" type="long" label="Event Id"/>
+    <field name="name" type="string" label="Setting Name"/>
+    <field name="value" type="string" label="Setting Value"/>
+  </event>
+  <event name="jdk.DataLoss" label="Data Loss" category="Flight Recorder" fixed="true">
+    <field name="amount" type="long" unit="bytes" label="Amount"/>
+    <field name="total" type="long" unit="bytes" label="Total"/>
+    <field name="samples" type="long" label="Samples"/>
+    <field name="reason" type="string" label="Reason"/>
+  </event>
+  <event name="jdk.DumpReason" label="Recording Reason" category="Flight Recorder">
+    <field name="reason" type="string" label="Reason"/>
+    <field name="recordingId" type="int" label="Recording Id"/>
+  </event>
+  <event name="jdk.Shutdown" label="Program End" category="Program" thread="true" stack="true">
+    <field name="reason" type="string" label="Reason"/>
+  </event>
+</metadata>

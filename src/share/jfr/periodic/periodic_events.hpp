@@ -1,0 +1,74 @@
+#pragma once
+
+#include "jfr/periodic/process_tree.hpp"
+#include "runtime/container.hpp"
+#include "runtime/cpu_information.hpp"
+
+namespace nfr::jfr {
+
+// The events that describe the machine and the processes, each written when its setting says.
+// One that the port cannot feed is left out.
+class PeriodicEvents {
+ public:
+  PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTree& tree,
+                 const CPUInformationInterface& information, const CPUPerformanceInterface& counters);
+
+  // Takes the readings that the first loads and rates are measured from. The tree must have its root.
+  void start(Nanos now);
+  void on_chunk_begin(Nanos now);
+  // The timed events are written too, so that the shortest chunk has them.
+  void on_chunk_end(Nanos now);
+  void write_due(Nanos now);
+  Nanos next_due() const;
+
+ private:
+  struct Task {
+    TypeId event;
+    void (PeriodicEvents::*write)(Nanos now);
+    Nanos last_written = 0;
+  };
+
+  void run(Task& task, Nanos now);
+  Nanos due(const Task& task) const;
+
+  void cpu_information(Nanos now);
+  void virtualization(Nanos now);
+  void os_information(Nanos now);
+  void physical_memory(Nanos now);
+  void cpu_load(Nanos now);
+  void thread_cpu_load(Nanos now) { tree_.write_thread_loads(now); }
+  void context_switch_rate(Nanos now);
+  void resident_set_size(Nanos now);
+  void native_libraries(Nanos now) { tree_.write_libraries(now); }
+  void program_information(Nanos now);
+  void processes(Nanos now);
+  void environment(Nanos now);
+  void container_configuration(Nanos now);
+  void container_cpu_usage(Nanos now);
+  void container_throttling(Nanos now);
+  void container_memory_usage(Nanos now);
+
+  ChunkWriter& writer_;
+  const Settings& settings_;
+  ProcessTree& tree_;
+  const CPUInformationInterface& information_;
+  const CPUPerformanceInterface& counters_;
+  std::vector<Task> tasks_;
+
+  Nanos started_ = 0;
+  std::string command_;
+  std::unique_ptr<os::Container> container_;
+  uint64_t peak_resident_ = 0;
+
+  struct {
+    Nanos time = 0;
+    CpuTimes processes;
+    MachineCpuTimes machine;
+  } last_load_;
+  struct {
+    Nanos time = 0;
+    uint64_t count = 0;
+  } last_switches_;
+};
+
+}  // namespace nfr::jfr

@@ -1,0 +1,194 @@
+#include "jfr/periodic/process_tree.hpp"
+
+#include "utilities/text.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+// Over less time, the split into user and system time is mostly noise.
+constexpr Nanos kShortestLoadPeriod = 200 * kMillisecond;
+
+}  // namespace
+
+RecordedProcess* ProcessTree::find(ProcessId id) {
+  const auto found = processes_.find(id);
+  return found == processes_.end() ? nullptr : &found->second;
+}
+
+RecordedProcess& ProcessTree::add_process(ProcessId id) {
+  RecordedProcess& process = processes_[id];
+  process.id = id;
+  process.order = processes_added_++;
+  if (auto watch = os::watch_exit(id)) process.exit_watch = std::move(*watch);
+  return process;
+}
+
+void ProcessTree::add_root(ProcessId id, ProgramStart program) {
+  root_ = id;
+  add_process(id).program = std::move(program);
+}
+
+RecordedProcess& ProcessTree::start_program(ProcessId id, ProgramStart program, Nanos time) {
+  if (program.forked) end_process(id, time);
+  RecordedProcess& process = find(id) != nullptr ? *find(id) : add_process(id);
+  while (!process.threads.empty()) end_thread(process, process.threads.begin()->first, std::nullopt, time);
+  process.modules = nullptr;
+  process.program = std::move(program);
+  writer_.write(time, events::ProcessStart{.pid = id,
+                                           .directory = process.program.directory,
+                                           .command = process.program.command,
+                                           .parent_pid = process.program.parent,
+                                           .forked = process.program.forked});
+  return process;
+}
+
+void ProcessTree::end_process(ProcessId id, Nanos time) {
+  RecordedProcess* process = find(id);
+  if (process == nullptr) return;
+  // Until its parent has waited for it, its counters and its first thread's can still be read.
+  refresh_times(*process);
+  while (!process->threads.empty()) {
+    const RecordedThread& thread = process->threads.begin()->second;
+    const bool worth_asking = thread.id == id && thread.sampled_since_report;
+    const Result<CpuTimes> times = worth_asking ? counters_.thread_times(id, thread.id) : Error{};
+    end_thread(*process, thread.id, times ? std::optional(*times) : std::nullopt, time);
+  }
+  ended_own_ = ended_own_ + process->times.own;
+  if (process->order == 0 && id == root_) ended_root_.cpu = process->times.own + process->times.children;
+  processes_.erase(id);
+}
+
+RecordedThread& ProcessTree::thread(RecordedProcess& process, ThreadId id) {
+  const auto [entry, is_new] = process.threads.try_emplace(id);
+  if (is_new) entry->second = {.id = id, .name = process.program.name};
+  return entry->second;
+}
+
+PoolKey ProcessTree::key_of(const RecordedProcess& process, RecordedThread& thread) {
+  if (std::exchange(thread.key_chunk, writer_.chunk_number()) != writer_.chunk_number()) {
+    Constants& constants = writer_.constants();
+    thread.key = constants.thread(thread.name, thread.id, constants.process(process.program.name, process.id),
+                                  process.id);
+  }
+  return thread.key;
+}
+
+void ProcessTree::start_thread(RecordedProcess& process, ThreadId id, ThreadId parent, std::string_view name,
+                               Nanos time) {
+  if (process.threads.contains(id) && process.threads[id].started != 0)
+    end_thread(process, id, std::nullopt, time);
+  // Its creator may have named it before it ran.
+  if (!process.threads.contains(id)) rename_thread(process, id, name);
+  RecordedThread& started = thread(process, id);
+  started.started = started.last_sample = time;
+  // The first thread's counters run on from before an exec.
+  if (id == process.id && !process.program.forked && process.times.own.total() > 0)
+    started.reported_times = process.times.own;
+  if (!settings_[TypeId::kThreadStart].enabled) return;
+  const PoolKey key = key_of(process, started);
+  const PoolKey parent_key =
+      process.threads.contains(parent) ? key_of(process, process.threads[parent]) : PoolKey::null;
+  writer_.write(time, events::ThreadStart{.event_thread = key, .thread = key, .parent_thread = parent_key});
+}
+
+void ProcessTree::rename_thread(RecordedProcess& process, ThreadId id, std::string_view name) {
+  RecordedThread& renamed = thread(process, id);
+  renamed.name = name;
+  renamed.key_chunk = 0;
+}
+
+void ProcessTree::end_thread(RecordedProcess& process, ThreadId id, std::optional<CpuTimes> times,
+                             Nanos time) {
+  RecordedThread& ended = thread(process, id);
+  if (times && (!ended.reported_times || time - last_thread_loads_ >= kShortestLoadPeriod)) {
+    write_thread_load(process, ended, *times, time);
+  }
+  if (settings_[TypeId::kThreadEnd].enabled) {
+    const PoolKey key = key_of(process, ended);
+    writer_.write(time, events::ThreadEnd{key, key});
+  }
+  process.threads.erase(id);
+}
+
+void ProcessTree::write_thread_load(const RecordedProcess& process, RecordedThread& thread, CpuTimes times,
+                                    Nanos now) {
+  const CpuTimes used = times - thread.reported_times.value_or(CpuTimes{});
+  const Result<int> processors = counters_.processor_count();
+  if (!settings_[TypeId::kThreadCPULoad].enabled || !processors || used.total() < kMillisecond) return;
+  const Nanos elapsed = std::max(now - std::max(thread.started, last_thread_loads_), used.total());
+  const auto share = [&](Nanos part) {
+    return static_cast<float>(std::clamp<Nanos>(part, 0, used.total())) / static_cast<float>(elapsed) /
+           static_cast<float>(*processors);
+  };
+  writer_.write(now, events::ThreadCPULoad{key_of(process, thread), share(used.user), share(used.system)});
+  thread.reported_times = times;
+}
+
+// A thread without a sample has not run, which spares reading the counters of a thousand idle ones.
+void ProcessTree::write_thread_loads(Nanos now) {
+  const bool too_soon = now - last_thread_loads_ < kShortestLoadPeriod &&
+                        settings_[TypeId::kThreadCPULoad].period >= kShortestLoadPeriod;
+  for (auto& [id, process] : processes_) {
+    for (auto& [thread_id, thread] : process.threads) {
+      if (!thread.sampled_since_report && settings_.sampling_interval() != 0) continue;
+      if (too_soon && thread.reported_times) continue;
+      thread.sampled_since_report = false;
+      if (const Result<CpuTimes> times = counters_.thread_times(id, thread_id))
+        write_thread_load(process, thread, *times, now);
+    }
+  }
+  if (!too_soon) last_thread_loads_ = now;
+}
+
+void ProcessTree::set_modules(RecordedProcess& process, std::shared_ptr<const ModuleMap> modules,
+                              Nanos time) {
+  process.modules = std::move(modules);
+  write_libraries(process, time);
+}
+
+void ProcessTree::write_libraries(Nanos time) {
+  for (const auto& [id, process] : processes_) write_libraries(process, time);
+}
+
+void ProcessTree::write_libraries(const RecordedProcess& process, Nanos time) {
+  if (std::exchange(libraries_chunk_, writer_.chunk_number()) != writer_.chunk_number())
+    libraries_written_.clear();
+  if (process.modules == nullptr) return;
+  for (const MappedModule& mapped : process.modules->modules()) {
+    if (!libraries_written_.emplace(mapped.module->id(), true).second) continue;
+    const std::string build_id = to_hex(mapped.module->elf().build_id());
+    writer_.write(time, events::NativeLibrary{mapped.module->path(), static_cast<int64_t>(mapped.start),
+                                              static_cast<int64_t>(mapped.end), build_id, process.id});
+  }
+}
+
+void ProcessTree::refresh_times(RecordedProcess& process) {
+  if (const Result<ProcessCpuTimes> times = counters_.process_times(process.id)) process.times = *times;
+}
+
+// Two sums, each of which can only miss something. The first has every process that was waited for, however
+// short; the second has the orphans. Parents are read first, so a child reaped meanwhile is not counted
+// twice.
+CpuTimes ProcessTree::read_cpu_times() {
+  std::vector<RecordedProcess*> parents_first;
+  parents_first.reserve(processes_.size());
+  for (auto& [id, process] : processes_) parents_first.push_back(&process);
+  std::ranges::sort(parents_first, {}, &RecordedProcess::order);
+
+  CpuTimes with_children = ended_root_.cpu;
+  CpuTimes each_alone = ended_own_;
+  for (RecordedProcess* process : parents_first) {
+    const Result<ProcessCpuTimes> times = counters_.process_times(process->id);
+    if (times) {
+      process->times = *times;
+      with_children = with_children + times->own + times->children;
+    }
+    each_alone = each_alone + process->times.own;
+  }
+  for (const CpuTimes& sum : {with_children, each_alone}) {
+    if (sum.total() > total_.total()) total_ = sum;
+  }
+  return total_;
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+
+#include "jfr/periodic/sampling/sample_source.hpp"
+#include "runtime/agent_listener.hpp"
+#include "transport/ring_reader.hpp"
+
+namespace nfr::jfr {
+
+// The records of one agent, from a fork or exec to the next exec or the exit. They are untrusted: what is
+// malformed or impossible is dropped and counted.
+class AgentConnection {
+ public:
+  AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring);
+  AgentConnection(const AgentConnection&) = delete;
+  // Tells the agent to stop.
+  ~AgentConnection() { ring_.close(); }
+
+  void set_interval(Nanos interval);
+  // Returns how full the ring was.
+  double drain(const SampleSink& sink, RingReader::Writers writers);
+
+ private:
+  struct ModuleList {
+    uint32_t number;
+    std::shared_ptr<ModuleMap> modules;
+  };
+
+  bool handle(RecordKind kind, ByteSpan bytes, const SampleSink& sink);
+  bool on_process_start(const ProcessStartRecord& record, ByteSpan text, const SampleSink& sink);
+  bool on_module(const ModuleRecord& record, ByteSpan rest, const SampleSink& sink);
+  bool on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,
+                 const SampleSink& sink);
+  const std::shared_ptr<ModuleMap>& module_list(uint32_t number);
+  bool add_unlisted_modules(ModuleMap& modules, const Walk& walk, const SampleSink& sink);
+  Nanos plausible(Nanos time) const;
+
+  std::unique_ptr<os::AgentMemory> memory_;
+  RingReader ring_;
+  Nanos interval_ = 0;
+  bool started_ = false;
+  std::string executable_;
+  std::string directory_;
+
+  ModuleMap startup_modules_;
+  // The latest few, each with the start-up modules.
+  std::deque<ModuleList> lists_;
+  std::optional<uint32_t> unannounced_list_;
+  Nanos next_mapping_search_ = 0;
+
+  Nanos start_time_ = 0;
+  Nanos claimed_cpu_ = 0;
+  Nanos lost_cpu_remainder_ = 0;
+};
+
+}  // namespace nfr::jfr

@@ -1,0 +1,67 @@
+#include "jfr/recorder/chunk_writer.hpp"
+
+#include <chrono>
+#include <ctime>
+
+#include "jfr/metadata/types.hpp"
+#include "runtime/clock.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+Nanos wall_time() {
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(
+             std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
+
+// Of standard time, as the JDK writes it.
+Nanos utc_offset() {
+  const std::time_t now = std::time(nullptr);
+  std::tm in_utc = *std::gmtime(&now);
+  return (now - std::mktime(&in_utc)) * kSecond;
+}
+
+}  // namespace
+
+ChunkWriter::ChunkWriter(ChunkStore& store, const Settings& settings)
+    : store_(store),
+      settings_(settings),
+      origin_(os::monotonic_time()),
+      origin_since_epoch_(wall_time()),
+      metadata_(metadata_record(known_types(), utc_offset())) {}
+
+void ChunkWriter::begin_chunk(Nanos now) {
+  // JMC drops a chunk that starts when an earlier one did.
+  const int64_t start = chunk_number_ == 0 ? ticks(now) : std::max(ticks(now), header_.start_ticks + 1);
+  header_ = {
+      .metadata = ChunkHeader::kSize, .start_since_epoch = origin_since_epoch_ + start, .start_ticks = start};
+  chunk_number_++;
+  constants_.begin_chunk();
+}
+
+Status ChunkWriter::flush(Nanos now, bool is_last) {
+  std::string records = header_.size == 0 ? metadata_ : "";
+  const uint64_t written = std::max<uint64_t>(header_.size, ChunkHeader::kSize);
+  if (constants_.unwritten_size() > 0) {
+    const uint64_t offset = written + records.size();
+    const uint64_t back_to_previous = header_.last_checkpoint == 0 ? 0 : header_.last_checkpoint - offset;
+    body_.clear();
+    for (const uint64_t value : {ChunkHeader::kCheckpointRecord, static_cast<uint64_t>(ticks(now)),
+                                 uint64_t{0}, back_to_previous, uint64_t{0}}) {
+      put_varint(body_, value);
+    }
+    constants_.write_unwritten(body_);
+    put_record(records, body_);
+    header_.last_checkpoint = offset;
+  }
+  records += events_;
+  events_.clear();
+  samples_ = 0;
+  header_.size = written + records.size();
+  header_.duration = std::max<Nanos>(ticks(now) - header_.start_ticks, 1);
+  if (is_last) header_.flags |= ChunkHeader::kFinalChunk;
+  return store_.append(header_, records);
+}
+
+}  // namespace nfr::jfr

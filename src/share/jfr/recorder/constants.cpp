@@ -1,0 +1,129 @@
+#include "jfr/recorder/constants.hpp"
+
+#include <algorithm>
+
+namespace nfr::jfr {
+namespace {
+
+template <typename... Values>
+std::string encode(Values... values) {
+  std::string out;
+  (put_value(out, values), ...);
+  return out;
+}
+
+// Readers split collapsed stacks at ';', and descriptors at ';' and parentheses. The JDK cuts a parameter
+// at its last '.' or '/', as it would a Java package.
+std::string replaced(std::string_view text, std::string_view these, std::string_view by_those) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (const size_t at = these.find(letter); at != std::string_view::npos) letter = by_those[at];
+  }
+  return result;
+}
+
+std::string descriptor_of(std::span<const std::string> parameters) {
+  std::string descriptor = "(";
+  for (const std::string& parameter : parameters) {
+    descriptor += 'L' + (parameter == "..." ? "…" : replaced(parameter, ";()./", ",{}__")) + ';';
+  }
+  return descriptor + ")V";
+}
+
+}  // namespace
+
+PoolKey ConstantPool::intern(std::string_view encoded) {
+  auto entry = entries_.find(encoded);
+  if (entry == entries_.end()) {
+    // Some readers cut keys to 31 bits. By the time they wrap, the chunks that had the first are long gone.
+    last_key_ = last_key_ % INT32_MAX + 1;
+    entry = entries_.emplace(encoded, Entry{PoolKey{last_key_}, false}).first;
+  }
+  if (!std::exchange(entry.value().in_this_chunk, true)) define(entry->second.key, encoded);
+  return entry->second.key;
+}
+
+void ConstantPool::define(PoolKey key, std::string_view encoded) {
+  put_value(unwritten_, key);
+  unwritten_ += encoded;
+  unwritten_count_++;
+}
+
+void ConstantPool::begin_chunk() {
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    entry = std::exchange(entry.value().in_this_chunk, false) ? std::next(entry) : entries_.erase(entry);
+  }
+  unwritten_.clear();
+  unwritten_count_ = 0;
+}
+
+void ConstantPool::write_unwritten(std::string& out) {
+  put_varint(out, static_cast<uint32_t>(type_));
+  put_varint(out, std::exchange(unwritten_count_, 0));
+  out += unwritten_;
+  unwritten_.clear();
+}
+
+PoolKey Constants::symbol(std::string_view text) { return symbols_.intern(encode(text)); }
+
+PoolKey Constants::process(std::string_view name, ProcessId id) {
+  const std::string label = std::string(name) + " (pid " + std::to_string(id) + ")";
+  return groups_.intern(encode(PoolKey::null, std::string_view(label)));
+}
+
+PoolKey Constants::thread(std::string_view name, ThreadId id, PoolKey process, ProcessId process_id) {
+  return threads_.intern(encode(name, id, name, id, process, process_id));
+}
+
+PoolKey Constants::method(std::string_view module, std::string_view name,
+                          std::span<const std::string> parameters) {
+  // A class that starts with '[' would be taken for an array.
+  const PoolKey type =
+      classes_.intern(encode(PoolKey::null, symbol(replaced(module, ";[", ",_")), PoolKey::null, 0));
+  return methods_.intern(
+      encode(type, symbol(replaced(name, ";", ",")), symbol(descriptor_of(parameters)), 0, false));
+}
+
+void Constants::put_frame(std::string& frames, PoolKey method, int line, FrameType type) {
+  put_value(frames, method);
+  put_value(frames, line);
+  put_value(frames, 0);
+  put_value(frames, PoolKey{static_cast<uint32_t>(type)});
+}
+
+PoolKey Constants::stack(bool truncated, size_t count, std::string_view frames) {
+  scratch_.clear();
+  put_value(scratch_, truncated);
+  put_varint(scratch_, count);
+  return stacks_.intern(scratch_ += frames);
+}
+
+std::array<ConstantPool*, 8> Constants::pools() {
+  return {&frame_types_, &thread_states_, &symbols_, &classes_, &methods_, &stacks_, &groups_, &threads_};
+}
+
+void Constants::begin_chunk() {
+  for (ConstantPool* pool : pools()) pool->begin_chunk();
+  uint32_t key = 0;
+  for (const std::string_view name : {"Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel"}) {
+    frame_types_.define(PoolKey{key++}, encode(name));
+  }
+  thread_states_.define(kRunnable, encode(std::string_view("STATE_RUNNABLE")));
+}
+
+size_t Constants::unwritten_size() {
+  size_t size = 0;
+  for (const ConstantPool* pool : pools()) size += pool->unwritten_size();
+  return size;
+}
+
+// An empty pool makes the JDK fail.
+void Constants::write_unwritten(std::string& out) {
+  const auto has_news = [](const ConstantPool* pool) { return pool->unwritten_size() > 0; };
+  put_varint(out, static_cast<uint64_t>(std::ranges::count_if(pools(), has_news)));
+  for (ConstantPool* pool : pools()) {
+    if (has_news(pool)) pool->write_unwritten(out);
+  }
+}
+
+}  // namespace nfr::jfr

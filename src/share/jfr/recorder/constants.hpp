@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "jfr/metadata/events.hpp"
+#include "runtime/ids.hpp"
+#include "utilities/hash_map.hpp"
+
+namespace nfr::jfr {
+
+// Converters know these by number.
+enum class FrameType : uint8_t { interpreted, jit_compiled, inlined, native, cpp, kernel };
+
+// The constants of one type. A key never changes its meaning, because readers carry keys from one chunk to
+// the next; yet every chunk repeats the constants that it uses, because readers may start anywhere.
+class ConstantPool {
+ public:
+  explicit ConstantPool(TypeId type) : type_(type) {}
+
+  PoolKey intern(std::string_view encoded);
+  // For a key that is fixed by convention.
+  void define(PoolKey key, std::string_view encoded);
+
+  // Forgets the constants that the last chunk did not use, so memory follows the chunk's size.
+  void begin_chunk();
+  size_t unwritten_size() const { return unwritten_.size(); }
+  void write_unwritten(std::string& out);
+
+ private:
+  struct Entry {
+    PoolKey key;
+    bool in_this_chunk;
+  };
+
+  TypeId type_;
+  HashMap<std::string, Entry> entries_;
+  uint32_t last_key_ = 0;
+  std::string unwritten_;
+  size_t unwritten_count_ = 0;
+};
+
+// A key is good for the chunk in which it was asked for.
+class Constants {
+ public:
+  static constexpr PoolKey kRunnable{1};
+
+  PoolKey process(std::string_view name, ProcessId id);
+  PoolKey thread(std::string_view name, ThreadId id, PoolKey process, ProcessId process_id);
+  PoolKey method(std::string_view module, std::string_view name, std::span<const std::string> parameters);
+  // `frames` is `count` calls of put_frame, leaf first.
+  PoolKey stack(bool truncated, size_t count, std::string_view frames);
+  static void put_frame(std::string& frames, PoolKey method, int line, FrameType type);
+
+  void begin_chunk();
+  size_t unwritten_size();
+  // The pools of a checkpoint: their count, and what each has gained since the last.
+  void write_unwritten(std::string& out);
+
+ private:
+  PoolKey symbol(std::string_view text);
+  std::array<ConstantPool*, 8> pools();
+
+  ConstantPool symbols_{TypeId::kSymbol};
+  ConstantPool classes_{TypeId::kClass};
+  ConstantPool methods_{TypeId::kMethod};
+  ConstantPool stacks_{TypeId::kStackTrace};
+  ConstantPool groups_{TypeId::kThreadGroup};
+  ConstantPool threads_{TypeId::kThread};
+  ConstantPool frame_types_{TypeId::kFrameType};
+  ConstantPool thread_states_{TypeId::kThreadState};
+  std::string scratch_;
+};
+
+}  // namespace nfr::jfr

@@ -1,0 +1,86 @@
+#include "jfr/recorder/output_file.hpp"
+
+#include <filesystem>
+
+#include "utilities/units.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The metadata and the first events.
+constexpr uint64_t kLeastRoom = 32 * kKilobyte;
+constexpr int kMostLinks = 40;
+
+// A link stays a link, and its target gets the recording.
+fs::path follow_links(fs::path path) {
+  std::error_code error;
+  for (int hops = 0; hops < kMostLinks && fs::is_symlink(path, error); hops++) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path) {
+  if (path.empty()) return Error{"the name is empty"};
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_directory(status) || path.ends_with('/')) return Error{"it is a directory"};
+  if (error && error != std::errc::no_such_file_or_directory) return Error{error.message()};
+  const bool direct = fs::exists(status) && !fs::is_regular_file(status);
+  const std::string target = direct ? path : follow_links(path).string();
+  // Renaming would get round a file's own protection.
+  if (fs::is_regular_file(status)) {
+    if (const Result<File> probe = File::open_to_update(target); !probe) return probe.error();
+  }
+
+  std::string partial;
+  for (int number = 1; !direct && (partial.empty() || fs::exists(fs::symlink_status(partial, error)));
+       number++) {
+    partial = target + ".partial" + (number > 1 ? std::to_string(number) : "");
+  }
+  Result<File> file = direct ? File::open_to_write(path) : File::create_private(partial);
+  if (!file) return file.error();
+  std::unique_ptr<OutputFile> output(new OutputFile(std::move(*file), target, partial));
+  if (const Status room = output->file_.check_room(kLeastRoom); !room) return room.error();
+  return output;
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  if (!partial_path_.empty() && size() == 0) fs::remove(partial_path_, ignored);
+}
+
+// The header goes last, so that it never claims bytes that are not there.
+Status OutputFile::append(const ChunkHeader& header, std::string_view records) {
+  if (partial_path_.empty()) {
+    held_back_.replace(0, ChunkHeader::kSize, header.encode()) += records;
+    return {};
+  }
+  Status status =
+      chunk_size_ == 0 ? file_.write_at(size(), header.encode() += records) : file_.write_at(size(), records);
+  if (status && chunk_size_ > 0) status = file_.write_at(chunk_start_, header.encode());
+  if (status) {
+    chunk_size_ = header.size;
+  } else {
+    static_cast<void>(file_.truncate(size()));
+  }
+  return status;
+}
+
+Status OutputFile::close_chunk() {
+  chunk_start_ += std::exchange(chunk_size_, 0) + held_back_.size();
+  return file_.write(std::exchange(held_back_, {}));
+}
+
+Status OutputFile::commit() {
+  if (Status closed = file_.close(); !closed || partial_path_.empty()) return closed;
+  std::error_code error;
+  fs::rename(partial_path_, path_, error);
+  return error ? Status(Error{error.message()}) : Status();
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "jfr/recorder/chunk_store.hpp"
+#include "runtime/file.hpp"
+
+namespace nfr::jfr {
+
+// A recording that is written straight to its destination's directory, under another name until it is
+// whole: a run that fails leaves an earlier recording as it was. A device or pipe is written to directly.
+class OutputFile : public ChunkStore {
+ public:
+  // Fails for whatever can be known now to make the recording fail later.
+  static Result<std::unique_ptr<OutputFile>> create(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  // Removes the unfinished file if it holds nothing.
+  ~OutputFile() override;
+
+  Status append(const ChunkHeader& header, std::string_view records) override;
+  Status close_chunk() override;
+
+  // Gives the file its name.
+  Status commit();
+  // Until then; empty for a device or pipe.
+  const std::string& partial_path() const { return partial_path_; }
+  uint64_t size() const { return chunk_start_ + chunk_size_; }
+
+ private:
+  OutputFile(File file, std::string path, std::string partial_path)
+      : file_(std::move(file)), path_(std::move(path)), partial_path_(std::move(partial_path)) {}
+
+  File file_;
+  std::string path_;
+  std::string partial_path_;
+  uint64_t chunk_start_ = 0;
+  uint64_t chunk_size_ = 0;
+  // The open chunk, where the header cannot be rewritten in place.
+  std::string held_back_;
+};
+
+}  // namespace nfr::jfr

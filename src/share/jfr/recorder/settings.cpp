@@ -1,0 +1,101 @@
+#include "jfr/recorder/settings.hpp"
+
+#include <fmt/core.h>
+
+#include "jfr/metadata/types.hpp"
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+constexpr Nanos kShortestSamplingInterval = 100 * kMicrosecond;
+constexpr Nanos kLongestSamplingInterval = kHour;
+constexpr Nanos kShortestPeriod = 10 * kMillisecond;
+
+Result<const TypeDescriptor*> find_event(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const TypeDescriptor& type : known_types()) {
+    if (type.kind != TypeDescriptor::Kind::event) continue;
+    const std::string_view short_name = type.name.substr(type.name.rfind('.') + 1);
+    if (type.name == name || short_name == name) return &type;
+    names.push_back(name.find('.') == std::string_view::npos ? short_name : type.name);
+  }
+  return Error{fmt::format("there is no event '{}'{}", printable(name), suggestion(name, names))};
+}
+
+Status set_period(TypeId event, EventSetting& setting, std::string_view value) {
+  const bool at_begin = value == "beginChunk" || value == "everyChunk";
+  const bool at_end = value == "endChunk" || value == "everyChunk";
+  const bool untimed = event != TypeId::kExecutionSample && (at_begin || at_end || value == "infinity");
+  const Result<Nanos> period = untimed ? kForever : parse_duration(value);
+  if (!period) return period.error();
+  if (event == TypeId::kExecutionSample &&
+      (*period < kShortestSamplingInterval || *period > kLongestSamplingInterval)) {
+    return Error{fmt::format("the sampling interval must be from {} to {}, not {}",
+                             exact_duration(kShortestSamplingInterval),
+                             exact_duration(kLongestSamplingInterval), exact_duration(*period))};
+  }
+  setting = {setting.enabled, at_begin, at_end,
+             event == TypeId::kExecutionSample ? *period : std::max(*period, kShortestPeriod)};
+  return {};
+}
+
+}  // namespace
+
+std::string EventSetting::period_text() const {
+  if (period != kForever) return exact_duration(period);
+  return at_chunk_begin && at_chunk_end ? "everyChunk"
+         : at_chunk_begin               ? "beginChunk"
+         : at_chunk_end                 ? "endChunk"
+                                        : "";
+}
+
+Settings::Settings() {
+  for (const TypeDescriptor& type : known_types()) {
+    if (type.kind != TypeDescriptor::Kind::event) continue;
+    EventSetting& setting = events_[static_cast<size_t>(type.id)];
+    setting.enabled = type.defaults.enabled;
+    if (!type.defaults.period.empty()) static_cast<void>(set_period(type.id, setting, type.defaults.period));
+  }
+}
+
+Nanos Settings::sampling_interval() const {
+  const EventSetting& samples = (*this)[TypeId::kExecutionSample];
+  return samples.enabled ? samples.period : 0;
+}
+
+Status Settings::set(std::string_view event, std::string_view setting, std::string_view value) {
+  const Result<const TypeDescriptor*> found = find_event(event);
+  if (!found) return found.error();
+  const TypeDescriptor& type = **found;
+  EventSetting& target = events_[static_cast<size_t>(type.id)];
+  std::vector<std::string_view> known = {"enabled"};
+  if (!type.defaults.period.empty()) known.emplace_back("period");
+
+  if (setting == "period" && known.size() > 1) return set_period(type.id, target, trim(value));
+  if (setting != "enabled") {
+    return Error{
+        fmt::format("{} has no setting '{}'{}", type.name, printable(setting), suggestion(setting, known))};
+  }
+  const Result<bool> enabled = parse_boolean(value);
+  if (!enabled) return enabled.error();
+  if (type.defaults.fixed && !*enabled) {
+    return Error{fmt::format("{} cannot be turned off: a recording would mislead without it", type.name)};
+  }
+  target.enabled = *enabled;
+  return {};
+}
+
+Status Settings::apply(std::string_view assignment) {
+  const size_t hash = assignment.find('#');
+  const size_t equals = assignment.find('=', hash);
+  if (equals == std::string_view::npos) {
+    return Error{
+        fmt::format("'{}' is not EVENT#SETTING=VALUE, as in jdk.CPULoad#period=5s", printable(assignment))};
+  }
+  return set(assignment.substr(0, hash), assignment.substr(hash + 1, equals - hash - 1),
+             assignment.substr(equals + 1));
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+
+#include "jfr/metadata/events.hpp"
+#include "utilities/result.hpp"
+#include "utilities/time.hpp"
+
+namespace nfr::jfr {
+
+struct EventSetting {
+  bool enabled = false;
+  bool at_chunk_begin = false;
+  bool at_chunk_end = false;
+  Nanos period = kForever;
+
+  // As a setting's value: "beginChunk", "20 ms". Empty for an event that is not periodic.
+  std::string period_text() const;
+};
+
+class Settings {
+ public:
+  // The schema's defaults.
+  Settings();
+
+  const EventSetting& operator[](TypeId event) const { return events_[static_cast<size_t>(event)]; }
+  // 0 when samples are turned off.
+  Nanos sampling_interval() const;
+
+  // The event's name may lack its package.
+  Status set(std::string_view event, std::string_view setting, std::string_view value);
+  // EVENT#SETTING=VALUE.
+  Status apply(std::string_view assignment);
+
+ private:
+  std::array<EventSetting, kTypeIdLimit> events_;
+};
+
+}  // namespace nfr::jfr
