@@ -139,7 +139,8 @@ def event_struct(event: Type) -> str:
     declarations = "".join(f"  {cpp_type} {name}{{}};\n" for cpp_type, name in members)
     writes = "".join(f"    put_value(out, {name});\n" for _, name in members)
     return (
-        f"struct {short_name(event.name)} {{\n  static constexpr TypeId kType = TypeId::{enumerator(event.name)};\n"
+        f"struct {short_name(event.name)} {{\n"
+        f"  static constexpr TypeId kType = TypeId::{enumerator(event.name)};\n"
         f"{declarations}\n  void write(std::string& out) const {{\n{writes}  }}\n}};\n"
     )
 
@@ -181,7 +182,8 @@ class Tables:
 
     def field(self, member: Field) -> str:
         flags = f"{json.dumps(member.pooled)}, {json.dumps(member.array)}"
-        return f"{{{quoted(member.name)}, TypeId::{enumerator(member.type)}, {flags}, {self.annotations(member.annotations)}}}"
+        annotations = self.annotations(member.annotations)
+        return f"{{{quoted(member.name)}, TypeId::{enumerator(member.type)}, {flags}, {annotations}}}"
 
     def type(self, type: Type) -> str:
         fields = self.span("FieldDescriptor", [self.field(member) for member in type.fields])
@@ -202,7 +204,8 @@ def source(types: list[Type]) -> str:
     return (
         '#include "jfr/metadata/types.hpp"\n\nnamespace nfr::jfr {\nnamespace {\n\n'
         f"{''.join(tables.definitions)}\n}}  // namespace\n\n"
-        f"std::span<const TypeDescriptor> known_types() {{ return {all_types}; }}\n\n}}  // namespace nfr::jfr\n"
+        f"std::span<const TypeDescriptor> known_types() {{ return {all_types}; }}\n\n"
+        "}  // namespace nfr::jfr\n"
     )
 
 

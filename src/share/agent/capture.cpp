@@ -33,11 +33,14 @@ StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context
   // The red zone, but never the block below, which may not be mapped.
   const Address below = std::min<Address>(kCpuAbi.red_zone, stack_pointer % kBlock);
   const Address start = (stack_pointer - below) & ~(sizeof(Address) - 1);
+  const size_t most = g_ring.capacity() / 8 & ~(kBlock - 1);
   if (stack_pointer >= thread.stack_low && stack_pointer < thread.stack_high) {
-    return {start, std::min<size_t>(thread.stack_high - start, g_ring.capacity() / 8 & ~(kBlock - 1))};
+    // A long stretch may hold the guard page of a coroutine's stack that was carved out of this one.
+    if (thread.stack_high - start > 2 * kBlock) agent_port::can_catch_faults(context, false);
+    return {start, std::min<size_t>(thread.stack_high - start, most)};
   }
   if (!agent_port::can_catch_faults(context, true)) return {start, 0};
-  return {start, std::min<size_t>(kUnknownStackLimit, g_ring.capacity() / 8 & ~(kBlock - 1))};
+  return {start, std::min(kUnknownStackLimit, most)};
 }
 
 // Returns how much could be read.

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "linux/agent/seccomp_filter.hpp"
+#include "posix/agent/environment.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/signal_actions.hpp"
@@ -30,10 +31,10 @@ constexpr long kSignalCalls[] = {
 constexpr long kThreadCalls[] = {SYS_mmap,         SYS_mprotect, SYS_futex,
                                  SYS_timer_create, SYS_prctl,    SYS_getrusage};
 constexpr long kProcessCalls[] = {
-    SYS_getcwd,    SYS_getppid,      SYS_getuid,     SYS_geteuid,  SYS_getgid,  SYS_getegid,
-    SYS_prlimit64, SYS_memfd_create, SYS_ftruncate,  SYS_fcntl,    SYS_madvise, SYS_munmap,
-    SYS_socket,    SYS_connect,      SYS_getsockopt, SYS_sendmsg,  SYS_close,   SYS_openat,
-    SYS_read,      SYS_pread64,      SYS_readlinkat, SYS_faccessat};
+    SYS_getcwd,    SYS_getppid,      SYS_getuid,     SYS_geteuid,   SYS_getgid,    SYS_getegid,
+    SYS_prlimit64, SYS_memfd_create, SYS_ftruncate,  SYS_fcntl,     SYS_madvise,   SYS_munmap,
+    SYS_socket,    SYS_connect,      SYS_getsockopt, SYS_sendmsg,   SYS_close,     SYS_openat,
+    SYS_read,      SYS_pread64,      SYS_readlinkat, SYS_faccessat, SYS_faccessat2};
 constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls, kThreadCalls, kProcessCalls};
 constexpr int kAllGroups = std::size(kGroups);
 
@@ -58,13 +59,14 @@ int groups_allowed_by(const sock_fprog& filter) {
 
 void restrict_to(int groups) {
   const ErrnoKeeper errno_keeper;
-  if (groups >= g_allowed) return;
+  if (groups >= g_allowed || recorder_address() == nullptr) return;
   if (!owns_agent_state()) {
     t_child_confined = true;
     return;
   }
   if (groups <= static_cast<int>(Calls::sampling) && may_make(Calls::signals)) stop_all_timers();
   if (groups <= static_cast<int>(Calls::signals) && may_make(Calls::signals)) withdraw_fault_handlers();
+  withdraw_invitation();
   g_allowed = groups;
 }
 
@@ -101,7 +103,7 @@ void after_rename(long name) {
 }  // namespace
 
 bool may_make(Calls calls) {
-  if (calls == Calls::processes && t_child_confined) return false;
+  if (calls == Calls::processes && t_child_confined && !owns_agent_state()) return false;
   return static_cast<int>(calls) < g_allowed.load(std::memory_order_relaxed);
 }
 

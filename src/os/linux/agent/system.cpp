@@ -31,7 +31,8 @@ Nanos to_nanos(timeval time) { return time.tv_sec * kSecond + time.tv_usec * kMi
 
 void read_program() {
   // Without a loader base, the loader itself was run, and the program is its argument.
-  if (getauxval(AT_BASE) == 0 || readlink("/proc/self/exe", g_executable, sizeof g_executable - 1) <= 0) {
+  if (getauxval(AT_BASE) == 0 ||
+      readlinkat(AT_FDCWD, "/proc/self/exe", g_executable, sizeof g_executable - 1) <= 0) {
     const auto* path =
         getauxval(AT_BASE) == 0 ? program_invocation_name : reinterpret_cast<char*>(getauxval(AT_EXECFN));
     if (path != nullptr) std::strncpy(g_executable, path, sizeof g_executable - 1);
@@ -70,6 +71,8 @@ void find_main_stack(AgentThread& thread) {
   thread.stack_high = reinterpret_cast<Address>(__libc_stack_end) + 2 * sizeof(Address);
   thread.stack_low = thread.stack_high - std::min(limit.rlim_cur, kMainStackGap);
 }
+
+int unused_signal() { return SIGSTKFLT; }
 
 size_t signal_frame_size() { return std::max<size_t>(getauxval(AT_MINSIGSTKSZ), 3072); }
 

@@ -60,6 +60,12 @@ const char* take_invitation() {
   return first + 1;
 }
 
+void withdraw_invitation() {
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; variable++) {
+    if (char* libraries = value_in(*variable, os::kPreloadVariable)) remove_agent(libraries);
+  }
+}
+
 ChildEnvironment::ChildEnvironment(char* const* variables, bool wants_agent)
     : variables_(variables), wants_agent_(wants_agent) {
   for (; variables != nullptr && variables[count_] != nullptr; count_++) {

@@ -10,6 +10,9 @@ namespace nfr::agent_port {
 // to have no such variables, they are taken out of sight.
 const char* take_invitation();
 
+// Takes the agent out of this program's own environment, which system() and popen() pass on unseen.
+void withdraw_invitation();
+
 // Rewrites an environment for exec. The caller provides the memory, from its stack: this may run after vfork.
 class ChildEnvironment {
  public:

@@ -28,7 +28,8 @@ struct Program {
 };
 
 int open_if_executable(const char* path) {
-  return access(path, X_OK) == 0 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+  return faccessat(AT_FDCWD, path, X_OK, 0) == 0 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+                                                 : -1;
 }
 
 [[gnu::noinline]] int open_on_search_path(const char* name) {
@@ -51,7 +52,7 @@ int open_if_executable(const char* path) {
 bool should_load_agent(const Program& program) {
   if (!agent::is_recording() || !may_make(Calls::processes)) return false;
   const ErrnoKeeper errno_keeper;
-  if (access(agent_library(), R_OK) != 0) return false;
+  if (faccessat(AT_FDCWD, agent_library(), R_OK, 0) != 0) return false;
   if (program.path == nullptr) return agent_fits(program.descriptor);
 
   int cancellation = 0;
@@ -70,19 +71,12 @@ int run_program(const Program& program, char* const* variables, Run run) {
   const ChildEnvironment environment(variables, should_load_agent(program));
   void* memory = alloca(environment.memory_needed());
   const TrueSignalMask true_mask;
+  const TrueSignalActions true_actions;
   return run(environment.build(memory));
 }
 
-template <typename Run>
-int replace_program(const Program& program, char* const* variables, Run run) {
-  return run_program(program, variables, [&](char* const* environment) {
-    const TrueSignalActions true_actions;
-    return run(environment);
-  });
-}
-
 int exec_path(const char* path, bool search_path, char* const* arguments, char* const* variables) {
-  return replace_program({path, search_path}, variables, [&](char* const* environment) {
+  return run_program({path, search_path}, variables, [&](char* const* environment) {
     return (search_path ? libc().execvpe : libc().execve)(path, arguments, environment);
   });
 }
@@ -122,9 +116,8 @@ NFR_EXPORT int execvp(const char* file, char* const arguments[]) noexcept {
 }
 
 NFR_EXPORT int fexecve(int file, char* const arguments[], char* const variables[]) noexcept {
-  return replace_program({nullptr, false, file}, variables, [&](char* const* environment) {
-    return libc().fexecve(file, arguments, environment);
-  });
+  return run_program({nullptr, false, file}, variables,
+                     [&](char* const* environment) { return libc().fexecve(file, arguments, environment); });
 }
 
 NFR_EXPORT int execl(const char* path, const char* first, ...) noexcept {

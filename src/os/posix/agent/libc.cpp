@@ -30,6 +30,7 @@ const Libc& libc() {
   resolve(g_libc.siginterrupt, "siginterrupt");
   resolve(g_libc.pthread_sigmask, "pthread_sigmask");
   resolve(g_libc.sigaltstack, "sigaltstack");
+  resolve(g_libc.sigpending, "sigpending");
   resolve(g_libc.sigtimedwait, "sigtimedwait");
   resolve(g_libc.pthread_create, "pthread_create");
   resolve(g_libc.pthread_setname_np, "pthread_setname_np");

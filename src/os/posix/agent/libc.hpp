@@ -24,6 +24,7 @@ struct Libc {
   int (*siginterrupt)(int, int);
   int (*pthread_sigmask)(int, const sigset_t*, sigset_t*);
   int (*sigaltstack)(const stack_t*, stack_t*);
+  int (*sigpending)(sigset_t*);
   int (*sigtimedwait)(const sigset_t*, siginfo_t*, const timespec*);
   int (*pthread_create)(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
   int (*pthread_setname_np)(pthread_t, const char*);

@@ -3,6 +3,7 @@
 
 #include "posix/agent/signal_actions.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -44,17 +45,13 @@ constinit Guard g_guards[] = {Guard(kSamplingSignal), Guard(SIGSEGV), Guard(SIGB
 // For the other signals: the system's handler mask and the program's differ in the sampling signal.
 constinit std::atomic<bool> g_mask_flipped[NSIG];
 
-Guard* guard_of(int signal) {
-  for (Guard& guard : g_guards) {
-    if (guard.signal == signal) return &guard;
-  }
-  return nullptr;
+// The last one for a signal that has none.
+Guard& guard_of(int signal) {
+  return *std::find_if(g_guards, std::end(g_guards) - 1,
+                       [&](const Guard& guard) { return guard.signal == signal; });
 }
 
-bool is_guarded(int signal) {
-  const Guard* guard = guard_of(signal);
-  return guard != nullptr && guard->active;
-}
+bool is_guarded(int signal) { return guard_of(signal).signal == signal && guard_of(signal).active; }
 
 bool has_handler(const struct sigaction& action) {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
@@ -93,25 +90,25 @@ struct sigaction system_action(int signal, const struct sigaction& program) {
   return action;
 }
 
-int set_guarded_action(Guard& guard, const struct sigaction& program) {
+int set_guarded_action(Guard& guard, const struct sigaction& program, struct sigaction* old) {
   const struct sigaction action = system_action(guard.signal, program);
   guard.store(program);
-  return libc().sigaction(guard.signal, &action, nullptr);
+  return libc().sigaction(guard.signal, &action, old);
 }
 
 int change_guarded_action(Guard& guard, const struct sigaction* wanted, struct sigaction* old) {
-  const struct sigaction before = guard.load();
-  int result = 0;
-  if (wanted != nullptr) {
-    result = owns_agent_state() ? set_guarded_action(guard, *wanted)
-                                : libc().sigaction(guard.signal, wanted, nullptr);
-  }
-  if (result == 0 && old != nullptr) *old = before;
+  const struct sigaction believed = guard.load();
+  struct sigaction system {};
+  const int result = wanted != nullptr && owns_agent_state()
+                         ? set_guarded_action(guard, *wanted, &system)
+                         : libc().sigaction(guard.signal, wanted, &system);
+  const bool is_agents = system.sa_sigaction == on_sampling_signal || system.sa_sigaction == on_fault_signal;
+  if (result == 0 && old != nullptr) *old = is_agents ? believed : system;
   return result;
 }
 
 int change_action(int signal, const struct sigaction* wanted, struct sigaction* old) {
-  if (is_guarded(signal)) return change_guarded_action(*guard_of(signal), wanted, old);
+  if (is_guarded(signal)) return change_guarded_action(guard_of(signal), wanted, old);
   if (!is_guarded(kSamplingSignal) || signal <= 0 || signal >= NSIG)
     return libc().sigaction(signal, wanted, old);
 
@@ -149,16 +146,16 @@ SignalHandler change_handler(int signal, SignalHandler handler, int flags,
 }  // namespace
 
 struct sigaction program_action(int signal) {
-  return guard_of(signal)->load();
+  return guard_of(signal).load();
 }
 
 void reset_program_action(int signal) {
   struct sigaction action = program_action(signal);
   action.sa_handler = SIG_DFL;
   if (may_make(Calls::signals)) {
-    change_guarded_action(*guard_of(signal), &action, nullptr);
+    change_guarded_action(guard_of(signal), &action, nullptr);
   } else {
-    guard_of(signal)->store(action);
+    guard_of(signal).store(action);
   }
 }
 
@@ -170,8 +167,8 @@ bool fault_handlers_installed() {
 void install_signal_handlers() {
   for (Guard& guard : g_guards) {
     struct sigaction program {};
-    guard.active =
-        libc().sigaction(guard.signal, nullptr, &program) == 0 && set_guarded_action(guard, program) == 0;
+    guard.active = libc().sigaction(guard.signal, nullptr, &program) == 0 &&
+                   set_guarded_action(guard, program, nullptr) == 0;
   }
 }
 

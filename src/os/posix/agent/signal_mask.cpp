@@ -6,6 +6,8 @@
 
 #include "posix/agent/signal_mask.hpp"
 
+#include <cstring>
+
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/signal_actions.hpp"
@@ -13,6 +15,9 @@
 
 namespace nfr::agent_port {
 namespace {
+
+// The system fills no more of a mask than this, and some callers provide no more.
+constexpr size_t kSystemMaskSize = NSIG / 8;
 
 bool has_sampling_signal(const sigset_t& set) { return sigismember(&set, kSamplingSignal) == 1; }
 
@@ -26,7 +31,8 @@ uint32_t other_signals(const sigset_t& set) {
 }
 
 bool believes_blocked(const Thread& thread, const sigset_t& true_mask) {
-  return thread.blocks_sampling_signal && (thread.blocked_alongside & ~other_signals(true_mask)) == 0;
+  const uint32_t witnesses = thread.believed_block.witnesses;
+  return witnesses != 0 && (witnesses & ~other_signals(true_mask)) == 0;
 }
 
 sigset_t true_mask() {
@@ -36,38 +42,81 @@ sigset_t true_mask() {
   return mask;
 }
 
-void truly(int how) {
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, kSamplingSignal);
-  libc().pthread_sigmask(how, &only, nullptr);
+sigset_t only(int signal) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  return set;
+}
+
+void truly(int how, int signal = kSamplingSignal) {
+  const sigset_t set = only(signal);
+  libc().pthread_sigmask(how, &set, nullptr);
+}
+
+sigset_t believed_mask(const Thread& thread, sigset_t mask) {
+  if (!believes_blocked(thread, mask)) return mask;
+  sigaddset(&mask, kSamplingSignal);
+  if (thread.believed_block.has_stand_in) sigdelset(&mask, unused_signal());
+  return mask;
+}
+
+// The belief comes first, since a signal of the program's may arrive as soon as the mask changes.
+int set_believed_mask(Thread& thread, sigset_t mask) {
+  thread.believed_block = {};
+  if (has_sampling_signal(mask)) {
+    const bool needs_stand_in = other_signals(mask) == 0;
+    if (needs_stand_in) sigaddset(&mask, unused_signal());
+    thread.believed_block = {other_signals(mask), needs_stand_in};
+    if (!thread.paused) sigdelset(&mask, kSamplingSignal);
+  }
+  const int error = libc().pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  resume_after_pause(thread);
+  return error;
+}
+
+sigset_t changed(sigset_t mask, int how, const sigset_t& set) {
+  if (how == SIG_SETMASK) return set;
+  for (int signal = 1; signal < NSIG; signal++) {
+    if (sigismember(&set, signal) == 1) (how == SIG_BLOCK ? sigaddset : sigdelset)(&mask, signal);
+  }
+  return mask;
 }
 
 int change_mask(int how, const sigset_t* set, sigset_t* old) {
   Thread* thread = current_thread();
   const bool named = set != nullptr && has_sampling_signal(*set);
   const bool valid = set == nullptr || how == SIG_BLOCK || how == SIG_UNBLOCK || how == SIG_SETMASK;
-  if (thread == nullptr || !valid || !(named || thread->blocks_sampling_signal) || !owns_agent_state()) {
+  if (thread == nullptr || !valid || !(named || thread->believed_block.witnesses != 0)) {
     return libc().pthread_sigmask(how, set, old);
   }
 
-  sigset_t before = true_mask();
-  const bool believed = believes_blocked(*thread, before);
+  const ErrnoKeeper errno_keeper;
+  const sigset_t system = true_mask();
+  const sigset_t before = believed_mask(*thread, system);
   if (set != nullptr) {
-    const uint32_t others = other_signals(before);
-    const uint32_t changed = other_signals(*set);
-    thread->blocks_sampling_signal = how == SIG_SETMASK ? named : named ? how == SIG_BLOCK : believed;
-    thread->blocked_alongside = how == SIG_SETMASK ? changed
-                                : how == SIG_BLOCK ? others | changed
-                                                   : others & ~changed;
-    sigset_t passed = *set;
-    if (how != SIG_UNBLOCK && !thread->paused) sigdelset(&passed, kSamplingSignal);
-    if (const int error = libc().pthread_sigmask(how, &passed, nullptr); error != 0) return error;
-    resume_after_pause(*thread);
+    const sigset_t after = changed(before, how, *set);
+    // A true block comes from a handler's mask or a context, and ends with it.
+    const bool stays_truly_blocked =
+        has_sampling_signal(system) && has_sampling_signal(after) && !thread->paused;
+    const int error = stays_truly_blocked || !owns_agent_state()
+                          ? libc().pthread_sigmask(SIG_SETMASK, &after, nullptr)
+                          : set_believed_mask(*thread, after);
+    if (error != 0) return error;
   }
-  if (believed) sigaddset(&before, kSamplingSignal);
-  if (old != nullptr) *old = before;
+  if (old != nullptr) std::memcpy(old, &before, kSystemMaskSize);
   return 0;
+}
+
+// Under a true block the timer's signal waits like any other.
+void discard_pending_timer_signal() {
+  const ErrnoKeeper errno_keeper;
+  const sigset_t wanted = only(kSamplingSignal);
+  const timespec now{};
+  siginfo_t info;
+  if (libc().sigtimedwait(&wanted, &info, &now) == kSamplingSignal && !is_timer_signal(info)) {
+    send_again(info, was_sent_to_thread(info));
+  }
 }
 
 // Some kernels raise a timer's signal in mid-call, where a wait for it would take it.
@@ -86,15 +135,14 @@ int wait_for_signal(const sigset_t* set, siginfo_t* info, const timespec* timeou
 }  // namespace
 
 void take_over_mask(Thread& thread) {
-  const sigset_t mask = true_mask();
-  if (!has_sampling_signal(mask)) return;
-  thread.blocks_sampling_signal = true;
-  thread.blocked_alongside = other_signals(mask);
-  truly(SIG_UNBLOCK);
+  if (const sigset_t mask = true_mask(); has_sampling_signal(mask))
+    set_believed_mask(thread, believed_mask(thread, mask));
 }
 
 void give_back_mask(const Thread& thread) {
-  if (thread.blocks_sampling_signal && believes_blocked(thread, true_mask())) truly(SIG_BLOCK);
+  if (thread.believed_block.witnesses == 0) return;
+  const sigset_t mask = believed_mask(thread, true_mask());
+  libc().pthread_sigmask(SIG_SETMASK, &mask, nullptr);
 }
 
 bool hold_back_if_blocked(const siginfo_t& info, sigset_t& interrupted_mask) {
@@ -121,14 +169,14 @@ void resume_after_pause(Thread& thread) {
 
 TrueSignalMask::TrueSignalMask() {
   const Thread* thread = current_thread();
-  if (thread == nullptr || !thread->blocks_sampling_signal) return;
-  const sigset_t mask = true_mask();
-  blocked_ = !has_sampling_signal(mask) && believes_blocked(*thread, mask);
-  if (blocked_) truly(SIG_BLOCK);
+  changed_ = thread != nullptr && thread->believed_block.witnesses != 0;
+  if (!changed_) return;
+  system_mask_ = true_mask();
+  give_back_mask(*thread);
 }
 
 TrueSignalMask::~TrueSignalMask() {
-  if (blocked_) truly(SIG_UNBLOCK);
+  if (changed_) libc().pthread_sigmask(SIG_SETMASK, &system_mask_, nullptr);
 }
 
 }  // namespace nfr::agent_port
@@ -144,6 +192,14 @@ NFR_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* old) noexcept
   if (error == 0) return 0;
   errno = error;
   return -1;
+}
+
+NFR_EXPORT int sigpending(sigset_t* pending) noexcept {
+  const int result = libc().sigpending(pending);
+  const Thread* thread = current_thread();
+  if (result != 0 || thread == nullptr || thread->paused || !has_sampling_signal(*pending)) return result;
+  discard_pending_timer_signal();
+  return libc().sigpending(pending);
 }
 
 NFR_EXPORT int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {

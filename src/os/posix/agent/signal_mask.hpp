@@ -24,7 +24,8 @@ class TrueSignalMask {
   ~TrueSignalMask();
 
  private:
-  bool blocked_ = false;
+  bool changed_ = false;
+  sigset_t system_mask_{};
 };
 
 }  // namespace nfr::agent_port

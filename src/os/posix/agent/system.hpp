@@ -30,6 +30,8 @@ void read_thread_name(char (&name)[16]);
 void read_thread_times(Nanos& user, Nanos& system);
 // Sets the stack bounds of the process's first thread.
 void find_main_stack(AgentThread& thread);
+// A signal below 32 that the system never sends.
+int unused_signal();
 // The least that the system needs to deliver one signal.
 size_t signal_frame_size();
 

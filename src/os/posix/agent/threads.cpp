@@ -159,8 +159,7 @@ Thread* plan_thread(const pthread_attr_t* attributes) {
   thread->stack_size = stack_size_of(attributes);
   if (const Thread* parent = current_thread()) {
     thread->parent = parent->id;
-    thread->blocks_sampling_signal = parent->blocks_sampling_signal;
-    thread->blocked_alongside = parent->blocked_alongside;
+    thread->believed_block = parent->believed_block;
   }
   return thread;
 }

@@ -9,14 +9,20 @@
 
 namespace nfr::agent_port {
 
+// That the program believes it has blocked the sampling signal; see signal_mask.cpp.
+struct BelievedBlock {
+  // The signals that are truly blocked with it, one bit each. Without any, there is no belief.
+  uint32_t witnesses;
+  // The only witness is the unused signal, which the agent has blocked for the purpose.
+  bool has_stand_in;
+};
+
 // A thread's state. It lives at the top of the thread's alternate stack, and both are used again.
 struct Thread : AgentThread {
   timer_t timer;
   std::atomic<bool> has_timer;
 
-  // The program believes that it has blocked the sampling signal; see signal_mask.cpp.
-  bool blocks_sampling_signal;
-  uint32_t blocked_alongside;
+  BelievedBlock believed_block;
   // The signal is truly blocked and the timer stopped, because one of the program's own is pending.
   bool paused;
 
