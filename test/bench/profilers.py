@@ -1,0 +1,91 @@
+"""How each profiler is started, and how its samples are counted."""
+
+import ctypes.util
+import functools
+import re
+import shutil
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+from bench import Bench, Command, run
+from results import UnavailableError
+
+_PERF_RECORD_SAMPLE = 9
+
+
+def nfr_record(bench: Bench, output: Path, hertz: int) -> Command:
+    return [bench.nfr, "record", "-o", output, "-i", f"{1_000_000 // hertz}us", "--"]
+
+
+def nfr_samples(messages: str) -> int:
+    """The count in the last line of `nfr record`. Losing samples must not pass for saving time or bytes."""
+    found = re.search(r"([\d,]+) samples?\b.*?([\d,]+) lost", messages)
+    if found is None or found[2] != "0":
+        raise RuntimeError(f"nfr did not record every sample:\n{messages[-2000:]}")
+    return int(found[1].replace(",", ""))
+
+
+def _perf_record(output: Path, hertz: int) -> Command:
+    # Collecting build ids and BPF events is work that collapsed stacks do not need.
+    cheapest = ["--no-buildid", "--no-buildid-cache", "--no-bpf-event"]
+    sampling = ["-e", "cpu-clock", "-F", str(hertz), "--call-graph", "dwarf", "-k", "monotonic"]
+    return ["perf", "record", *cheapest, *sampling, "-o", output, "--"]
+
+
+@functools.cache
+def _perf_obstacle() -> str | None:
+    if shutil.which("perf") is None:
+        return "perf is not installed"
+    with tempfile.TemporaryDirectory() as directory:
+        command = [*_perf_record(Path(directory, "probe"), 250), "true"]
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    return f"perf record fails: {' '.join(result.stderr.split())[:160]}" if result.returncode else None
+
+
+def perf_record(output: Path, hertz: int) -> Command:
+    if obstacle := _perf_obstacle():
+        raise UnavailableError(obstacle)
+    output.unlink(missing_ok=True)
+    return _perf_record(output, hertz)
+
+
+def perf_script(data: Path) -> Command:
+    """Function names only: inlined frames would start an addr2line for each module."""
+    return ["perf", "script", "-i", data, "-F", "ip,sym", "--no-inline"]
+
+
+def perf_sample_times(data: Path) -> list[int]:
+    """Nanoseconds on the monotonic clock."""
+    text = run(["perf", "script", "-i", data, "-F", "time", "--ns", "--hide-call-graph"]).stdout
+    return [int(whole + part) for whole, part in re.findall(r"(\d+)\.(\d{9}):", text)]
+
+
+def perf_sample_sizes(data: Path) -> list[int]:
+    """The bytes of each sample record, without the file's header and its other records."""
+    content = data.read_bytes()
+    offset, length = struct.unpack_from("=QQ", content, 40)
+    end = offset + length
+    sizes = []
+    while offset < end:
+        kind, _, size = struct.unpack_from("=IHH", content, offset)
+        if kind == _PERF_RECORD_SAMPLE:
+            sizes.append(size)
+        offset += size
+    return sizes
+
+
+def gperftools_record(directory: Path, hertz: int) -> Command:
+    """Each process writes a file of its own into `directory`, which is emptied."""
+    library = ctypes.util.find_library("profiler")
+    if library is None:
+        raise UnavailableError("gperftools' libprofiler is not installed")
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir()
+    settings = [f"CPUPROFILE={directory / 'profile'}", f"CPUPROFILE_FREQUENCY={hertz}"]
+    return ["env", f"LD_PRELOAD={library}", *settings]
+
+
+def gperftools_samples(messages: str) -> int:
+    return sum(map(int, re.findall(r"interrupts/evictions/bytes = (\d+)", messages)))

@@ -1,0 +1,59 @@
+"""Measures nfr beside perf and gperftools, and prints Markdown tables. The status is 1 if a target misses."""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import file_size
+import sample_cost
+import total_cpu
+import walker_speed
+from bench import Bench, shared_module
+
+_BENCHMARKS = {
+    "sample": sample_cost.measure,
+    "walker": walker_speed.measure,
+    "size": file_size.measure,
+    "cpu": total_cpu.measure,
+}
+
+
+def main() -> int:
+    programs = list(shared_module("workloads").WORKLOADS)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, metavar="DIR", help="the build directory")
+    parser.add_argument("--only", action="append", choices=_BENCHMARKS, help="run this benchmark; repeatable")
+    parser.add_argument("--program", action="append", choices=programs, help="use this program; repeatable")
+    parser.add_argument("--quick", action="store_true", help="short runs, for a rough answer")
+    options = parser.parse_args()
+    if not (options.build / "test/bench/spinner").exists():
+        parser.error(f"the benchmarks are not built in {options.build}. Run `make bench`.")
+
+    start = time.monotonic()
+    machine = f"{platform.system()} {platform.release()}, {platform.machine()}, {os.cpu_count()} CPUs"
+    print(f"{machine}, load {os.getloadavg()[0]:.1f} at the start.\n", flush=True)
+    misses = skips = failures = 0
+    with tempfile.TemporaryDirectory(prefix="nfr-bench-") as scratch:
+        bench = Bench(
+            options.build.resolve(), Path(scratch), options.quick, tuple(options.program or programs)
+        )
+        for name in options.only or _BENCHMARKS:
+            try:
+                table = _BENCHMARKS[name](bench)
+            except RuntimeError as failure:
+                print(f"The benchmark '{name}' failed: {failure}\n", file=sys.stderr)
+                failures += 1
+                continue
+            print(table.markdown(), flush=True)
+            misses += table.misses
+            skips += table.skips
+    print(f"{misses} missed, {skips} skipped, {failures} failed, in {time.monotonic() - start:.0f} s.")
+    return 1 if misses or failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
