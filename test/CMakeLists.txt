@@ -21,6 +21,14 @@ endif()
 
 # The stubs record nothing, so they need no programs to record.
 if(NOT NFR_OS STREQUAL "stub")
+  file(GLOB saved_stacks_sources CONFIGURE_DEPENDS support/saved_stacks/*.cpp)
+  add_executable(saved_stacks ${saved_stacks_sources})
+  target_link_libraries(saved_stacks PRIVATE nfr_unwind nfr_transport)
+  target_include_directories(saved_stacks PRIVATE .)
+  set_target_properties(saved_stacks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(saved_stacks nfr_agent)
+  add_dependencies(nfr_tests saved_stacks)
+
   add_subdirectory(hosts)
   add_dependencies(nfr_tests nfr_test_hosts)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/programs/CMakeLists.txt)

@@ -1,0 +1,87 @@
+#include <map>
+
+#include "support/saved_stacks/saved_stacks.hpp"
+#include "symbols/module_cache.hpp"
+
+namespace nfr::test {
+namespace {
+
+// The processes have gone, so their modules are found by path alone.
+constexpr ProcessId kNoProcess = 0;
+
+class Loader {
+ public:
+  explicit Loader(SavedStacks& saved) : saved_(saved) {}
+
+  bool add(const SavedRecord& head, ByteReader in) {
+    Agent& agent = agents_[head.agent];
+    if (head.kind == RecordKind::process_start) {
+      in.native<ProcessStartRecord>();
+      agent.executable = in.c_string();
+      agent.directory = in.c_string();
+    } else if (head.kind == RecordKind::module) {
+      add_module(agent, in);
+    } else if (head.kind == RecordKind::sample) {
+      const auto record = in.native<SampleRecord>();
+      saved_.stacks.push_back({{record.top, record.stack_address, in.bytes(record.stack_size)},
+                               map_of(agent, record.module_list)});
+    }
+    return in.ok();
+  }
+
+ private:
+  struct Agent {
+    std::string executable;
+    std::string directory;
+    // From a list's number to an index into SavedStacks::maps.
+    std::map<uint32_t, size_t> lists;
+  };
+
+  size_t map_of(Agent& agent, uint32_t list) {
+    if (!agent.lists.contains(list)) {
+      ModuleMap map = list == kStartupModules ? ModuleMap() : saved_.maps[map_of(agent, kStartupModules)];
+      agent.lists[list] = saved_.maps.size();
+      saved_.maps.push_back(std::move(map));
+    }
+    return agent.lists[list];
+  }
+
+  void add_module(Agent& agent, ByteReader& in) {
+    const auto record = in.native<ModuleRecord>();
+    const ByteSpan head = in.bytes(ModuleRecord::kHeadSize);
+    std::string path(in.c_string());
+    if (path.empty()) path = agent.executable;
+    if (!path.starts_with('/') && path.find('/') != std::string::npos) path = agent.directory + "/" + path;
+    const auto module = modules_.find(
+        kNoProcess, {path, record.bias, record.dynamic_section, record.has_head != 0 ? head : ByteSpan()});
+    const size_t own_map = map_of(agent, record.list);
+    for (const auto& [list, map] : agent.lists) {
+      if (module && (map == own_map || record.list == kStartupModules))
+        saved_.maps[map].add({module, record.bias});
+    }
+  }
+
+  SavedStacks& saved_;
+  ModuleCache modules_{{}};
+  std::map<uint32_t, Agent> agents_;
+};
+
+}  // namespace
+
+Result<SavedStacks> load(const std::string& path) {
+  auto file = os::map_file(path);
+  if (!file) return file.error();
+  SavedStacks saved{std::move(*file)};
+  ByteReader in(saved.file->bytes());
+  if (as_text(in.bytes(kSavedStacksMagic.size())) != kSavedStacksMagic)
+    return Error{"it is not a file of saved stacks"};
+  for (Loader loader(saved); !in.at_end();) {
+    const auto head = in.native<SavedRecord>();
+    const ByteSpan record = in.bytes(head.size);
+    if (!in.ok() || !loader.add(head, ByteReader(record))) return Error{"a record is cut short"};
+  }
+  if (saved.stacks.empty()) return Error{"it holds no stacks"};
+  return saved;
+}
+
+}  // namespace nfr::test
