@@ -97,13 +97,15 @@ def _median_micros(tool: str, gaps: list[Gap]) -> float:
 def measure(bench: Bench) -> Table:
     columns = ["depth", "tool", "µs a sample", "range of the runs", "to the floor", "target", "verdict"]
     table = Table("Time taken from the program", columns)
-    rounds, seconds = (3, 0.3) if bench.quick else (5, 0.6)
+    rounds, seconds = (3, 0.5) if bench.quick else (5, 2.0)
     for depth in _DEPTHS:
-        spinner: Command = [bench.helper("spinner"), str(depth), str(seconds)]
         micros: dict[str, list[float]] = {tool: [] for tool in _TOOLS}
         obstacles: dict[str, UnavailableError] = {}
         for _ in range(rounds):
             for tool, sample_gaps in _TOOLS.items():
+                # A tick's cost wanders on a virtual machine, so the pair that is judged gets the most time.
+                length = seconds if tool in (_FLOOR, "nfr") else 0.3
+                spinner: Command = [bench.helper("spinner"), str(depth), str(length)]
                 try:
                     micros[tool].append(_median_micros(tool, sample_gaps(bench, spinner)))
                 except UnavailableError as obstacle:
