@@ -28,17 +28,22 @@ void invite_agent(const AgentInvitation& agent) {
   setenv(kAgentVariable, agent.address.c_str(), 1);
 }
 
-// What this process inherited is the program's now. Its own descriptors all close on exec.
+// This process's own descriptors all close on exec. One of them has the number of a stream that came closed.
+bool is_inherited(int descriptor) { return fcntl(descriptor, F_GETFD) == 0; }
+
+// What this process inherited is the program's now.
 void give_up_inherited_descriptors() {
   std::error_code ignored;
   std::vector<int> inherited;
   for (const auto& entry : std::filesystem::directory_iterator("/dev/fd", ignored)) {
     const int number = parse_number<int>(entry.path().filename().string()).value_or(0);
-    if (number > STDERR_FILENO && fcntl(number, F_GETFD) == 0) inherited.push_back(number);
+    if (number > STDERR_FILENO && is_inherited(number)) inherited.push_back(number);
   }
   for (const int number : inherited) close(number);
   const Descriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(null.get(), stream);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
+    if (is_inherited(stream)) dup2(null.get(), stream);
+  }
 }
 
 // The recorder holds a descriptor for each process of the tree.
