@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <set>
 
 #include "posix/own_process.hpp"
 #include "runtime/file.hpp"
@@ -138,10 +139,14 @@ bool SignalRelay::witness_received(int signal) {
 }
 
 void SignalRelay::relay() {
+  // The witness holds a standard signal once, however often it came while this process was busy.
+  std::set<std::pair<int, pid_t>> witnessed;
   for (Received received{}; read(received_.get(), &received, sizeof received) == sizeof received;) {
     if (is_own(received)) continue;
     if (received.signal == SIGTSTP || received.signal == SIGTTIN) stop_requested_ = true;
-    const bool to_the_group = witness_received(received.signal);
+    const std::pair signal_and_sender(received.signal, received.sender);
+    const bool to_the_group = witness_received(received.signal) || witnessed.contains(signal_and_sender);
+    if (to_the_group && received.signal < SIGRTMIN) witnessed.insert(signal_and_sender);
     if (received.sender == child_ || (to_the_group && getpgid(child_) == getpgrp())) continue;
     if (received.code == SI_QUEUE) {
       sigqueue(child_, received.signal, received.value);
