@@ -12,6 +12,8 @@ namespace fs = std::filesystem;
 // The metadata and the first events.
 constexpr uint64_t kLeastRoom = 32 * kKilobyte;
 constexpr int kMostLinks = 40;
+// Leaves room for the suffix within a file name's 255 bytes.
+constexpr size_t kLongestStem = 200;
 
 // A link stays a link, and its target gets the recording.
 fs::path follow_links(fs::path path) {
@@ -20,6 +22,16 @@ fs::path follow_links(fs::path path) {
     path = path.parent_path() / fs::read_symlink(path, error);
   }
   return path;
+}
+
+// It ends in .jfr, or the JDK would refuse what a failed run leaves.
+std::string unused_partial_path(fs::path path) {
+  const std::string stem = path.stem().string().substr(0, kLongestStem);
+  std::error_code ignored;
+  for (int number = 1;; number++) {
+    path.replace_filename(stem + ".partial" + (number > 1 ? std::to_string(number) : "") + ".jfr");
+    if (!fs::exists(fs::symlink_status(path, ignored))) return path.string();
+  }
 }
 
 }  // namespace
@@ -37,11 +49,7 @@ Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path) 
     if (const Result<File> probe = File::open_to_update(target); !probe) return probe.error();
   }
 
-  std::string partial;
-  for (int number = 1; !direct && (partial.empty() || fs::exists(fs::symlink_status(partial, error)));
-       number++) {
-    partial = target + ".partial" + (number > 1 ? std::to_string(number) : "");
-  }
+  const std::string partial = direct ? "" : unused_partial_path(target);
   Result<File> file = direct ? File::open_to_write(path) : File::create_private(partial);
   if (!file) return file.error();
   std::unique_ptr<OutputFile> output(new OutputFile(std::move(*file), target, partial));
