@@ -49,9 +49,8 @@ def _against_gperftools(bench: Bench, program: str, table: Table) -> str:
         prefix = profilers.gperftools_record(directory, trials.HERTZ)
     except UnavailableError as obstacle:
         return table.skip(obstacle)
-    samples = profilers.gperftools_samples(
-        bench.run_program(program, prefix, trials.program_seconds(bench)).stderr
-    )
+    bench.run_program(program, prefix, trials.program_seconds(bench))
+    samples = profilers.gperftools_samples(directory)
     size = sum(file.stat().st_size for file in directory.iterdir())
     nfr = trials.nfr(bench, program, 0)
     return f"{nfr.file_bytes / 1000:,.0f} ({nfr.samples:,}) / {size / 1000:,.0f} ({samples:,})"

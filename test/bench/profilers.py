@@ -87,5 +87,15 @@ def gperftools_record(directory: Path, hertz: int) -> Command:
     return ["env", f"LD_PRELOAD={library}", *settings]
 
 
-def gperftools_samples(messages: str) -> int:
-    return sum(map(int, re.findall(r"interrupts/evictions/bytes = (\d+)", messages)))
+def gperftools_samples(directory: Path) -> int:
+    """Counted in the files, since some programs close the stream on which gperftools reports."""
+    samples = 0
+    for file in directory.iterdir():
+        content = file.read_bytes()
+        words = memoryview(content[: len(content) // 8 * 8]).cast("L")
+        # After a header of five words, each stack is a count, a depth and addresses. A count of 0 ends them.
+        at = 5
+        while at + 1 < len(words) and words[at] != 0:
+            samples += words[at]
+            at += 2 + words[at + 1]
+    return samples

@@ -62,8 +62,9 @@ def _nfr(bench: Bench, spinner: Command) -> list[Gap]:
 
 
 def _gperftools(bench: Bench, spinner: Command) -> list[Gap]:
-    spin = _spin(profilers.gperftools_record(bench.scratch / "gperftools", _HERTZ), spinner)
-    return spin.tick_gaps(profilers.gperftools_samples(spin.messages))
+    directory = bench.scratch / "gperftools"
+    spin = _spin(profilers.gperftools_record(directory, _HERTZ), spinner)
+    return spin.tick_gaps(profilers.gperftools_samples(directory))
 
 
 def _perf(bench: Bench, spinner: Command) -> list[Gap]:
