@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "symbols/debug_file.hpp"
+#include "symbols/demangle.hpp"
 #include "utilities/hash_map.hpp"
 
 namespace nfr {
@@ -69,19 +70,34 @@ void collect_functions(Dwarf_Die& scope, RangeIndex& functions, int depth) {
   });
 }
 
-std::string_view symbol_of(Dwarf_Die& inlined) {
-  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
-    Dwarf_Attribute attribute;
-    if (const char* text = dwarf_formstring(dwarf_attr_integrate(&inlined, name, &attribute))) return text;
-  }
-  return {};
+std::string_view text_of(Dwarf_Die& die, unsigned name) {
+  Dwarf_Attribute attribute;
+  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
+  return text != nullptr ? text : "";
 }
 
-int call_line_of(Dwarf_Die& inlined) {
+// 0 if it is absent.
+int number_of(Dwarf_Die& die, unsigned name) {
   Dwarf_Attribute attribute;
-  Dwarf_Word line = 0;
-  dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_line, &attribute), &line);
-  return line <= INT32_MAX ? static_cast<int>(line) : 0;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &number);
+  return number <= INT32_MAX ? static_cast<int>(number) : 0;
+}
+
+// A linkage name that is not mangled is an assembler alias, such as glibc's __GI_ ones.
+std::string_view symbol_of(Dwarf_Die& function) {
+  std::string_view linkage = text_of(function, DW_AT_linkage_name);
+  if (linkage.empty()) linkage = text_of(function, DW_AT_MIPS_linkage_name);
+  const std::string_view name = text_of(function, DW_AT_name);
+  return is_mangled(linkage) || name.empty() ? linkage : name;
+}
+
+// GCC may split a function and inline one part back into the other. That "call" stands at the function's
+// own name, which tells it from recursion.
+bool is_part_of(Dwarf_Die& inlined, Dwarf_Die& function) {
+  return symbol_of(inlined) == symbol_of(function) &&
+         number_of(inlined, DW_AT_call_line) == number_of(inlined, DW_AT_decl_line) &&
+         number_of(inlined, DW_AT_call_column) == number_of(inlined, DW_AT_decl_column);
 }
 
 class Libdw : public DebugInfo {
@@ -89,8 +105,10 @@ class Libdw : public DebugInfo {
   explicit Libdw(const ElfFile& file) : inflated_(inflate_debug_sections(file)) {
     const ByteSpan image = inflated_.empty() ? file.bytes() : ByteSpan(inflated_);
     // libelf would write to the image to inflate it, and a mapped file is read-only.
-    const elf::Section* info = file.section(".debug_info");
-    if (inflated_.empty() && (info->flags & elf::kCompressedSection) != 0) return;
+    const auto is_compressed = [&](const elf::Section& section) {
+      return (section.flags & elf::kCompressedSection) != 0 || file.name_of(section).starts_with(".zdebug");
+    };
+    if (inflated_.empty() && std::ranges::any_of(file.sections(), is_compressed)) return;
     elf_version(EV_CURRENT);
     elf_ = elf_memory(const_cast<char*>(as_text(image).data()), image.size());
     if (elf_ != nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
@@ -108,10 +126,13 @@ class Libdw : public DebugInfo {
     std::optional<Dwarf_Die> unit = unit_of(address);
     if (!unit) return outermost_first;
     std::optional<Dwarf_Die> scope = functions_of(*unit).find(address);
+    Dwarf_Die function = scope.value_or(Dwarf_Die{});
     for (int depth = 0; scope && depth < kDeepestNesting; depth++) {
       scope = inner_scope(*scope, address);
       if (!scope || dwarf_tag(&*scope) != DW_TAG_inlined_subroutine || symbol_of(*scope).empty()) continue;
-      outermost_first.back().line = call_line_of(*scope);
+      if (is_part_of(*scope, function)) continue;
+      function = *scope;
+      outermost_first.back().line = number_of(*scope, DW_AT_call_line);
       outermost_first.push_back({symbol_of(*scope), 0});
     }
     if (Dwarf_Line* line = dwarf_getsrc_die(&*unit, address))

@@ -5,6 +5,7 @@
 #include <libiberty/demangle.h>
 
 #include <algorithm>
+#include <csetjmp>
 
 #include "utilities/text.hpp"
 
@@ -14,16 +15,29 @@ namespace {
 // The demangler's stack grows with the symbol.
 constexpr size_t kLongestSymbol = 8192;
 constexpr size_t kLongestName = 2048;
+constexpr size_t kLongestOutput = 32 * kLongestName;
 
 using Demangler = int (*)(const char*, int, demangle_callbackref, void*);
 
-std::string run(Demangler demangler, const std::string& symbol, int options) {
+struct Output {
   std::string text;
+  std::jmp_buf when_full;
+};
+
+// Back references let a short symbol stand for terabytes, and jumping out is the only way to stop a
+// demangler.
+bool run_into(Output& output, Demangler demangler, const std::string& symbol, int options) {
   const auto append = [](const char* part, size_t size, void* target) {
-    auto& whole = *static_cast<std::string*>(target);
-    if (whole.size() < 32 * kLongestName) whole.append(part, size);
+    auto& whole = *static_cast<Output*>(target);
+    if (whole.text.append(part, size).size() >= kLongestOutput) std::longjmp(whole.when_full, 1);
   };
-  return demangler(symbol.c_str(), options, append, &text) != 0 ? text : "";
+  if (setjmp(output.when_full) != 0) return true;
+  return demangler(symbol.c_str(), options, append, &output) != 0;
+}
+
+std::string run(Demangler demangler, const std::string& symbol, int options) {
+  Output output;
+  return run_into(output, demangler, symbol, options) ? std::move(output.text) : "";
 }
 
 std::string_view without_compiler_suffix(std::string_view symbol) {
@@ -34,8 +48,9 @@ std::string_view without_compiler_suffix(std::string_view symbol) {
   return symbol;
 }
 
-// The items between the last pair of parentheses.
+// The items between the last pair of parentheses, unless the signature was cut short.
 std::vector<std::string> parameters_of(std::string_view signature) {
+  if (signature.size() >= kLongestOutput) return {};
   std::vector<std::string> parameters;
   size_t end = signature.rfind(')');
   int depth = 0;
@@ -62,7 +77,7 @@ std::vector<std::string> parameters_of(std::string_view signature) {
 FunctionName demangle(std::string_view raw) {
   const std::string symbol(without_compiler_suffix(raw));
   FunctionName name;
-  if ((symbol.starts_with("_Z") || symbol.starts_with("_R")) && symbol.size() <= kLongestSymbol) {
+  if (is_mangled(symbol) && symbol.size() <= kLongestSymbol) {
     // Rust's older scheme is also valid C++, so it goes first.
     name.qualified = run(rust_demangle_callback, symbol, DMGL_NO_OPTS);
     if (name.qualified.empty()) {

@@ -13,6 +13,10 @@ struct FunctionName {
   bool is_cpp = false;
 };
 
+inline bool is_mangled(std::string_view symbol) {
+  return symbol.starts_with("_Z") || symbol.starts_with("_R");
+}
+
 // For C, C++ and Rust. The copies and pieces that a compiler makes of a function, such as f.cold and
 // f.isra.0, get the function's name.
 FunctionName demangle(std::string_view symbol);
