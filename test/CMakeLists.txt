@@ -5,11 +5,20 @@ add_dependencies(nfr_tests nfr nfr_unit_tests)
 
 find_package(GTest CONFIG QUIET)
 if(TARGET GTest::gmock)
-  file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp unit/${NFR_OS}/*.cpp port/*.cpp fuzz/*.cpp support/*.cpp)
+  file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp unit/${NFR_OS}/*.cpp port/*.cpp port/${NFR_OS}/*.cpp
+       fuzz/*.cpp support/*.cpp)
   add_executable(nfr_unit_tests ${unit_sources})
   target_link_libraries(nfr_unit_tests PRIVATE nfr_periodic nfr_report GTest::gmock GTest::gtest_main)
   target_include_directories(nfr_unit_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src/os)
   target_compile_definitions(nfr_unit_tests PRIVATE NFR_PORT="${NFR_OS}-${NFR_CPU}")
+  if(NFR_OS STREQUAL "linux")
+    # Part of the agent, which exports none of it.
+    target_sources(nfr_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/os/linux/agent/seccomp_filter.cpp)
+  endif()
+  add_subdirectory(support/specimen)
+  add_dependencies(nfr_unit_tests specimen specimen_compressed)
+  target_compile_definitions(nfr_unit_tests PRIVATE NFR_SPECIMEN="$<TARGET_FILE:specimen>"
+                             NFR_COMPRESSED_SPECIMEN="$<TARGET_FILE:specimen_compressed>")
   # Compiling the tests takes far longer than running them.
   target_compile_options(nfr_unit_tests PRIVATE $<$<CONFIG:Release>:-O1>)
   set_target_properties(nfr_unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
