@@ -91,7 +91,9 @@ _TOOLS: dict[str, Callable[[Bench, Command], list[Gap]]] = {
 
 def _median_micros(tool: str, gaps: list[Gap]) -> float:
     if len(gaps) < _FEWEST_GAPS:
-        raise RuntimeError(f"{tool}: only {len(gaps)} samples were free of context switches")
+        raise RuntimeError(
+            f"{tool}: only {len(gaps)} samples held no context switch. The machine is too busy."
+        )
     return statistics.median(gap.length for gap in gaps) / 1000
 
 
