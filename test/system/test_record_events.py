@@ -193,7 +193,7 @@ def test_settings_turn_events_on_and_off(nfr, jdk17, tmp_path):
         "--set",
         "jdk.ThreadStart#enabled=false",
     ]
-    recorded = record(nfr, tmp_path, *settings, "--", "/bin/true", env={"TOKEN": "a=b c"})
+    recorded = record(nfr, tmp_path, *settings, "--", "/bin/sleep", 0.3, env={"TOKEN": "a=b c"})
     events = jdk17.events(recorded.file)
     variables = {e["key"]: e["value"] for e in of_type(events, "jdk.InitialEnvironmentVariable")}
     assert variables["TOKEN"] == "a=b c"

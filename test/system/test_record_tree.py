@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -30,6 +31,13 @@ def test_forks_and_execs(nfr, jdk17, build, tmp_path):
 
 def test_a_child_with_an_empty_environment(nfr, build, tmp_path):
     recorded = record(nfr, tmp_path, "--", "env", "-i", program(build, "split"), 0.3)
+    assert recorded.count("sixty") == pytest.approx(18, abs=3)
+
+
+@pytest.mark.parametrize("prefix", [[], ["env", "-i"]], ids=["usual environment", "empty environment"])
+def test_a_child_of_system(nfr, build, tmp_path, prefix):
+    caller = [sys.executable, "-c", "import os, sys; os.system(sys.argv[1])"]
+    recorded = record(nfr, tmp_path, "--", *prefix, *caller, f"'{program(build, 'split')}' 0.3")
     assert recorded.count("sixty") == pytest.approx(18, abs=3)
 
 
