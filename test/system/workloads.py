@@ -55,7 +55,12 @@ def run(
     timeout = 60 + 20 * seconds
     # Files, because nobody would read a pipe while the load runs.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        options = {"cwd": directory, "stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+        options: dict[str, Any] = {
+            "cwd": directory,
+            "stdin": subprocess.DEVNULL,
+            "stdout": stdout,
+            "stderr": stderr,
+        }
         process = subprocess.Popen(command, **options | popen_kwargs | {"start_new_session": True})
         try:
             if job.load:
