@@ -61,7 +61,9 @@ def run(
             "stdout": stdout,
             "stderr": stderr,
         }
-        process = subprocess.Popen(command, **options | popen_kwargs | {"start_new_session": True})
+        options |= popen_kwargs
+        options["start_new_session"] = True
+        process = subprocess.Popen(command, **options)
         try:
             if job.load:
                 _serve(process, directory, job.load, timeout)
