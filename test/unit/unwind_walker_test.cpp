@@ -82,6 +82,14 @@ TEST_F(Walking, LibunwindTakesOtherRegistersAndExpressions) {
   EXPECT_FALSE(walk_.guessed);
 }
 
+TEST_F(Walking, LibunwindIsStoppedInAnEndlessExpression) {
+  top_.pc = at("endless");
+  const StackSample sample{top_, kStack, {}};
+  LibunwindCursor cursor;
+  ASSERT_TRUE(cursor.start(top_, sample, map_));
+  EXPECT_EQ(cursor.step(), LibunwindCursor::Step::failed);
+}
+
 TEST_F(Walking, AnInterruptedFunctionKeepsItsExactAddress) {
   EXPECT_THAT(walk(at("by_stack"), {back_to("from_signal"), at("by_frame"), back_to("root")}),
               ElementsAre(at("by_stack"), back_to("from_signal"), at("by_frame"), in("root")));

@@ -10,11 +10,15 @@ namespace nfr {
 namespace {
 
 constexpr unsigned kCachedRows = 4096;
+// libunwind may read damaged unwind data otherwise than compile_rule did, and meet an expression that loops.
+// It fetches every byte of it anew, so a limit on reads ends any loop.
+constexpr int kMostReadsInStep = 1 << 20;
 
 struct Target {
   Frame frame{};
   const StackSample* sample = nullptr;
   const ModuleMap* modules = nullptr;
+  int reads_left = kMostReadsInStep;
 };
 
 int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t* function, int with_rules,
@@ -36,8 +40,9 @@ int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t* functi
 }
 
 int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int writing, void* argument) {
-  const auto& target = *static_cast<Target*>(argument);
-  if (writing != 0) return -UNW_EINVAL;
+  auto& target = *static_cast<Target*>(argument);
+  if (writing != 0 || target.reads_left == 0) return -UNW_EINVAL;
+  target.reads_left--;
   if (const std::optional<Address> word = target.sample->word_at(address)) {
     *value = *word;
     return 0;
@@ -101,6 +106,7 @@ bool LibunwindCursor::start(const Frame& frame, const StackSample& sample, const
 }
 
 LibunwindCursor::Step LibunwindCursor::step() {
+  state_->target.reads_left = kMostReadsInStep;
   const int result = unw_step(&state_->cursor);
   return result > 0 ? Step::moved : result == 0 ? Step::reached_root : Step::failed;
 }

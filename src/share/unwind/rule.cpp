@@ -82,7 +82,8 @@ class Interpreter {
   Interpreter(const FrameEntry& entry, Address address) : entry_(entry), distance_(address - entry.start) {}
 
   std::optional<Row> run() {
-    if (!execute(entry_.common_instructions)) return std::nullopt;
+    // libunwind would run on past an advance among these, into instructions that have not been vetted.
+    if (!execute(entry_.common_instructions) || arrived_) return std::nullopt;
     initial_ = row_;
     return execute(entry_.instructions) ? std::optional(row_) : std::nullopt;
   }

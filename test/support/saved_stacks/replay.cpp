@@ -14,7 +14,8 @@ constexpr size_t kDamagedWalks = 20000;
 constexpr int kTimedRounds = 5;
 constexpr std::clock_t kRoundLength = CLOCKS_PER_SEC / 25;
 
-// Plain libunwind, as a profiler without a walker of its own would use it.
+// Plain libunwind, as a profiler without a walker of its own would use it. Its time includes the two
+// changes of the signal mask with which it guards its cache in every step.
 class Oracle {
  public:
   explicit Oracle(const SavedStacks& saved) : saved_(saved) {
