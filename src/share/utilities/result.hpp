@@ -11,6 +11,8 @@ struct Error {
   std::string message;
   // The port lacks the functionality, as opposed to having tried and failed.
   bool not_implemented = false;
+  // A disk or quota is full, so deleting something may help.
+  bool out_of_room = false;
 };
 
 // What a port returns for functionality that it lacks.
@@ -21,9 +23,8 @@ template <typename T>
 class [[nodiscard]] Result {
  public:
   Result() = default;
-  template <typename From>
-  requires std::is_convertible_v<From, T> Result(From&& value)
-      : state_(std::in_place_index<0>, std::forward<From>(value)) {}
+  template <typename From, typename = std::enable_if_t<std::is_convertible_v<From, T>>>
+  Result(From&& value) : state_(std::in_place_index<0>, std::forward<From>(value)) {}
   Result(Error error) : state_(std::move(error)) {}
   Result(NotImplemented) : state_(Error{"not implemented on this platform", true}) {}
 

@@ -24,6 +24,8 @@ size_t printable_length(std::string_view text) {
   return code >= kLowest[length] && code <= 0x10ffff && !surrogate ? length : 0;
 }
 
+}  // namespace
+
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -37,8 +39,6 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string_view trim(std::string_view text) {
   const size_t first = text.find_first_not_of(kBlanks);
@@ -62,6 +62,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     start = end + 1;
   }
   return pieces;
+}
+
+std::string join(std::span<const std::string_view> pieces, std::string_view separator) {
+  std::string text;
+  for (const std::string_view piece : pieces) (text += text.empty() ? "" : separator) += piece;
+  return text;
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of('/') + 1); }

@@ -15,6 +15,7 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 // The non-empty pieces between any of `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::string join(std::span<const std::string_view> pieces, std::string_view separator);
 std::string_view base_name(std::string_view path);
 std::string to_hex(ByteSpan bytes);
 
@@ -22,6 +23,7 @@ std::string to_hex(ByteSpan bytes);
 std::string printable(std::string_view text);
 // The words as a POSIX shell would need them typed.
 std::string shell_quote(std::span<const std::string> words);
+size_t edit_distance(std::string_view from, std::string_view to);
 // " (did you mean 'x'?)" for the candidate nearest to `word`, or "" when none is near.
 std::string suggestion(std::string_view word, std::span<const std::string_view> candidates);
 
