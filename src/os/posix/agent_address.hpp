@@ -7,6 +7,9 @@ namespace nfr::os {
 // Holds SOCKET:SECRET:INTERVAL. The first two have kAgentTokenSize characters each.
 inline constexpr char kAgentVariable[] = "NFR_AGENT";
 inline constexpr char kPreloadVariable[] = "LD_PRELOAD";
+inline constexpr char kOptionsVariable[] = "NFR_OPTIONS";
 inline constexpr unsigned kAgentTokenSize = 24;
+// The descriptor on which a recorder answers the agent that has started it.
+inline constexpr int kRecorderAnswer = 3;
 
 }  // namespace nfr::os

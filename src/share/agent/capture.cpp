@@ -14,6 +14,7 @@ namespace {
 constexpr Address kBlock = 4096;
 // How far to read a stack whose end is unknown, such as a coroutine's.
 constexpr size_t kUnknownStackLimit = size_t{64} << 10;
+constexpr Address kLargestOvershoot = Address{1} << 20;
 // While no samples are wanted, the timer still has to notice when they are again.
 constexpr Nanos kIdleInterval = 100 * kMillisecond;
 constexpr Nanos kShortestInterval = 10 * kMicrosecond;
@@ -29,18 +30,19 @@ struct StackRange {
   size_t size;
 };
 
+size_t largest_copy() { return g_ring.capacity() / 8 & ~(kBlock - 1); }
+
 StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context, Address stack_pointer) {
   // The red zone, but never the block below, which may not be mapped.
   const Address below = std::min<Address>(kCpuAbi.red_zone, stack_pointer % kBlock);
   const Address start = (stack_pointer - below) & ~(sizeof(Address) - 1);
-  const size_t most = g_ring.capacity() / 8 & ~(kBlock - 1);
   if (stack_pointer >= thread.stack_low && stack_pointer < thread.stack_high) {
     // A long stretch may hold the guard page of a coroutine's stack that was carved out of this one.
     if (thread.stack_high - start > 2 * kBlock) agent_port::can_catch_faults(context, false);
-    return {start, std::min<size_t>(thread.stack_high - start, most)};
+    return {start, std::min<size_t>(thread.stack_high - start, largest_copy())};
   }
   if (!agent_port::can_catch_faults(context, true)) return {start, 0};
-  return {start, std::min(kUnknownStackLimit, most)};
+  return {start, std::min(kUnknownStackLimit, largest_copy())};
 }
 
 // Returns how much could be read.
@@ -57,24 +59,44 @@ size_t copy_stack(char* to, StackRange range) {
   return copied;
 }
 
-bool capture(const AgentThread& thread, const ThreadContext& context, Nanos weight) {
-  Frame top;
-  uint32_t module_list = kStartupModules;
-  if (!pd_get_top_frame_for_profiling(context, top) || !current_module_list(context, module_list))
-    return false;
+// After an overflow the stack pointer has passed the end of the stack.
+StackRange range_at_crash(const AgentThread& thread, const ThreadContext& context, Address stack_pointer) {
+  const bool near_own_stack =
+      stack_pointer < thread.stack_high && stack_pointer + kLargestOvershoot >= thread.stack_low;
+  if (!near_own_stack || !agent_port::can_catch_faults(context, true))
+    return range_to_copy(thread, context, stack_pointer);
+  char word[sizeof(Address)];
+  Address start = stack_pointer & ~(sizeof(Address) - 1);
+  while (start < thread.stack_high && copy_stack(word, {start, sizeof word}) == 0)
+    start += kBlock - start % kBlock;
+  return {start, start < thread.stack_high ? std::min<size_t>(thread.stack_high - start, largest_copy()) : 0};
+}
 
-  const StackRange stack = range_to_copy(thread, context, top.registers[kCpuAbi.stack_pointer]);
-  auto* record = g_ring.reserve<SampleRecord>(stack.size);
-  if (record == nullptr) return false;
-  record->time = os::monotonic_time();
-  record->weight = weight;
-  record->thread = thread.id;
-  record->module_list = module_list;
-  record->stack_address = stack.start;
-  pd_copy_words(&record->top, &top, offsetof(Frame, registers) + kCpuAbi.register_count * sizeof(Address));
-  record->stack_size = static_cast<uint32_t>(copy_stack(reinterpret_cast<char*>(record + 1), stack));
-  RingWriter::commit(record);
-  return true;
+// Null if it could not be taken. Otherwise the caller fills in the rest and commits it.
+template <typename Record>
+Record* capture(const AgentThread& thread, const ThreadContext& context) {
+  constexpr bool kIsCrash = Record::kKind == RecordKind::crash;
+  Frame top;
+  uint32_t module_list = kUnsettledModules;
+  if (!pd_get_top_frame_for_profiling(context, top)) return nullptr;
+  if (!current_module_list(context, module_list) && !kIsCrash) return nullptr;
+
+  StackRange stack =
+      (kIsCrash ? range_at_crash : range_to_copy)(thread, context, top.registers[kCpuAbi.stack_pointer]);
+  auto* record = g_ring.reserve<Record>(stack.size);
+  if (record == nullptr && kIsCrash) {
+    stack.size = std::min(stack.size, kUnknownStackLimit);
+    record = g_ring.reserve<Record>(stack.size);
+  }
+  if (record == nullptr) return nullptr;
+  Capture& capture = record->capture;
+  capture.time = os::monotonic_time();
+  capture.thread = thread.id;
+  capture.module_list = module_list;
+  capture.stack_address = stack.start;
+  pd_copy_words(&capture.top, &top, offsetof(Frame, registers) + kCpuAbi.register_count * sizeof(Address));
+  capture.stack_size = static_cast<uint32_t>(copy_stack(reinterpret_cast<char*>(record + 1), stack));
+  return record;
 }
 
 }  // namespace
@@ -102,8 +124,21 @@ void on_timer(AgentThread& thread, const ThreadContext& context, unsigned period
   }
   if (wanted == 0) return;
   const Nanos weight = thread.interval * periods;
-  if (!capture(thread, context, weight)) {
+  if (auto* record = capture<SampleRecord>(thread, context)) {
+    record->weight = weight;
+    RingWriter::commit(record);
+  } else {
     g_ring.control()->lost_cpu_time.fetch_add(weight, std::memory_order_relaxed);
+  }
+}
+
+void on_crash(const AgentThread& thread, const ThreadContext& context, int signal, int code,
+              Address address) {
+  if (auto* record = is_recording() ? capture<CrashRecord>(thread, context) : nullptr) {
+    record->signal = signal;
+    record->code = code;
+    record->address = address;
+    RingWriter::commit(record);
   }
 }
 

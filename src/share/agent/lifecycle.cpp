@@ -93,6 +93,20 @@ void on_thread_name(ThreadId thread, const char* name) {
   }
 }
 
+void before_fork() {
+  if (auto* record = reserve_if_recording<ForkRecord>()) {
+    record->time = os::monotonic_time();
+    RingWriter::commit(record);
+  }
+}
+
+void on_exit(int status) {
+  if (auto* record = reserve_if_recording<ExitRecord>()) {
+    record->status = status;
+    RingWriter::commit(record);
+  }
+}
+
 void on_thread_end(const AgentThread& thread, Nanos user_time, Nanos system_time) {
   if (auto* record = reserve_if_recording<ThreadEndRecord>()) {
     *record = {os::monotonic_time(), thread.id, user_time, system_time};

@@ -3,6 +3,7 @@
 // The seam inside libnfr. All of it runs in the recorded program: libc only, no allocation, no output.
 
 #include <cstddef>
+#include <span>
 
 #include "runtime/top_frame.hpp"
 #include "utilities/time.hpp"
@@ -44,6 +45,7 @@ namespace agent {
 
 // In a new program, and again in each forked child, before any other call. False means no recording.
 bool on_process_start(const ProcessDescription& process, Nanos first_interval);
+void before_fork();
 // In a forked child that may not even try: it must leave its parent's ring alone.
 void on_fork_without_recording();
 // In a new program, once crash protection works.
@@ -54,6 +56,10 @@ void on_thread_end(const AgentThread& thread, Nanos user_time, Nanos system_time
 void on_thread_name(ThreadId thread, const char* name);
 // In a signal handler, when the thread has used `periods` more intervals of CPU time.
 void on_timer(AgentThread& thread, const ThreadContext& context, unsigned periods);
+// In the handler of a signal that is going to end the program.
+void on_crash(const AgentThread& thread, const ThreadContext& context, int signal, int code, Address address);
+// In exit(), if the program started the recorder itself. The recorder answers by closing the ring.
+void on_exit(int status);
 // False once the recorder has said that it wants no more.
 bool is_recording();
 
@@ -71,6 +77,9 @@ struct SharedMemory {
 // it. It replaces the memory of an earlier call. Never waits for the recorder. Null on failure.
 SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),
                                  const void* argument);
+
+// Carries out -XX flags, starting a recorder if there is none. Ends the program if they cannot be honoured.
+void start_recordings(std::span<const char* const> flags);
 
 // Sets the calling thread's CPU timer and `thread.interval`. Two zeros stop it and leave that field.
 void set_timer(AgentThread& thread, Nanos first, Nanos interval);

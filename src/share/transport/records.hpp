@@ -16,6 +16,9 @@ enum class RecordKind : uint32_t {
   thread_end,
   module,
   sample,
+  crash,
+  exit,
+  fork,
 };
 
 inline constexpr size_t kThreadNameSize = 32;
@@ -67,17 +70,41 @@ struct ModuleRecord {
   Address dynamic_section;
 };
 
-// Followed by the stack's bytes.
-struct SampleRecord {
-  static constexpr RecordKind kKind = RecordKind::sample;
+// A thread at one moment. The stack's bytes follow the record that holds it.
+struct Capture {
   Nanos time;
-  // The CPU time that the sample stands for.
-  Nanos weight;
   ThreadId thread;
   uint32_t module_list;
   uint32_t stack_size;
   Address stack_address;
   Frame top;
+};
+
+struct SampleRecord {
+  static constexpr RecordKind kKind = RecordKind::sample;
+  // The CPU time that the sample stands for.
+  Nanos weight;
+  Capture capture;
+};
+
+struct CrashRecord {
+  static constexpr RecordKind kKind = RecordKind::crash;
+  int32_t signal;
+  int32_t code;
+  Address address;
+  Capture capture;
+};
+
+// The process is about to fork, so the recorder should not leave before the child has called.
+struct ForkRecord {
+  static constexpr RecordKind kKind = RecordKind::fork;
+  Nanos time;
+};
+
+// The process is in exit(), and waits a little for the recorder to close its ring.
+struct ExitRecord {
+  static constexpr RecordKind kKind = RecordKind::exit;
+  int64_t status;
 };
 
 }  // namespace nfr

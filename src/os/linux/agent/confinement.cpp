@@ -31,10 +31,10 @@ constexpr long kSignalCalls[] = {
 constexpr long kThreadCalls[] = {SYS_mmap,         SYS_mprotect, SYS_futex,
                                  SYS_timer_create, SYS_prctl,    SYS_getrusage};
 constexpr long kProcessCalls[] = {
-    SYS_getcwd,    SYS_getppid,      SYS_getuid,     SYS_geteuid,   SYS_getgid,    SYS_getegid,
-    SYS_prlimit64, SYS_memfd_create, SYS_ftruncate,  SYS_fcntl,     SYS_madvise,   SYS_munmap,
-    SYS_socket,    SYS_connect,      SYS_getsockopt, SYS_sendmsg,   SYS_close,     SYS_openat,
-    SYS_read,      SYS_pread64,      SYS_readlinkat, SYS_faccessat, SYS_faccessat2};
+    SYS_getcwd,    SYS_getppid,      SYS_getuid,     SYS_geteuid,   SYS_getgid,     SYS_getegid,
+    SYS_prlimit64, SYS_memfd_create, SYS_ftruncate,  SYS_fcntl,     SYS_madvise,    SYS_munmap,
+    SYS_socket,    SYS_connect,      SYS_getsockopt, SYS_sendmsg,   SYS_close,      SYS_openat,
+    SYS_read,      SYS_pread64,      SYS_readlinkat, SYS_faccessat, SYS_faccessat2, SYS_clock_nanosleep};
 constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls, kThreadCalls, kProcessCalls};
 constexpr int kAllGroups = std::size(kGroups);
 

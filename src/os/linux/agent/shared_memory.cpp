@@ -8,6 +8,7 @@
 #include "linux/agent_socket.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
+#include "posix/agent/system.hpp"
 
 namespace nfr::agent_port {
 namespace {
@@ -33,8 +34,18 @@ bool is_recorder(int connection) {
   return peer.uid == 0 || peer.uid == getuid() || peer.uid == geteuid();
 }
 
-bool hand_over(int memory) {
+int connect_to_recorder() {
   const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (connection < 0) return -1;
+  const os::AgentSocketAddress recorder(recorder_address());
+  if (connect(connection, recorder.get(), os::AgentSocketAddress::size()) == 0 && is_recorder(connection))
+    return connection;
+  close(connection);
+  return -1;
+}
+
+bool hand_over(int memory) {
+  const int connection = connect_to_recorder();
   if (connection < 0) return false;
   os::AgentMessage message;
   std::memcpy(message.secret, recorder_address() + os::kAgentTokenSize + 1, sizeof message.secret);
@@ -44,9 +55,7 @@ bool hand_over(int memory) {
   attachment->cmsg_len = CMSG_LEN(sizeof memory);
   std::memcpy(CMSG_DATA(attachment), &memory, sizeof memory);
 
-  const os::AgentSocketAddress recorder(recorder_address());
-  const bool sent = connect(connection, recorder.get(), os::AgentSocketAddress::size()) == 0 &&
-                    is_recorder(connection) && sendmsg(connection, &message.header, MSG_NOSIGNAL) > 0;
+  const bool sent = sendmsg(connection, &message.header, MSG_NOSIGNAL) > 0;
   close(connection);
   return sent;
 }
@@ -57,6 +66,11 @@ void unmap() {
 }
 
 }  // namespace
+
+bool wake_recorder() {
+  const int connection = connect_to_recorder();
+  return connection >= 0 && close(connection) == 0;
+}
 
 SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),
                                  const void* argument) {

@@ -6,11 +6,14 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
+#include <cstdlib>
 #include <cstring>
 
 #include "posix/agent/libc.hpp"
@@ -46,6 +49,8 @@ void read_program() {
 }  // namespace
 
 ThreadId current_thread_id() { return libc().syscall(SYS_gettid); }
+
+bool is_single_threaded() { return __libc_single_threaded != 0; }
 
 // The kernel's name for a thread's CPU clock holds its id, and the C library makes it without a call.
 ThreadId thread_id_of(pthread_t thread) {
@@ -101,6 +106,27 @@ void send_again(const siginfo_t& info, bool to_this_thread) {
     libc().syscall(SYS_kill, process, signal);
   }
 }
+
+bool is_privileged() { return getauxval(AT_SECURE) != 0; }
+
+// A clone without flags is a fork that runs no fork handler and sends no signal when it ends.
+bool run_as_orphan(void (*work)(const void*), const void* argument) {
+  // A program that adopts orphans would get this one back.
+  int adopts = 0;
+  libc().prctl(PR_GET_CHILD_SUBREAPER, &adopts, 0, 0, 0);
+  if (adopts != 0) libc().prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0);
+  const long middle = libc().syscall(SYS_clone, 0, 0, 0, 0, 0);
+  if (middle == 0) {
+    if (libc().syscall(SYS_clone, 0, 0, 0, 0, 0) == 0) work(argument);
+    _exit(EXIT_FAILURE);
+  }
+  while (middle > 0 && waitpid(static_cast<pid_t>(middle), nullptr, __WALL) < 0 && errno == EINTR) {
+  }
+  if (adopts != 0) libc().prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  return middle > 0;
+}
+
+void call_on_exit(void (*handler)(int status, void*)) { on_exit(handler, nullptr); }
 
 void describe_program(ProcessDescription& process) {
   if (!process.forked) read_program();

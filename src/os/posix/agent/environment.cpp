@@ -1,5 +1,6 @@
 #include "posix/agent/environment.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -35,7 +36,6 @@ void remove_agent(char* libraries) {
 }  // namespace
 
 const char* take_invitation() {
-  if (getuid() != geteuid() || getgid() != getegid()) return nullptr;
   const char* first = value_in(environ[0], os::kAgentVariable);
   if (first == nullptr || first[0] != kHiddenMark) {
     for (char** variable = environ; *variable != nullptr; variable++) {
@@ -66,18 +66,42 @@ void withdraw_invitation() {
   }
 }
 
-ChildEnvironment::ChildEnvironment(char* const* variables, bool wants_agent)
-    : variables_(variables), wants_agent_(wants_agent) {
+const char* options_entry() {
+  for (char** variable = environ; *variable != nullptr; variable++) {
+    if (const char* options = value_in(*variable, os::kOptionsVariable)) {
+      return options[std::strspn(options, " \t\r\n")] != '\0' ? *variable : nullptr;
+    }
+  }
+  return nullptr;
+}
+
+// Not by setenv, which allocates, and which a shell replaces with one that does not work yet.
+void extend_invitation() {
+  const ChildEnvironment extended(environ, ChildEnvironment::Agent::added_openly);
+  void* memory =
+      mmap(nullptr, extended.memory_needed(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory != MAP_FAILED) environ = const_cast<char**>(extended.build(memory));
+}
+
+ChildEnvironment::ChildEnvironment(char* const* variables, Agent agent)
+    : variables_(variables), wants_agent_(agent != Agent::removed) {
+  bool has_options = false;
+  bool has_address = false;
   for (; variables != nullptr && variables[count_] != nullptr; count_++) {
     // The loader heeds the last one.
     if (value_in(variables[count_], os::kPreloadVariable) != nullptr) preload_ = variables[count_];
+    has_options = has_options || value_in(variables[count_], os::kOptionsVariable) != nullptr;
+    has_address = has_address || value_in(variables[count_], os::kAgentVariable) != nullptr;
   }
-  has_agent_ =
-      preload_ != nullptr && std::strstr(preload_, wants_agent ? "libnfr.so" : agent_library()) != nullptr;
+  has_library_ =
+      preload_ != nullptr && std::strstr(preload_, wants_agent_ ? "libnfr.so" : agent_library()) != nullptr;
+  // Options without an address would start a second recorder.
+  lacks_address_ = agent == Agent::added_openly || (wants_agent_ && has_options && !has_address);
+  hidden_ = agent == Agent::added && !has_options;
 }
 
 size_t ChildEnvironment::memory_needed() const {
-  if (has_agent_ == wants_agent_) return 0;
+  if (has_library_ == wants_agent_ && !lacks_address_) return 0;
   const size_t preload_size = sizeof os::kPreloadVariable + (preload_ != nullptr ? std::strlen(preload_) : 0);
   return (count_ + 3) * sizeof(char*) + preload_size + std::strlen(agent_library()) +
          sizeof os::kAgentVariable + std::strlen(recorder_address()) + 8;
@@ -91,13 +115,13 @@ char* const* ChildEnvironment::build(void* memory) const {
 
   if (wants_agent_) {
     *next++ = text;
-    const char equals[] = {'=', kHiddenMark, '\0'};
+    const char equals[] = {'=', hidden_ ? kHiddenMark : '\0', '\0'};
     text = stpcpy(stpcpy(stpcpy(text, os::kAgentVariable), equals), recorder_address()) + 1;
   }
   char* const preload = text;
   text = preload_ != nullptr ? stpcpy(text, preload_) : stpcpy(text, os::kPreloadVariable);
   if (wants_agent_) {
-    stpcpy(stpcpy(text, preload_ != nullptr ? ":" : "="), agent_library());
+    if (!has_library_) stpcpy(stpcpy(text, preload_ != nullptr ? ":" : "="), agent_library());
     if (preload_ == nullptr) *next++ = preload;
   } else {
     remove_agent(value_in(preload, os::kPreloadVariable));

@@ -10,13 +10,21 @@ namespace nfr::agent_port {
 // to have no such variables, they are taken out of sight.
 const char* take_invitation();
 
+// The whole entry of os::kOptionsVariable, or null if it is missing or blank.
+const char* options_entry();
+
+// Adds the agent to this program's own environment, for the children that no wrapper sees.
+void extend_invitation();
 // Takes the agent out of this program's own environment, which system() and popen() pass on unseen.
 void withdraw_invitation();
 
 // Rewrites an environment for exec. The caller provides the memory, from its stack: this may run after vfork.
 class ChildEnvironment {
  public:
-  ChildEnvironment(char* const* variables, bool wants_agent);
+  // With `added_openly`, the program that gets it keeps what was added in sight.
+  enum class Agent { removed, added, added_openly };
+
+  ChildEnvironment(char* const* variables, Agent agent);
 
   // 0 if the environment is right as it is.
   size_t memory_needed() const;
@@ -27,7 +35,9 @@ class ChildEnvironment {
   bool wants_agent_;
   size_t count_ = 0;
   const char* preload_ = nullptr;
-  bool has_agent_ = false;
+  bool hidden_;
+  bool has_library_ = false;
+  bool lacks_address_ = false;
 };
 
 }  // namespace nfr::agent_port

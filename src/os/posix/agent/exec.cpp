@@ -10,6 +10,7 @@
 #include <cstdarg>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "posix/agent/environment.hpp"
 #include "posix/agent/libc.hpp"
@@ -66,13 +67,27 @@ bool should_load_agent(const Program& program) {
 }
 
 template <typename Run>
-int run_program(const Program& program, char* const* variables, Run run) {
+auto run_program(const Program& program, char* const* variables, Run run) {
   if (recorder_address() == nullptr) return run(variables);
-  const ChildEnvironment environment(variables, should_load_agent(program));
+  using enum ChildEnvironment::Agent;
+  const ChildEnvironment environment(variables, should_load_agent(program) ? added : removed);
   void* memory = alloca(environment.memory_needed());
   const TrueSignalMask true_mask;
   const TrueSignalActions true_actions;
   return run(environment.build(memory));
+}
+
+// These take the environment from the global variable, which is safe to swap only while no other thread can
+// look.
+template <typename Run>
+auto run_shell(Run run) {
+  if (!is_single_threaded()) return run();
+  return run_program({"/bin/sh", false}, environ, [&](char* const* environment) {
+    char** const own = std::exchange(environ, const_cast<char**>(environment));
+    const auto result = run();
+    environ = own;
+    return result;
+  });
 }
 
 int exec_path(const char* path, bool search_path, char* const* arguments, char* const* variables) {
@@ -142,6 +157,14 @@ NFR_EXPORT int execle(const char* path, const char* first, ...) noexcept {
   const int result = exec_list(path, false, true, first, rest);
   va_end(rest);
   return result;
+}
+
+NFR_EXPORT int system(const char* command) {
+  return run_shell([&] { return libc().system(command); });
+}
+
+NFR_EXPORT FILE* popen(const char* command, const char* mode) {
+  return run_shell([&] { return libc().popen(command, mode); });
 }
 
 NFR_EXPORT int posix_spawn(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions,

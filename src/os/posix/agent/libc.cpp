@@ -37,6 +37,8 @@ const Libc& libc() {
   resolve(g_libc.execve, "execve");
   resolve(g_libc.execvpe, "execvpe");
   resolve(g_libc.fexecve, "fexecve");
+  resolve(g_libc.system, "system");
+  resolve(g_libc.popen, "popen");
   resolve(g_libc.posix_spawn, "posix_spawn");
   resolve(g_libc.posix_spawnp, "posix_spawnp");
   g_resolved.store(true, std::memory_order_release);

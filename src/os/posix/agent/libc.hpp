@@ -7,6 +7,7 @@
 #include <spawn.h>
 
 #include <cerrno>
+#include <cstdio>
 
 #define NFR_EXPORT extern "C" [[gnu::visibility("default")]]
 
@@ -31,6 +32,8 @@ struct Libc {
   int (*execve)(const char*, char* const*, char* const*);
   int (*execvpe)(const char*, char* const*, char* const*);
   int (*fexecve)(int, char* const*, char* const*);
+  int (*system)(const char*);
+  FILE* (*popen)(const char*, const char*);
   Spawn posix_spawn;
   Spawn posix_spawnp;
   int (*prctl)(int, ...);

@@ -11,18 +11,23 @@
 
 #include "posix/agent/environment.hpp"
 #include "posix/agent/libc.hpp"
+#include "posix/agent/recorder_start.hpp"
 #include "posix/agent/signal_actions.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
 #include "posix/agent_address.hpp"
+#include "runtime/clock.hpp"
 
 namespace nfr::agent_port {
 namespace {
+
+constexpr Nanos kLongestExitWait = 2 * kSecond;
 
 constinit std::atomic<bool> g_started;
 constinit char g_address[96];
 constinit bool g_running = false;
 constinit pid_t g_process = 0;
+constinit pid_t g_recorder_starter = 0;
 
 bool join_recording(bool forked, Nanos first_interval) {
   // Static, since a thread with a tiny stack may fork. Only one thread exists, or one starts the agent.
@@ -36,12 +41,56 @@ bool join_recording(bool forked, Nanos first_interval) {
   return agent::on_process_start(process, first_interval);
 }
 
+void before_fork() {
+  if (may_make(Calls::processes) && owns_agent_state()) agent::before_fork();
+}
+
 void after_fork_in_child() {
   const ErrnoKeeper errno_keeper;
   if (may_make(Calls::signals)) g_process = getpid();
   const bool recording = may_make(Calls::processes) && join_recording(true, 0);
   if (!recording) agent::on_fork_without_recording();
   restart_threads_in_child();
+}
+
+void join(const char* address) {
+  constexpr size_t kIntervalOffset = 2 * size_t{os::kAgentTokenSize + 1};
+  if (std::strlen(address) <= kIntervalOffset || std::strlen(address) >= sizeof g_address) return;
+  std::memcpy(g_address, address, std::strlen(address) + 1);
+  g_process = getpid();
+  g_running = true;
+  if (!join_recording(false, std::strtoll(address + kIntervalOffset, nullptr, 10))) {
+    g_running = false;
+    return;
+  }
+  note_startup_modules();
+  install_signal_handlers();
+  pthread_atfork(before_fork, nullptr, after_fork_in_child);
+  start_first_thread();
+  agent::on_program_loaded();
+}
+
+// So that a dump on exit exists when the program has ended, and survives the end of a container.
+void wait_for_last_dump(int status, void*) {
+  if (!may_make(Calls::processes) || getpid() != g_recorder_starter || !agent::is_recording()) return;
+  agent::on_exit(status);
+  if (!wake_recorder()) return;
+  const timespec nap{0, kMillisecond};
+  for (const Nanos end = os::monotonic_time() + kLongestExitWait;
+       agent::is_recording() && os::monotonic_time() < end;) {
+    nanosleep(&nap, nullptr);
+  }
+}
+
+void join_new_recorder(const char* options, std::span<const char* const> flags) {
+  char address[sizeof g_address] = {};
+  start_recorder(options, flags, g_running, address);
+  if (g_running) return;
+  join(address);
+  if (!g_running) return;
+  g_recorder_starter = getpid();
+  extend_invitation();
+  call_on_exit(wait_for_last_dump);
 }
 
 [[gnu::constructor]] void start_when_loaded() { start_agent(); }
@@ -56,24 +105,18 @@ void start_agent() {
   if (environ == nullptr || g_started.exchange(true)) return;
   const ErrnoKeeper errno_keeper;
   libc();
-  constexpr size_t kIntervalOffset = 2 * size_t{os::kAgentTokenSize + 1};
-  const char* address = take_invitation();
-  if (address == nullptr || std::strlen(address) <= kIntervalOffset ||
-      std::strlen(address) >= sizeof g_address) {
-    return;
+  if (is_privileged()) return;
+  if (const char* address = take_invitation()) {
+    join(address);
+  } else if (const char* options = options_entry()) {
+    join_new_recorder(options, {});
   }
-  std::memcpy(g_address, address, std::strlen(address));
-  g_process = getpid();
-  g_running = true;
-  if (!join_recording(false, std::strtoll(address + kIntervalOffset, nullptr, 10))) {
-    g_running = false;
-    return;
-  }
-  note_startup_modules();
-  install_signal_handlers();
-  pthread_atfork(nullptr, nullptr, after_fork_in_child);
-  start_first_thread();
-  agent::on_program_loaded();
+}
+
+void start_recordings(std::span<const char* const> flags) {
+  start_agent();
+  const ErrnoKeeper errno_keeper;
+  if (!is_privileged()) join_new_recorder(nullptr, flags);
 }
 
 }  // namespace nfr::agent_port

@@ -40,7 +40,8 @@ class Guard {
   std::atomic<unsigned> current_ = 0;
 };
 
-constinit Guard g_guards[] = {Guard(kSamplingSignal), Guard(SIGSEGV), Guard(SIGBUS)};
+constinit Guard g_guards[] = {Guard(kSamplingSignal), Guard(SIGSEGV), Guard(SIGBUS),
+                              Guard(SIGILL),          Guard(SIGFPE),  Guard(SIGABRT)};
 
 // For the other signals: the system's handler mask and the program's differ in the sampling signal.
 constinit std::atomic<bool> g_mask_flipped[NSIG];

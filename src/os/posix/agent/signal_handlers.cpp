@@ -2,8 +2,10 @@
 // it.
 
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "posix/agent/libc.hpp"
+#include "posix/agent/process_state.hpp"
 #include "posix/agent/signal_actions.hpp"
 #include "posix/agent/signal_mask.hpp"
 #include "posix/agent/system.hpp"
@@ -16,6 +18,19 @@ namespace {
 using Handler = void (*)(int, siginfo_t*, void*);
 
 constexpr size_t kFaultHandlerStackUse = 1024;
+
+constexpr size_t kCaptureStackUse = 1536;
+
+bool lies_on(const stack_t& stack, const void* address) {
+  return reinterpret_cast<Address>(address) - reinterpret_cast<Address>(stack.ss_sp) < stack.ss_size;
+}
+
+// For a handler that may be running on a small alternate stack.
+bool has_room(const ucontext_t& context, size_t bytes) {
+  const void* here = __builtin_frame_address(0);
+  return !lies_on(context.uc_stack, here) ||
+         reinterpret_cast<Address>(here) - reinterpret_cast<Address>(context.uc_stack.ss_sp) > bytes;
+}
 
 // The program's handler, now due; null if it has none. A plain handler ignores the two further arguments.
 Handler take_handler(int signal, const struct sigaction& action) {
@@ -47,25 +62,49 @@ Handler take_handler(int signal, const struct sigaction& action) {
   return handler;
 }
 
-[[gnu::noinline]] Handler handle_fault_signal(const siginfo_t& info) {
-  const bool from_a_fault = info.si_code > 0;
-  if (from_a_fault) ThreadCrashProtection::check_crash_protection();
-  const ErrnoKeeper errno_keeper;
-  const struct sigaction action = program_action(info.si_signo);
-  if (action.sa_handler == SIG_DFL) {
-    // Pending until this handler returns, so the core dump shows the program's own registers and cause.
-    libc().sigaction(info.si_signo, &action, nullptr);
-    send_again(info, true);
-  }
-  return take_handler(info.si_signo, action);
+// A crash handler on an alternate stack that ends in abort or raise hides the stack that crashed. The context
+// that it was given still lies above.
+const void* context_of_crash(const Thread* thread, const ucontext_t& context) {
+  const bool is_nested = thread != nullptr && lies_on(context.uc_stack, &context) &&
+                         thread->handled_fault > &context && lies_on(context.uc_stack, thread->handled_fault);
+  return is_nested ? thread->handled_fault : &context;
 }
 
-bool has_room_for_a_fault(const ucontext_t& context) {
-  const auto here = reinterpret_cast<Address>(__builtin_frame_address(0));
-  const Address room = here - reinterpret_cast<Address>(context.uc_stack.ss_sp);
-  // The signal frame that is there now shows how large the next would be.
-  const Address frame = context.uc_stack.ss_size - (reinterpret_cast<Address>(&context) - (here - room));
-  return room < context.uc_stack.ss_size && room > frame + kFaultHandlerStackUse;
+void record_crash(const siginfo_t& info, ucontext_t& context) {
+  if (!owns_agent_state()) return;
+  sigset_t mask;
+  sigfillset(&mask);
+  sigdelset(&mask, SIGSEGV);
+  sigdelset(&mask, SIGBUS);
+  const sigset_t all_but_faults = mask;
+  libc().pthread_sigmask(SIG_SETMASK, &all_but_faults, &mask);
+  const Thread* thread = current_thread();
+  const AgentThread unknown{current_thread_id(), 0, 0, 0};
+  const Address address = info.si_code > 0 ? reinterpret_cast<Address>(info.si_addr) : 0;
+  agent::on_crash(thread != nullptr ? *thread : unknown,
+                  ThreadContext{const_cast<void*>(context_of_crash(thread, context))}, info.si_signo,
+                  info.si_code, address);
+  libc().pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+}
+
+[[gnu::noinline]] Handler handle_fault_signal(const siginfo_t& info, ucontext_t& context) {
+  const int signal = info.si_signo;
+  if (info.si_code > 0 && (signal == SIGSEGV || signal == SIGBUS))
+    ThreadCrashProtection::check_crash_protection();
+  const ErrnoKeeper errno_keeper;
+  const struct sigaction action = program_action(signal);
+  // When a handler returns to abort(), that ends the program where no wrapper sees it.
+  const bool is_abort = signal == SIGABRT && info.si_code <= 0 && info.si_pid == getpid();
+  if ((action.sa_handler == SIG_DFL || is_abort) && has_room(context, kCaptureStackUse))
+    record_crash(info, context);
+  if (action.sa_handler == SIG_DFL) {
+    // Pending until this handler returns, so the core dump shows the program's own registers and cause.
+    libc().sigaction(signal, &action, nullptr);
+    send_again(info, true);
+  } else if (Thread* thread = current_thread()) {
+    thread->handled_fault = &context;
+  }
+  return take_handler(signal, action);
 }
 
 bool system_has_agent_handler(int signal) {
@@ -82,7 +121,8 @@ void on_sampling_signal(int signal, siginfo_t* info, void* context) {
 }
 
 void on_fault_signal(int signal, siginfo_t* info, void* context) {
-  if (const Handler handler = handle_fault_signal(*info)) handler(signal, info, context);
+  if (const Handler handler = handle_fault_signal(*info, *static_cast<ucontext_t*>(context)))
+    handler(signal, info, context);
 }
 
 bool can_catch_faults(const ThreadContext& context, bool expect_fault) {
@@ -95,7 +135,7 @@ bool can_catch_faults(const ThreadContext& context, bool expect_fault) {
   const auto* interrupted = static_cast<const ucontext_t*>(context.native);
   if (interrupted == nullptr)
     return libc().pthread_sigmask(SIG_BLOCK, nullptr, &signals) == 0 && !blocks_faults(signals);
-  if (!has_room_for_a_fault(*interrupted)) return false;
+  if (!has_room(*interrupted, signal_frame_size() + kFaultHandlerStackUse)) return false;
   if (!blocks_faults(interrupted->uc_sigmask)) return true;
 
   // A fault that is blocked kills. The return from the handler restores the program's mask.

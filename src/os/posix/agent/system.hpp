@@ -25,6 +25,8 @@ enum class Calls {
 bool may_make(Calls calls);
 
 ThreadId current_thread_id();
+// False when in doubt.
+bool is_single_threaded();
 ThreadId thread_id_of(pthread_t thread);
 void read_thread_name(char (&name)[16]);
 void read_thread_times(Nanos& user, Nanos& system);
@@ -43,6 +45,14 @@ bool was_sent_to_thread(const siginfo_t& info);
 
 // The path of the running program and its arguments. Both stay valid.
 void describe_program(ProcessDescription& process);
+// Whether the program runs with rights that whoever set its environment and arguments lacks.
+bool is_privileged();
+// Runs `work` in a copy of this process that is not its child and whose start raises no SIGCHLD.
+bool run_as_orphan(void (*work)(const void*), const void* argument);
+// Has `handler` called in exit(), as late as possible.
+void call_on_exit(void (*handler)(int status, void*));
+// Makes the recorder look at the rings now. False if it has gone.
+bool wake_recorder();
 // Fixes which modules count as loaded at the start.
 void note_startup_modules();
 // Whether the agent's library is fit to be loaded into the program in this file.

@@ -29,6 +29,9 @@ struct Thread : AgentThread {
   // The alternate stack that the program believes it has.
   stack_t program_stack;
 
+  // Of the last fault that went to a handler of the program's. It is stale once that handler has returned.
+  const void* handled_fault;
+
   // From pthread_create to the new thread.
   void* (*routine)(void*);
   void* argument;
