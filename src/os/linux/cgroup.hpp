@@ -17,6 +17,7 @@ class ControlGroups : public Container {
   bool empty() const { return groups_.empty(); }
   ContainerLimits limits() const override;
   ContainerUsage usage() const override;
+  int64_t memory_kills() const override;
 
  private:
   struct Group {

@@ -39,7 +39,7 @@ ControlGroups::ControlGroups(std::string_view membership, std::string_view mount
       if (words.size() < 10 || words[words.size() - 3] != (controllers.empty() ? "cgroup2" : "cgroup"))
         continue;
       const std::string_view root = words[3] == "/" ? "" : words[3];
-      if (!path.starts_with(root)) continue;
+      if (!path.starts_with(root) || (path.size() > root.size() && path[root.size()] != '/')) continue;
       const std::string_view below = path == "/" ? "" : path.substr(root.size());
       const Group group{std::string(words[4]), std::string(words[4]) + std::string(below)};
       if (controllers.empty()) groups_.emplace("", group);
@@ -156,6 +156,12 @@ ContainerUsage ControlGroups::usage() const {
     usage.memory_failures = value(read("memory", "memory.events"), "max");
   }
   return usage;
+}
+
+int64_t ControlGroups::memory_kills() const {
+  const std::string events = read("memory", is_version_1("memory") ? "memory.oom_control" : "memory.events");
+  // The root group of version 2 keeps no count of its own.
+  return number_of_line(events.empty() ? read_system_file("/proc/vmstat") : events, "oom_kill").value_or(0);
 }
 
 Result<std::unique_ptr<Container>> container_of(ProcessId process) {

@@ -1,6 +1,7 @@
 #include "posix/own_process.hpp"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,5 +21,12 @@ void set_process_name(const char* name) { prctl(PR_SET_NAME, name); }
 
 // A limit of 0 would not do: it is ignored where core dumps go to a pipe.
 void forbid_core_dump() { prctl(PR_SET_DUMPABLE, 0); }
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 }  // namespace nfr::os

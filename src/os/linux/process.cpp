@@ -4,7 +4,9 @@
 #include <link.h>
 #include <poll.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <filesystem>
 
@@ -17,9 +19,35 @@
 namespace nfr::os {
 namespace {
 
+ProgramEnd from_wait_status(int status) {
+  if (WIFSIGNALED(status)) return {std::nullopt, WTERMSIG(status), WCOREDUMP(status) != 0};
+  return {WEXITSTATUS(status)};
+}
+
+std::optional<ProgramEnd> end_of_zombie(ProcessId process) {
+  const std::optional<TaskStat> stat = parse_task_stat(read_system_file(proc_path(process, "stat")));
+  const bool may_inspect =
+      geteuid() == 0 || number_of_line(read_system_file(proc_path(process, "status")), "Uid") == geteuid();
+  if (!stat || stat->state != 'Z' || (stat->wait_status == 0 && !may_inspect)) return std::nullopt;
+  return from_wait_status(stat->wait_status);
+}
+
+// PIDFD_GET_INFO, which has the status of a reaped process from Linux 6.15 on. Older headers lack it.
+std::optional<ProgramEnd> end_of_reaped(int process) {
+  constexpr uint64_t kExitInfo = 8;
+  struct {
+    uint64_t mask = kExitInfo;
+    uint32_t others[13] = {};
+    int32_t wait_status = 0;
+  } info;
+  if (ioctl(process, _IOWR(0xff, 11, decltype(info)), &info) != 0 || (info.mask & kExitInfo) == 0)
+    return std::nullopt;
+  return from_wait_status(info.wait_status);
+}
+
 class DescriptorWatch : public ExitWatch {
  public:
-  explicit DescriptorWatch(Descriptor process) : process_(std::move(process)) {}
+  DescriptorWatch(ProcessId id, Descriptor process) : id_(id), process_(std::move(process)) {}
 
   bool has_exited() const override {
     pollfd state{process_.get(), POLLIN, 0};
@@ -27,14 +55,20 @@ class DescriptorWatch : public ExitWatch {
   }
   WaitHandle handle() const override { return process_.get(); }
 
+  ProgramEnd how_it_ended() const override {
+    if (const std::optional<ProgramEnd> end = end_of_zombie(id_)) return *end;
+    return end_of_reaped(process_.get()).value_or(ProgramEnd{});
+  }
+
  private:
+  ProcessId id_;
   Descriptor process_;
 };
 
 // For kernels without pidfd_open, and for a process that has gone already.
 class StatWatch : public ExitWatch {
  public:
-  explicit StatWatch(ProcessId process) : path_(proc_path(process, "stat")), first_(read()) {}
+  explicit StatWatch(ProcessId process) : id_(process), first_(read()) {}
 
   bool has_exited() const override {
     const std::optional<TaskStat> now = read();
@@ -42,11 +76,12 @@ class StatWatch : public ExitWatch {
            (now->state == 'Z' && now->threads <= 1);
   }
   WaitHandle handle() const override { return kNoHandle; }
+  ProgramEnd how_it_ended() const override { return end_of_zombie(id_).value_or(ProgramEnd{}); }
 
  private:
-  std::optional<TaskStat> read() const { return parse_task_stat(read_system_file(path_)); }
+  std::optional<TaskStat> read() const { return parse_task_stat(read_system_file(proc_path(id_, "stat"))); }
 
-  std::string path_;
+  ProcessId id_;
   std::optional<TaskStat> first_;
 };
 
@@ -54,7 +89,7 @@ class StatWatch : public ExitWatch {
 
 Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId process) {
   Descriptor descriptor(static_cast<int>(syscall(SYS_pidfd_open, static_cast<pid_t>(process), 0)));
-  if (descriptor) return std::make_unique<DescriptorWatch>(std::move(descriptor));
+  if (descriptor) return std::make_unique<DescriptorWatch>(process, std::move(descriptor));
   return std::make_unique<StatWatch>(process);
 }
 
@@ -64,6 +99,13 @@ Result<ResidentSet> resident_set(ProcessId process) {
   const std::optional<int64_t> peak = number_of_line(status, "VmHWM");
   if (!size || !peak) return Error{"no such process"};
   return ResidentSet{static_cast<uint64_t>(*size) * kKilobyte, static_cast<uint64_t>(*peak) * kKilobyte};
+}
+
+Result<std::vector<std::string>> arguments_of(ProcessId process) {
+  const std::string block = read_system_file(proc_path(process, "cmdline"));
+  std::vector<std::string> arguments;
+  for (ByteReader in(as_bytes(block)); !in.at_end();) arguments.emplace_back(in.c_string());
+  return arguments;
 }
 
 Result<std::vector<std::string>> initial_environment(ProcessId process) {

@@ -43,6 +43,7 @@ std::optional<TaskStat> parse_task_stat(std::string_view text) {
   stat.times.children = {ticks_to_nanos(field(16)), ticks_to_nanos(field(17))};
   stat.threads = parse_number<int64_t>(field(20)).value_or(0);
   stat.start_ticks = parse_number<uint64_t>(field(22)).value_or(0);
+  if (words.size() >= 50) stat.wait_status = parse_number<int>(field(52)).value_or(0);
   return stat;
 }
 

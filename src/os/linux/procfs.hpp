@@ -23,6 +23,8 @@ struct TaskStat {
   int64_t threads = 0;
   // With the id, it tells one process from a later one.
   uint64_t start_ticks = 0;
+  // Of a zombie, as waitpid would give it. Also 0 for a reader who may not know.
+  int wait_status = 0;
 };
 
 std::optional<TaskStat> parse_task_stat(std::string_view text);

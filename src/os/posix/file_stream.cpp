@@ -47,4 +47,13 @@ bool stream_has_room(std::FILE* stream, uint64_t size) {
   return uint64_t{geteuid() == 0 ? volume.f_bfree : volume.f_bavail} * volume.f_frsize >= size;
 }
 
+bool means_out_of_room(int error_number) { return error_number == ENOSPC || error_number == EDQUOT; }
+
+bool make_private_directory(const char* path) { return mkdir(path, 0700) == 0; }
+
+bool is_private_directory(const char* path) {
+  struct stat status {};
+  return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
 }  // namespace nfr::os

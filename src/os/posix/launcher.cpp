@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -28,7 +29,7 @@ void invite_agent(const AgentInvitation& agent) {
   setenv(kAgentVariable, agent.address.c_str(), 1);
 }
 
-// This process's own descriptors all close on exec. One of them has the number of a stream that came closed.
+// This process's own descriptors all close on exec.
 bool is_inherited(int descriptor) { return fcntl(descriptor, F_GETFD) == 0; }
 
 // What this process inherited is the program's now.
@@ -41,49 +42,52 @@ void give_up_inherited_descriptors() {
   }
   for (const int number : inherited) close(number);
   const Descriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
-    if (is_inherited(stream)) dup2(null.get(), stream);
-  }
-}
-
-// The recorder holds a descriptor for each process of the tree.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+  dup2(null.get(), STDIN_FILENO);
 }
 
 Nanos to_nanos(timeval time) { return time.tv_sec * kSecond + time.tv_usec * kMicrosecond; }
 
+using BeforeStart = std::function<Status(ProcessId)>;
+
 class Child : public LaunchedProgram {
  public:
   Status start(const std::string& path, const std::vector<std::string>& arguments,
-               const AgentInvitation& agent) {
+               const AgentInvitation& agent, const BeforeStart& before_start) {
     std::vector<char*> words;
     words.reserve(arguments.size() + 1);
     for (const std::string& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
     words.push_back(nullptr);
 
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) return last_system_error();
-    const Descriptor failure(ends[0]);
-    Descriptor failure_writer(ends[1]);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return last_system_error();
+    // It carries the word to start one way, and the cause of a failed exec the other.
+    const Descriptor channel(ends[0]);
+    Descriptor childs_end(ends[1]);
     if (Status prepared = relay_.prepare(); !prepared) return prepared;
 
     id_ = fork();
     if (id_ == 0) {
+      close(channel.get());
+      if (char go = 0; before_start && read(childs_end.get(), &go, 1) != 1) _exit(EXIT_FAILURE);
       invite_agent(agent);
       relay_.restore_for_child();
       // The path has a slash. What execvp adds is running a script without "#!" by the shell.
       execvp(path.c_str(), words.data());
-      [[maybe_unused]] const ssize_t written = write(failure_writer.get(), &errno, sizeof errno);
+      [[maybe_unused]] const ssize_t written = write(childs_end.get(), &errno, sizeof errno);
       _exit(EXIT_FAILURE);
     }
     int error = id_ < 0 ? errno : 0;
-    failure_writer = Descriptor();
+    childs_end = Descriptor();
     relay_.start(id_);
-    if (id_ > 0 && read(failure.get(), &error, sizeof error) > 0) reap();
+    if (id_ > 0 && before_start) {
+      if (Status ready = before_start(id_); !ready) {
+        shutdown(channel.get(), SHUT_WR);
+        reap();
+        return ready;
+      }
+      send(channel.get(), "", 1, MSG_NOSIGNAL);
+    }
+    if (id_ > 0 && read(channel.get(), &error, sizeof error) > 0) reap();
     if (error == ENOENT) return Error{"the interpreter or loader that it names does not exist"};
     errno = error;
     if (error != 0) return last_system_error();
@@ -123,13 +127,15 @@ class Child : public LaunchedProgram {
 
 Result<std::unique_ptr<LaunchedProgram>> launch(const std::string& path,
                                                 const std::vector<std::string>& arguments,
-                                                const AgentInvitation& agent) {
+                                                const AgentInvitation& agent,
+                                                const BeforeStart& before_start) {
   if (agent.library.find_first_of(": ") != std::string::npos) {
     return Error{"the loader cannot preload " + agent.library +
                  ", whose path has a space or a colon. Install nfr somewhere else"};
   }
   auto child = std::make_unique<Child>();
-  if (const Status started = child->start(path, arguments, agent); !started) return started.error();
+  if (const Status started = child->start(path, arguments, agent, before_start); !started)
+    return started.error();
   return child;
 }
 

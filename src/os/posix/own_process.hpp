@@ -9,5 +9,7 @@ void close_descriptors_from(int first, int kept);
 // The name that process lists show.
 void set_process_name(const char* name);
 void forbid_core_dump();
+// The recorder holds a descriptor for each process of the tree.
+void raise_descriptor_limit();
 
 }  // namespace nfr::os

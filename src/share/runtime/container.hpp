@@ -39,6 +39,8 @@ class Container {
   virtual ~Container() = default;
   virtual ContainerLimits limits() const = 0;
   virtual ContainerUsage usage() const = 0;
+  // How many of its processes the system has killed for lack of memory.
+  virtual int64_t memory_kills() const = 0;
 };
 
 // Fails if the process is in no group.

@@ -12,7 +12,9 @@ Status status_of(bool succeeded) { return succeeded ? Status() : last_system_err
 
 }  // namespace
 
-Error last_system_error() { return Error{std::strerror(errno)}; }
+Error last_system_error() {
+  return Error{.message = std::strerror(errno), .out_of_room = os::means_out_of_room(errno)};
+}
 
 Result<File> File::adopt(std::FILE* stream) {
   if (stream == nullptr) return last_system_error();

@@ -1,21 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/cpu_performance.hpp"
+#include "runtime/program_end.hpp"
 #include "runtime/wait.hpp"
 
 namespace nfr::os {
-
-struct ProgramEnd {
-  // One of the two is set.
-  std::optional<int> exit_status;
-  std::optional<int> signal;
-  bool dumped_core = false;
-};
 
 // A program that runs as it would without its parent: it has the parent's streams, terminal and signal
 // state, and receives the signals that are sent to the parent.
@@ -44,10 +39,12 @@ Result<std::string> find_program(const std::string& name);
 // Why the system would not load the agent into this program, where its file tells; else empty.
 std::string privileges_bar_agent(const std::string& path);
 
-// The caller gives up its standard input and output, so that the program alone decides when they close.
-Result<std::unique_ptr<LaunchedProgram>> launch(const std::string& path,
-                                                const std::vector<std::string>& arguments,
-                                                const AgentInvitation& agent);
+// The caller gives up its standard input and the other descriptors that it inherited, but for its output
+// and error streams. `before_start` runs when the process exists and the program does not yet.
+// If it fails the program never runs, and its error is the result.
+Result<std::unique_ptr<LaunchedProgram>> launch(
+    const std::string& path, const std::vector<std::string>& arguments, const AgentInvitation& agent,
+    const std::function<Status(ProcessId)>& before_start = nullptr);
 
 // Ends this process so that its parent sees what it would have seen of the program.
 [[noreturn]] void exit_like(const ProgramEnd& end);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/ids.hpp"
+#include "runtime/program_end.hpp"
 #include "runtime/wait.hpp"
 #include "utilities/bytes.hpp"
 #include "utilities/result.hpp"
@@ -32,10 +33,13 @@ class ExitWatch {
   virtual bool has_exited() const = 0;
   // Ready once it has; kNoHandle where the caller has to keep asking.
   virtual WaitHandle handle() const = 0;
+  // Once it has; as far as the system tells others than its parent.
+  virtual ProgramEnd how_it_ended() const = 0;
 };
 
 Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId process);
 Result<ResidentSet> resident_set(ProcessId process);
+Result<std::vector<std::string>> arguments_of(ProcessId process);
 // NAME=VALUE, as the process received them.
 Result<std::vector<std::string>> initial_environment(ProcessId process);
 Result<std::vector<CodeMapping>> code_mappings(ProcessId process);

@@ -28,4 +28,19 @@ bool truncate_stream(std::FILE*, uint64_t) {
 
 bool stream_has_room(std::FILE*, uint64_t) { return true; }
 
+bool means_out_of_room(int error_number) { return error_number == ENOSPC; }
+
+bool make_private_directory(const char* path) {
+  std::error_code error;
+  const bool made = std::filesystem::create_directory(path, error);
+  if (made) std::filesystem::permissions(path, std::filesystem::perms::owner_all, error);
+  errno = error ? error.value() : EEXIST;
+  return made;
+}
+
+bool is_private_directory(const char* path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(std::filesystem::symlink_status(path, ignored));
+}
+
 }  // namespace nfr::os

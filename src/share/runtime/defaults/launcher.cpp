@@ -5,7 +5,8 @@
 namespace nfr::os {
 
 Result<std::unique_ptr<LaunchedProgram>> launch(const std::string&, const std::vector<std::string>&,
-                                                const AgentInvitation&) {
+                                                const AgentInvitation&,
+                                                const std::function<Status(ProcessId)>&) {
   return FUNCTIONALITY_NOT_IMPLEMENTED;
 }
 

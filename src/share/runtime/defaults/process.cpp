@@ -4,6 +4,7 @@ namespace nfr::os {
 
 Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 Result<ResidentSet> resident_set(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
+Result<std::vector<std::string>> arguments_of(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 Result<std::vector<std::string>> initial_environment(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 Result<std::vector<CodeMapping>> code_mappings(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 void for_each_path_to_mapped_file(ProcessId, const std::string& path, Address,

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <set>
+#include <vector>
+
+#include "posix/control_socket.hpp"
+#include "utilities/result.hpp"
+
+namespace nfr::os {
+
+// One listening socket, with a hard link for each name that it is looked for under.
+class ControlNames {
+ public:
+  ControlNames() = default;
+  ControlNames(const ControlNames&) = delete;
+  ~ControlNames();
+
+  // As ControlServer::publish.
+  Status publish(const std::vector<ProcessId>& processes);
+  int listener() const { return listener_.get(); }
+
+ private:
+  Status listen_anew();
+  bool is_ours(const std::string& path) const;
+  Status claim(const std::string& path) const;
+  Status add(ProcessId process) const;
+  void remove(std::string_view prefix, ProcessId process) const;
+
+  Descriptor listener_;
+  // The name that the links are made from.
+  std::string own_path_;
+  struct stat identity_ {};
+  std::set<ProcessId> published_;
+  int64_t next_check_ = 0;
+};
+
+}  // namespace nfr::os

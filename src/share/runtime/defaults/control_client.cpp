@@ -1,0 +1,11 @@
+#include "runtime/control_channel.hpp"
+
+namespace nfr::os {
+
+Result<ControlReply> send_command(ProcessId, const std::string&, Nanos) {
+  return FUNCTIONALITY_NOT_IMPLEMENTED;
+}
+
+std::vector<ProcessId> published_processes() { return {}; }
+
+}  // namespace nfr::os

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace nfr::os {
+
+// Neither a status nor a signal: it is not known.
+struct ProgramEnd {
+  std::optional<int> exit_status;
+  std::optional<int> signal;
+  bool dumped_core = false;
+};
+
+// "SIGSEGV".
+std::string signal_name(int signal);
+
+// `memory_kill`: the system has killed some process nearby for lack of memory.
+std::string describe(const ProgramEnd& end, bool memory_kill);
+
+}  // namespace nfr::os
