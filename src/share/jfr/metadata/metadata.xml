@@ -198,11 +198,17 @@
     <field name="samples" type="long" label="Samples"/>
     <field name="reason" type="string" label="Reason"/>
   </event>
-  <event name="jdk.DumpReason" label="Recording Reason" category="Flight Recorder">
+  <event name="jdk.DumpReason" label="Recording Reason" category="Flight Recorder" fixed="true">
     <field name="reason" type="string" label="Reason"/>
     <field name="recordingId" type="int" label="Recording Id"/>
   </event>
-  <event name="jdk.Shutdown" label="Program End" category="Program" thread="true" stack="true">
+  <event name="jdk.Shutdown" label="Program End" category="Program" thread="true" stack="true" fixed="true">
     <field name="reason" type="string" label="Reason"/>
+  </event>
+  <event name="nfr.Crash" label="Crash" category="Program" thread="true" stack="true" fixed="true"
+         description="A fault that the program has no handler for, or a call of abort">
+    <field name="signal" type="string" label="Signal"/>
+    <field name="code" type="int" label="Signal Code"/>
+    <field name="address" type="long" unit="address" label="Fault Address"/>
   </event>
 </metadata>

@@ -2,60 +2,78 @@
 
 #include "jfr/periodic/periodic_events.hpp"
 #include "jfr/periodic/sampling/sample_source.hpp"
-#include "utilities/units.hpp"
+#include "jfr/recorder/recording.hpp"
+#include "runtime/clock.hpp"
 
 namespace nfr::jfr {
 
-struct RecorderOptions {
-  size_t stack_depth = 1024;
-  uint64_t max_chunk_size = 12 * kMegabyte;
-  Nanos flush_interval = kSecond;
-  std::vector<std::string> debug_directories = {"/usr/lib/debug"};
-};
-
-// What an ActiveRecording event says.
-struct RecordingInfo {
-  int64_t id = 1;
-  std::string name;
-  std::string destination;
-  Nanos duration = kForever;
+// What the running recordings ask for together. It holds for whole chunks.
+struct RecordingPlan {
+  // Empty when none is running. Nothing is written or sampled then.
+  std::vector<Recording> recordings;
+  size_t stack_depth = 0;
+  uint64_t max_chunk_size = 0;
+  Nanos max_chunk_age = kForever;
 };
 
 // Joins a sample source and the periodic events to a store, and rotates the chunks. It has no thread: its
 // owner calls add_waits(), waits, and calls step().
 class FlightRecorder {
  public:
-  FlightRecorder(ChunkStore& store, RecorderOptions options, const Settings& settings);
+  // Debug files are looked for in `debug_directories`, then in the system's.
+  FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories);
 
   // Fails if the port does. Nothing has been written then.
   Status initialize();
-  void start(ProcessId root, ProgramStart program, std::unique_ptr<SampleSource> source,
-             std::string source_reason, RecordingInfo recording);
+  void attach(ProcessId root, ProgramStart program, std::unique_ptr<SampleSource> source,
+              std::string source_reason);
+
+  // Lets all agents go. Nothing may follow.
+  void detach() { source_.reset(); }
+  ProcessId first_root() const { return first_root_; }
+
+  // Ends the open chunk, if there is one, with all that has been captured so far.
+  void end_chunk(bool is_last = false);
+  // No chunk may be open.
+  void begin_chunk(RecordingPlan plan);
+  // Stores what has been written. On failure that is lost, and counted in the next chunk.
+  Status flush();
 
   void add_waits(os::WaitSet& waits) const;
   void step(const os::WaitSet& waits);
 
-  // The root has ended, but its counters can still be read. `reap` frees it and says what it used.
-  void on_root_end(std::string_view how, const std::function<ResourceUsage()>& reap);
-  // Ends the last chunk and lets the programs go.
-  void stop();
+  // The root has ended, or is about to. Its parent's `reap` frees it and says what it used.
+  // Returns the end in words.
+  std::string on_root_end(const os::ProgramEnd& end, const std::function<ResourceUsage()>& reap = nullptr);
+  // Lets a root go that has announced its exit and waits.
+  void release_root();
+
+  template <typename Event>
+  void write(const Event& event) {
+    writer_.write(os::monotonic_time(), event);
+  }
+  ProcessTree& tree() { return tree_; }
+  Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }
 
   const SamplingTotals& totals() const { return samples_.totals(); }
-  bool source_entered_root() const { return entered_root_; }
-  size_t processes_running() const { return tree_.processes().size(); }
-  // The first failure to store events. The recorder goes on, and counts what it loses.
+  bool source_entered_root() const { return source_->has_entered_root(); }
+  size_t processes_running() const { return tree_.running_count(); }
+  // The latest failure to store events. The recorder goes on, and counts what it loses.
   const std::optional<Error>& store_error() const { return store_error_; }
 
  private:
   SampleSink sink() { return {tree_, samples_, modules_}; }
   void collect(const os::WaitSet* waits);
-  void begin_chunk(Nanos now);
-  void end_chunk(Nanos now, bool is_last);
-  void write_settings(Nanos now);
-  bool flush(Nanos now, bool is_last);
+  void open_chunk(Nanos now);
+  void close_chunk(Nanos now, bool is_last);
+  void write_plan(Nanos now);
+  Status store(Nanos now, bool is_last);
 
-  RecorderOptions options_;
-  Settings settings_;
+  RecordingPlan plan_;
+  bool chunk_is_open_ = false;
+  Nanos flush_interval_ = kSecond;
+  // Everything is off while no chunk is open.
+  Settings settings_ = Settings::off();
   CPUInformationInterface information_;
   CPUPerformanceInterface counters_;
   ChunkWriter writer_;
@@ -65,11 +83,12 @@ class FlightRecorder {
   PeriodicEvents periodic_;
   std::unique_ptr<SampleSource> source_;
   std::string source_reason_;
-  RecordingInfo recording_;
+  ProcessId first_root_ = 0;
 
-  Nanos started_ = 0;
+  // No recording has been running, so the rates and the unsampled time start afresh.
+  bool paused_ = false;
+  Nanos last_trim_ = 0;
   Nanos last_flush_ = 0;
-  bool entered_root_ = false;
   Losses unstored_;
   std::optional<Error> store_error_;
 };

@@ -41,17 +41,27 @@ PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, Pr
              {TypeId::kContainerCPUThrottling, &PeriodicEvents::container_throttling},
              {TypeId::kContainerMemoryUsage, &PeriodicEvents::container_memory_usage}} {}
 
-void PeriodicEvents::start(Nanos now) {
+void PeriodicEvents::attach(Nanos now) {
   started_ = now;
-  if (const RecordedProcess* root = tree_.find(tree_.root())) command_ = root->program.command;
+  environment_ = tree_.find(tree_.root())->program.environment;
   if (auto container = os::container_of(tree_.root())) container_ = std::move(*container);
+  if (container_ != nullptr) memory_kills_ = container_->memory_kills();
+  resume(now);
+}
+
+bool PeriodicEvents::has_new_memory_kill() const {
+  return container_ != nullptr && container_->memory_kills() > memory_kills_;
+}
+
+void PeriodicEvents::resume(Nanos now) {
   last_load_ = {now, tree_.read_cpu_times(), counters_.machine_times().value_or({})};
   last_switches_ = {now, counters_.context_switches().value_or(0)};
-  for (Task& task : tasks_) task.last_written = now;
+  for (Task& task : tasks_) task = {task.event, task.write, now};
+  tree_.restart_thread_loads(now);
 }
 
 void PeriodicEvents::run(Task& task, Nanos now) {
-  task.last_written = now;
+  task = {task.event, task.write, now, true};
   if (settings_[task.event].enabled) (this->*task.write)(now);
 }
 
@@ -68,7 +78,7 @@ void PeriodicEvents::on_chunk_begin(Nanos now) {
 
 void PeriodicEvents::on_chunk_end(Nanos now) {
   for (Task& task : tasks_) {
-    const bool just_written = task.last_written != started_ && now - task.last_written < kShortestRatePeriod;
+    const bool just_written = task.ever_written && now - task.last_written < kShortestRatePeriod;
     if (settings_[task.event].at_chunk_end || (due(task) != kForever && !just_written)) run(task, now);
   }
 }
@@ -136,20 +146,13 @@ void PeriodicEvents::context_switch_rate(Nanos now) {
 }
 
 void PeriodicEvents::resident_set_size(Nanos now) {
-  uint64_t size = 0;
-  for (const auto& [id, process] : tree_.processes()) {
-    const os::ResidentSet resident = os::resident_set(id).value_or({});
-    size += resident.size;
-    peak_resident_ = std::max({peak_resident_, resident.peak, size});
-  }
-  peak_resident_ = std::max(peak_resident_, tree_.root_peak_resident());
-  if (peak_resident_ > 0) {
-    writer_.write(now,
-                  events::ResidentSetSize{static_cast<int64_t>(size), static_cast<int64_t>(peak_resident_)});
-  }
+  const auto [size, peak] = tree_.read_resident_set();
+  if (peak > 0)
+    writer_.write(now, events::ResidentSetSize{static_cast<int64_t>(size), static_cast<int64_t>(peak)});
 }
 
 void PeriodicEvents::program_information(Nanos now) {
+  if (const RecordedProcess* root = tree_.find(tree_.root())) command_ = root->program.command;
   writer_.write(now, events::JVMInformation{.jvm_name = "nfr",
                                             .jvm_version = "nfr " NFR_VERSION,
                                             .java_arguments = command_,
@@ -164,7 +167,7 @@ void PeriodicEvents::processes(Nanos now) {
 }
 
 void PeriodicEvents::environment(Nanos now) {
-  for (const std::string_view variable : os::initial_environment(tree_.root()).value_or({})) {
+  for (const std::string_view variable : environment_) {
     const size_t equals = std::min(variable.find('='), variable.size());
     writer_.write(now,
                   events::InitialEnvironmentVariable{variable.substr(0, equals),

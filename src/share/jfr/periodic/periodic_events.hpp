@@ -13,8 +13,12 @@ class PeriodicEvents {
   PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTree& tree,
                  const CPUInformationInterface& information, const CPUPerformanceInterface& counters);
 
-  // Takes the readings that the first loads and rates are measured from. The tree must have its root.
-  void start(Nanos now);
+  // The tree must have its root.
+  void attach(Nanos now);
+  // Takes the readings that the next loads and rates are measured from.
+  void resume(Nanos now);
+  // Whether the system has killed for lack of memory in the processes' container since attach().
+  bool has_new_memory_kill() const;
   void on_chunk_begin(Nanos now);
   // The timed events are written too, so that the shortest chunk has them.
   void on_chunk_end(Nanos now);
@@ -26,6 +30,7 @@ class PeriodicEvents {
     TypeId event;
     void (PeriodicEvents::*write)(Nanos now);
     Nanos last_written = 0;
+    bool ever_written = false;
   };
 
   void run(Task& task, Nanos now);
@@ -57,8 +62,9 @@ class PeriodicEvents {
 
   Nanos started_ = 0;
   std::string command_;
+  std::vector<std::string> environment_;
   std::unique_ptr<os::Container> container_;
-  uint64_t peak_resident_ = 0;
+  int64_t memory_kills_ = 0;
 
   struct {
     Nanos time = 0;

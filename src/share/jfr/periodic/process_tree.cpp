@@ -7,6 +7,8 @@ namespace {
 
 // Over less time, the split into user and system time is mostly noise.
 constexpr Nanos kShortestLoadPeriod = 200 * kMillisecond;
+// A child that takes longer to call has failed to.
+constexpr Nanos kLongestFork = 300 * kMillisecond;
 
 }  // namespace
 
@@ -25,11 +27,14 @@ RecordedProcess& ProcessTree::add_process(ProcessId id) {
 
 void ProcessTree::add_root(ProcessId id, ProgramStart program) {
   root_ = id;
+  has_root_ = true;
   add_process(id).program = std::move(program);
 }
 
 RecordedProcess& ProcessTree::start_program(ProcessId id, ProgramStart program, Nanos time) {
   if (program.forked) end_process(id, time);
+  if (RecordedProcess* parent = find(program.parent); parent != nullptr && program.forked)
+    parent->children_unheard--;
   RecordedProcess& process = find(id) != nullptr ? *find(id) : add_process(id);
   while (!process.threads.empty()) end_thread(process, process.threads.begin()->first, std::nullopt, time);
   process.modules = nullptr;
@@ -53,9 +58,53 @@ void ProcessTree::end_process(ProcessId id, Nanos time) {
     const Result<CpuTimes> times = worth_asking ? counters_.thread_times(id, thread.id) : Error{};
     end_thread(*process, thread.id, times ? std::optional(*times) : std::nullopt, time);
   }
+  expect_children_of(*process);
   ended_own_ = ended_own_ + process->times.own;
-  if (process->order == 0 && id == root_) ended_root_.cpu = process->times.own + process->times.children;
+  if (is_root(*process)) {
+    last_ended_root_ = process->times.own + process->times.children;
+    if (!root_end_) root_end_ = process->exit_watch ? process->exit_watch->how_it_ended() : os::ProgramEnd{};
+    has_root_ = false;
+  }
   processes_.erase(id);
+}
+
+void ProcessTree::set_root_usage(ResourceUsage usage) {
+  last_ended_root_ = usage.cpu;
+  peak_resident_ = std::max(peak_resident_, usage.peak_resident);
+}
+
+void ProcessTree::announce_child(RecordedProcess& process, Nanos time) {
+  process.children_unheard++;
+  process.last_fork = time;
+}
+
+void ProcessTree::expect_children_of(const RecordedProcess& process) {
+  if (process.children_unheard > 0)
+    child_expected_until_ = std::max(child_expected_until_, process.last_fork + kLongestFork);
+}
+
+void ProcessTree::promote_oldest() {
+  const auto oldest =
+      std::ranges::min_element(processes_, {}, [](const auto& entry) { return entry.second.order; });
+  root_ = oldest->first;
+  has_root_ = true;
+  root_end_.reset();
+  ended_roots_ = ended_roots_ + std::exchange(last_ended_root_, {});
+}
+
+os::ResidentSet ProcessTree::read_resident_set() {
+  uint64_t size = 0;
+  for (const auto& [id, process] : processes_) {
+    const os::ResidentSet resident = os::resident_set(id).value_or({});
+    size += resident.size;
+    peak_resident_ = std::max({peak_resident_, resident.peak, size});
+  }
+  return {size, peak_resident_};
+}
+
+void ProcessTree::announce_exit(const RecordedProcess& process, int status) {
+  expect_children_of(process);
+  if (is_root(process)) root_end_ = os::ProgramEnd{status};
 }
 
 RecordedThread& ProcessTree::thread(RecordedProcess& process, ThreadId id) {
@@ -124,6 +173,16 @@ void ProcessTree::write_thread_load(const RecordedProcess& process, RecordedThre
   thread.reported_times = times;
 }
 
+void ProcessTree::restart_thread_loads(Nanos now) {
+  last_thread_loads_ = now;
+  for (auto& [id, process] : processes_) {
+    for (auto& [thread_id, thread] : process.threads) {
+      if (const Result<CpuTimes> times = counters_.thread_times(id, thread_id))
+        thread.reported_times = *times;
+    }
+  }
+}
+
 // A thread without a sample has not run, which spares reading the counters of a thousand idle ones.
 void ProcessTree::write_thread_loads(Nanos now) {
   const bool too_soon = now - last_thread_loads_ < kShortestLoadPeriod &&
@@ -153,7 +212,7 @@ void ProcessTree::write_libraries(Nanos time) {
 void ProcessTree::write_libraries(const RecordedProcess& process, Nanos time) {
   if (std::exchange(libraries_chunk_, writer_.chunk_number()) != writer_.chunk_number())
     libraries_written_.clear();
-  if (process.modules == nullptr) return;
+  if (process.modules == nullptr || !settings_[TypeId::kNativeLibrary].enabled) return;
   for (const MappedModule& mapped : process.modules->modules()) {
     if (!libraries_written_.emplace(mapped.module->id(), true).second) continue;
     const std::string build_id = to_hex(mapped.module->elf().build_id());
@@ -175,7 +234,7 @@ CpuTimes ProcessTree::read_cpu_times() {
   for (auto& [id, process] : processes_) parents_first.push_back(&process);
   std::ranges::sort(parents_first, {}, &RecordedProcess::order);
 
-  CpuTimes with_children = ended_root_.cpu;
+  CpuTimes with_children = ended_roots_ + last_ended_root_;
   CpuTimes each_alone = ended_own_;
   for (RecordedProcess* process : parents_first) {
     const Result<ProcessCpuTimes> times = counters_.process_times(process->id);

@@ -33,6 +33,8 @@ struct ProgramStart {
   std::string directory;
   std::string command;
   bool forked = false;
+  // Of the first root alone.
+  std::vector<std::string> environment;
 };
 
 struct RecordedProcess {
@@ -45,6 +47,8 @@ struct RecordedProcess {
   std::shared_ptr<const ModuleMap> modules;
   ProcessCpuTimes times;
   std::unique_ptr<os::ExitWatch> exit_watch;
+  int64_t children_unheard = 0;
+  Nanos last_fork = 0;
 };
 
 // The recorded processes and threads. Sample sources say what happens to them, and it writes the events.
@@ -59,8 +63,7 @@ class ProcessTree {
   RecordedProcess& start_program(ProcessId id, ProgramStart program, Nanos time);
   void end_process(ProcessId id, Nanos time);
   // Exact, where the last reading was not.
-  void set_root_usage(ResourceUsage usage) { ended_root_ = usage; }
-  uint64_t root_peak_resident() const { return ended_root_.peak_resident; }
+  void set_root_usage(ResourceUsage usage);
 
   void start_thread(RecordedProcess& process, ThreadId id, ThreadId parent, std::string_view name,
                     Nanos time);
@@ -74,18 +77,37 @@ class ProcessTree {
   // Each module once a chunk, however many processes map it.
   void write_libraries(Nanos time);
   void write_thread_loads(Nanos now);
+  // The next loads count from now.
+  void restart_thread_loads(Nanos now);
 
   // The CPU time of all processes, ended ones too, as far as it can be known. It never shrinks.
   CpuTimes read_cpu_times();
+  // The sum of their sizes, and the largest sum or single peak so far.
+  os::ResidentSet read_resident_set();
 
   const std::map<ProcessId, RecordedProcess>& processes() const { return processes_; }
   RecordedProcess* find(ProcessId id);
   ProcessId root() const { return root_; }
+  // Set once the root has ended or has said that it is about to.
+  const std::optional<os::ProgramEnd>& root_end() const { return root_end_; }
+  // The process is in exit(), and may wait to be released.
+  void announce_exit(const RecordedProcess& process, int status);
+  // The process is about to fork.
+  static void announce_child(RecordedProcess& process, Nanos time);
+  // In the past unless a child of an ended or exiting process is still to be heard from.
+  Nanos child_expected_until() const { return child_expected_until_; }
+  // Makes the oldest process the root, once that has ended. There must be one.
+  void promote_oldest();
+  bool has_root() const { return has_root_; }
+  // Less a root that has announced its exit.
+  size_t running_count() const { return processes_.size() - (root_end_ && has_root_ ? 1 : 0); }
+  bool is_root(const RecordedProcess& process) const { return has_root_ && process.id == root_; }
 
  private:
   RecordedProcess& add_process(ProcessId id);
   void write_libraries(const RecordedProcess& process, Nanos time);
   void write_thread_load(const RecordedProcess& process, RecordedThread& thread, CpuTimes times, Nanos now);
+  void expect_children_of(const RecordedProcess& process);
   void refresh_times(RecordedProcess& process);
 
   ChunkWriter& writer_;
@@ -93,9 +115,15 @@ class ProcessTree {
   const CPUPerformanceInterface& counters_;
   std::map<ProcessId, RecordedProcess> processes_;
   ProcessId root_ = 0;
+  bool has_root_ = false;
+  Nanos child_expected_until_ = 0;
+  std::optional<os::ProgramEnd> root_end_;
   uint64_t processes_added_ = 0;
 
-  ResourceUsage ended_root_;
+  // Of the roots that have ended, and of the last one alone.
+  CpuTimes ended_roots_;
+  CpuTimes last_ended_root_;
+  uint64_t peak_resident_ = 0;
   CpuTimes ended_own_;
   CpuTimes total_;
   Nanos last_thread_loads_ = 0;

@@ -1,28 +1,10 @@
 #include "jfr/recorder/chunk_writer.hpp"
 
-#include <chrono>
-#include <ctime>
-
 #include "jfr/metadata/types.hpp"
 #include "runtime/clock.hpp"
+#include "utilities/calendar.hpp"
 
 namespace nfr::jfr {
-namespace {
-
-Nanos wall_time() {
-  return std::chrono::duration_cast<std::chrono::nanoseconds>(
-             std::chrono::system_clock::now().time_since_epoch())
-      .count();
-}
-
-// Of standard time, as the JDK writes it.
-Nanos utc_offset() {
-  const std::time_t now = std::time(nullptr);
-  std::tm in_utc = *std::gmtime(&now);
-  return (now - std::mktime(&in_utc)) * kSecond;
-}
-
-}  // namespace
 
 ChunkWriter::ChunkWriter(ChunkStore& store, const Settings& settings)
     : store_(store),

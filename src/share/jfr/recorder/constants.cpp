@@ -103,6 +103,8 @@ std::array<ConstantPool*, 8> Constants::pools() {
 }
 
 void Constants::begin_chunk() {
+  // They are most of a chunk, and a new key costs a stack next to nothing.
+  stacks_.forget_all();
   for (ConstantPool* pool : pools()) pool->begin_chunk();
   uint32_t key = 0;
   for (const std::string_view name : {"Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel"}) {

@@ -36,14 +36,17 @@ std::string unused_partial_path(fs::path path) {
 
 }  // namespace
 
-Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path) {
+Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path, Target kind) {
   if (path.empty()) return Error{"the name is empty"};
   std::error_code error;
-  const fs::file_status status = fs::status(path, error);
+  const fs::file_status status =
+      kind == Target::anything ? fs::status(path, error) : fs::symlink_status(path, error);
+  if (fs::is_symlink(status)) return Error{"it is a symbolic link"};
   if (fs::is_directory(status) || path.ends_with('/')) return Error{"it is a directory"};
   if (error && error != std::errc::no_such_file_or_directory) return Error{error.message()};
   const bool direct = fs::exists(status) && !fs::is_regular_file(status);
-  const std::string target = direct ? path : follow_links(path).string();
+  if (direct && kind == Target::regular_file) return Error{"it is not a regular file"};
+  const std::string target = kind == Target::regular_file || direct ? path : follow_links(path).string();
   // Renaming would get round a file's own protection.
   if (fs::is_regular_file(status)) {
     if (const Result<File> probe = File::open_to_update(target); !probe) return probe.error();
@@ -68,9 +71,8 @@ Status OutputFile::append(const ChunkHeader& header, std::string_view records) {
     held_back_.replace(0, ChunkHeader::kSize, header.encode()) += records;
     return {};
   }
-  Status status =
-      chunk_size_ == 0 ? file_.write_at(size(), header.encode() += records) : file_.write_at(size(), records);
-  if (status && chunk_size_ > 0) status = file_.write_at(chunk_start_, header.encode());
+  Status status = file_.write_at(chunk_start_ + header.size - records.size(), records);
+  if (status) status = file_.write_at(chunk_start_, header.encode());
   if (status) {
     chunk_size_ = header.size;
   } else {
@@ -82,6 +84,13 @@ Status OutputFile::append(const ChunkHeader& header, std::string_view records) {
 Status OutputFile::close_chunk() {
   chunk_start_ += std::exchange(chunk_size_, 0) + held_back_.size();
   return file_.write(std::exchange(held_back_, {}));
+}
+
+Status OutputFile::add_chunk(ByteSpan chunk) {
+  ChunkHeader header = ChunkHeader::decode(chunk);
+  header.state = 0;
+  const Status appended = append(header, as_text(chunk.subspan(ChunkHeader::kSize)));
+  return appended ? close_chunk() : appended;
 }
 
 Status OutputFile::commit() {

@@ -11,14 +11,22 @@ namespace nfr::jfr {
 // whole: a run that fails leaves an earlier recording as it was. A device or pipe is written to directly.
 class OutputFile : public ChunkStore {
  public:
+  // A recorder that serves a program must neither wait on a pipe nor follow a link that someone has planted.
+  enum class Target { anything, regular_file };
+
   // Fails for whatever can be known now to make the recording fail later.
-  static Result<std::unique_ptr<OutputFile>> create(const std::string& path);
+  static Result<std::unique_ptr<OutputFile>> create(const std::string& path, Target kind = Target::anything);
   OutputFile(const OutputFile&) = delete;
   // Removes the unfinished file if it holds nothing.
   ~OutputFile() override;
 
   Status append(const ChunkHeader& header, std::string_view records) override;
   Status close_chunk() override;
+
+  // A whole one, marked as finished.
+  Status add_chunk(ByteSpan chunk);
+  // What has been written is not worth keeping.
+  void discard() { chunk_start_ = chunk_size_ = 0; }
 
   // Gives the file its name.
   Status commit();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "jfr/metadata/types.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
@@ -30,11 +32,9 @@ Status set_period(TypeId event, EventSetting& setting, std::string_view value) {
   const bool untimed = event != TypeId::kExecutionSample && (at_begin || at_end || value == "infinity");
   const Result<Nanos> period = untimed ? kForever : parse_duration(value);
   if (!period) return period.error();
-  if (event == TypeId::kExecutionSample &&
-      (*period < kShortestSamplingInterval || *period > kLongestSamplingInterval)) {
-    return Error{fmt::format("the sampling interval must be from {} to {}, not {}",
-                             exact_duration(kShortestSamplingInterval),
-                             exact_duration(kLongestSamplingInterval), exact_duration(*period))};
+  if (event == TypeId::kExecutionSample && *period < kShortestSamplingInterval) {
+    return Error{fmt::format("the sampling interval must be at least {}, not {}",
+                             exact_duration(kShortestSamplingInterval), exact_duration(*period))};
   }
   setting = {setting.enabled, at_begin, at_end,
              event == TypeId::kExecutionSample ? *period : std::max(*period, kShortestPeriod)};
@@ -60,9 +60,51 @@ Settings::Settings() {
   }
 }
 
+Settings Settings::off() {
+  Settings settings;
+  for (EventSetting& event : settings.events_) event.enabled = false;
+  return settings;
+}
+
+Settings Settings::minimal() {
+  Settings settings;
+  for (const TypeDescriptor& type : known_types())
+    settings.events_[static_cast<size_t>(type.id)].enabled = type.defaults.fixed;
+  return settings;
+}
+
+bool Settings::has(std::string_view event, std::string_view setting) {
+  for (const TypeDescriptor& type : known_types()) {
+    if (type.kind != TypeDescriptor::Kind::event || type.name != event) continue;
+    return (setting == "enabled" && !type.defaults.fixed) ||
+           (setting == "period" && !type.defaults.period.empty());
+  }
+  return false;
+}
+
+bool Settings::resembles_an_event(std::string_view name) {
+  return find_event(name) || std::ranges::any_of(known_types(), [&](const TypeDescriptor& type) {
+           return type.kind == TypeDescriptor::Kind::event &&
+                  edit_distance(name.substr(0, 100), type.name) <= 2;
+         });
+}
+
+void Settings::merge(const Settings& other) {
+  for (size_t id = 0; id < events_.size(); id++) {
+    EventSetting& ours = events_[id];
+    const EventSetting& theirs = other.events_[id];
+    if (!theirs.enabled) continue;
+    ours = !ours.enabled
+               ? theirs
+               : EventSetting{true, ours.at_chunk_begin || theirs.at_chunk_begin,
+                              ours.at_chunk_end || theirs.at_chunk_end, std::min(ours.period, theirs.period)};
+  }
+}
+
 Nanos Settings::sampling_interval() const {
   const EventSetting& samples = (*this)[TypeId::kExecutionSample];
-  return samples.enabled ? samples.period : 0;
+  // The JDK's settings turn sampling off with a period of 999 days.
+  return samples.enabled && samples.period <= kLongestSamplingInterval ? samples.period : 0;
 }
 
 Status Settings::set(std::string_view event, std::string_view setting, std::string_view value) {
@@ -74,6 +116,8 @@ Status Settings::set(std::string_view event, std::string_view setting, std::stri
   if (!type.defaults.period.empty()) known.emplace_back("period");
 
   if (setting == "period" && known.size() > 1) return set_period(type.id, target, trim(value));
+  // These are the JDK's, and change nothing in the events that native code has.
+  if (setting == "stackTrace" || setting == "threshold") return {};
   if (setting != "enabled") {
     return Error{
         fmt::format("{} has no setting '{}'{}", type.name, printable(setting), suggestion(setting, known))};

@@ -22,6 +22,18 @@ class Settings {
  public:
   // The schema's defaults.
   Settings();
+  // Only what cannot be turned off.
+  static Settings minimal();
+  // Not even that: for the time when nothing is being recorded.
+  static Settings off();
+  // Whether the event exists and the setting can be changed.
+  static bool has(std::string_view event, std::string_view setting);
+
+  // Whether it is the name of an event, but for a slip of two letters at most.
+  static bool resembles_an_event(std::string_view name);
+
+  // Afterwards it records all that either did, at the shorter period.
+  void merge(const Settings& other);
 
   const EventSetting& operator[](TypeId event) const { return events_[static_cast<size_t>(event)]; }
   // 0 when samples are turned off.

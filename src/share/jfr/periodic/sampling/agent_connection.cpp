@@ -85,6 +85,23 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, const SampleSink& 
       return with_record<SampleRecord>(bytes, [&](const auto& record, ByteSpan stack) {
         return on_sample(record, stack, *process, sink);
       });
+    case RecordKind::crash:
+      return with_record<CrashRecord>(bytes, [&](const auto& record, ByteSpan stack) {
+        sink.samples.write_crash(*process, record.capture.thread, plausible(record.capture.time),
+                                 {record.signal, record.code, record.address},
+                                 unwind(record.capture, stack, *process, sink));
+        return true;
+      });
+    case RecordKind::fork:
+      return with_record<ForkRecord>(bytes, [&](const auto& record, ByteSpan) {
+        ProcessTree::announce_child(*process, plausible(record.time));
+        return true;
+      });
+    case RecordKind::exit:
+      return with_record<ExitRecord>(bytes, [&](const auto& record, ByteSpan) {
+        sink.tree.announce_exit(*process, static_cast<uint8_t>(record.status));
+        return true;
+      });
     case RecordKind::module:
       return with_record<ModuleRecord>(
           bytes, [&](const auto& record, ByteSpan rest) { return on_module(record, rest, sink); });
@@ -173,29 +190,33 @@ bool AgentConnection::add_unlisted_modules(ModuleMap& modules, const Walk& walk,
   return false;
 }
 
+const Walk& AgentConnection::unwind(const Capture& capture, ByteSpan stack, RecordedProcess& process,
+                                    const SampleSink& sink) {
+  const std::shared_ptr<ModuleMap> modules = module_list(capture.module_list);
+  const StackSample sample{capture.top, capture.stack_address, slice(stack, 0, capture.stack_size)};
+  const Walk& walk = sink.samples.unwind(sample, *modules);
+  bool changed = process.modules != modules;
+  while (capture.module_list != kUnsettledModules && add_unlisted_modules(*modules, walk, sink)) {
+    sink.samples.unwind(sample, *modules);
+    changed = true;
+  }
+  if (changed) sink.tree.set_modules(process, modules, plausible(capture.time));
+  return walk;
+}
+
 bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,
                                 const SampleSink& sink) {
   // No process uses more CPU than all processors give, beyond its threads' first intervals.
   static const Nanos processors = std::max(1U, std::thread::hardware_concurrency());
-  const Nanos time = plausible(record.time);
-  if (record.stack_size > stack.size() || record.weight <= 0 || record.weight > kDay) return false;
+  const Nanos time = plausible(record.capture.time);
+  const Nanos lifetime = time - start_time_ + interval_;
+  if (record.capture.stack_size > stack.size() || record.weight <= 0 || record.weight > kDay) return false;
   if (interval_ == 0) return true;
-  if (record.weight / interval_ > kMostIntervalsInSample ||
-      record.weight > time - start_time_ + kSecond + interval_)
-    return false;
-  if (claimed_cpu_ / (2 * processors) > time - start_time_ + kMinute + interval_) return false;
+  if (record.weight / interval_ > kMostIntervalsInSample || record.weight > lifetime + kSecond) return false;
+  if (claimed_cpu_ / (2 * processors) > lifetime + kMinute) return false;
   claimed_cpu_ += record.weight;
-
-  const std::shared_ptr<ModuleMap> modules = module_list(record.module_list);
-  const StackSample sample{record.top, record.stack_address, stack.first(record.stack_size)};
-  const Walk& walk = sink.samples.unwind(sample, *modules);
-  bool changed = process.modules != modules;
-  while (record.module_list != kUnsettledModules && add_unlisted_modules(*modules, walk, sink)) {
-    sink.samples.unwind(sample, *modules);
-    changed = true;
-  }
-  if (changed) sink.tree.set_modules(process, modules, time);
-  sink.samples.write(process, record.thread, time, record.weight, walk);
+  sink.samples.write(process, record.capture.thread, time, record.weight,
+                     unwind(record.capture, stack, process, sink));
   return true;
 }
 

@@ -32,6 +32,8 @@ class AgentConnection {
   bool on_module(const ModuleRecord& record, ByteSpan rest, const SampleSink& sink);
   bool on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,
                  const SampleSink& sink);
+  const Walk& unwind(const Capture& capture, ByteSpan stack, RecordedProcess& process,
+                     const SampleSink& sink);
   const std::shared_ptr<ModuleMap>& module_list(uint32_t number);
   bool add_unlisted_modules(ModuleMap& modules, const Walk& walk, const SampleSink& sink);
   Nanos plausible(Nanos time) const;

@@ -70,7 +70,24 @@ void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nano
   totals_.sampled_cpu += count * interval;
 }
 
+void SampleWriter::write_crash(RecordedProcess& process, ThreadId id, Nanos time, const Crash& crash,
+                               const Walk& walk) {
+  if (!settings_[TypeId::kCrash].enabled) return;
+  bool truncated = false;
+  const PoolKey thread = tree_.key_of(process, tree_.thread(process, id));
+  const PoolKey stack = stack_key(walk, truncated);
+  const std::string signal = os::signal_name(crash.signal);
+  writer_.write(time, events::Crash{thread, stack, signal, crash.code, static_cast<int64_t>(crash.address)});
+  if (tree_.is_root(process)) root_crash_ = {writer_.chunk_number(), crash.signal, thread, stack};
+}
+
+std::pair<PoolKey, PoolKey> SampleWriter::root_crash(int signal) const {
+  if (root_crash_.chunk != writer_.chunk_number() || root_crash_.signal != signal) return {};
+  return {root_crash_.thread, root_crash_.stack};
+}
+
 void SampleWriter::write_loss(Nanos now, Losses lost, std::string_view reason) {
+  if (!settings_[TypeId::kDataLoss].enabled) return;
   totals_.lost.bytes += lost.bytes;
   totals_.lost.samples += lost.samples;
   writer_.write(now,
@@ -85,7 +102,7 @@ void SampleWriter::take_back(uint64_t samples, Losses reported) {
 }
 
 void SampleWriter::write_unsampled(Nanos now, Nanos cpu_used) {
-  const Nanos unsampled = cpu_used - totals_.sampled_cpu - totals_.unsampled_cpu;
+  const Nanos unsampled = cpu_used - skipped_cpu_ - totals_.sampled_cpu - totals_.unsampled_cpu;
   if (unsampled <= 0) return;
   totals_.unsampled_cpu += unsampled;
   writer_.write(now, events::UnsampledCPU{unsampled});

@@ -1,0 +1,112 @@
+#include "jfr/recorder/repository.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "utilities/calendar.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Only if it is an empty directory, or a file.
+void remove_quietly(const std::string& path) {
+  std::error_code ignored;
+  if (!path.empty()) fs::remove(path, ignored);
+}
+
+}  // namespace
+
+StoredChunk::~StoredChunk() {
+  if (!keep_file_) remove_quietly(path_);
+}
+
+Result<std::string> StoredChunk::read() const {
+  if (!on_disk()) return bytes_;
+  Result<File> file = File::open_to_read(path_);
+  Result<std::string> bytes = file ? file->read(size()) : file.error();
+  if (bytes && (bytes->size() != size() || !bytes->starts_with(header_.encode())))
+    bytes = Error{"it has been changed"};
+  return bytes ? bytes : Error{path_ + ": " + bytes.error().message};
+}
+
+Repository::~Repository() {
+  if (preserved_) return;
+  remove_quietly(directory_);
+  for (const std::string& directory : earlier_directories_) remove_quietly(directory);
+}
+
+Status Repository::open(const std::string& parent, const std::string& name) {
+  std::error_code error;
+  fs::create_directories(parent, error);
+  if (error) return Error{error.message()};
+  // The name can be guessed, and the parent may be open to all.
+  std::string directory = (fs::path(parent) / name).string();
+  for (int number = 2; fs::exists(fs::symlink_status(directory, error)); number++) {
+    directory = (fs::path(parent) / fmt::format("{}_{}", name, number)).string();
+  }
+  if (!os::make_private_directory(directory.c_str())) return last_system_error();
+  if (!directory_.empty()) earlier_directories_.push_back(directory_);
+  directory_ = directory;
+  return {};
+}
+
+void Repository::abandon() { remove_quietly(std::exchange(directory_, "")); }
+
+// The number keeps the names in order within a second.
+Status Repository::create_file(const ChunkHeader& header) {
+  // A cleaner of temporary files may have taken the directory, and anyone may have made another.
+  if (!os::is_private_directory(directory_.c_str())) {
+    const fs::path lost = std::exchange(directory_, "");
+    if (Status opened = open(lost.parent_path().string(), lost.filename().string()); !opened) {
+      directory_ = lost.string();
+      return opened;
+    }
+  }
+  path_ =
+      fmt::format("{}/{}_{:06}.jfr", directory_, file_name_time(header.start_since_epoch), ++files_created_);
+  Result<File> file = File::create_private(path_);
+  if (!file) return file.error();
+  file_ = std::move(*file);
+  return {};
+}
+
+// The header goes last, so that it never claims bytes that are not there.
+Status Repository::append_to_file(const ChunkHeader& header, std::string_view records) {
+  if (!file_) {
+    if (Status created = create_file(header); !created) return created;
+  }
+  Status status = file_->write_at(header.size - records.size(), records);
+  if (status) status = file_->write_at(0, header.encode());
+  if (!status) static_cast<void>(file_->truncate(header_.size));
+  return status;
+}
+
+Status Repository::append(const ChunkHeader& header, std::string_view records) {
+  if (header_.size == 0 ? !use_disk_ : !file_) {
+    bytes_.replace(0, ChunkHeader::kSize, header.encode()) += records;
+  } else {
+    Status status = append_to_file(header, records);
+    while (!status && status.error().out_of_room && make_room_()) status = append_to_file(header, records);
+    if (!status) return Error{fmt::format("{}: {}", directory_, status.error().message)};
+  }
+  header_ = header;
+  return {};
+}
+
+Status Repository::close_chunk() {
+  std::string path = file_ ? std::exchange(path_, "") : "";
+  file_.reset();
+  if (header_.size == 0) {
+    remove_quietly(path);
+    return {};
+  }
+  bytes_.shrink_to_fit();
+  on_chunk_(std::make_shared<StoredChunk>(std::exchange(header_, {}), std::move(path),
+                                          std::exchange(bytes_, {}), preserved_));
+  return {};
+}
+
+}  // namespace nfr::jfr
