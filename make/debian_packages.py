@@ -8,9 +8,9 @@ from pathlib import Path
 from make.errors import ConfigureError, run_step
 
 _BUILD = """g++ make cmake ninja-build pkg-config python3 libfmt-dev libcli11-dev robin-map-dev
-    libcapstone-dev libdw-dev libelf-dev libdeflate-dev libunwind-dev libiberty-dev"""
+    libcapstone-dev libdw-dev libelf-dev libdeflate-dev libunwind-dev libiberty-dev libpugixml-dev"""
 _TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
-    xz-utils redis-server redis-tools nginx-light wrk binutils rustc"""
+    xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach"""
 _CI = "clang clang-format clang-tidy mypy"
 _BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev"
 

@@ -8,7 +8,7 @@ if(TARGET GTest::gmock)
   file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp unit/${NFR_OS}/*.cpp port/*.cpp port/${NFR_OS}/*.cpp
        fuzz/*.cpp support/*.cpp)
   add_executable(nfr_unit_tests ${unit_sources})
-  target_link_libraries(nfr_unit_tests PRIVATE nfr_periodic nfr_report GTest::gmock GTest::gtest_main)
+  target_link_libraries(nfr_unit_tests PRIVATE nfr_dcmd GTest::gmock GTest::gtest_main)
   target_include_directories(nfr_unit_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src/os)
   target_compile_definitions(nfr_unit_tests PRIVATE NFR_PORT="${NFR_OS}-${NFR_CPU}")
   if(NFR_OS STREQUAL "linux")

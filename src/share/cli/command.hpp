@@ -8,6 +8,10 @@ namespace nfr::cli {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 
+// What `nfr list` asks a recorder. Each line of the reply is an id, a count of recordings and a command,
+// between tabs.
+inline constexpr const char* kListCommand = "NFR.processes";
+
 // What a command declares. A target keeps its value unless the user gives one.
 class Options {
  public:
@@ -41,6 +45,9 @@ int wrong_usage(const std::string& message);
 void note(const std::string& message);
 
 std::unique_ptr<Command> make_record_command();
+std::unique_ptr<Command> make_cmd_command();
+std::unique_ptr<Command> make_list_command();
+std::unique_ptr<Command> make_assemble_command();
 std::unique_ptr<Command> make_summary_command();
 std::unique_ptr<Command> make_view_command();
 std::unique_ptr<Command> make_export_command();

@@ -2,9 +2,11 @@
 
 #include <array>
 
+#include "cli/always_on.hpp"
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "runtime/background.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
@@ -18,6 +20,10 @@ struct CommandEntry {
 
 constexpr std::array kCommands{
     CommandEntry{"record", "Run a program and record where its CPU time goes", make_record_command},
+    CommandEntry{"cmd", "Start, check, dump or stop recordings in a running program", make_cmd_command},
+    CommandEntry{"list", "Show the programs that take those commands", make_list_command},
+    CommandEntry{"assemble", "Make a recording from the repository of a killed recorder",
+                 make_assemble_command},
     CommandEntry{"view", "Show a recording as a table, such as its hottest functions", make_view_command},
     CommandEntry{"summary", "Count the events in a recording", make_summary_command},
     CommandEntry{"export", "Convert a recording's samples for other tools", make_export_command},
@@ -34,7 +40,10 @@ std::string overview() {
          "  --version   Show the version\n\n"
          "To find where a program spends its time:\n"
          "  nfr record -o app.jfr -- PROGRAM ARG...\n"
-         "  nfr view hot-methods app.jfr\n";
+         "  nfr view hot-methods app.jfr\n\n"
+         "To keep its last minutes at hand (-XX:StartFlightRecording:help lists the options):\n"
+         "  nfr -XX:StartFlightRecording:maxage=15m PROGRAM ARG...\n"
+         "  nfr cmd PID JFR.dump filename=app.jfr\n";
 }
 
 int unknown_command(const std::string& word) {
@@ -65,6 +74,8 @@ int run(std::span<const std::string> words) {
     return kWrongUsage;
   }
   if (words[0] == "--version" || words[0] == "version") return print_result("nfr " NFR_VERSION "\n");
+  if (words[0].starts_with("-XX:")) return run_with_flags(words);
+  if (words[0] == "--serve" || words[0] == "--add-to") return run_for_agent(words);
   if (!asks_for_help(words[0])) return run_command(words[0], words.subspan(1));
   if (words.size() == 1 || asks_for_help(words[1])) return print_result(overview());
   return run_command(words[1], std::array{std::string("--help")});
@@ -74,5 +85,6 @@ int run(std::span<const std::string> words) {
 }  // namespace nfr::cli
 
 int main(int argc, char** argv) {
+  nfr::os::reserve_standard_streams();
   return nfr::cli::run(std::vector<std::string>(argv + (argc > 0 ? 1 : 0), argv + argc));
 }

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "runtime/background.hpp"
 #include "runtime/cpu_abi.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/mapped_file.hpp"
@@ -40,6 +41,12 @@ Result<AgentPlan> plan_agent(const std::string& program_path) {
     return AgentPlan{"", "it is built for another CPU or word size"};
   if (program.segment(elf::kInterpreter) == nullptr) plan.obstacle = "it is statically linked";
   return plan;
+}
+
+jfr::ProgramStart describe_launch(const std::string& path, const std::vector<std::string>& arguments) {
+  return {.name = std::string(base_name(path)),
+          .command = shell_quote(arguments),
+          .environment = os::initial_environment(os::own_process_id()).value_or({})};
 }
 
 std::string why_no_samples(const std::string& program, const AgentPlan& plan) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "utilities/result.hpp"
+#include "jfr/periodic/process_tree.hpp"
 
 namespace nfr::cli {
 
@@ -16,6 +16,9 @@ struct AgentPlan {
 
 // Fails if the agent's library is missing.
 Result<AgentPlan> plan_agent(const std::string& program_path);
+
+// For a program that this process has launched, and so has its environment. It may be gone already.
+jfr::ProgramStart describe_launch(const std::string& path, const std::vector<std::string>& arguments);
 
 // For a program that the agent did not enter.
 std::string why_no_samples(const std::string& program, const AgentPlan& plan);

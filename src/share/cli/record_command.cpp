@@ -8,15 +8,14 @@
 #include "jfr/periodic/flight_recorder.hpp"
 #include "jfr/periodic/sampling/agent_source.hpp"
 #include "jfr/recorder/output_file.hpp"
+#include "jfr/recorder/recording_control.hpp"
+#include "runtime/background.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/launcher.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
 namespace {
-
-constexpr size_t kDeepestStack = 65536;
-constexpr uint64_t kSmallestChunk = 16 * kKilobyte;
 
 Error about(std::string_view option, const Error& error) {
   return {fmt::format("{}: {}", option, error.message)};
@@ -60,6 +59,7 @@ class RecordCommand : public Command {
       if (const Status set = settings_.set("jdk.ExecutionSample", "period", interval_); !set)
         return about("--interval", set.error());
     }
+    if (settings_.sampling_interval() == 0) return Error{"--interval: it must be at most 1 h"};
     for (const std::string& assignment : assignments_) {
       if (const Status set = settings_.apply(assignment); !set) return about("--set", set.error());
     }
@@ -77,28 +77,20 @@ class RecordCommand : public Command {
   }
 
   Status parse_recorder_options() {
-    if (!stack_depth_.empty()) {
-      options_.stack_depth = parse_number<size_t>(stack_depth_).value_or(0);
-      if (options_.stack_depth < 1 || options_.stack_depth > kDeepestStack) {
-        return Error{fmt::format("--stackdepth: '{}' is not a number from 1 to {}", printable(stack_depth_),
-                                 kDeepestStack)};
-      }
-    }
-    if (!chunk_size_.empty()) {
-      const Result<uint64_t> size = parse_size(chunk_size_);
-      if (!size) return about("--maxchunksize", size.error());
-      if (*size < kSmallestChunk || *size > kGigabyte)
-        return Error{"--maxchunksize: it must be from 16k to 1g"};
-      options_.max_chunk_size = *size;
-    }
+    const jfr::RecorderConfiguration defaults;
+    const Result<size_t> depth =
+        stack_depth_.empty() ? defaults.stack_depth : jfr::parse_stack_depth(stack_depth_);
+    if (!depth) return about("--stackdepth", depth.error());
+    const Result<uint64_t> size =
+        chunk_size_.empty() ? defaults.max_chunk_size : jfr::parse_chunk_size(chunk_size_);
+    if (!size) return about("--maxchunksize", size.error());
+    plan_ = {.stack_depth = *depth, .max_chunk_size = *size};
     for (const std::string& directory : debug_directories_) {
       std::error_code ignored;
       if (!std::filesystem::is_directory(directory, ignored)) {
         return Error{fmt::format("--debug-dir: {} is not a directory", printable(directory))};
       }
     }
-    options_.debug_directories.insert(options_.debug_directories.begin(), debug_directories_.begin(),
-                                      debug_directories_.end());
     return {};
   }
 
@@ -110,24 +102,28 @@ class RecordCommand : public Command {
   int record(const std::string& path, const AgentPlan& agent, os::ProgramEnd& end) {
     auto output = jfr::OutputFile::create(output_);
     if (!output) return fail(fmt::format("cannot write {}: {}", printable(output_), output.error().message));
-    jfr::FlightRecorder recorder(**output, options_, settings_);
+    jfr::FlightRecorder recorder(**output, debug_directories_);
     if (const Status ready = recorder.initialize(); !ready)
       return fail("cannot record: " + ready.error().message);
     auto listener = os::listen_for_agents(settings_.sampling_interval());
     if (!listener) return fail("cannot listen for the agent: " + listener.error().message);
     const auto program = os::launch(path, program_, {agent.library, (*listener)->address()});
     if (!program) return cannot_run(program.error());
+    os::give_up_standard_output();
 
     std::error_code ignored;
-    recorder.start(
-        (*program)->id(), {.name = std::string(base_name(path)), .command = shell_quote(program_)},
-        jfr::make_agent_source(std::move(*listener)),
-        source_ == "auto" ? "the program was launched, and the agent needs no privilege" : "it was asked for",
-        {.name = "nfr record",
-         .destination = std::filesystem::absolute(output_, ignored).string(),
-         .duration = duration_});
+    recorder.attach((*program)->id(), describe_launch(path, program_),
+                    jfr::make_agent_source(std::move(*listener)),
+                    source_ == "auto" ? "the program was launched, and the agent needs no privilege"
+                                      : "it was asked for");
+    plan_.recordings = {{.id = 1,
+                         .options = {.name = "nfr record", .settings = settings_, .duration = duration_},
+                         .destination = std::filesystem::absolute(output_, ignored).string(),
+                         .start = os::monotonic_time()}};
+    recorder.begin_chunk(plan_);
     std::optional<os::ProgramEnd> ended = record_until_end(recorder, **program);
     const bool saved = save(recorder, **output, agent, ended.has_value());
+    recorder.detach();
     while (!ended) {
       os::WaitSet waits;
       waits.add((*program)->handle());
@@ -152,8 +148,8 @@ class RecordCommand : public Command {
       if (waits.is_ready(program.handle())) end = program.attend();
       if (!end) recorder.step(waits);
     }
-    if (end) recorder.on_root_end(describe(*end), [&] { return program.reap(); });
-    recorder.stop();
+    if (end) recorder.on_root_end(*end, [&] { return program.reap(); });
+    recorder.end_chunk(true);
     return end;
   }
 
@@ -161,7 +157,8 @@ class RecordCommand : public Command {
             bool program_ended) const {
     const Status saved = recorder.store_error() ? Status(*recorder.store_error()) : output.commit();
     if (!saved) {
-      const bool has_part = !output.partial_path().empty() && output.size() > 0;
+      std::error_code ignored;
+      const bool has_part = output.size() > 0 && std::filesystem::exists(output.partial_path(), ignored);
       fail(fmt::format("cannot write {}: {}{}", printable(output_), saved.error().message,
                        has_part ? "\nWhat could be written is in " + printable(output.partial_path()) : ""));
       return false;
@@ -183,7 +180,7 @@ class RecordCommand : public Command {
   std::vector<std::string> program_;
 
   jfr::Settings settings_;
-  jfr::RecorderOptions options_;
+  jfr::RecordingPlan plan_;
   Nanos duration_ = kForever;
 };
 

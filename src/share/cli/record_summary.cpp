@@ -27,9 +27,4 @@ std::string summary_line(const RecordOutcome& outcome) {
                             printable(shell_quote({&outcome.path, 1})));
 }
 
-std::string describe(const os::ProgramEnd& end) {
-  if (!end.signal) return fmt::format("Exited with status {}", end.exit_status.value_or(0));
-  return fmt::format("Killed by signal {}{}", *end.signal, end.dumped_core ? ", core dumped" : "");
-}
-
 }  // namespace nfr::cli

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "jfr/periodic/sampling/sample_writer.hpp"
-#include "runtime/launcher.hpp"
 
 namespace nfr::cli {
 
@@ -18,7 +17,5 @@ struct RecordOutcome {
 
 // One line: the file, the samples, every kind of loss, the source, and how to view it.
 std::string summary_line(const RecordOutcome& outcome);
-
-std::string describe(const os::ProgramEnd& end);
 
 }  // namespace nfr::cli

@@ -9,8 +9,8 @@
 namespace nfr::cli {
 namespace {
 
-constexpr std::string_view kViews[] = {"hot-methods"};
-constexpr size_t kNarrowest = 50;
+using report::kViews;
+constexpr size_t kNarrowest = report::TableLimits::kNarrowest;
 
 class ViewCommand final : public Command {
  public:

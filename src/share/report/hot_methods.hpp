@@ -15,7 +15,11 @@ struct HotMethod {
 // By self, then total, then name.
 std::vector<HotMethod> rank_methods(const Profile& profile);
 
+inline constexpr std::string_view kViews[] = {"hot-methods"};
+
 struct TableLimits {
+  static constexpr size_t kNarrowest = 50;
+
   // Names are shortened to keep a row within this many columns.
   size_t width = 120;
   // 0 for all.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "jfr/recorder/recording_control.hpp"
+#include "runtime/control_channel.hpp"
+
+namespace nfr::dcmd {
+
+// Carries out one JFR.* command, or help. Replies begin as a JVM's do, since scripts match on that.
+// `process` is what the replies tell the user to address.
+os::ControlReply execute(std::string_view line, jfr::RecordingControl& control, ProcessId process);
+
+// "Started recording 1. ..."
+std::string describe_start(const jfr::Recording& recording, ProcessId process);
+
+}  // namespace nfr::dcmd
