@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/agent_state.hpp"
+#include "agent/stack_blocks.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/crash_protection.hpp"
 #include "runtime/stack_copy.hpp"
@@ -74,7 +75,7 @@ StackRange range_at_crash(const AgentThread& thread, const ThreadContext& contex
 
 // Null if it could not be taken. Otherwise the caller fills in the rest and commits it.
 template <typename Record>
-Record* capture(const AgentThread& thread, const ThreadContext& context) {
+Record* capture(AgentThread& thread, const ThreadContext& context) {
   constexpr bool kIsCrash = Record::kKind == RecordKind::crash;
   Frame top;
   uint32_t module_list = kUnsettledModules;
@@ -83,7 +84,10 @@ Record* capture(const AgentThread& thread, const ThreadContext& context) {
 
   StackRange stack =
       (kIsCrash ? range_at_crash : range_to_copy)(thread, context, top.registers[kCpuAbi.stack_pointer]);
-  auto* record = g_ring.reserve<Record>(stack.size);
+  const bool reaches_top = stack.start + stack.size == thread.stack_high;
+  BlockSelection blocks(thread, reaches_top && !kIsCrash ? stack.size : 0);
+  stack.size -= blocks.bytes_covered();
+  auto* record = g_ring.reserve<Record>(stack.size + blocks.bytes_to_send());
   if (record == nullptr && kIsCrash) {
     stack.size = std::min(stack.size, kUnknownStackLimit);
     record = g_ring.reserve<Record>(stack.size);
@@ -95,7 +99,9 @@ Record* capture(const AgentThread& thread, const ThreadContext& context) {
   capture.module_list = module_list;
   capture.stack_address = stack.start;
   pd_copy_words(&capture.top, &top, offsetof(Frame, registers) + kCpuAbi.register_count * sizeof(Address));
-  capture.stack_size = static_cast<uint32_t>(copy_stack(reinterpret_cast<char*>(record + 1), stack));
+  auto* bytes = reinterpret_cast<char*>(record + 1);
+  capture.stack_size = static_cast<uint32_t>(copy_stack(bytes, stack));
+  if (capture.stack_size == stack.size) capture.blocks = blocks.send(bytes + stack.size);
   return record;
 }
 
@@ -132,8 +138,7 @@ void on_timer(AgentThread& thread, const ThreadContext& context, unsigned period
   }
 }
 
-void on_crash(const AgentThread& thread, const ThreadContext& context, int signal, int code,
-              Address address) {
+void on_crash(AgentThread& thread, const ThreadContext& context, int signal, int code, Address address) {
   if (auto* record = is_recording() ? capture<CrashRecord>(thread, context) : nullptr) {
     record->signal = signal;
     record->code = code;

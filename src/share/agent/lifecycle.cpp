@@ -75,6 +75,7 @@ void on_program_loaded() {
 }
 
 void on_thread_start(AgentThread& thread, ThreadId parent, const char* name) {
+  thread.sent_stack.known = 0;
   if (auto* record = reserve_if_recording<ThreadStartRecord>()) {
     record->time = os::monotonic_time();
     record->thread = thread.id;

@@ -10,6 +10,13 @@
 
 namespace nfr {
 
+// What the recorder has of a thread's stack; see agent/stack_blocks.hpp.
+struct SentStack {
+  uint32_t sequence;
+  uint32_t known;
+  uint64_t fingerprints[32];
+};
+
 // What the shared code knows of a thread. The port owns it, from on_thread_start to on_thread_end.
 struct AgentThread {
   ThreadId id;
@@ -18,6 +25,7 @@ struct AgentThread {
   Address stack_high;
   // What the thread's timer is set to.
   Nanos interval;
+  SentStack sent_stack;
 };
 
 struct LoadedModule {
@@ -57,7 +65,7 @@ void on_thread_name(ThreadId thread, const char* name);
 // In a signal handler, when the thread has used `periods` more intervals of CPU time.
 void on_timer(AgentThread& thread, const ThreadContext& context, unsigned periods);
 // In the handler of a signal that is going to end the program.
-void on_crash(const AgentThread& thread, const ThreadContext& context, int signal, int code, Address address);
+void on_crash(AgentThread& thread, const ThreadContext& context, int signal, int code, Address address);
 // In exit(), if the program started the recorder itself. The recorder answers by closing the ring.
 void on_exit(int status);
 // False once the recorder has said that it wants no more.

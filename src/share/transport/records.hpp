@@ -70,12 +70,27 @@ struct ModuleRecord {
   Address dynamic_section;
 };
 
-// A thread at one moment. The stack's bytes follow the record that holds it.
+// The outer end of a thread's own stack, in blocks that are counted from the top. One that is as it was last
+// sent is left out.
+struct StackBlocks {
+  static constexpr size_t kSize = 1024;
+  static constexpr uint32_t kMost = 32;
+
+  uint32_t count;
+  // A bit for each block.
+  uint32_t omitted;
+  // Counts the thread's captures that have blocks, so that a missed one shows.
+  uint32_t sequence;
+};
+
+// A thread at one moment. The record that holds it is followed by `stack_size` bytes from `stack_address` up,
+// and then by the blocks above those, outermost first.
 struct Capture {
   Nanos time;
   ThreadId thread;
   uint32_t module_list;
   uint32_t stack_size;
+  StackBlocks blocks;
   Address stack_address;
   Frame top;
 };

@@ -2,6 +2,7 @@
 
 #include "support/saved_stacks/saved_stacks.hpp"
 #include "symbols/module_cache.hpp"
+#include "transport/stack_restorer.hpp"
 
 namespace nfr::test {
 namespace {
@@ -22,9 +23,11 @@ class Loader {
     } else if (head.kind == RecordKind::module) {
       add_module(agent, in);
     } else if (head.kind == RecordKind::sample) {
-      const auto record = in.native<SampleRecord>();
-      saved_.stacks.push_back({{record.top, record.stack_address, in.bytes(record.stack_size)},
-                               map_of(agent, record.module_list)});
+      const Capture capture = in.native<SampleRecord>().capture;
+      const std::string& stack =
+          saved_.stack_bytes.emplace_back(as_text(agent.stacks.restore(capture, in.rest())));
+      saved_.stacks.push_back(
+          {{capture.top, capture.stack_address, as_bytes(stack)}, map_of(agent, capture.module_list)});
     }
     return in.ok();
   }
@@ -33,6 +36,7 @@ class Loader {
   struct Agent {
     std::string executable;
     std::string directory;
+    StackRestorer stacks;
     // From a list's number to an index into SavedStacks::maps.
     std::map<uint32_t, size_t> lists;
   };

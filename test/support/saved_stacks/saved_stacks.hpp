@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 // A file of saved stacks holds the agents' records as they were sent, each behind a SavedRecord.
 // It is good only on the machine that wrote it, for as long as the modules' files stay the same.
 
@@ -31,6 +32,8 @@ struct SavedStacks {
   std::unique_ptr<os::MappedFile> file;
   std::vector<ModuleMap> maps;
   std::vector<SavedStack> stacks;
+  // What the stacks point into.
+  std::deque<std::string> stack_bytes;
 };
 
 // Returns only if it fails. Otherwise this process ends as the program did.

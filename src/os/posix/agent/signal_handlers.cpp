@@ -78,8 +78,8 @@ void record_crash(const siginfo_t& info, ucontext_t& context) {
   sigdelset(&mask, SIGBUS);
   const sigset_t all_but_faults = mask;
   libc().pthread_sigmask(SIG_SETMASK, &all_but_faults, &mask);
-  const Thread* thread = current_thread();
-  const AgentThread unknown{current_thread_id(), 0, 0, 0};
+  Thread* thread = current_thread();
+  AgentThread unknown{current_thread_id()};
   const Address address = info.si_code > 0 ? reinterpret_cast<Address>(info.si_addr) : 0;
   agent::on_crash(thread != nullptr ? *thread : unknown,
                   ThreadContext{const_cast<void*>(context_of_crash(thread, context))}, info.si_signo,

@@ -20,7 +20,7 @@ namespace {
 
 // Far more than the agent needs: the program's handlers that ask for an alternate stack land here too.
 constexpr size_t kSlotSize = size_t{256} << 10;
-constexpr size_t kStateSize = 256;
+constexpr size_t kStateSize = 512;
 static_assert(sizeof(Thread) <= kStateSize);
 // Holds the C library's frames above a thread's routine.
 constexpr Address kStartFramesSize = 1024;

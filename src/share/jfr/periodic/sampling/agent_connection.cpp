@@ -119,6 +119,7 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, const SampleSink& 
     case RecordKind::thread_end:
       return with_record<ThreadEndRecord>(bytes, [&](const auto& record, ByteSpan) {
         if (!is_cpu_time(record.user_time) || !is_cpu_time(record.system_time)) return false;
+        stacks_.forget(record.thread);
         sink.tree.end_thread(*process, record.thread, CpuTimes{record.user_time, record.system_time},
                              plausible(record.time));
         return true;
@@ -193,7 +194,7 @@ bool AgentConnection::add_unlisted_modules(ModuleMap& modules, const Walk& walk,
 const Walk& AgentConnection::unwind(const Capture& capture, ByteSpan stack, RecordedProcess& process,
                                     const SampleSink& sink) {
   const std::shared_ptr<ModuleMap> modules = module_list(capture.module_list);
-  const StackSample sample{capture.top, capture.stack_address, slice(stack, 0, capture.stack_size)};
+  const StackSample sample{capture.top, capture.stack_address, stacks_.restore(capture, stack)};
   const Walk& walk = sink.samples.unwind(sample, *modules);
   bool changed = process.modules != modules;
   while (capture.module_list != kUnsettledModules && add_unlisted_modules(*modules, walk, sink)) {
@@ -211,7 +212,10 @@ bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, Reco
   const Nanos time = plausible(record.capture.time);
   const Nanos lifetime = time - start_time_ + interval_;
   if (record.capture.stack_size > stack.size() || record.weight <= 0 || record.weight > kDay) return false;
-  if (interval_ == 0) return true;
+  if (interval_ == 0) {
+    stacks_.restore(record.capture, stack);
+    return true;
+  }
   if (record.weight / interval_ > kMostIntervalsInSample || record.weight > lifetime + kSecond) return false;
   if (claimed_cpu_ / (2 * processors) > lifetime + kMinute) return false;
   claimed_cpu_ += record.weight;

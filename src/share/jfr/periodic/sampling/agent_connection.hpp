@@ -5,6 +5,7 @@
 #include "jfr/periodic/sampling/sample_source.hpp"
 #include "runtime/agent_listener.hpp"
 #include "transport/ring_reader.hpp"
+#include "transport/stack_restorer.hpp"
 
 namespace nfr::jfr {
 
@@ -40,6 +41,7 @@ class AgentConnection {
 
   std::unique_ptr<os::AgentMemory> memory_;
   RingReader ring_;
+  StackRestorer stacks_;
   Nanos interval_ = 0;
   bool started_ = false;
   std::string executable_;
