@@ -17,9 +17,11 @@ std::string summary_line(const RecordOutcome& outcome) {
   // Less than this is the rounding of the last interval.
   const Nanos all_cpu = totals.sampled_cpu + totals.unsampled_cpu;
   if (totals.unsampled_cpu > std::max(2 * outcome.interval, all_cpu / 100)) {
-    line += fmt::format(", {} of CPU ({}%) unsampled", format_duration(totals.unsampled_cpu),
-                        (100 * (totals.unsampled_cpu / kMicrosecond) + all_cpu / kMicrosecond / 2) /
-                            (all_cpu / kMicrosecond));
+    line += fmt::format(
+        ", {} of CPU ({}%) unsampled{}", format_duration(totals.unsampled_cpu),
+        (100 * (totals.unsampled_cpu / kMicrosecond) + all_cpu / kMicrosecond / 2) / (all_cpu / kMicrosecond),
+        totals.unsampled_cpu > all_cpu / 2 ? " (in static, setuid or very short-lived programs or threads)"
+                                           : "");
   }
   if (outcome.still_running > 0)
     line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));

@@ -53,13 +53,15 @@ std::string describe_losses(const Profile& profile) {
         format_count(losses.truncated_stacks),
         format_share(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples)));
   }
+  if (profile.interval_varies)
+    text += "The sampling interval changed, so the stretches that were sampled faster weigh more.\n";
   return text;
 }
 
 bool has_notable_losses(const Profile& profile) {
   const Losses& losses = profile.losses;
   const auto is_notable = [](double part, double whole) { return part > 0 && part / whole >= kNotableShare; };
-  return losses.lost_samples > 0 || losses.lost_bytes > 0 ||
+  return losses.lost_samples > 0 || losses.lost_bytes > 0 || profile.interval_varies ||
          is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)) ||
          is_notable(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples));
 }
