@@ -50,13 +50,12 @@ void Syntax::add_repeatable(std::string name, std::string help, std::vector<std:
   options_.back().repeatable = true;
 }
 
-void Syntax::add_text(std::string name, std::string help, std::string& target) {
-  add_parsed(std::move(name), std::move(help), target,
-             [](const std::string& value) { return Result<std::string>(value); });
+void Syntax::add_text(const std::string& name, const std::string& help, std::string& target) {
+  add_parsed(name, help, target, [](const std::string& value) { return Result<std::string>(value); });
 }
 
-void Syntax::add_flag(std::string name, std::string help, bool& target) {
-  add_parsed(std::move(name), std::move(help), target, parse_boolean);
+void Syntax::add_flag(const std::string& name, const std::string& help, bool& target) {
+  add_parsed(name, help, target, parse_boolean);
   options_.back().is_flag = true;
 }
 

@@ -26,12 +26,12 @@ class Syntax {
     options_.push_back({std::move(name), std::move(help), std::move(take)});
   }
   void add_repeatable(std::string name, std::string help, std::vector<std::string>& target);
-  void add_text(std::string name, std::string help, std::string& target);
+  void add_text(const std::string& name, const std::string& help, std::string& target);
   // A lone name means true.
-  void add_flag(std::string name, std::string help, bool& target);
+  void add_flag(const std::string& name, const std::string& help, bool& target);
   template <typename T, typename Parse>
-  void add_parsed(std::string name, std::string help, T& target, Parse parse) {
-    add(std::move(name), std::move(help), [&target, parse](const std::string& value) -> Status {
+  void add_parsed(const std::string& name, const std::string& help, T& target, Parse parse) {
+    add(name, help, [&target, parse](const std::string& value) -> Status {
       auto parsed = parse(value);
       if (!parsed) return parsed.error();
       target = *parsed;
