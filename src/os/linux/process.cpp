@@ -25,7 +25,8 @@ ProgramEnd from_wait_status(int status) {
 }
 
 std::optional<ProgramEnd> end_of_zombie(ProcessId process) {
-  const std::optional<TaskStat> stat = parse_task_stat(read_system_file(proc_path(process, "stat")));
+  // The status is the last word of the line.
+  const std::optional<TaskStat> stat = parse_task_stat(trim(read_system_file(proc_path(process, "stat"))));
   const bool may_inspect =
       geteuid() == 0 || number_of_line(read_system_file(proc_path(process, "status")), "Uid") == geteuid();
   if (!stat || stat->state != 'Z' || (stat->wait_status == 0 && !may_inspect)) return std::nullopt;
