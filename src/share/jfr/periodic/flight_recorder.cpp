@@ -189,6 +189,19 @@ Status FlightRecorder::flush() {
   return stored;
 }
 
+Status FlightRecorder::confirm_chunk() {
+  Status stored = writer_.flush(os::monotonic_time(), false);
+  if (stored) {
+    unstored_ = {};
+    return stored;
+  }
+  samples_.take_back(0, unstored_);
+  static_cast<void>(writer_.end_chunk());
+  chunk_is_open_ = false;
+  settings_ = Settings::off();
+  return stored;
+}
+
 Status FlightRecorder::store(Nanos now, bool is_last) {
   last_flush_ = now;
   const ChunkWriter::Unflushed unflushed = writer_.unflushed();

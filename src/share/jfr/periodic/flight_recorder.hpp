@@ -38,6 +38,8 @@ class FlightRecorder {
   void begin_chunk(RecordingPlan plan);
   // Stores what has been written. On failure that is lost, and counted in the next chunk.
   Status flush();
+  // Stores a chunk that has just begun. If that fails it is as if it never had, and nothing is lost.
+  Status confirm_chunk();
 
   void add_waits(os::WaitSet& waits) const;
   void step(const os::WaitSet& waits);

@@ -82,6 +82,10 @@ RecordingPlan RecordingManager::plan() const {
 void RecordingManager::between_chunks(const std::function<void()>& change) {
   recorder_.end_chunk();
   change();
+  begin_chunk();
+}
+
+void RecordingManager::begin_chunk() {
   RecordingPlan next = plan();
   repository_.use_disk(std::ranges::any_of(
       next.recordings, [](const Recording& recording) { return recording.options.disk; }));
@@ -166,8 +170,9 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
   recording.start = os::monotonic_time() + recording.options.delay;
   if (recording.options.delay == 0) {
     between_chunks([&] { recording.state = running; });
-    if (const Status stored = recorder_.flush(); !stored) {
-      close(recording);
+    if (const Status stored = recorder_.confirm_chunk(); !stored) {
+      recordings_.pop_back();
+      begin_chunk();
       if (!had_repository) repository_.abandon();
       return Error{"cannot write to the repository " + stored.error().message};
     }

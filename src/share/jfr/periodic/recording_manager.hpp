@@ -40,6 +40,7 @@ class RecordingManager : public RecordingControl {
   Recording& find(const Recording& recording);
   // Ends the chunk, lets `change` alter the recordings, and goes on with those that are running then.
   void between_chunks(const std::function<void()>& change);
+  void begin_chunk();
   RecordingPlan plan() const;
   Status open_repository(const RecorderConfiguration& configuration);
   Status prepare(const Recording& recording);

@@ -34,6 +34,8 @@ Result<std::string> StoredChunk::read() const {
 
 Repository::~Repository() {
   if (preserved_) return;
+  // A start that failed has left its chunk open.
+  if (file_) remove_quietly(path_);
   remove_quietly(directory_);
   for (const std::string& directory : earlier_directories_) remove_quietly(directory);
 }
@@ -73,10 +75,29 @@ Status Repository::create_file(const ChunkHeader& header) {
   return {};
 }
 
+// The open chunk has lost its name, but can still be read.
+Status Repository::restore_file() {
+  const Result<std::string> bytes = file_->read_at(0, header_.size);
+  if (!bytes) return bytes.error();
+  if (bytes->size() != header_.size) return Error{"the open chunk has been changed"};
+  std::optional<File> nameless = std::exchange(file_, std::nullopt);
+  Status status = create_file(header_);
+  if (status)
+    status = file_->write_at(ChunkHeader::kSize, std::string_view(*bytes).substr(ChunkHeader::kSize));
+  if (status) status = file_->write_at(0, header_.encode());
+  if (!status) {
+    if (file_) remove_quietly(path_);
+    file_ = std::move(nameless);
+  }
+  return status;
+}
+
 // The header goes last, so that it never claims bytes that are not there.
 Status Repository::append_to_file(const ChunkHeader& header, std::string_view records) {
   if (!file_) {
     if (Status created = create_file(header); !created) return created;
+  } else if (std::error_code ignored; header_.size > 0 && !fs::exists(path_, ignored)) {
+    if (Status restored = restore_file(); !restored) return restored;
   }
   Status status = file_->write_at(header.size - records.size(), records);
   if (status) status = file_->write_at(0, header.encode());

@@ -64,6 +64,7 @@ class Repository : public ChunkStore {
  private:
   Status append_to_file(const ChunkHeader& header, std::string_view records);
   Status create_file(const ChunkHeader& header);
+  Status restore_file();
 
   std::function<void(std::shared_ptr<const StoredChunk>)> on_chunk_;
   std::function<bool()> make_room_;
