@@ -19,6 +19,8 @@
 #include "posix/agent/libc.hpp"
 
 extern "C" void* __libc_stack_end;
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_init();
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __msan_init();
 
 namespace nfr::agent_port {
 namespace {
@@ -108,6 +110,8 @@ void send_again(const siginfo_t& info, bool to_this_thread) {
 }
 
 bool is_privileged() { return getauxval(AT_SECURE) != 0; }
+
+bool has_signal_interceptor() { return __tsan_init != nullptr || __msan_init != nullptr; }
 
 // A clone without flags is a fork that runs no fork handler and sends no signal when it ends.
 bool run_as_orphan(void (*work)(const void*), const void* argument) {

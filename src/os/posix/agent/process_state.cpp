@@ -54,6 +54,7 @@ void after_fork_in_child() {
 }
 
 void join(const char* address) {
+  if (has_signal_interceptor()) return;
   constexpr size_t kIntervalOffset = 2 * size_t{os::kAgentTokenSize + 1};
   if (std::strlen(address) <= kIntervalOffset || std::strlen(address) >= sizeof g_address) return;
   std::memcpy(g_address, address, std::strlen(address) + 1);

@@ -47,6 +47,8 @@ bool was_sent_to_thread(const siginfo_t& info);
 void describe_program(ProcessDescription& process);
 // Whether the program runs with rights that whoever set its environment and arguments lacks.
 bool is_privileged();
+// Whether a sanitizer stands between the system and all signal handlers, which the agent cannot work through.
+bool has_signal_interceptor();
 // Runs `work` in a copy of this process that is not its child and whose start raises no SIGCHLD.
 bool run_as_orphan(void (*work)(const void*), const void* argument);
 // Has `handler` called in exit(), as late as possible.
