@@ -72,7 +72,7 @@ Result<std::string> read_whole_file(const std::string& path, size_t limit) {
   if (!file) return file.error();
   std::string content;
   for (size_t step = 4096; content.size() <= limit; step = content.size()) {
-    const Result<std::string> part = file->read(step);
+    Result<std::string> part = file->read(step);
     if (!part) return part;
     content += *part;
     if (part->size() < step && content.size() <= limit) return content;

@@ -41,7 +41,26 @@ std::optional<std::string> optional_attribute(const pugi::xml_node& node, const 
 std::string text_of(const pugi::xml_node& node) {
   std::string text;
   for (const pugi::xml_node& part : node.children()) text += part.value();
+  // What is copied from a web page may hold no-break spaces.
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    for (size_t at = text.find(space); at != std::string::npos; at = text.find(space, at))
+      text.replace(at, space.size(), " ");
+  }
   return std::string(trim(text));
+}
+
+// The parser's offsets count the bytes of UTF-8, so lines are counted in a text with that layout.
+std::string laid_out_as_utf8(std::string_view text, pugi::xml_encoding encoding) {
+  const bool big_endian = encoding == pugi::encoding_utf16_be;
+  if (!big_endian && encoding != pugi::encoding_utf16_le) return std::string(text);
+  std::string layout;
+  for (size_t at = 0; at + 1 < text.size(); at += 2) {
+    const int unit = static_cast<uint8_t>(text[at + (big_endian ? 0 : 1)]) << 8 |
+                     static_cast<uint8_t>(text[at + (big_endian ? 1 : 0)]);
+    const bool is_surrogate = (unit & 0xf800) == 0xd800;
+    layout.append(unit < 0x80 ? 1 : unit < 0x800 || is_surrogate ? 2 : 3, unit == '\n' ? '\n' : ' ');
+  }
+  return layout;
 }
 
 std::string event_name(const pugi::xml_node& event) {
@@ -64,6 +83,7 @@ class SettingsParser {
     pugi::xml_document document;
     const pugi::xml_parse_result parsed = document.load_buffer(text_.data(), text_.size());
     if (trim(text_).empty()) return Error{fmt::format("{} is empty", printable(file_.name_))};
+    text_ = laid_out_as_utf8(text_, parsed.encoding);
     if (!parsed)
       return refuse(parsed.offset, fmt::format("it is not well-formed XML ({})", parsed.description()));
     const pugi::xml_node root = document.document_element();
@@ -82,7 +102,8 @@ class SettingsParser {
   size_t line_at(ptrdiff_t offset) {
     const size_t end = std::min(static_cast<size_t>(std::max<ptrdiff_t>(offset, 0)), text_.size());
     if (end > counted_)
-      lines_ += static_cast<size_t>(std::ranges::count(text_.substr(counted_, end - counted_), '\n'));
+      lines_ += static_cast<size_t>(
+          std::ranges::count(std::string_view(text_).substr(counted_, end - counted_), '\n'));
     counted_ = std::max(counted_, end);
     return lines_;
   }
@@ -101,12 +122,12 @@ class SettingsParser {
     if (depth > kDeepestNesting) return refuse(parent.offset_debug(), "the elements are nested too deeply");
     for (const pugi::xml_node& node : parent.children()) {
       const std::string_view name = node.name();
-      const Status read = name.empty()        ? Status()
-                          : name == "event"   ? read_event(node)
-                          : name == "control" ? read_control(node)
-                          : name == "category" || name == "producer"
-                              ? read_children(node, depth + 1)
-                              : unknown(node, {"event", "control", "category"});
+      Status read = name.empty()        ? Status()
+                    : name == "event"   ? read_event(node)
+                    : name == "control" ? read_control(node)
+                    : name == "category" || name == "producer"
+                        ? read_children(node, depth + 1)
+                        : unknown(node, {"event", "control", "category"});
       if (!read) return read;
     }
     return {};
@@ -179,7 +200,7 @@ class SettingsParser {
     return test;
   }
 
-  std::string_view text_;
+  std::string text_;
   size_t counted_ = 0;
   size_t lines_ = 1;
   SettingsFile file_;
