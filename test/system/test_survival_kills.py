@@ -101,15 +101,26 @@ def test_a_death_leaves_a_dump_that_nobody_asked_for(nfr, build, jdk25, tmp_path
     with Service(
         nfr, tmp_path, [start_flag()], [program(build, "churn")], by_variable=by_variable
     ) as service:
-        # The parent collects the status at once, as a service manager does.
         service.kill(service.pid, number)
-        wait_until(lambda: service.process.poll() is not None, "the death")
         assert service.finish() == -number
     (dump,) = tmp_path.glob(f"nfr-pid-{service.pid}-*.jfr")
     (shutdown,) = of_type(jdk25.events(dump, "jdk.Shutdown"), "jdk.Shutdown")
     assert number.name in shutdown["reason"]
     assert dump.name in service.messages()
     assert not list(service.repositories.iterdir())
+
+
+def test_a_dump_is_left_when_the_parent_was_quicker_than_the_recorder(nfr, build, jdk25, tmp_path):
+    with Service(nfr, tmp_path, [start_flag()], [program(build, "churn")], by_variable=True) as service:
+        service.kill(service.recorder, signal.SIGSTOP)
+        service.kill(service.pid)
+        service.process.wait()
+        service.kill(service.recorder, signal.SIGCONT)
+        assert service.finish() == -signal.SIGKILL
+    (dump,) = tmp_path.glob("*.jfr")
+    (shutdown,) = of_type(jdk25.events(dump, "jdk.Shutdown"), "jdk.Shutdown")
+    # Before Linux 6.15 the status has gone with the process.
+    assert shutdown["reason"].startswith(("Killed by SIGKILL", "Ended without calling exit"))
 
 
 @pytest.fixture
