@@ -49,6 +49,20 @@ def test_a_full_disk_costs_the_oldest_chunks(nfr, build, jdk25, tmp_path, small_
     assert_is_whole_at_the_end(service, numbers, 1)
 
 
+def test_the_end_is_recorded_although_the_repository_is_full(nfr, build, jdk25, tmp_path, small_disk):
+    flag = start_flag(f"flush-interval=1h,{FAST}")
+    with Service(nfr, tmp_path, [flag], [program(build, "churn")], wrapper=small_disk) as service:
+        with pytest.raises(OSError, match="No space left"):
+            Path(f"/proc/{service.recorder}/root{service.repositories}/ballast").write_bytes(bytes(1 << 20))
+        service.wait_for_lines(20)
+        service.kill(service.pid)
+        service.finish()
+    (dump,) = tmp_path.glob("*.jfr")
+    events = jdk25.events(dump, "jdk.ThreadEnd", "jdk.Shutdown")
+    assert [each["reason"] for each in of_type(events, "jdk.Shutdown")] == ["Killed by SIGKILL"]
+    assert thread_numbers(events)[: len(service.lines())] == list(range(len(service.lines())))
+
+
 def test_what_cannot_be_written_is_counted(nfr, build, jdk25, tmp_path):
     with Service(nfr, tmp_path, [FLAG], [program(build, "churn")], **failing(tmp_path, "write")) as service:
         (tmp_path / "marker").touch()

@@ -36,7 +36,7 @@ Repository::~Repository() {
   if (preserved_) return;
   // A start that failed has left its chunk open.
   if (file_) remove_quietly(path_);
-  remove_quietly(directory_);
+  abandon();
   for (const std::string& directory : earlier_directories_) remove_quietly(directory);
 }
 
@@ -55,7 +55,10 @@ Status Repository::open(const std::string& parent, const std::string& name) {
   return {};
 }
 
-void Repository::abandon() { remove_quietly(std::exchange(directory_, "")); }
+void Repository::abandon() {
+  remove_quietly(std::exchange(superseded_file_, ""));
+  remove_quietly(std::exchange(directory_, ""));
+}
 
 // The number keeps the names in order within a second.
 Status Repository::create_file(const ChunkHeader& header) {
@@ -105,11 +108,26 @@ Status Repository::append_to_file(const ChunkHeader& header, std::string_view re
   return status;
 }
 
+bool Repository::move_to_memory() {
+  Result<std::string> bytes = file_ ? file_->read_at(0, header_.size) : std::string();
+  if (!bytes || bytes->size() != header_.size) return false;
+  bytes_ = std::move(*bytes);
+  // Should the dump fail as well, the repository is preserved with what the file holds.
+  if (file_) superseded_file_ = std::exchange(path_, "");
+  file_.reset();
+  use_disk_ = false;
+  return true;
+}
+
 Status Repository::append(const ChunkHeader& header, std::string_view records) {
   if (header_.size == 0 ? !use_disk_ : !file_) {
     bytes_.replace(0, ChunkHeader::kSize, header.encode()) += records;
   } else {
     Status status = append_to_file(header, records);
+    // The last flush tells how the program ended, and the dump may be going to a disk with room.
+    if (!status && (header.flags & ChunkHeader::kFinalChunk) != 0 && move_to_memory()) {
+      return append(header, records);
+    }
     while (!status && status.error().out_of_room && make_room_()) status = append_to_file(header, records);
     if (!status) return Error{fmt::format("{}: {}", directory_, status.error().message)};
   }

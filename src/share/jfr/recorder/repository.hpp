@@ -65,11 +65,13 @@ class Repository : public ChunkStore {
   Status append_to_file(const ChunkHeader& header, std::string_view records);
   Status create_file(const ChunkHeader& header);
   Status restore_file();
+  bool move_to_memory();
 
   std::function<void(std::shared_ptr<const StoredChunk>)> on_chunk_;
   std::function<bool()> make_room_;
   std::string directory_;
   std::vector<std::string> earlier_directories_;
+  std::string superseded_file_;
   bool use_disk_ = true;
   bool preserved_ = false;
   uint64_t files_created_ = 0;
