@@ -89,6 +89,13 @@ bool Settings::resembles_an_event(std::string_view name) {
          });
 }
 
+bool Settings::is_misspelt(std::string_view event, std::string_view setting) {
+  if (!find_event(event)) return resembles_an_event(event);
+  return std::ranges::any_of(std::array{"enabled", "period"}, [&](std::string_view known) {
+    return setting != known && has(event, known) && edit_distance(setting.substr(0, 100), known) <= 2;
+  });
+}
+
 void Settings::merge(const Settings& other) {
   for (size_t id = 0; id < events_.size(); id++) {
     EventSetting& ours = events_[id];

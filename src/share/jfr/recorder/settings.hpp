@@ -31,6 +31,8 @@ class Settings {
 
   // Whether it is the name of an event, but for a slip of two letters at most.
   static bool resembles_an_event(std::string_view name);
+  // Whether either name is such a slip, rather than one that only a JVM knows.
+  static bool is_misspelt(std::string_view event, std::string_view setting);
 
   // Afterwards it records all that either did, at the shorter period.
   void merge(const Settings& other);

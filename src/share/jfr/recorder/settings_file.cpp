@@ -114,7 +114,10 @@ std::optional<std::string> SettingsFile::controlled_value(const std::string& con
 Status SettingsFile::apply_to(Settings& settings) const {
   if (starts_from_defaults_) settings = Settings();
   for (const Assignment& assignment : assignments_) {
-    if (!Settings::has(assignment.event, assignment.setting)) continue;
+    if (!Settings::has(assignment.event, assignment.setting) &&
+        !Settings::is_misspelt(assignment.event, assignment.setting)) {
+      continue;
+    }
     const std::string value = controlled_value(assignment.control).value_or(assignment.value);
     if (const Status set = settings.set(assignment.event, assignment.setting, value); !set) {
       return Error{fmt::format("{}, line {}: {}#{}: {}", printable(name_), assignment.line, assignment.event,
