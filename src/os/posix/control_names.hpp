@@ -20,6 +20,8 @@ class ControlNames {
   // As ControlServer::publish.
   Status publish(const std::vector<ProcessId>& processes);
   int listener() const { return listener_.get(); }
+  // When publish next looks for names that have been deleted.
+  int64_t next_check() const { return next_check_; }
 
  private:
   Status listen_anew();

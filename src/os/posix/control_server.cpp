@@ -83,6 +83,7 @@ class SocketServer : public ControlServer {
 
   void add_waits(WaitSet& waits) const override {
     waits.add(names_.listener());
+    waits.wake_by(names_.next_check());
     for (const Client& client : clients_) client.add_waits(waits);
   }
 
