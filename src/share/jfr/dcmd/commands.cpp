@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "jfr/dcmd/options.hpp"
 #include "jfr/dcmd/views.hpp"
@@ -193,14 +194,16 @@ ControlReply configure(Request& request) {
     if (const Status set = control.configure(std::move(*wanted)); !set) return {failed, set.error().message};
   }
   const jfr::RecorderConfiguration& now = control.configuration();
+  std::filesystem::path dump_path = control.working_directory();
+  if (!now.dump_path.empty()) dump_path /= now.dump_path;
   return {
       done,
       fmt::format("Current configuration:\n\nPreserve repository: {}\nRepository path: {}\nDump path: {}\n"
                   "Stack depth: {}\nMemory size: {}\nMax chunk size: {}",
                   now.preserve_repository,
                   control.repository_directory().empty() ? "N/A" : printable(control.repository_directory()),
-                  printable(now.dump_path.empty() ? control.working_directory() : now.dump_path),
-                  now.stack_depth, format_size(now.memory_size), format_size(now.max_chunk_size))};
+                  printable(dump_path.string()), now.stack_depth, format_size(now.memory_size),
+                  format_size(now.max_chunk_size))};
 }
 
 ControlReply view(Request& request) {
