@@ -21,6 +21,15 @@ endforeach()
 target_link_options(program_static_parent PRIVATE -static)
 target_link_options(program_neighbours PRIVATE -rdynamic)
 
+target_include_directories(program_linked PRIVATE ${PROJECT_SOURCE_DIR}/src/share/include)
+target_link_libraries(program_linked PRIVATE nfr_agent)
+# A copy that another user runs finds the copy of the library.
+set_target_properties(program_linked PROPERTIES BUILD_RPATH "$ORIGIN/../lib")
+add_executable(program_unlinked linked.c)
+set_target_properties(program_unlinked PROPERTIES OUTPUT_NAME unlinked)
+target_compile_definitions(program_unlinked PRIVATE UNLINKED)
+add_dependencies(nfr_test_programs program_unlinked)
+
 foreach(name IN ITEMS alpha omega)
   add_library(plugin_${name} MODULE plugin.c)
   target_compile_definitions(plugin_${name} PRIVATE WORK=${name}_work)

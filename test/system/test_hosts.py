@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from always_on import START, environment, library, wait_until
 from recordings import collapsed
 
 HOSTS = sorted(source.stem for source in (Path(__file__).parents[1] / "hosts").glob("*.c*"))
@@ -15,10 +16,25 @@ BEYOND_THE_AGENT = {
 }
 
 
-def check_recorded(nfr, host: Path, directory: Path) -> None:
+def by_record(nfr, host: Path, file: Path):
+    return nfr("record", "-i", "1ms", "-o", file, "--", host)
+
+
+def by_variable(nfr, host: Path, file: Path):
+    options = f"{START}:filename={file},method-profiling=max"
+    result = nfr.run(host, env=environment(file.parent, LD_PRELOAD=library(nfr), NFR_OPTIONS=options))
+    # A host that skips its exit handlers does not wait for the recorder.
+    wait_until(lambda: not any(file.parent.glob("????_??_??_*")), "the recorder has left")
+    return result
+
+
+each_start = pytest.mark.parametrize("start", [by_record, by_variable])
+
+
+def check_recorded(start, nfr, host: Path, directory: Path) -> None:
     for round_number in range(ROUNDS):
         file = directory / f"{round_number}.jfr"
-        result = nfr("record", "-i", "1ms", "-o", file, "--", host)
+        result = start(nfr, host, file)
         assert (result.returncode, result.stdout) == (0, f"ok {host.name}\n"), result.stderr
         # A message of nfr's starts with its name, and its further lines are indented.
         assert result.stderr.startswith("nfr: ")
@@ -26,13 +42,17 @@ def check_recorded(nfr, host: Path, directory: Path) -> None:
         assert sum(collapsed(nfr, file).values()) > 0, result.stderr
 
 
+@each_start
 @pytest.mark.parametrize("name", HOSTS)
-def test_host_is_unharmed(name, build, unprivileged):
+def test_host_is_unharmed(name, start, build, unprivileged):
     if name in BEYOND_THE_AGENT:
         pytest.skip(f"{name} is beyond the agent: {BEYOND_THE_AGENT[name]}")
-    check_recorded(unprivileged, unprivileged.copy(build / "test" / "hosts" / name), unprivileged.directory)
+    check_recorded(
+        start, unprivileged, unprivileged.copy(build / "test" / "hosts" / name), unprivileged.directory
+    )
 
 
+@each_start
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root has privileges to drop")
-def test_host_that_gives_up_root_is_unharmed(build, nfr, tmp_path):
-    check_recorded(nfr, build / "test" / "hosts" / "drop_privileges", tmp_path)
+def test_host_that_gives_up_root_is_unharmed(start, build, nfr, tmp_path):
+    check_recorded(start, nfr, build / "test" / "hosts" / "drop_privileges", tmp_path)
