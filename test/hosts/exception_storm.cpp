@@ -39,6 +39,7 @@ static void work() {
 
 int main() {
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; i++) threads.emplace_back(work);
   for (auto& t : threads) t.join();
   puts("ok exception_storm");
