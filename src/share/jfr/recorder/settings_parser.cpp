@@ -44,7 +44,7 @@ std::string text_of(const pugi::xml_node& node) {
   // What is copied from a web page may hold no-break spaces.
   for (const std::string_view space : {"\u00a0", "\u202f"}) {
     for (size_t at = text.find(space); at != std::string::npos; at = text.find(space, at))
-      text.replace(at, space.size(), " ");
+      text.replace(at, space.size(), 1, ' ');
   }
   return std::string(trim(text));
 }
