@@ -18,7 +18,8 @@
 
 #include "posix/agent/libc.hpp"
 
-extern "C" void* __libc_stack_end;
+// Weak, so that the agent does not have to name the loader among its libraries.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void* __libc_stack_end;
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_init();
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __msan_init();
 
@@ -75,7 +76,9 @@ void find_main_stack(AgentThread& thread) {
   rlimit limit{};
   if (getrlimit(RLIMIT_STACK, &limit) != 0) return;
   // The entry point's frame ends here. Above it lie only the arguments and the environment.
-  thread.stack_high = reinterpret_cast<Address>(__libc_stack_end) + 2 * sizeof(Address);
+  thread.stack_high = &__libc_stack_end != nullptr
+                          ? reinterpret_cast<Address>(__libc_stack_end) + 2 * sizeof(Address)
+                          : getauxval(AT_RANDOM) & ~(sizeof(Address) - 1);
   thread.stack_low = thread.stack_high - std::min(limit.rlim_cur, kMainStackGap);
 }
 
