@@ -47,6 +47,7 @@ void walk_random_stack(Walker& walker, const ModuleMap& map, std::span<const Add
   for (Address& value : sample.top.registers) value = misleading_word(sample, map, random);
   if (!random.one_in(8)) sample.top.registers[kCpuAbi.stack_pointer] = kStack;
   sample.top.pc = random.one_in(8) ? misleading_word(sample, map, random) : in_code();
+  sample.only_pc_and_sp = random.one_in(4);
   const size_t most_frames = 1 + random.below(256);
   EXPECT_EQ(broken_promise(walker.walk(sample, map, most_frames), sample, map, most_frames), "");
 }

@@ -1,7 +1,5 @@
 #include "unwind/guess.hpp"
 
-#include "runtime/call_site.hpp"
-
 namespace nfr {
 namespace {
 
@@ -9,14 +7,14 @@ namespace {
 constexpr Address kEntryCodeSize = 80;
 constexpr Address kLargestFunction = 64 << 10;
 
+}  // namespace
+
 std::optional<CallSite> call_before(Address return_address, const MappedModule& mapped) {
   const ElfFile& file = mapped.module->elf();
   const Address end = return_address - mapped.bias;
   if (!file.is_code(end - 1)) return std::nullopt;
   return pd_call_before(slice(file.bytes_at(end - kLongestCall), 0, kLongestCall), return_address);
 }
-
-}  // namespace
 
 std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position, const StackSample& sample,
                                                     const ModuleMap& modules) {

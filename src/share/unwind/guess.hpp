@@ -2,6 +2,7 @@
 
 // Ways to a caller for code that has no unwind data.
 
+#include "runtime/call_site.hpp"
 #include "symbols/module_map.hpp"
 #include "unwind/stack_sample.hpp"
 
@@ -14,6 +15,11 @@ struct WalkPosition {
   Address stack_pointer;
   Address frame_pointer;
 };
+
+// It leads outside every stack, so a rule that needs it fails without a test on the fast path.
+inline constexpr Address kUnknownFramePointer = 0;
+
+std::optional<CallSite> call_before(Address return_address, const MappedModule& mapped);
 
 // Follows the frame pointer if it leads to something that looks like a frame.
 std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position, const StackSample& sample,

@@ -12,6 +12,8 @@ struct StackSample {
   Frame top;
   Address stack_address;
   ByteSpan stack;
+  // The other registers of `top` mean nothing, as for a blocked thread that was not stopped.
+  bool only_pc_and_sp = false;
 
   std::optional<Address> word_at(Address address) const {
     const Address offset = address - stack_address;

@@ -7,6 +7,9 @@ constexpr size_t kMostCachedRules = 60000;
 // How far above the stack pointer a return address is looked for, and how many are tried for one stack.
 constexpr Address kScannedWords = 256;
 constexpr int kMostScans = 16;
+// The same for frames that need an unknown register.
+constexpr int kMostRecoveryWords = 1 << 18;
+constexpr int kMostTrials = 128;
 
 std::optional<WalkPosition> step_by_rule(const Rule& rule, const WalkPosition& position,
                                          const StackSample& sample) {
@@ -25,6 +28,12 @@ std::optional<WalkPosition> step_by_rule(const Rule& rule, const WalkPosition& p
   return caller;
 }
 
+bool lacks_register(const Rule& rule, const WalkPosition& position, const StackSample& sample) {
+  if (!sample.only_pc_and_sp || rule.is_signal_frame || rule.kind == Rule::Kind::from_stack_pointer)
+    return false;
+  return rule.kind == Rule::Kind::complex || position.frame_pointer == kUnknownFramePointer;
+}
+
 }  // namespace
 
 const Walk& Walker::walk(const StackSample& sample, const ModuleMap& modules, size_t most_frames) {
@@ -36,9 +45,19 @@ const Walk& Walker::walk(const StackSample& sample, const ModuleMap& modules, si
   walk_.frames.clear();
   walk_.guessed = false;
   const Address* registers = sample.top.registers;
-  walk_.reached_root =
-      kCpuAbi.register_count > 0 &&
-      walk_from({sample.top.pc, registers[kCpuAbi.stack_pointer], registers[kCpuAbi.frame_pointer]});
+  WalkPosition top{sample.top.pc, registers[kCpuAbi.stack_pointer], registers[kCpuAbi.frame_pointer]};
+  if (sample.only_pc_and_sp) {
+    top.frame_pointer = kUnknownFramePointer;
+    words_left_ = kMostRecoveryWords;
+    trials_left_ = kMostTrials;
+    checker_.begin_sample(modules);
+  }
+  walk_.reached_root = kCpuAbi.register_count > 0 && walk_from(top);
+  // Recovery walks to the root however far it is.
+  if (walk_.frames.size() > most_frames) {
+    walk_.frames.resize(most_frames);
+    walk_.reached_root = false;
+  }
   return walk_;
 }
 
@@ -67,7 +86,7 @@ bool Walker::walk_from(WalkPosition position) {
       const std::optional<WalkPosition> caller = rule.kind == Rule::Kind::complex
                                                      ? step_by_libunwind(anchor)
                                                      : step_by_rule(rule, position, *sample_);
-      if (!caller) return false;
+      if (!caller) return lacks_register(rule, position, *sample_) && recover_frame(position);
       // Some runtimes end a stack with a null return address, but after a guess it is just a zero.
       if (caller->pc == 0) return !walk_.guessed;
       position = *caller;
@@ -80,6 +99,7 @@ bool Walker::walk_from(WalkPosition position) {
         walk_.frames.back().pc++;
       return true;
     }
+    if (lacks_register(rule, position, *sample_)) return recover_frame(position);
     walk_.guessed = true;
     const std::optional<WalkPosition> caller = caller_by_frame_pointer(position, *sample_, *modules_);
     if (!caller) return scan_for_caller(position);
@@ -112,7 +132,7 @@ bool Walker::scan_for_caller(const WalkPosition& position) {
 // The frame may need any register, and only libunwind tracks them all. So it follows from the anchor.
 std::optional<WalkPosition> Walker::step_by_libunwind(const Anchor& anchor) {
   if (!libunwind_index_) {
-    Frame frame = anchor.index == 0 ? sample_->top : Frame{};
+    Frame frame = anchor.index == 0 && !sample_->only_pc_and_sp ? sample_->top : Frame{};
     frame.pc = anchor.position.pc;
     frame.registers[kCpuAbi.stack_pointer] = anchor.position.stack_pointer;
     frame.registers[kCpuAbi.frame_pointer] = anchor.position.frame_pointer;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "unwind/call_checker.hpp"
 #include "unwind/guess.hpp"
 #include "unwind/libunwind_cursor.hpp"
 #include "unwind/rule.hpp"
@@ -20,7 +21,7 @@ struct Walk {
   // Leaf first.
   std::vector<WalkedFrame> frames;
   bool reached_root = false;
-  // Some frame had no unwind data.
+  // Some frame had no unwind data, or was found by a scan.
   bool guessed = false;
 };
 
@@ -37,8 +38,15 @@ class Walker {
     size_t index;
   };
 
+  // How well the frames that a trial has added explain the recovered one, worst first.
+  enum class Fit { stale, last_resort, possible, certain };
+
   bool walk_from(WalkPosition position);
   bool scan_for_caller(const WalkPosition& position);
+  // For the last frame. It looks the rule up again, since handing it over slows the loop of walk_from.
+  bool recover_frame(WalkPosition position);
+  bool try_frame(const WalkPosition& framed, const Rule& rule, bool may_be_frameless);
+  Fit fit_of_trial(size_t known, CallChecker::Verdict first_call);
   std::optional<WalkPosition> step_by_libunwind(const Anchor& anchor);
   Rule rule_at(const MappedModule& mapped, Address pc);
 
@@ -46,6 +54,8 @@ class Walker {
   const ModuleMap* modules_ = nullptr;
   size_t most_frames_ = 0;
   int scans_left_ = 0;
+  int trials_left_ = 0;
+  int words_left_ = 0;
   Walk walk_;
 
   // By module id and address in the file.
@@ -53,6 +63,7 @@ class Walker {
   LibunwindCursor libunwind_;
   // The frame at which libunwind_ stands, if it has been started since the last anchor.
   std::optional<size_t> libunwind_index_;
+  CallChecker checker_;
 };
 
 }  // namespace nfr
