@@ -5,6 +5,7 @@
 
 #include "runtime/process.hpp"
 #include "support/damage.hpp"
+#include "support/go_program.hpp"
 #include "support/modules.hpp"
 #include "support/port.hpp"
 #include "support/scratch_directory.hpp"
@@ -144,6 +145,27 @@ void use_damaged_copies(const std::string& path) {
 TEST(Fuzz, DamagedElfFile) { use_damaged_copies(NFR_SPECIMEN); }
 
 TEST(Fuzz, DamagedElfFileWithCompressedDwarf) { use_damaged_copies(NFR_COMPRESSED_SPECIMEN); }
+
+TEST(Fuzz, DamagedGoTable) {
+  std::vector<Address> code;
+  for (Address address = go::kText; address <= go::start_of(go::kFunctionCount); address++)
+    code.push_back(kBias + address);
+  Walker walker;
+  for_each_seed(3000, [&](Random& random) {
+    std::vector<uint8_t> bytes = go::program(static_cast<go::Version>(random.below(3)));
+    for (uint64_t hits = 1 + random.below(8); hits > 0; hits--) damage_bytes(bytes, random);
+    const auto module =
+        std::make_shared<Module>(random.next(), "damaged", copy_as_file(bytes), std::vector<std::string>());
+    for (int i = 0; i < 16; i++) {
+      const SourceFrame frame = module->describe(code[random.below(code.size())] - kBias).back();
+      ASSERT_NE(frame.function.qualified, "");
+      ASSERT_GE(frame.line, 0);
+    }
+    ModuleMap map;
+    map.add({module, kBias});
+    for (int i = 0; i < 4 && !kOnStubs; i++) walk_random_stack(walker, map, code, random);
+  });
+}
 
 TEST(Fuzz, DamagedSymbolNames) {
   constexpr std::string_view kLetters = "_0123456789ABCDEFIJKLMNOPRSTUXYZabcdfilprstuv$.";

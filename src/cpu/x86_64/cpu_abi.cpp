@@ -12,6 +12,7 @@ const CpuAbi kCpuAbi = {
     .saved_frame_pointer = 0,
     .saved_return_address = 8,
     .caller_stack_pointer = 16,
+    .pushed_by_call = 8,
 };
 
 }  // namespace nfr

@@ -29,6 +29,8 @@ struct CpuAbi {
   int saved_frame_pointer;
   int saved_return_address;
   int caller_stack_pointer;
+  // Bytes that a call pushes. 0 where the return address goes into a register.
+  int pushed_by_call;
 };
 
 extern const CpuAbi kCpuAbi;

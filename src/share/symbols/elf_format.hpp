@@ -48,9 +48,17 @@ struct Symbol64 {
 };
 using Symbol = std::conditional_t<kIs64Bit, Symbol64, Symbol32>;
 
+struct Relocation {
+  Address address, info, addend;
+};
+
 struct CompressionHeader {
   uint32_t type;
   Address size, alignment;
+};
+
+struct Dynamic {
+  Address tag, value;
 };
 
 enum SegmentType : uint32_t {
@@ -60,10 +68,25 @@ enum SegmentType : uint32_t {
   kNote = 4,
   kFrameIndex = 0x6474e550
 };
-enum SectionType : uint32_t { kSymbols = 2, kNoteSection = 7, kNoBits = 8, kDynamicSymbols = 11 };
+enum SectionType : uint32_t {
+  kSymbols = 2,
+  kStrings = 3,
+  kNoteSection = 7,
+  kNoBits = 8,
+  kDynamicSymbols = 11
+};
+enum DynamicTag : Address {
+  kEndTag = 0,
+  kHashTag = 4,
+  kStringsTag = 5,
+  kSymbolsTag = 6,
+  kStringsSizeTag = 10,
+  kGnuHashTag = 0x6ffffef5
+};
 enum SymbolType : uint8_t { kUntyped = 0, kFunction = 2, kIndirectFunction = 10 };
 
 inline constexpr uint32_t kExecutableSegment = 1;
+inline constexpr uint32_t kWritableSegment = 2;
 inline constexpr Address kExecutableSection = 4;
 inline constexpr Address kCompressedSection = 0x800;
 inline constexpr uint32_t kZlibCompression = 1;

@@ -46,12 +46,15 @@ Module::Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> fi
       debug_directories_(std::move(debug_directories)),
       file_(std::move(file)),
       elf_(file_->bytes()),
-      frame_table_(elf_) {}
+      frame_table_(elf_),
+      go_table_(elf_) {}
 
 Module::~Module() = default;
 
 std::vector<SourceFrame> Module::describe(Address address) const {
   if (!names_) names_ = std::make_unique<Names>(*this);
+  if (const auto function = go_table_.find(address); function && !function->name.empty())
+    return describe_go(*function, address);
   const std::optional<FrameEntry> entry = frame_table_.find(address);
   const std::string_view symbol =
       names_->symbols.find(address, entry ? std::optional(entry->start) : std::nullopt);
@@ -63,6 +66,23 @@ std::vector<SourceFrame> Module::describe(Address address) const {
     const bool inlined = !position.inlined_symbol.empty();
     frames.push_back({demangle(inlined ? position.inlined_symbol : symbol), position.line, inlined});
   }
+  return frames;
+}
+
+// The table's name is the same with and without symbols. It is not demangled, since its dots are no suffixes.
+std::vector<SourceFrame> Module::describe_go(const GoTable::Function& function, Address address) const {
+  std::vector<SourceFrame> frames;
+  if (names_->debug_info) {
+    for (const SourcePosition& position : names_->debug_info->positions(address)) {
+      if (!position.inlined_symbol.empty()) {
+        frames.push_back({{std::string(position.inlined_symbol)}, position.line, true});
+      } else if (position.line > 0) {
+        frames.push_back({{std::string(function.name)}, position.line});
+        return frames;
+      }
+    }
+  }
+  frames.push_back({{std::string(function.name)}, go_table_.line(function, address)});
   return frames;
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/mapped_file.hpp"
 #include "symbols/demangle.hpp"
 #include "symbols/frame_table.hpp"
+#include "symbols/go_table.hpp"
 
 namespace nfr {
 
@@ -31,6 +32,7 @@ class Module {
   const std::string& name() const { return name_; }
   const ElfFile& elf() const { return elf_; }
   const FrameTable& frame_table() const { return frame_table_; }
+  const GoTable& go_table() const { return go_table_; }
 
   // The calls inlined at `address`, innermost first, then the function that holds it. Code outside every
   // symbol is named MODULE+0xSTART, after the start of its function if the frame table knows it.
@@ -42,6 +44,8 @@ class Module {
  private:
   struct Names;
 
+  std::vector<SourceFrame> describe_go(const GoTable::Function& function, Address address) const;
+
   uint64_t id_;
   std::string path_;
   std::string name_;
@@ -49,6 +53,7 @@ class Module {
   std::unique_ptr<os::MappedFile> file_;
   ElfFile elf_;
   FrameTable frame_table_;
+  GoTable go_table_;
   mutable std::unique_ptr<Names> names_;
 };
 

@@ -12,10 +12,12 @@ struct Rule {
     // The caller's stack pointer is the stack or the frame pointer, plus `frame_size`.
     from_stack_pointer,
     from_frame_pointer,
-    // A thread's first function.
-    root,
     // It takes other registers or an expression, which libunwind evaluates.
     complex,
+    // The kinds from here on end a walk. This is a thread's first function.
+    root,
+    // The function may have switched stacks, so what lies above it need not be its caller.
+    other_stack,
   };
 
   Kind kind = Kind::none;

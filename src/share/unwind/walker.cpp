@@ -1,5 +1,7 @@
 #include "unwind/walker.hpp"
 
+#include "unwind/go_rule.hpp"
+
 namespace nfr {
 namespace {
 
@@ -66,7 +68,8 @@ Rule Walker::rule_at(const MappedModule& mapped, Address pc) {
   const std::pair<uint64_t, uint64_t> key(mapped.module->id(), address);
   if (const auto known = rules_.find(key); known != rules_.end()) return known->second;
   const std::optional<FrameEntry> entry = mapped.module->frame_table().find(address);
-  return rules_[key] = entry ? compile_rule(*entry, address) : Rule{};
+  return rules_[key] =
+             entry ? compile_rule(*entry, address) : compile_go_rule(mapped.module->go_table(), address);
 }
 
 bool Walker::walk_from(WalkPosition position) {
@@ -78,7 +81,7 @@ bool Walker::walk_from(WalkPosition position) {
     const bool is_caller = !walk_.frames.empty();
     walk_.frames.push_back({position.pc, mapped});
     const Rule rule = mapped != nullptr ? rule_at(*mapped, position.pc) : Rule{};
-    if (rule.kind == Rule::Kind::root) return true;
+    if (rule.kind >= Rule::Kind::root) return rule.kind == Rule::Kind::root;
     // The system's return from a handler was never called: its address is its first instruction.
     if (rule.is_signal_frame && is_caller) walk_.frames.back().pc++;
 
