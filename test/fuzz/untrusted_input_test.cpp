@@ -6,6 +6,7 @@
 #include "runtime/process.hpp"
 #include "support/damage.hpp"
 #include "support/go_program.hpp"
+#include "support/loaded_image.hpp"
 #include "support/modules.hpp"
 #include "support/port.hpp"
 #include "support/scratch_directory.hpp"
@@ -164,6 +165,28 @@ TEST(Fuzz, DamagedGoTable) {
     ModuleMap map;
     map.add({module, kBias});
     for (int i = 0; i < 4 && !kOnStubs; i++) walk_random_stack(walker, map, code, random);
+  });
+}
+
+TEST(Fuzz, DamagedImageInMemory) {
+  const auto original = open_module(NFR_SPECIMEN);
+  const ElfFile& file = original->elf();
+  std::vector<Region> regions = {
+      {0, file.header().segments_offset + file.segments().size() * sizeof(elf::Segment)}};
+  for (const char* name : {".dynamic", ".dynsym", ".gnu.hash", ".hash"}) {
+    if (const elf::Section* section = file.section(name))
+      regions.push_back({section->address, section->size});
+  }
+  for_each_seed(3000, [&](Random& random) {
+    LoadedImage loaded(file);
+    for (uint64_t hits = 1 + random.below(6); hits > 0; hits--) {
+      const Region region = regions[random.below(regions.size())];
+      damage_bytes(std::span(loaded.memory).subspan(region.offset, region.size), random);
+    }
+    const std::vector<uint8_t> image = loaded.rebuild();
+    ASSERT_LE(image.size(), loaded.memory.size() + (64 << 10));
+    const Module module(0, "damaged.so", copy_as_file(image), {});
+    ASSERT_NE(module.describe(file.section(".text")->address).back().function.qualified, "");
   });
 }
 
