@@ -14,6 +14,9 @@ namespace {
 // Address space, not memory: the program touches only what lies unread at one time.
 constexpr size_t kRingSize = size_t{16} << 20;
 
+// Asked before the fork: a daemon's parent may have exited, and its ring been closed, before the child runs.
+constinit std::atomic<bool> g_was_recording_at_fork = false;
+
 struct Beginning {
   const ProcessDescription& process;
   Nanos interval;
@@ -59,7 +62,7 @@ bool is_recording() {
 void on_fork_without_recording() { g_ring = {}; }
 
 bool on_process_start(const ProcessDescription& process, Nanos first_interval) {
-  if (process.forked && !is_recording()) return false;
+  if (process.forked && (g_ring.control() == nullptr || !g_was_recording_at_fork)) return false;
   const Beginning beginning{process, process.forked ? g_ring.control()->interval.load() : first_interval};
   g_ring = {};
   const agent_port::SharedMemory memory = agent_port::share_with_recorder(kRingSize, begin_ring, &beginning);
@@ -95,6 +98,7 @@ void on_thread_name(ThreadId thread, const char* name) {
 }
 
 void before_fork() {
+  g_was_recording_at_fork = is_recording();
   if (auto* record = reserve_if_recording<ForkRecord>()) {
     record->time = os::monotonic_time();
     RingWriter::commit(record);
