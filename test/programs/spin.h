@@ -24,9 +24,18 @@ INLINED void count_to(int limit) {
   for (int i = 0; i < limit; i++) __asm__ volatile("");
 }
 
+// It reads the clock seldom. On a busy machine each reading can end the thread's turn between two ticks, and
+// a thread that no tick finds running gets no signal from its CPU timer.
 INLINED void spin(double seconds) {
-  const double end = thread_seconds() + seconds;
-  while (thread_seconds() < end) count_to(200000);
+  double now = thread_seconds();
+  const double end = now + seconds;
+  for (int stride = 200000; now < end;) {
+    const double before = now;
+    count_to(stride);
+    now = thread_seconds();
+    const double took = now - before;
+    stride = 4 * took > end - now ? 200000 : took < 0.01 && stride < 200000000 ? 2 * stride : stride;
+  }
 }
 
 INLINED double seconds_of(struct timeval value) { return (double)value.tv_sec + (double)value.tv_usec / 1e6; }
