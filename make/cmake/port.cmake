@@ -25,6 +25,17 @@ endfunction()
 
 nfr_pick_sources(NFR_PORT_SOURCES ${port_directories} share/runtime/defaults)
 
+# Linux numbers its system calls differently on each CPU, so their names come from the target's headers.
+set(NFR_PORT_GENERATED ${PROJECT_BINARY_DIR}/generated/port)
+if(NFR_OS STREQUAL "linux")
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include sys/syscall.h -x c /dev/null
+                  OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "define SYS_[a-z0-9_]+" calls "${macros}")
+  list(TRANSFORM calls REPLACE "define SYS_(.+)" "{SYS_\\1, \"\\1\"},\n")
+  list(JOIN calls "" calls)
+  file(CONFIGURE OUTPUT ${NFR_PORT_GENERATED}/system_calls.inc CONTENT "${calls}")
+endif()
+
 # A port without an agent directory has no libnfr.
 list(TRANSFORM port_directories APPEND /agent OUTPUT_VARIABLE agent_directories)
 nfr_pick_sources(NFR_AGENT_PORT_SOURCES ${agent_directories})

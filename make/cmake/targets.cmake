@@ -15,8 +15,8 @@ add_custom_command(OUTPUT ${generated_sources} DEPENDS ${schema} ${generator}
                    COMMAND Python3::Interpreter ${generator} ${schema} ${generated}/jfr/metadata)
 
 nfr_library(utilities utilities USES fmt::fmt tsl::robin_map)
-nfr_library(runtime runtime USES nfr_utilities PkgConfig::capstone SOURCES ${NFR_PORT_SOURCES})
-target_include_directories(nfr_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src/os)
+nfr_library(runtime runtime USES nfr_utilities PkgConfig::capstone Threads::Threads SOURCES ${NFR_PORT_SOURCES})
+target_include_directories(nfr_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src/os ${NFR_PORT_GENERATED})
 nfr_library(transport transport USES nfr_runtime)
 nfr_library(symbols symbols USES nfr_runtime PkgConfig::elfutils PkgConfig::libdeflate ${NFR_LIBIBERTY})
 nfr_library(unwind unwind USES nfr_symbols PkgConfig::libunwind)

@@ -23,6 +23,7 @@ CONTENT_TYPE: Annotation = ("ContentType", [])
 UNSIGNED: Annotation = ("Unsigned", [])
 UNITS: dict[str, list[Annotation]] = {
     "ticks": [("Timestamp", ["TICKS"])],
+    "tick-span": [("Timespan", ["TICKS"])],
     "epoch-millis": [("Timestamp", ["MILLISECONDS_SINCE_EPOCH"])],
     "nanos": [("Timespan", ["NANOSECONDS"])],
     "micros": [("Timespan", ["MICROSECONDS"])],
@@ -105,6 +106,8 @@ def parse_field(attributes: dict[str, str]) -> Field:
 
 def implicit_fields(event: dict[str, str]) -> list[dict[str, str]]:
     fields = [{"name": "startTime", "type": "long", "label": "Start Time", "unit": "ticks"}]
+    if "duration" in event:
+        fields.append({"name": "duration", "type": "long", "label": "Duration", "unit": "tick-span"})
     if "thread" in event:
         fields.append(
             {"name": "eventThread", "type": "java.lang.Thread", "label": "Event Thread", "pooled": ""}

@@ -127,7 +127,7 @@ TEST(Port, CodeMappingsLeadToTheirFiles) {
   ASSERT_NE(own, mappings->end());
   EXPECT_EQ(own->path, *program);
   const std::string identity = os::file_identity(*program).value_or("none");
-  EXPECT_EQ(os::file_identity(os::path_of_mapping(self, *own)).value_or(""), identity);
+  EXPECT_EQ(os::file_identity(os::paths_to_mapping(self, *own).back()).value_or(""), identity);
   bool found = false;
   os::for_each_path_to_mapped_file(self, own->path, own->start, [&](const std::string& path) {
     return found = os::file_identity(path).value_or("") == identity;

@@ -65,7 +65,7 @@ def test_a_killed_program_keeps_its_samples(nfr, build, tmp_path):
 
 
 def test_a_static_program_runs_and_is_explained(nfr, build, tmp_path):
-    recorded = record(nfr, tmp_path, "--", program(build, "static_parent"), status=7)
+    recorded = record(nfr, tmp_path, "--source", "agent", "--", program(build, "static_parent"), status=7)
     assert recorded.result.stdout == "static\n"
     assert recorded.samples == 0
     assert "statically linked" in recorded.result.stderr
@@ -74,7 +74,7 @@ def test_a_static_program_runs_and_is_explained(nfr, build, tmp_path):
 
 def test_a_static_parents_child_is_sampled(nfr, build, tmp_path):
     command = [program(build, "static_parent"), program(build, "split"), 0.3]
-    recorded = record(nfr, tmp_path, "--", *command, status=7)
+    recorded = record(nfr, tmp_path, "--source", "agent", "--", *command, status=7)
     assert recorded.count("sixty") == pytest.approx(18, abs=3)
     assert "statically linked" in recorded.result.stderr
 

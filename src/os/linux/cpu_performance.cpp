@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <ctime>
-
 #include "linux/procfs.hpp"
 #include "utilities/text.hpp"
 
@@ -17,14 +15,6 @@ CpuTimes scale_to(CpuTimes coarse, Nanos exact) {
       coarse.total() > 0 ? static_cast<double>(coarse.system) / static_cast<double>(coarse.total()) : 0;
   const auto system = static_cast<Nanos>(static_cast<double>(exact) * share);
   return {exact - system, system};
-}
-
-Nanos process_clock(ProcessId process) {
-  clockid_t clock = 0;
-  timespec time{};
-  if (clock_getcpuclockid(static_cast<pid_t>(process), &clock) != 0 || clock_gettime(clock, &time) != 0)
-    return 0;
-  return time.tv_sec * kSecond + time.tv_nsec;
 }
 
 }  // namespace
@@ -57,7 +47,8 @@ Result<uint64_t> CPUPerformanceInterface::context_switches() const {
 Result<ProcessCpuTimes> CPUPerformanceInterface::process_times(ProcessId process) const {
   const auto stat = os::parse_task_stat(os::read_system_file(os::proc_path(process, "stat")));
   if (!stat) return Error{"no such process"};
-  return ProcessCpuTimes{scale_to(stat->times.own, process_clock(process)), stat->times.children};
+  return ProcessCpuTimes{scale_to(stat->times.own, os::cpu_clock(process).value_or(0)), stat->times.children,
+                         stat->start_ticks};
 }
 
 Result<CpuTimes> CPUPerformanceInterface::thread_times(ProcessId process, ThreadId thread) const {

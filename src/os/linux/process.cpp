@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "linux/procfs.hpp"
@@ -103,7 +104,7 @@ Result<ResidentSet> resident_set(ProcessId process) {
 }
 
 Result<std::vector<std::string>> arguments_of(ProcessId process) {
-  const std::string block = read_system_file(proc_path(process, "cmdline"));
+  const std::string block = read_system_file(proc_path(living_thread(process), "cmdline"));
   std::vector<std::string> arguments;
   for (ByteReader in(as_bytes(block)); !in.at_end();) arguments.emplace_back(in.c_string());
   return arguments;
@@ -126,19 +127,23 @@ Result<std::vector<CodeMapping>> code_mappings(ProcessId process) {
 void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Address code,
                                   const std::function<bool(const std::string&)>& accept) {
   if (accept(path) || accept(proc_path(process, "exe"))) return;
-  if (path.starts_with('/') && accept(proc_path(process, "root") + path)) return;
+  if (path.starts_with('/') && accept(path_within(process, path))) return;
   for (const CodeMapping& mapping : code_mappings(process).value_or({})) {
     if (mapping.end <= code) continue;
-    accept(path_of_mapping(process, mapping));
+    std::ranges::any_of(paths_to_mapping(process, mapping), accept);
     return;
   }
 }
 
-// The first also reaches a deleted file, but needs privileges.
-std::string path_of_mapping(ProcessId process, const CodeMapping& mapping) {
-  const std::string exact =
-      proc_path(process, fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end));
-  return access(exact.c_str(), R_OK) == 0 ? exact : proc_path(process, "root") + mapping.path;
+// The first and the last also reach a deleted file, but the first needs privileges.
+std::vector<std::string> paths_to_mapping(ProcessId process, const CodeMapping& mapping) {
+  const ThreadId thread = living_thread(process);
+  return {proc_path(thread, fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end)),
+          path_within(thread, mapping.path), mapping.path, proc_path(thread, "exe")};
+}
+
+std::string path_within(ProcessId process, const std::string& path) {
+  return proc_path(process, "root") + path;
 }
 
 // Every process of this word size has the same vDSO, so the recorder's own will do.

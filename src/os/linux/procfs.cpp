@@ -1,6 +1,9 @@
 #include "linux/procfs.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
+
+#include <climits>
 
 #include "posix/descriptor.hpp"
 #include "utilities/text.hpp"
@@ -13,7 +16,18 @@ Nanos ticks_to_nanos(std::string_view ticks) {
   return parse_number<Nanos>(ticks).value_or(0) * tick;
 }
 
+// Also drops the blanks after it.
+std::string_view take_word(std::string_view& text) {
+  const std::string_view word = text.substr(0, text.find_first_of(" \n"));
+  text.remove_prefix(std::min(text.find_first_not_of(" \n", word.size()), text.size()));
+  return word;
+}
+
 }  // namespace
+
+std::string task_path(ProcessId process, ThreadId thread, std::string_view name) {
+  return proc_path(process, "task/" + std::to_string(thread) + "/" + std::string(name));
+}
 
 std::string proc_path(ProcessId process, std::string_view name) {
   return "/proc/" + std::to_string(process) + "/" + std::string(name);
@@ -29,6 +43,50 @@ std::string read_system_file(const std::string& path) {
   return text;
 }
 
+std::string read_link(const std::string& path) {
+  char target[PATH_MAX];
+  const ssize_t size = readlink(path.c_str(), target, sizeof target);
+  return {target, static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
+std::vector<int64_t> numbered_entries(const std::string& directory) {
+  std::vector<int64_t> numbers;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(directory.c_str()), closedir);
+  while (const dirent* entry = stream != nullptr ? readdir(stream.get()) : nullptr) {
+    if (const std::optional<int64_t> number = parse_number<int64_t>(entry->d_name))
+      numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+ThreadId living_thread(ProcessId process) {
+  if (!read_link(proc_path(process, "exe")).empty()) return process;
+  for (const ThreadId thread : numbered_entries(proc_path(process, "task"))) {
+    if (thread != process) return thread;
+  }
+  return process;
+}
+
+ProcessId innermost_id(ProcessId process) {
+  const std::string status = read_system_file(proc_path(process, "status"));
+  const std::vector<std::string_view> ids = split(value_of_line(status, "NSpid").value_or(""), " \t");
+  return ids.empty() ? process : parse_number<ProcessId>(ids.back()).value_or(process);
+}
+
+bool has_seccomp_filter() {
+  return number_of_line(read_system_file("/proc/self/status"), "Seccomp").value_or(0) != 0;
+}
+
+std::string_view undeleted(std::string_view path) {
+  constexpr std::string_view kMark = " (deleted)";
+  return path.ends_with(kMark) ? path.substr(0, path.size() - kMark.size()) : path;
+}
+
+std::string code_path(std::string_view name) {
+  if (name == "[vdso]") return std::string(kSystemImage);
+  return std::string(name.starts_with('/') && !name.starts_with("//") ? undeleted(name) : "");
+}
+
 std::optional<TaskStat> parse_task_stat(std::string_view text) {
   // The name before it may hold anything, parentheses too.
   const size_t name_end = text.rfind(')');
@@ -38,11 +96,21 @@ std::optional<TaskStat> parse_task_stat(std::string_view text) {
   const auto field = [&](size_t number) { return words[number - 3]; };
   if (words.size() < 20) return std::nullopt;
   TaskStat stat;
+  const size_t name_start = std::min(text.find('(') + 1, name_end);
+  stat.name = text.substr(name_start, name_end - name_start);
   stat.state = field(3)[0];
+  stat.parent = parse_number<ProcessId>(field(4)).value_or(0);
+  constexpr uint64_t kKernelThreadFlag = 0x200000;
+  stat.is_kernel_thread = (parse_number<uint64_t>(field(9)).value_or(0) & kKernelThreadFlag) != 0;
   stat.times.own = {ticks_to_nanos(field(14)), ticks_to_nanos(field(15))};
   stat.times.children = {ticks_to_nanos(field(16)), ticks_to_nanos(field(17))};
   stat.threads = parse_number<int64_t>(field(20)).value_or(0);
   stat.start_ticks = parse_number<uint64_t>(field(22)).value_or(0);
+  if (words.size() >= 36) {
+    stat.stack_start = parse_number<Address>(field(28)).value_or(0);
+    // It sends its parent no signal when it ends.
+    stat.is_secondary_thread = field(38) == "-1";
+  }
   if (words.size() >= 50) stat.wait_status = parse_number<int>(field(52)).value_or(0);
   return stat;
 }
@@ -58,19 +126,34 @@ std::optional<MachineCpuTimes> parse_machine_times(std::string_view proc_stat) {
   return times;
 }
 
+std::optional<ThreadActivity> parse_thread_activity(std::string_view text) {
+  const auto cpu = parse_number<Nanos>(take_word(text));
+  const auto queued = parse_number<Nanos>(take_word(text));
+  const auto turns = parse_number<uint64_t>(take_word(text));
+  return cpu && queued && turns ? std::optional(ThreadActivity{*cpu, *queued, *turns}) : std::nullopt;
+}
+
+std::vector<Region> parse_regions(std::string_view maps) {
+  std::vector<Region> regions;
+  for (std::string_view line : split(maps, "\n")) {
+    const std::string_view range = take_word(line);
+    const std::string_view rights = take_word(line);
+    const auto offset = parse_number<uint64_t>(take_word(line), 16);
+    take_word(line);
+    const auto inode = parse_number<uint64_t>(take_word(line));
+    const size_t dash = range.find('-');
+    const auto start = parse_number<Address>(range.substr(0, dash), 16);
+    const auto end = parse_number<Address>(range.substr(dash + 1), 16);
+    if (start && end && offset && inode && rights.size() == 4)
+      regions.push_back({*start, *end, rights[1] == 'w', rights[2] == 'x', *offset, *inode, line});
+  }
+  return regions;
+}
+
 std::vector<CodeMapping> parse_code_mappings(std::string_view maps) {
   std::vector<CodeMapping> mappings;
-  for (const std::string_view line : split(maps, "\n")) {
-    const size_t path_start = line.find('/');
-    if (path_start == std::string_view::npos) continue;
-    const std::vector<std::string_view> words = split(line.substr(0, path_start), " ");
-    if (words.size() != 5 || words[1].find('x') == std::string_view::npos) continue;
-    const size_t dash = words[0].find('-');
-    const auto start = parse_number<Address>(words[0].substr(0, dash), 16);
-    const auto end = parse_number<Address>(words[0].substr(dash + 1), 16);
-    const auto offset = parse_number<uint64_t>(words[2], 16);
-    if (start && end && offset)
-      mappings.push_back({*start, *end, *offset, std::string(line.substr(path_start))});
+  for (const Region& region : parse_regions(maps)) {
+    if (region.is_code && region.path.starts_with('/')) mappings.push_back(region.as_code());
   }
   return mappings;
 }

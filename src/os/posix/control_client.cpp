@@ -24,10 +24,8 @@ Result<Descriptor> connect_to_recorder(ProcessId process) {
   const bool published = lstat(path.c_str(), &status) == 0;
   if (!published && !exists(process)) return Error{"there is no such process"};
   if (!published) {
-    return Error{
-        "it has no recorder that takes commands.\nStart it with `nfr -XX:StartFlightRecording PROGRAM`, or "
-        "with "
-        "libnfr and NFR_OPTIONS."};
+    return Error{fmt::format("it has no recorder that takes commands.\n`nfr cmd {} JFR.start` attaches one.",
+                             process)};
   }
   if (!S_ISSOCK(status.st_mode)) return Error{path + " is not a socket"};
   if (geteuid() != 0 && status.st_uid != geteuid()) {
@@ -82,6 +80,10 @@ Result<ControlReply> send_command(ProcessId process, const std::string& command,
   const bool known = *status >= 0 && *status <= static_cast<int>(ControlReply::Outcome::unknown_command);
   return ControlReply{known ? static_cast<ControlReply::Outcome>(*status) : ControlReply::Outcome::failed,
                       reply.substr(newline + 1)};
+}
+
+bool has_recorder(ProcessId process) {
+  return connect_to(socket_path(kNfrSocketPrefix, process)) || (errno != ENOENT && errno != ECONNREFUSED);
 }
 
 std::vector<ProcessId> published_processes() {

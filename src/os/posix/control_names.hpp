@@ -19,6 +19,7 @@ class ControlNames {
 
   // As ControlServer::publish.
   Status publish(const std::vector<ProcessId>& processes);
+  bool has(ProcessId process) const { return is_ours(socket_path(kNfrSocketPrefix, process)); }
   int listener() const { return listener_.get(); }
   // When publish next looks for names that have been deleted.
   int64_t next_check() const { return next_check_; }

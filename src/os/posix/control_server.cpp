@@ -81,6 +81,8 @@ class SocketServer : public ControlServer {
  public:
   Status publish(const std::vector<ProcessId>& processes) override { return names_.publish(processes); }
 
+  bool answers_for(ProcessId process) const override { return names_.has(process); }
+
   void add_waits(WaitSet& waits) const override {
     waits.add(names_.listener());
     waits.wake_by(names_.next_check());

@@ -79,6 +79,7 @@ class Child : public LaunchedProgram {
     int error = id_ < 0 ? errno : 0;
     childs_end = Descriptor();
     relay_.start(id_);
+    raise_descriptor_limit();
     if (id_ > 0 && before_start) {
       if (Status ready = before_start(id_); !ready) {
         shutdown(channel.get(), SHUT_WR);
@@ -92,7 +93,6 @@ class Child : public LaunchedProgram {
     errno = error;
     if (error != 0) return last_system_error();
     give_up_inherited_descriptors();
-    raise_descriptor_limit();
     return {};
   }
 
@@ -102,11 +102,17 @@ class Child : public LaunchedProgram {
   std::optional<ProgramEnd> attend() override {
     relay_.relay();
     siginfo_t state{};
-    if (waitid(P_PID, id_, &state, WSTOPPED | WNOHANG) == 0 && state.si_pid != 0)
-      relay_.follow_stop(state.si_status);
-    state = {};
-    if (waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid == 0)
+    // The stops of the suspend source show here too, and must be left as they are.
+    if (waitid(P_PID, id_, &state, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid == 0 ||
+        state.si_code == CLD_TRAPPED) {
       return std::nullopt;
+    }
+    if (state.si_code == CLD_STOPPED) {
+      siginfo_t consumed{};
+      waitid(P_PID, id_, &consumed, WSTOPPED | WNOHANG);
+      relay_.follow_stop(state.si_status);
+      return std::nullopt;
+    }
     if (state.si_code == CLD_EXITED) return ProgramEnd{state.si_status, std::nullopt, false};
     return ProgramEnd{std::nullopt, state.si_status, state.si_code == CLD_DUMPED};
   }

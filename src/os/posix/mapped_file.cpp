@@ -68,6 +68,12 @@ Result<std::unique_ptr<MappedFile>> map_file(const std::string& path) {
   return std::make_unique<Mapping>(start, size);
 }
 
+Result<uint64_t> file_number(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return last_system_error();
+  return static_cast<uint64_t>(status.st_ino);
+}
+
 Result<std::string> file_identity(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return last_system_error();

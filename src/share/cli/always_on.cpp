@@ -4,8 +4,8 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/record_agent.hpp"
 #include "cli/recorder_service.hpp"
+#include "cli/source_choice.hpp"
 #include "runtime/background.hpp"
 #include "utilities/text.hpp"
 
@@ -21,7 +21,7 @@ os::ProgramEnd serve_as_parent(RecorderService& service, os::LaunchedProgram& pr
     waits.add(program.handle());
     service.add_waits(waits);
     waits.wait();
-    if (const auto end = waits.is_ready(program.handle()) ? program.attend() : std::nullopt) return *end;
+    if (const auto end = program.attend()) return *end;
     service.step(waits);
   }
 }
@@ -54,16 +54,21 @@ int run_with_flags(std::span<const std::string> words) {
   };
   const Result<std::string> path = os::find_program(program[0]);
   if (!path) return cannot_run(path.error());
-  const Result<AgentPlan> agent = plan_agent(*path);
-  if (!agent) return fail(agent.error().message);
+  const Result<LaunchPlan> plan = plan_launch(*path, "auto");
+  if (!plan) return fail(plan.error().message);
   auto service = std::make_unique<RecorderService>();
-  const Result<std::string> address = service->listen(*start_up);
-  if (!address) return fail(address.error().message);
+  auto agents =
+      plan->uses_agent ? RecorderService::listen(*start_up) : std::pair<std::string, jfr::ChosenSource>();
+  if (!agents) return fail(agents.error().message);
 
   Status started;
-  auto launched = os::launch(*path, program, {agent->library, *address}, [&](ProcessId process) {
-    if (!agent->obstacle.empty()) note(why_no_samples(program[0], *agent));
-    return started = service->start(process, describe_launch(*path, program), *start_up, true);
+  auto launched = os::launch(*path, program, {plan->agent.library, agents->first}, [&](ProcessId process) {
+    if (plan->uses_agent && !plan->agent.obstacle.empty()) note(why_no_samples(program[0], plan->agent));
+    Result<jfr::ChosenSource> source =
+        plan->uses_agent ? std::move(agents->second) : plan->open(process, first_interval(*start_up));
+    if (!source) return started = Error{"cannot start recording: " + source.error().message};
+    return started =
+               service->start(process, describe_launch(*path, program), std::move(*source), *start_up, true);
   });
   if (!launched) return started ? cannot_run(launched.error()) : fail(started.error().message);
 
@@ -71,7 +76,7 @@ int run_with_flags(std::span<const std::string> words) {
   const bool saved = service->on_root_end(end, [&] { return (*launched)->reap(); });
   launched->reset();
   if (!service->is_finished()) {
-    if (!os::continue_in_background()) os::exit_like(end);
+    service->move_to_background([&] { os::exit_like(end); });
     service->serve_in_background();
     return kDone;
   }
@@ -85,7 +90,7 @@ int run_for_agent(std::span<const std::string> words) {
   if (process <= 0) return wrong_usage(words[0] + " is for libnfr's own use");
   os::leave_program();
   const auto answer = [](int status, const std::string& address = "") {
-    os::answer_agent(status, address);
+    os::answer_starter(status, address);
     return status;
   };
 
@@ -103,16 +108,17 @@ int run_for_agent(std::span<const std::string> words) {
   if (words[0] == "--add-to") return answer(add_to_running_recorder(process, *start_up));
 
   auto service = std::make_unique<RecorderService>();
-  const Result<std::string> address = service->listen(*start_up);
+  auto agents = RecorderService::listen(*start_up);
   const jfr::ProgramStart program{.command = shell_quote(os::arguments_of(process).value_or({})),
                                   .environment = os::initial_environment(process).value_or({})};
-  const Status started = address ? service->start(process, program, *start_up, false) : address.error();
+  const Status started =
+      agents ? service->start(process, program, std::move(agents->second), *start_up, false) : agents.error();
   if (!started) {
     // Whoever sees the program fail must find nothing left.
     service.reset();
     return answer(fail(started.error().message));
   }
-  answer(kDone, *address);
+  answer(kDone, agents->first);
   service->serve_in_background();
   return kDone;
 }

@@ -47,6 +47,7 @@ void note(const std::string& message);
 std::unique_ptr<Command> make_record_command();
 std::unique_ptr<Command> make_cmd_command();
 std::unique_ptr<Command> make_list_command();
+std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_assemble_command();
 std::unique_ptr<Command> make_summary_command();
 std::unique_ptr<Command> make_view_command();

@@ -20,6 +20,7 @@ class ExportCommand final : public Command {
     options.positional("FILE", path_, kInputHelp);
     options.option("--format", "FORMAT", format_,
                    "collapsed (the default): `root;...;leaf COUNT` for each stack");
+    options.flag("--wall", wall_, kWallHelp);
     options.option("-o,--output", "OUT", output_path_, "Write to OUT instead of standard output");
     options.footer("Example: nfr export --format collapsed -o app.collapsed app.jfr");
   }
@@ -35,7 +36,7 @@ class ExportCommand final : public Command {
       return wrong_usage(
           fmt::format("the output {} is the recording itself. Choose another name.", output_path_));
     }
-    report::Profile profile;
+    report::Profile profile{.is_wall_clock = wall_};
     return process_recording(
         path_, [&](const consumer::Chunk& chunk) { return profile.add(chunk); },
         [&] { return write(profile); });
@@ -46,12 +47,13 @@ class ExportCommand final : public Command {
     Output output(output_path_);
     report::write_collapsed(profile, [&](std::string_view text) { return output.write(text); });
     const int status = output.finish();
-    if (profile.samples == 0) note(std::string(report::kNoSamples));
+    if (profile.samples == 0) note(report::why_empty(profile));
     if (report::has_notable_losses(profile)) note(report::describe_losses(profile));
     return status;
   }
 
   std::string path_;
+  bool wall_ = false;
   std::string format_{kFormats[0]};
   std::string output_path_ = "-";
 };

@@ -10,6 +10,7 @@ namespace nfr::cli {
 inline constexpr int kDamagedInput = 3;
 
 inline constexpr const char* kInputHelp = "The recording; - reads standard input";
+inline constexpr const char* kWallHelp = "Wall-clock time, waiting included, instead of CPU time";
 
 // Gives each sound chunk of the recording at `path` to `visit`, then calls `finish` if there was any.
 // Reports what could not be read, and returns the exit status, which a failure of `finish` decides.

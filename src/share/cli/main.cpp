@@ -19,9 +19,11 @@ struct CommandEntry {
 };
 
 constexpr std::array kCommands{
-    CommandEntry{"record", "Run a program and record where its CPU time goes", make_record_command},
+    CommandEntry{"record", "Record where the time of a program or a running process goes",
+                 make_record_command},
     CommandEntry{"cmd", "Start, check, dump or stop recordings in a running program", make_cmd_command},
     CommandEntry{"list", "Show the programs that take those commands", make_list_command},
+    CommandEntry{"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command},
     CommandEntry{"assemble", "Make a recording from the repository of a killed recorder",
                  make_assemble_command},
     CommandEntry{"view", "Show a recording as a table, such as its hottest functions", make_view_command},
@@ -40,6 +42,7 @@ std::string overview() {
          "  --version   Show the version\n\n"
          "To find where a program spends its time:\n"
          "  nfr record -o app.jfr -- PROGRAM ARG...\n"
+         "  nfr record -o app.jfr -p PID -d 30s\n"
          "  nfr view hot-methods app.jfr\n\n"
          "To keep its last minutes at hand (-XX:StartFlightRecording:help lists the options):\n"
          "  nfr -XX:StartFlightRecording:maxage=15m PROGRAM ARG...\n"

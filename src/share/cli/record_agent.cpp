@@ -10,12 +10,12 @@
 #include "runtime/mapped_file.hpp"
 #include "runtime/process.hpp"
 #include "symbols/elf_file.hpp"
+#include "symbols/go_table.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
-namespace {
 
-Result<std::string> find_library() {
+Result<std::string> find_agent_library() {
   const Result<std::string> self = os::own_executable();
   if (!self) return Error{"cannot find the agent: " + self.error().message};
   const std::filesystem::path library =
@@ -28,10 +28,8 @@ Result<std::string> find_library() {
   return library.string();
 }
 
-}  // namespace
-
 Result<AgentPlan> plan_agent(const std::string& program_path) {
-  const Result<std::string> library = find_library();
+  const Result<std::string> library = find_agent_library();
   if (!library) return library.error();
   AgentPlan plan{*library, os::privileges_bar_agent(program_path)};
   const auto file = os::map_file(program_path);
@@ -39,7 +37,10 @@ Result<AgentPlan> plan_agent(const std::string& program_path) {
   const ElfFile program((*file)->bytes());
   if (program.header().machine != kCpuAbi.elf_machine)
     return AgentPlan{"", "it is built for another CPU or word size"};
-  if (program.segment(elf::kInterpreter) == nullptr) plan.obstacle = "it is statically linked";
+  if (!plan.obstacle.empty()) return plan;
+  if (program.segment(elf::kInterpreter) == nullptr)
+    return AgentPlan{*library, "it is statically linked", true};
+  if (is_go_program(program)) return AgentPlan{*library, "Go takes the agent's signal for itself", true};
   return plan;
 }
 

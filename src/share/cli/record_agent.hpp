@@ -12,7 +12,11 @@ struct AgentPlan {
   std::string library;
   // Why the program itself will have no samples; empty if nothing is known to stand in the way.
   std::string obstacle;
+  // The obstacle is none to a source that works from outside.
+  bool is_open_to_other_sources = false;
 };
+
+Result<std::string> find_agent_library();
 
 // Fails if the agent's library is missing.
 Result<AgentPlan> plan_agent(const std::string& program_path);

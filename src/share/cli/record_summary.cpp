@@ -6,6 +6,15 @@
 #include "utilities/units.hpp"
 
 namespace nfr::cli {
+namespace {
+
+std::string_view why_unsampled(std::string_view source) {
+  return source == "agent"  ? " (in static, setuid or very short-lived programs or threads)"
+         : source == "proc" ? " (this source takes no CPU samples)"
+                            : " (in setuid or very short-lived programs or threads)";
+}
+
+}  // namespace
 
 std::string summary_line(const RecordOutcome& outcome) {
   const jfr::SamplingTotals& totals = outcome.totals;
@@ -16,16 +25,20 @@ std::string summary_line(const RecordOutcome& outcome) {
   if (totals.truncated > 0) line += fmt::format(", {} truncated", format_count(totals.truncated));
   // Less than this is the rounding of the last interval.
   const Nanos all_cpu = totals.sampled_cpu + totals.unsampled_cpu;
+  const auto with_share = [&](Nanos cpu) {
+    return fmt::format("{} of CPU ({}%)", format_duration(cpu),
+                       (100 * (cpu / kMicrosecond) + all_cpu / kMicrosecond / 2) / (all_cpu / kMicrosecond));
+  };
+  if (totals.stackless_cpu > 0)
+    line += fmt::format(", {} as [system time] without stacks", with_share(totals.stackless_cpu));
   if (totals.unsampled_cpu > std::max(2 * outcome.interval, all_cpu / 100)) {
-    line += fmt::format(
-        ", {} of CPU ({}%) unsampled{}", format_duration(totals.unsampled_cpu),
-        (100 * (totals.unsampled_cpu / kMicrosecond) + all_cpu / kMicrosecond / 2) / (all_cpu / kMicrosecond),
-        totals.unsampled_cpu > all_cpu / 2 ? " (in static, setuid or very short-lived programs or threads)"
-                                           : "");
+    line += fmt::format(", {} unsampled{}", with_share(totals.unsampled_cpu),
+                        totals.unsampled_cpu > all_cpu / 2 ? why_unsampled(outcome.source) : "");
   }
   if (outcome.still_running > 0)
     line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));
-  return line + fmt::format(", source {}. View it: nfr view hot-methods {}", outcome.source,
+  return line + fmt::format(", source {}. View it: nfr view hot-methods {}{}", outcome.source,
+                            outcome.has_wall_clock ? "--wall " : "",
                             printable(shell_quote({&outcome.path, 1})));
 }
 

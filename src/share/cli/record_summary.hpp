@@ -13,6 +13,7 @@ struct RecordOutcome {
   std::string_view source;
   // Descendants that outlive the program.
   size_t still_running;
+  bool has_wall_clock;
 };
 
 // One line: the file, the samples, every kind of loss, the source, and how to view it.

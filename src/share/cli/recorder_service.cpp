@@ -18,6 +18,8 @@ namespace {
 // A service manager asks all processes to end at once, and the program's last moments are worth having.
 constexpr Nanos kTerminationGrace = 5 * kSecond;
 
+Error refuse(const Error& error) { return {"cannot start recording: " + error.message}; }
+
 std::string on_one_line(std::string text) {
   for (size_t at = text.find("\n\n"); at != std::string::npos; at = text.find("\n\n"))
     text.replace(at, 2, 1, ' ');
@@ -33,34 +35,49 @@ std::string working_directory() {
 
 RecorderService::RecorderService() : manager_(working_directory(), note) {}
 
-Result<std::string> RecorderService::listen(const dcmd::StartUp& start_up) {
+Nanos first_interval(const dcmd::StartUp& start_up) {
   jfr::Settings first = jfr::Settings::off();
   for (const jfr::RecordingOptions& recording : start_up.recordings) {
     if (recording.delay == 0) first.merge(recording.settings);
   }
-  auto listener = os::listen_for_agents(first.sampling_interval());
-  if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
-  listener_ = std::move(*listener);
-  return listener_->address();
+  return first.sampling_interval();
 }
 
-Status RecorderService::start(ProcessId root, jfr::ProgramStart program, const dcmd::StartUp& start_up,
-                              bool is_parent) {
-  is_parent_ = is_parent;
-  const auto refuse = [](const Error& error) { return Error{"cannot start recording: " + error.message}; };
+Result<std::pair<std::string, jfr::ChosenSource>> RecorderService::listen(const dcmd::StartUp& start_up) {
+  auto listener = os::listen_for_agents(first_interval(start_up));
+  if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
+  std::string address = (*listener)->address();
+  return std::pair(std::move(address), jfr::ChosenSource{jfr::make_agent_source(std::move(*listener)),
+                                                         "the agent has been in the program from its start"});
+}
+
+Status RecorderService::attach(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source) {
   if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
-  manager_.recorder().attach(root, std::move(program), jfr::make_agent_source(std::move(listener_)),
-                             "the agent has been in the program from its start");
+  manager_.recorder().attach(root, std::move(program), std::move(source), true);
+  is_attached_ = true;
+  return {};
+}
+
+Status RecorderService::open_control() {
+  auto control = os::make_control_server();
+  if (!control) return control.error();
+  control_ = std::move(*control);
+  return publish();
+}
+
+Status RecorderService::start(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source,
+                              const dcmd::StartUp& start_up, bool is_parent) {
+  is_parent_ = is_parent;
+  if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
+  manager_.recorder().attach(root, std::move(program), std::move(source), false);
   if (const Status configured = manager_.configure(start_up.configuration); !configured)
     return refuse(configured.error());
   for (const jfr::RecordingOptions& options : start_up.recordings) {
     if (const auto started = manager_.start(options); !started) return refuse(started.error());
   }
 
-  auto control = os::make_control_server();
-  if (control) control_ = std::move(*control);
   // The recordings are worth having without it.
-  if (const Status published = control ? publish() : control.error(); !published) {
+  if (const Status published = open_control(); !published) {
     note("commands may not reach this recorder: " + published.error().message);
   }
   for (const std::string& text : start_up.notes) note(text);
@@ -132,6 +149,13 @@ bool RecorderService::finish_or_go_on(std::string_view reason, bool orderly, boo
   return saved;
 }
 
+void RecorderService::move_to_background(const std::function<void()>& leave) {
+  manager_.between_chunks([&] {
+    manager_.recorder().prepare_for_fork();
+    if (!os::continue_in_background()) leave();
+  });
+}
+
 void RecorderService::serve_in_background() {
   jfr::FlightRecorder& recorder = manager_.recorder();
   // So as not to keep a file system busy. Every path has been made absolute.
@@ -140,7 +164,8 @@ void RecorderService::serve_in_background() {
   for (Nanos deadline = kForever; !finished_;) {
     // A daemon lets go of its streams, and whoever started it may be waiting for that.
     if (recorder.tree().root() != recorder.first_root()) os::give_up_standard_error();
-    if (os::termination_requested()) deadline = std::min(deadline, os::monotonic_time() + kTerminationGrace);
+    if (os::termination_requested())
+      deadline = std::min(deadline, os::monotonic_time() + (is_attached_ ? 0 : kTerminationGrace));
     os::WaitSet waits;
     waits.wake_by(deadline);
     add_waits(waits);
@@ -150,6 +175,8 @@ void RecorderService::serve_in_background() {
       on_root_end(*end);
     } else if (os::monotonic_time() >= deadline) {
       finish_or_go_on("The recorder was told to end", false, true);
+    } else if (is_attached_ && !has_recordings()) {
+      finish_or_go_on("Nothing is left to record", true, true);
     }
   }
   if (control_ != nullptr && recorder.tree().root_end()) static_cast<void>(control_->publish({}));

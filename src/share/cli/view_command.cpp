@@ -17,6 +17,7 @@ class ViewCommand final : public Command {
   void declare(Options& options) override {
     options.positional("VIEW", view_, "What to show: hot-methods");
     options.positional("FILE", path_, kInputHelp);
+    options.flag("--wall", wall_, kWallHelp);
     options.option("--width", "N", width_,
                    fmt::format("Shorten names to fit N columns (default {})", width_));
     options.option("--limit", "N", rows_, fmt::format("Show N rows; 0 shows all (default {})", rows_));
@@ -39,7 +40,7 @@ class ViewCommand final : public Command {
     if (!rows)
       return wrong_usage(fmt::format("--limit takes a number of rows, or 0 for all, not '{}'.", rows_));
 
-    report::Profile profile;
+    report::Profile profile{.is_wall_clock = wall_};
     return process_recording(
         path_, [&](const consumer::Chunk& chunk) { return profile.add(chunk); },
         [&] {
@@ -50,6 +51,7 @@ class ViewCommand final : public Command {
  private:
   std::string view_;
   std::string path_;
+  bool wall_ = false;
   std::string width_ = std::to_string(report::TableLimits().width);
   std::string rows_ = std::to_string(report::TableLimits().rows);
 };

@@ -53,7 +53,8 @@ std::string heading(const Profile& profile) {
   std::string text = "Hot methods: " + count_of(profile.samples, "sample");
   if (profile.sampled_cpu > 0) {
     if (!profile.interval_varies) text += " of " + exact_duration(profile.interval);
-    text += fmt::format(", {} of CPU time", format_duration(profile.sampled_cpu));
+    text += fmt::format(", {} of {} time", format_duration(profile.sampled_cpu),
+                        profile.is_wall_clock ? "threads' wall-clock" : "CPU");
   }
   return text + "\n\n";
 }
@@ -135,7 +136,7 @@ std::vector<HotMethod> rank_methods(const Profile& profile) {
 
 std::string format_hot_methods(const Profile& profile, const TableLimits& limits) {
   const std::string losses = describe_losses(profile);
-  if (profile.samples == 0) return fmt::format("{}\n{}", kNoSamples, losses);
+  if (profile.samples == 0) return fmt::format("{}\n{}", why_empty(profile), losses);
 
   const std::vector<HotMethod> methods = rank_methods(profile);
   const size_t shown = limits.rows == 0 ? methods.size() : std::min(limits.rows, methods.size());

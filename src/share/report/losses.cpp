@@ -32,6 +32,11 @@ std::string describe_dropped(const Profile& profile) {
 
 }  // namespace
 
+std::string why_empty(const Profile& profile) {
+  return profile.is_wall_clock ? "The recording has no wall-clock samples. `nfr record --wall` takes them."
+                               : "The recording has no CPU samples (jdk.ExecutionSample events).";
+}
+
 std::string format_share(double part, double whole) {
   const double percent = whole > 0 ? 100 * part / whole : 0;
   if (part > 0 && percent < 0.05) return "<0.1%";

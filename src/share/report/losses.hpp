@@ -4,8 +4,7 @@
 
 namespace nfr::report {
 
-inline constexpr std::string_view kNoSamples =
-    "The recording has no CPU samples (jdk.ExecutionSample events).";
+std::string why_empty(const Profile& profile);
 
 // "12.5%". A share that is neither nothing nor all never shows as either.
 std::string format_share(double part, double whole);

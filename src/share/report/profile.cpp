@@ -31,8 +31,8 @@ int64_t amount_of(const Value& value) { return std::max<int64_t>(static_cast<int
 // Reads one chunk's events, and holds back what they say until all of the chunk has proved sound.
 class ChunkProfile {
  public:
-  ChunkProfile(const Chunk& chunk, const ConstantPools& constants, Losses losses_so_far)
-      : chunk_(chunk), constants_(constants), losses_(std::move(losses_so_far)) {}
+  ChunkProfile(const Chunk& chunk, const ConstantPools& constants, const Profile& so_far)
+      : chunk_(chunk), constants_(constants), is_wall_clock_(so_far.is_wall_clock), losses_(so_far.losses) {}
 
   Status read_events() {
     consumer::RecordCursor cursor = chunk_.records();
@@ -40,8 +40,14 @@ class ChunkProfile {
       const auto is = [&](const Type* type) { return type != nullptr && type->id == record.type_id; };
       ByteReader in(record.body);
       if (is(sample_type_)) {
-        samples_by_stack_[sample_fields_.read(in)[0].number()]++;
-      } else if (is(unsampled_type_)) {
+        const auto [stack, duration] = sample_fields_.read(in);
+        uint64_t& sum = samples_by_stack_[stack.number()];
+        sum = is_wall_clock_
+                  ? static_cast<uint64_t>(saturating_add(static_cast<int64_t>(sum), amount_of(duration)))
+                  : sum + 1;
+      } else if (is(source_type_)) {
+        source_ = constants_.text(source_fields_.read(in)[0], storage_, kMaxSettingLength);
+      } else if (is(unsampled_type_) && !is_wall_clock_) {
         const auto time = static_cast<Nanos>(unsampled_fields_.read(in)[0].number());
         losses_.unsampled_cpu = saturating_add(losses_.unsampled_cpu, time);
       } else if (is(loss_type_)) {
@@ -61,7 +67,13 @@ class ChunkProfile {
   Status place_stacks(Profile& profile) {
     StackDecoder decoder(chunk_, constants_, sample_fields_.type_of(0), is_ours(), profile.functions);
     Stack stack;
-    for (const auto& [key, count] : samples_by_stack_) {
+    // What is left of a period goes to the next stack, so that many short waits still add up.
+    const auto period = static_cast<uint64_t>(std::max(interval_, kMillisecond));
+    uint64_t carried = period / 2;
+    for (const auto& [key, sum] : samples_by_stack_) {
+      const uint64_t count = is_wall_clock_ ? (carried + sum) / period : sum;
+      carried = (carried + sum) % period;
+      if (count == 0) continue;
       if (Status decoded = decoder.decode(key, stack); !decoded) return decoded;
       if (stack.truncated) losses_.truncated_stacks += count;
       if (stack.frames.empty()) {
@@ -86,6 +98,7 @@ class ChunkProfile {
     }
     profile.samples += samples;
     profile.losses = std::move(losses_);
+    if (!source_.empty()) profile.source = printable(source_);
     if (samples == 0) return;
     if (profile.samples > samples && profile.interval != interval_) profile.interval_varies = true;
     profile.interval = interval_;
@@ -115,16 +128,22 @@ class ChunkProfile {
 
   const Chunk& chunk_;
   const ConstantPools& constants_;
-  const Type* sample_type_ = find_jdk_event(chunk_, "ExecutionSample");
+  const bool is_wall_clock_;
+  const Type* sample_type_ = is_wall_clock_ ? chunk_.metadata().find("nfr.WallClockSample")
+                                            : find_jdk_event(chunk_, "ExecutionSample");
+  const Type* source_type_ = chunk_.metadata().find("nfr.SampleSource");
   const Type* setting_type_ = find_jdk_event(chunk_, "ActiveSetting");
   const Type* loss_type_ = find_jdk_event(chunk_, "DataLoss");
   const Type* unsampled_type_ = chunk_.metadata().find("nfr.UnsampledCPU");
-  const FieldPicker<1> sample_fields_{sample_type_, {"stackTrace"}};
+  const FieldPicker<2> sample_fields_{sample_type_, {"stackTrace", "duration"}};
+  const FieldPicker<1> source_fields_{source_type_, {"source"}};
   const FieldPicker<3> setting_fields_{setting_type_, {"id", "name", "value"}};
   const FieldPicker<3> loss_fields_{loss_type_, {"amount", "samples", "reason"}};
   const FieldPicker<1> unsampled_fields_{unsampled_type_, {"cpuTime"}};
 
+  // Counts, or nanoseconds of wall-clock time.
   consumer::KeyMap<uint64_t> samples_by_stack_;
+  std::string source_;
   std::vector<std::pair<CallTree::NodeId, uint64_t>> leaves_;
   Nanos interval_ = 0;
   Losses losses_;
@@ -136,7 +155,7 @@ class ChunkProfile {
 Status Profile::add(const Chunk& chunk) {
   const Result<ConstantPools> constants = ConstantPools::index(chunk);
   if (!constants) return constants.error();
-  ChunkProfile part(chunk, *constants, losses);
+  ChunkProfile part(chunk, *constants, *this);
   if (Status read = part.read_events(); !read) return read;
   if (Status placed = part.place_stacks(*this); !placed) return placed;
   part.commit(*this);

@@ -21,16 +21,20 @@ struct Losses {
 
 // The execution samples of a recording, added up by stack.
 struct Profile {
+  // Set before the first chunk: the wall-clock samples instead, each count standing for one of their periods.
+  bool is_wall_clock = false;
   FunctionTable functions;
   // Its frames are function ids.
   CallTree calls;
   uint64_t samples = 0;
-  // Zero unless a sample stands for an interval of CPU time, which a JVM's samples do not.
+  // Zero unless a sample stands for an interval of time, which a JVM's samples do not.
   Nanos sampled_cpu = 0;
   // The latest one.
   Nanos interval = 0;
   bool interval_varies = false;
   Losses losses;
+  // Of the latest chunk that names it.
+  std::string source;
 
   // A chunk that fails adds no samples and no losses.
   Status add(const consumer::Chunk& chunk);

@@ -2,9 +2,11 @@
 
 // The recorder's own process: its streams, and its life when it is not its program's parent.
 
+#include <optional>
 #include <string>
 
 #include "runtime/ids.hpp"
+#include "utilities/result.hpp"
 
 namespace nfr::os {
 
@@ -17,8 +19,12 @@ void reserve_standard_streams();
 // For a recorder that an agent has started: makes it independent of the program's terminal and signals, and
 // gives up the descriptors that it inherited, but for the standard streams.
 void leave_program();
-// Tells that agent to go on, with the address to join (or none), or to end the program with `status`.
-void answer_agent(int status, const std::string& address);
+// Starts a copy of this process that is as independent. The original waits for the copy's answer, and gets
+// its status; the copy gets nothing.
+Result<std::optional<int>> split_off_recorder();
+// Tells that agent to go on, with the address to join (or none), or to end the program with `status`; or
+// tells that original its status.
+void answer_starter(int status, const std::string& address);
 
 // Splits the process in two. True in the copy, which carries on as after leave_program().
 bool continue_in_background();
@@ -27,7 +33,12 @@ bool continue_in_background();
 void give_up_standard_output();
 void give_up_standard_error();
 
-// Whether the system has asked a recorder in the background to end.
+// For a recorder in the foreground that has no program of its own: Ctrl-C asks it to end.
+void prepare_to_attach();
+// Ctrl-Z does nothing from now on.
+void refuse_job_control_stops();
+
+// Whether the system or the user has asked the recorder to end.
 bool termination_requested();
 
 }  // namespace nfr::os

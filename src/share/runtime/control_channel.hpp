@@ -28,6 +28,9 @@ class ControlServer {
   // as a real JVM, and restores one that was deleted. Fails if the first process cannot be reached.
   virtual Status publish(const std::vector<ProcessId>& processes) = 0;
 
+  // Whether nfr's own commands for the process come here.
+  virtual bool answers_for(ProcessId process) const = 0;
+
   virtual void add_waits(WaitSet& waits) const = 0;
   // Never waits for a client.
   virtual void serve(const WaitSet& waits,
@@ -38,6 +41,8 @@ Result<std::unique_ptr<ControlServer>> make_control_server();
 
 // The client's side. It sends no signal, so it cannot harm a process that has no recorder.
 Result<ControlReply> send_command(ProcessId process, const std::string& command, Nanos patience);
+// Whether a recorder, of any user, may be answering for it.
+bool has_recorder(ProcessId process);
 // The processes that may have a recorder which this user can reach.
 std::vector<ProcessId> published_processes();
 

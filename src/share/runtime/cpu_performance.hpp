@@ -22,6 +22,8 @@ struct ProcessCpuTimes {
   CpuTimes own;
   // The descendants that it has waited for.
   CpuTimes children;
+  // Tells it from a later process with the same id.
+  uint64_t birth = 0;
 };
 
 // Of an ended process and the descendants that it waited for.

@@ -22,5 +22,7 @@ Result<std::unique_ptr<MappedFile>> map_file(const std::string& path);
 
 // Equal for two paths only while they lead to the same, unchanged file.
 Result<std::string> file_identity(const std::string& path);
+// Tells a file from the others of its file system, and stays the same when it is renamed or deleted.
+Result<uint64_t> file_number(const std::string& path);
 
 }  // namespace nfr::os

@@ -24,6 +24,10 @@ struct CodeMapping {
   Address end = 0;
   uint64_t file_offset = 0;
   std::string path;
+  // As file_number() gives it.
+  uint64_t file_number = 0;
+
+  bool operator==(const CodeMapping&) const = default;
 };
 
 // Tells when a process has ended. It is not misled when the id is used again.
@@ -49,8 +53,10 @@ Result<std::vector<CodeMapping>> code_mappings(ProcessId process);
 void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Address code,
                                   const std::function<bool(const std::string&)>& accept);
 
-// Where the recorder can read the file behind one of code_mappings().
-std::string path_of_mapping(ProcessId process, const CodeMapping& mapping);
+// The same for a mapping.
+std::vector<std::string> paths_to_mapping(ProcessId process, const CodeMapping& mapping);
+// Where the recorder finds what the process knows as `path`.
+std::string path_within(ProcessId process, const std::string& path);
 
 // The library that the system maps into every process and that has no file; empty if there is none.
 ByteSpan system_image();

@@ -1,10 +1,14 @@
 #include "symbols/module_cache.hpp"
 
+#include "runtime/inspection.hpp"
+#include "symbols/memory_image.hpp"
+
 namespace nfr {
 namespace {
 
 // Kept for the next process of a build or a script, which is likely to map the same files.
 constexpr size_t kSpareModules = 128;
+constexpr size_t kHeadSize = 1024;
 
 bool matches(const ElfFile& file, const ModuleClaim& claim) {
   if (file.segments().empty()) return false;
@@ -26,28 +30,74 @@ std::shared_ptr<const Module> ModuleCache::find(ProcessId process, const ModuleC
   std::shared_ptr<Module> found;
   const Address start = claim.bias + ElfFile(claim.head).lowest_address();
   os::for_each_path_to_mapped_file(process, claim.path, start, [&](const std::string& location) {
-    if (std::shared_ptr<Module> module = open(claim.path, location);
+    if (std::shared_ptr<Module> module = open(process, claim.path, location);
         module && matches(module->elf(), claim)) {
       found = std::move(module);
     }
     return found != nullptr;
   });
-  return found || !ElfFile::has_magic(claim.head) ? found : from_bytes(claim.path, claim.head);
+  if (found || !ElfFile::has_magic(claim.head)) return found;
+  found = from_memory(process, claim.path, start);
+  return found && matches(found->elf(), claim) ? found : from_bytes(claim.path, claim.head);
 }
 
 std::optional<MappedModule> ModuleCache::find(ProcessId process, const os::CodeMapping& mapping) {
-  const std::shared_ptr<Module> module = open(mapping.path, os::path_of_mapping(process, mapping));
+  const std::shared_ptr<Module> module = open(process, mapping);
   const auto bias = module ? module->elf().bias_of_mapping(mapping.start, mapping.file_offset) : std::nullopt;
-  return bias ? std::optional(MappedModule(module, *bias)) : std::nullopt;
+  if (!bias) return std::nullopt;
+  MappedModule mapped(module, *bias);
+  // V8 maps a piece of its own code a second time, among its generated code.
+  const bool starts_within_code =
+      mapping.start - *bias > 0 && module->elf().is_code(mapping.start - *bias - 1);
+  if (starts_within_code) std::tie(mapped.start, mapped.end) = std::pair(mapping.start, mapping.end);
+  return mapped;
 }
 
-std::shared_ptr<Module> ModuleCache::open(const std::string& path, const std::string& location) {
+std::optional<bool> ModuleCache::compare_head(const Module& module, ProcessId process, ThreadId thread,
+                                              Address header) {
+  // A module that was put together from memory has another table of sections.
+  constexpr size_t kSkipped = sizeof(elf::Header);
+  uint8_t head[kHeadSize];
+  const ByteSpan own = module.elf().bytes_at(module.elf().lowest_address());
+  const size_t size = std::min(os::read_memory(process, thread, header, head), own.size());
+  if (size <= kSkipped) return std::nullopt;
+  return std::equal(head + kSkipped, head + size, own.begin() + kSkipped);
+}
+
+std::shared_ptr<Module> ModuleCache::open(ProcessId process, const os::CodeMapping& mapping) {
+  if (mapping.path == os::kSystemImage) return from_bytes(mapping.path, os::system_image());
+  const std::vector<std::string> locations = os::paths_to_mapping(process, mapping);
+  for (const std::string& location : locations) {
+    if (const Result<uint64_t> number = os::file_number(location); number && *number == mapping.file_number) {
+      if (std::shared_ptr<Module> module = open(process, mapping.path, location)) return module;
+    }
+  }
+  // Some file systems show a mapping under another number than the file.
+  const Result<Address> header = os::header_of_mapping(process, mapping);
+  if (!header) return nullptr;
+  for (const std::string& location : locations) {
+    std::shared_ptr<Module> module = open(process, mapping.path, location);
+    if (module && !module->elf().build_id().empty() && compare_head(*module, process, 0, *header) == true)
+      return module;
+  }
+  return from_memory(process, mapping.path, *header);
+}
+
+std::shared_ptr<Module> ModuleCache::from_memory(ProcessId process, const std::string& path, Address header) {
+  const std::vector<uint8_t> image = image_from_memory(header, [&](Address address, std::span<uint8_t> into) {
+    return os::read_memory(process, 0, address, into);
+  });
+  return image.empty() ? nullptr : from_bytes(path, image);
+}
+
+std::shared_ptr<Module> ModuleCache::open(ProcessId process, const std::string& path,
+                                          const std::string& location) {
   const Result<std::string> identity = os::file_identity(location);
   if (!identity) return nullptr;
   std::string key = *identity + path;
   if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
   Result<std::unique_ptr<os::MappedFile>> file = os::map_file(location);
-  return file ? add(std::move(key), path, std::move(*file)) : nullptr;
+  return file ? add(std::move(key), path, std::move(*file), process) : nullptr;
 }
 
 std::shared_ptr<Module> ModuleCache::from_bytes(const std::string& path, ByteSpan bytes) {
@@ -57,9 +107,12 @@ std::shared_ptr<Module> ModuleCache::from_bytes(const std::string& path, ByteSpa
 }
 
 std::shared_ptr<Module> ModuleCache::add(std::string key, const std::string& path,
-                                         std::unique_ptr<os::MappedFile> file) {
+                                         std::unique_ptr<os::MappedFile> file, ProcessId process) {
   if (modules_.size() >= size_to_forget_at_) forget_unused();
-  auto module = std::make_shared<Module>(next_id_++, path, std::move(file), debug_directories_);
+  std::vector<std::string> directories = debug_directories_;
+  // A container may have debug files of its own.
+  if (process != 0) directories.push_back(os::path_within(process, std::string(kSystemDebugDirectory)));
+  auto module = std::make_shared<Module>(next_id_++, path, std::move(file), std::move(directories));
   modules_.emplace(std::move(key), module);
   return module;
 }

@@ -6,6 +6,8 @@
 
 namespace nfr {
 
+inline constexpr std::string_view kSystemDebugDirectory = "/usr/lib/debug";
+
 // A module as a process reports it.
 struct ModuleClaim {
   std::string path;
@@ -24,16 +26,25 @@ class ModuleCache {
   // Takes only a file that matches the claim, since the path may lead to a newer one. Without such a file
   // the module is made from its head, which gives its extent and build id. Null without that too.
   std::shared_ptr<const Module> find(ProcessId process, const ModuleClaim& claim);
+  // Likewise. A file that has been deleted, and cannot be opened, is put together from the process's memory.
   std::optional<MappedModule> find(ProcessId process, const os::CodeMapping& mapping);
+
+  // Whether the process has the module's first bytes, with its build id, at `header`. Empty if nothing can be
+  // read there.
+  static std::optional<bool> compare_head(const Module& module, ProcessId process, ThreadId thread,
+                                          Address header);
 
   // Forgets the modules that no process maps, and frees the names of the others.
   void trim();
 
  private:
   // `path` is what the module is called; `location` is where to read it.
-  std::shared_ptr<Module> open(const std::string& path, const std::string& location);
+  std::shared_ptr<Module> open(ProcessId process, const std::string& path, const std::string& location);
+  std::shared_ptr<Module> open(ProcessId process, const os::CodeMapping& mapping);
+  std::shared_ptr<Module> from_memory(ProcessId process, const std::string& path, Address header);
   std::shared_ptr<Module> from_bytes(const std::string& path, ByteSpan bytes);
-  std::shared_ptr<Module> add(std::string key, const std::string& path, std::unique_ptr<os::MappedFile> file);
+  std::shared_ptr<Module> add(std::string key, const std::string& path, std::unique_ptr<os::MappedFile> file,
+                              ProcessId process = 0);
   void forget_unused();
 
   std::vector<std::string> debug_directories_;

@@ -15,6 +15,8 @@ struct MappedModule {
         bias(load_bias),
         module(std::move(mapped)) {}
 
+  // Not just a piece of its code, mapped a second time.
+  bool is_whole() const { return start == bias + module->elf().lowest_address(); }
   bool contains(Address address) const { return address >= start && address < end; }
 
   Address start;
@@ -29,12 +31,20 @@ class ModuleMap {
  public:
   // False, and nothing changes, if its addresses are taken or it has none.
   bool add(const MappedModule& mapped) {
-    const auto after = std::ranges::upper_bound(modules_, mapped.start, {}, &MappedModule::start);
-    const bool overlaps =
-        find(mapped.start) != nullptr || (after != modules_.end() && after->start < mapped.end);
-    if (overlaps || mapped.start >= mapped.end) return false;
-    modules_.insert(after, mapped);
+    if (mapped.start >= mapped.end || overlaps(mapped.start, mapped.end)) return false;
+    modules_.insert(std::ranges::upper_bound(modules_, mapped.start, {}, &MappedModule::start), mapped);
     return true;
+  }
+
+  // Every module that reaches into the range.
+  void remove(Address start, Address end) {
+    std::erase_if(modules_,
+                  [&](const MappedModule& mapped) { return mapped.start < end && start < mapped.end; });
+  }
+
+  bool overlaps(Address start, Address end) const {
+    const auto after = std::ranges::upper_bound(modules_, start, {}, &MappedModule::start);
+    return find(start) != nullptr || (after != modules_.end() && after->start < end);
   }
 
   const MappedModule* find(Address address) const {

@@ -7,8 +7,8 @@
   ActiveSetting or a pooled type other than Thread.
 
   field:  type is a primitive, string or a type's name; pooled="true" stores a key; unit picks the annotations.
-  event:  thread="true" and stack="true" add eventThread and stackTrace; period and enabled are the default
-          settings. fixed="true" cannot be turned off, since a recording would mislead without it.
+  event:  duration, thread and stack add the fields duration, eventThread and stackTrace; period and enabled are the
+          default settings. fixed="true" cannot be turned off, since a recording would mislead without it.
 -->
 <metadata>
   <type name="jdk.types.Symbol" simple="true"><field name="string" type="string"/></type>
@@ -210,5 +210,12 @@
     <field name="signal" type="string" label="Signal"/>
     <field name="code" type="int" label="Signal Code"/>
     <field name="address" type="long" unit="address" label="Fault Address"/>
+  </event>
+  <event name="nfr.WallClockSample" label="Wall Clock Sample" category="Program, Profiling" duration="true"
+         thread="true" stack="true" period="20 ms" enabled="false"
+         description="A share of a thread's elapsed time: in one wait, or running or ready to run">
+    <field name="state" type="jdk.types.Symbol" pooled="true" label="State"/>
+    <field name="systemCall" type="jdk.types.Symbol" pooled="true" label="System Call"/>
+    <field name="waitChannel" type="jdk.types.Symbol" pooled="true" label="Wait Channel"/>
   </event>
 </metadata>

@@ -1,6 +1,7 @@
 #include "jfr/periodic/flight_recorder.hpp"
 
 #include "jfr/metadata/types.hpp"
+#include "jfr/periodic/sampling/wall_sampler.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -10,7 +11,7 @@ constexpr uint64_t kMostUnflushedBytes = kMegabyte;
 constexpr Nanos kNamesLifetime = 10 * kMinute;
 
 std::vector<std::string> with_system_directory(std::vector<std::string> directories) {
-  directories.emplace_back("/usr/lib/debug");
+  directories.emplace_back(kSystemDebugDirectory);
   return directories;
 }
 
@@ -25,20 +26,29 @@ FlightRecorder::FlightRecorder(ChunkStore& store, std::vector<std::string> debug
       samples_(writer_, settings_, tree_),
       periodic_(writer_, settings_, tree_, information_, counters_) {}
 
+FlightRecorder::~FlightRecorder() = default;
+
 Status FlightRecorder::initialize() {
   if (!information_.initialize()) return Error{"the port cannot initialize its CPU information"};
   if (!counters_.initialize()) return Error{"the port cannot initialize its CPU counters"};
   return {};
 }
 
-void FlightRecorder::attach(ProcessId root, ProgramStart program, std::unique_ptr<SampleSource> source,
-                            std::string source_reason) {
-  source_ = std::move(source);
-  source_reason_ = std::move(source_reason);
+void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running) {
+  source_ = std::move(source.source);
+  source_name_ = source_->name();
+  source_reason_ = std::move(source.reason);
   first_root_ = root;
   tree_.add_root(root, std::move(program));
+  source_->attach(sink());
+  if (was_running) tree_.count_cpu_from_now();
   last_trim_ = os::monotonic_time();
   periodic_.attach(last_trim_);
+}
+
+void FlightRecorder::detach() {
+  source_entered_root_ = source_->has_entered_root();
+  source_.reset();
 }
 
 void FlightRecorder::add_waits(os::WaitSet& waits) const {
@@ -48,23 +58,32 @@ void FlightRecorder::add_waits(os::WaitSet& waits) const {
   }
   if (!chunk_is_open_) return;
   waits.wake_by(periodic_.next_due());
+  if (wall_ != nullptr) waits.wake_by(wall_->next_due());
   waits.wake_by(last_flush_ + flush_interval_);
 }
 
 // The exits are noted first: whatever such a process sent, it sent before the source looks.
 void FlightRecorder::collect(const os::WaitSet* waits) {
-  std::vector<ProcessId> ended;
+  std::vector<std::pair<ProcessId, uint64_t>> ended;
   for (const auto& [id, process] : tree_.processes()) {
     const os::ExitWatch* watch = process.exit_watch.get();
     if (watch != nullptr && (waits == nullptr || waits->is_ready(watch->handle())) && watch->has_exited()) {
-      ended.push_back(id);
+      ended.emplace_back(id, process.order);
     }
   }
-  source_->collect(sink());
-  for (const ProcessId id : ended) {
-    source_->release(id, sink());
-    tree_.end_process(id, os::monotonic_time());
+  source_->collect(sink(), waits == nullptr);
+  for (const auto& [id, order] : ended) {
+    // The source may have found a new process under that id.
+    if (const RecordedProcess* process = tree_.find(id); process != nullptr && process->order == order)
+      end_process(id);
   }
+}
+
+void FlightRecorder::end_process(ProcessId process) {
+  source_->release(process, sink());
+  const Nanos now = os::monotonic_time();
+  if (wall_ != nullptr) wall_->release(process, now);
+  tree_.end_process(process, now);
 }
 
 void FlightRecorder::step(const os::WaitSet& waits) {
@@ -72,6 +91,7 @@ void FlightRecorder::step(const os::WaitSet& waits) {
   if (!chunk_is_open_) return;
   const Nanos now = os::monotonic_time();
   periodic_.write_due(now);
+  if (wall_ != nullptr && now >= wall_->next_due()) wall_->poll(os::monotonic_time());
   if (writer_.chunk_size() >= plan_.max_chunk_size || now - writer_.chunk_start() >= plan_.max_chunk_age) {
     close_chunk(now, false);
     open_chunk(now);
@@ -103,24 +123,33 @@ std::string FlightRecorder::on_root_end(const os::ProgramEnd& end,
 }
 
 void FlightRecorder::release_root() {
-  if (!tree_.has_root()) return;
-  source_->release(tree_.root(), sink());
-  tree_.end_process(tree_.root(), os::monotonic_time());
+  if (tree_.has_root()) end_process(tree_.root());
+}
+
+void FlightRecorder::set_wall_period(Nanos period) {
+  if (period == (wall_ != nullptr ? wall_->period() : 0)) return;
+  samples_.set_observer(nullptr);
+  wall_ = period != 0 ? std::make_unique<WallSampler>(writer_, sink(), period) : nullptr;
+  if (wall_ != nullptr) samples_.set_observer(std::bind_front(&WallSampler::on_cpu_sample, wall_.get()));
 }
 
 void FlightRecorder::begin_chunk(RecordingPlan plan) {
   plan_ = std::move(plan);
   flush_interval_ = kHour;
+  Settings wanted = Settings::off();
   for (const Recording& recording : plan_.recordings) {
-    settings_.merge(recording.options.settings);
+    wanted.merge(recording.options.settings);
     flush_interval_ = std::min(flush_interval_, recording.options.flush_interval);
   }
-  source_->set_interval(settings_.sampling_interval());
+  // While everything is still off, since no chunk is open for what the source may find.
+  source_->set_interval(wanted.sampling_interval(), sink());
+  settings_ = wanted;
+  set_wall_period(settings_.wall_period());
   if (plan_.recordings.empty()) {
     paused_ = true;
     return;
   }
-  samples_.set_stack_depth(plan_.stack_depth);
+  samples_.stacks().set_depth(plan_.stack_depth);
   const Nanos now = os::monotonic_time();
   if (std::exchange(paused_, false)) {
     periodic_.resume(now);
@@ -167,10 +196,11 @@ void FlightRecorder::write_plan(Nanos now) {
       writer_.write(now, events::ActiveSetting{id, "period", period});
     }
   }
-  writer_.write(now, events::SampleSource{source_->name(), source_reason_});
+  writer_.write(now, events::SampleSource{source_name_, source_reason_});
 }
 
 void FlightRecorder::close_chunk(Nanos now, bool is_last) {
+  if (wall_ != nullptr) wall_->write(os::monotonic_time(), true);
   periodic_.on_chunk_end(now);
   samples_.write_unsampled(now, tree_.read_cpu_times().total());
   static_cast<void>(store(now, is_last));
@@ -183,6 +213,9 @@ Status FlightRecorder::flush() {
   const Nanos now = os::monotonic_time();
   Status stored = store(now, false);
   if (!stored) {
+    // What is held back has the keys of the chunk that is lost.
+    set_wall_period(0);
+    set_wall_period(settings_.wall_period());
     static_cast<void>(writer_.end_chunk());
     open_chunk(now);
   }
@@ -196,6 +229,7 @@ Status FlightRecorder::confirm_chunk() {
     return stored;
   }
   samples_.take_back(0, unstored_);
+  set_wall_period(0);
   static_cast<void>(writer_.end_chunk());
   chunk_is_open_ = false;
   settings_ = Settings::off();

@@ -16,20 +16,26 @@ struct RecordingPlan {
   Nanos max_chunk_age = kForever;
 };
 
+class WallSampler;
+
 // Joins a sample source and the periodic events to a store, and rotates the chunks. It has no thread: its
 // owner calls add_waits(), waits, and calls step().
 class FlightRecorder {
  public:
   // Debug files are looked for in `debug_directories`, then in the system's.
   FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories);
+  FlightRecorder(const FlightRecorder&) = delete;
+  ~FlightRecorder();
 
   // Fails if the port does. Nothing has been written then.
   Status initialize();
-  void attach(ProcessId root, ProgramStart program, std::unique_ptr<SampleSource> source,
-              std::string source_reason);
+  // A root that `was_running` counts from now on, and any other from its start.
+  void attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running);
 
-  // Lets all agents go. Nothing may follow.
-  void detach() { source_.reset(); }
+  // Lets the processes go. Nothing may follow.
+  void detach();
+  // Between two chunks.
+  void prepare_for_fork() { source_->prepare_for_fork(sink()); }
   ProcessId first_root() const { return first_root_; }
 
   // Ends the open chunk, if there is one, with all that has been captured so far.
@@ -58,14 +64,19 @@ class FlightRecorder {
   Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }
 
   const SamplingTotals& totals() const { return samples_.totals(); }
-  bool source_entered_root() const { return source_->has_entered_root(); }
+  std::string_view source_name() const { return source_name_; }
+  // Once it is detached.
+  bool source_entered_root() const { return source_entered_root_; }
+  const std::vector<std::string>& source_problems() const { return samples_.problems(); }
   size_t processes_running() const { return tree_.running_count(); }
   // The latest failure to store events. The recorder goes on, and counts what it loses.
   const std::optional<Error>& store_error() const { return store_error_; }
 
  private:
-  SampleSink sink() { return {tree_, samples_, modules_}; }
+  SampleSink sink() { return {tree_, samples_, modules_, counters_}; }
   void collect(const os::WaitSet* waits);
+  void end_process(ProcessId process);
+  void set_wall_period(Nanos period);
   void open_chunk(Nanos now);
   void close_chunk(Nanos now, bool is_last);
   void write_plan(Nanos now);
@@ -84,7 +95,10 @@ class FlightRecorder {
   SampleWriter samples_;
   PeriodicEvents periodic_;
   std::unique_ptr<SampleSource> source_;
+  std::string_view source_name_;
   std::string source_reason_;
+  bool source_entered_root_ = false;
+  std::unique_ptr<WallSampler> wall_;
   ProcessId first_root_ = 0;
 
   // No recording has been running, so the rates and the unsampled time start afresh.

@@ -38,6 +38,7 @@ RecordedProcess& ProcessTree::start_program(ProcessId id, ProgramStart program, 
   RecordedProcess& process = find(id) != nullptr ? *find(id) : add_process(id);
   while (!process.threads.empty()) end_thread(process, process.threads.begin()->first, std::nullopt, time);
   process.modules = nullptr;
+  process.generated_code = {};
   process.program = std::move(program);
   writer_.write(time, events::ProcessStart{.pid = id,
                                            .directory = process.program.directory,
@@ -51,10 +52,10 @@ void ProcessTree::end_process(ProcessId id, Nanos time) {
   RecordedProcess* process = find(id);
   if (process == nullptr) return;
   // Until its parent has waited for it, its counters and its first thread's can still be read.
-  refresh_times(*process);
+  const bool is_readable = refresh_times(*process);
   while (!process->threads.empty()) {
     const RecordedThread& thread = process->threads.begin()->second;
-    const bool worth_asking = thread.id == id && thread.sampled_since_report;
+    const bool worth_asking = is_readable && thread.id == id && thread.sampled_since_report;
     const Result<CpuTimes> times = worth_asking ? counters_.thread_times(id, thread.id) : Error{};
     end_thread(*process, thread.id, times ? std::optional(*times) : std::nullopt, time);
   }
@@ -109,7 +110,10 @@ void ProcessTree::announce_exit(const RecordedProcess& process, int status) {
 
 RecordedThread& ProcessTree::thread(RecordedProcess& process, ThreadId id) {
   const auto [entry, is_new] = process.threads.try_emplace(id);
-  if (is_new) entry->second = {.id = id, .name = process.program.name};
+  if (is_new) {
+    entry->second = {.id = id, .name = process.program.name};
+    process.thread_changes++;
+  }
   return entry->second;
 }
 
@@ -130,6 +134,7 @@ void ProcessTree::start_thread(RecordedProcess& process, ThreadId id, ThreadId p
   if (!process.threads.contains(id)) rename_thread(process, id, name);
   RecordedThread& started = thread(process, id);
   started.started = started.last_sample = time;
+  process.thread_changes++;
   // The first thread's counters run on from before an exec.
   if (id == process.id && !process.program.forked && process.times.own.total() > 0)
     started.reported_times = process.times.own;
@@ -144,6 +149,7 @@ void ProcessTree::rename_thread(RecordedProcess& process, ThreadId id, std::stri
   RecordedThread& renamed = thread(process, id);
   renamed.name = name;
   renamed.key_chunk = 0;
+  process.thread_changes++;
 }
 
 void ProcessTree::end_thread(RecordedProcess& process, ThreadId id, std::optional<CpuTimes> times,
@@ -157,6 +163,7 @@ void ProcessTree::end_thread(RecordedProcess& process, ThreadId id, std::optiona
     writer_.write(time, events::ThreadEnd{key, key});
   }
   process.threads.erase(id);
+  process.thread_changes++;
 }
 
 void ProcessTree::write_thread_load(const RecordedProcess& process, RecordedThread& thread, CpuTimes times,
@@ -189,7 +196,7 @@ void ProcessTree::write_thread_loads(Nanos now) {
                         settings_[TypeId::kThreadCPULoad].period >= kShortestLoadPeriod;
   for (auto& [id, process] : processes_) {
     for (auto& [thread_id, thread] : process.threads) {
-      if (!thread.sampled_since_report && settings_.sampling_interval() != 0) continue;
+      if (!thread.sampled_since_report && samples_show_load_ && settings_.sampling_interval() != 0) continue;
       if (too_soon && thread.reported_times) continue;
       thread.sampled_since_report = false;
       if (const Result<CpuTimes> times = counters_.thread_times(id, thread_id))
@@ -221,14 +228,17 @@ void ProcessTree::write_libraries(const RecordedProcess& process, Nanos time) {
   }
 }
 
-void ProcessTree::refresh_times(RecordedProcess& process) {
-  if (const Result<ProcessCpuTimes> times = counters_.process_times(process.id)) process.times = *times;
+bool ProcessTree::refresh_times(RecordedProcess& process) {
+  const Result<ProcessCpuTimes> times = counters_.process_times(process.id);
+  if (!times || (process.times.birth != 0 && times->birth != process.times.birth)) return false;
+  process.times = *times;
+  return true;
 }
 
 // Two sums, each of which can only miss something. The first has every process that was waited for, however
 // short; the second has the orphans. Parents are read first, so a child reaped meanwhile is not counted
 // twice.
-CpuTimes ProcessTree::read_cpu_times() {
+std::array<CpuTimes, 2> ProcessTree::sum_cpu_times() {
   std::vector<RecordedProcess*> parents_first;
   parents_first.reserve(processes_.size());
   for (auto& [id, process] : processes_) parents_first.push_back(&process);
@@ -237,14 +247,17 @@ CpuTimes ProcessTree::read_cpu_times() {
   CpuTimes with_children = ended_roots_ + last_ended_root_;
   CpuTimes each_alone = ended_own_;
   for (RecordedProcess* process : parents_first) {
-    const Result<ProcessCpuTimes> times = counters_.process_times(process->id);
-    if (times) {
-      process->times = *times;
-      with_children = with_children + times->own + times->children;
-    }
+    if (refresh_times(*process)) with_children = with_children + process->times.own + process->times.children;
     each_alone = each_alone + process->times.own;
   }
-  for (const CpuTimes& sum : {with_children, each_alone}) {
+  return {with_children, each_alone};
+}
+
+void ProcessTree::count_cpu_from_now() { sums_at_start_ = sum_cpu_times(); }
+
+CpuTimes ProcessTree::read_cpu_times() {
+  const std::array<CpuTimes, 2> sums = sum_cpu_times();
+  for (const CpuTimes& sum : {sums[0] - sums_at_start_[0], sums[1] - sums_at_start_[1]}) {
     if (sum.total() > total_.total()) total_ = sum;
   }
   return total_;

@@ -6,9 +6,16 @@
 #include "jfr/recorder/chunk_writer.hpp"
 #include "runtime/cpu_performance.hpp"
 #include "runtime/process.hpp"
+#include "symbols/jit_map.hpp"
 #include "symbols/module_map.hpp"
 
 namespace nfr::jfr {
+
+// The outermost frame of a thread's stacks.
+struct ThreadRoot {
+  std::shared_ptr<const Module> module;
+  Address address = 0;
+};
 
 struct RecordedThread {
   ThreadId id = 0;
@@ -16,6 +23,7 @@ struct RecordedThread {
   Nanos started = 0;
 
   Nanos last_sample = 0;
+  ThreadRoot root;
   // Sampled CPU time that did not yet make a whole interval.
   Nanos sampled_remainder = 0;
 
@@ -43,8 +51,11 @@ struct RecordedProcess {
   uint64_t order = 0;
   ProgramStart program;
   std::map<ThreadId, RecordedThread> threads;
+  // Counts the starts, ends and new names of its threads.
+  uint64_t thread_changes = 0;
   // What the latest sample or report had mapped.
   std::shared_ptr<const ModuleMap> modules;
+  JitMap generated_code;
   ProcessCpuTimes times;
   std::unique_ptr<os::ExitWatch> exit_watch;
   int64_t children_unheard = 0;
@@ -77,16 +88,22 @@ class ProcessTree {
   // Each module once a chunk, however many processes map it.
   void write_libraries(Nanos time);
   void write_thread_loads(Nanos now);
+  // The source takes no samples, so a thread without one may have run all the same.
+  void expect_unsampled_loads() { samples_show_load_ = false; }
   // The next loads count from now.
   void restart_thread_loads(Nanos now);
 
   // The CPU time of all processes, ended ones too, as far as it can be known. It never shrinks.
   CpuTimes read_cpu_times();
+  // What they have used so far is left out of it.
+  void count_cpu_from_now();
   // The sum of their sizes, and the largest sum or single peak so far.
   os::ResidentSet read_resident_set();
 
   const std::map<ProcessId, RecordedProcess>& processes() const { return processes_; }
   RecordedProcess* find(ProcessId id);
+  // False once the process has been waited for, and its id may be another's.
+  bool still_has_its_id(RecordedProcess& process) { return refresh_times(process); }
   ProcessId root() const { return root_; }
   // Set once the root has ended or has said that it is about to.
   const std::optional<os::ProgramEnd>& root_end() const { return root_end_; }
@@ -108,7 +125,8 @@ class ProcessTree {
   void write_libraries(const RecordedProcess& process, Nanos time);
   void write_thread_load(const RecordedProcess& process, RecordedThread& thread, CpuTimes times, Nanos now);
   void expect_children_of(const RecordedProcess& process);
-  void refresh_times(RecordedProcess& process);
+  bool refresh_times(RecordedProcess& process);
+  std::array<CpuTimes, 2> sum_cpu_times();
 
   ChunkWriter& writer_;
   const Settings& settings_;
@@ -125,7 +143,9 @@ class ProcessTree {
   CpuTimes last_ended_root_;
   uint64_t peak_resident_ = 0;
   CpuTimes ended_own_;
+  std::array<CpuTimes, 2> sums_at_start_;
   CpuTimes total_;
+  bool samples_show_load_ = true;
   Nanos last_thread_loads_ = 0;
 
   // By module id.

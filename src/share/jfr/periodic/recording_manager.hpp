@@ -29,6 +29,8 @@ class RecordingManager : public RecordingControl {
 
   void add_waits(os::WaitSet& waits) const;
   void step(const os::WaitSet& waits);
+  // Ends the chunk, lets `change` alter the recordings, and goes on with those that are running then.
+  void between_chunks(const std::function<void()>& change);
 
   // Writes the recordings that asked to be dumped on exit, or all if the end was not an orderly one. Unless
   // it is the last, they go on afterwards. False if one could not be written; its chunks are kept then.
@@ -38,8 +40,6 @@ class RecordingManager : public RecordingControl {
 
  private:
   Recording& find(const Recording& recording);
-  // Ends the chunk, lets `change` alter the recordings, and goes on with those that are running then.
-  void between_chunks(const std::function<void()>& change);
   void begin_chunk();
   RecordingPlan plan() const;
   Status open_repository(const RecorderConfiguration& configuration);

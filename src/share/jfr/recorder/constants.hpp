@@ -46,6 +46,7 @@ class Constants {
  public:
   static constexpr PoolKey kRunnable{1};
 
+  PoolKey symbol(std::string_view text);
   PoolKey process(std::string_view name, ProcessId id);
   PoolKey thread(std::string_view name, ThreadId id, PoolKey process, ProcessId process_id);
   PoolKey method(std::string_view module, std::string_view name, std::span<const std::string> parameters);
@@ -59,7 +60,6 @@ class Constants {
   void write_unwritten(std::string& out);
 
  private:
-  PoolKey symbol(std::string_view text);
   std::array<ConstantPool*, 8> pools();
 
   ConstantPool symbols_{TypeId::kSymbol};

@@ -29,7 +29,8 @@ Result<const TypeDescriptor*> find_event(std::string_view name) {
 Status set_period(TypeId event, EventSetting& setting, std::string_view value) {
   const bool at_begin = value == "beginChunk" || value == "everyChunk";
   const bool at_end = value == "endChunk" || value == "everyChunk";
-  const bool untimed = event != TypeId::kExecutionSample && (at_begin || at_end || value == "infinity");
+  const bool is_sample = event == TypeId::kExecutionSample || event == TypeId::kWallClockSample;
+  const bool untimed = !is_sample && (at_begin || at_end || value == "infinity");
   const Result<Nanos> period = untimed ? kForever : parse_duration(value);
   if (!period) return period.error();
   if (event == TypeId::kExecutionSample && *period < kShortestSamplingInterval) {
@@ -37,7 +38,9 @@ Status set_period(TypeId event, EventSetting& setting, std::string_view value) {
                              exact_duration(kShortestSamplingInterval), exact_duration(*period))};
   }
   setting = {setting.enabled, at_begin, at_end,
-             event == TypeId::kExecutionSample ? *period : std::max(*period, kShortestPeriod)};
+             event == TypeId::kExecutionSample
+                 ? *period
+                 : std::max(*period, is_sample ? kMillisecond : kShortestPeriod)};
   return {};
 }
 
@@ -111,6 +114,11 @@ void Settings::merge(const Settings& other) {
 Nanos Settings::sampling_interval() const {
   const EventSetting& samples = (*this)[TypeId::kExecutionSample];
   // The JDK's settings turn sampling off with a period of 999 days.
+  return samples.enabled && samples.period <= kLongestSamplingInterval ? samples.period : 0;
+}
+
+Nanos Settings::wall_period() const {
+  const EventSetting& samples = (*this)[TypeId::kWallClockSample];
   return samples.enabled && samples.period <= kLongestSamplingInterval ? samples.period : 0;
 }
 

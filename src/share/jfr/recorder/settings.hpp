@@ -40,6 +40,8 @@ class Settings {
   const EventSetting& operator[](TypeId event) const { return events_[static_cast<size_t>(event)]; }
   // 0 when samples are turned off.
   Nanos sampling_interval() const;
+  // 0 when wall-clock samples are.
+  Nanos wall_period() const;
 
   // The event's name may lack its package.
   Status set(std::string_view event, std::string_view setting, std::string_view value);

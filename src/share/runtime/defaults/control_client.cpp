@@ -6,6 +6,7 @@ Result<ControlReply> send_command(ProcessId, const std::string&, Nanos) {
   return FUNCTIONALITY_NOT_IMPLEMENTED;
 }
 
+bool has_recorder(ProcessId) { return false; }
 std::vector<ProcessId> published_processes() { return {}; }
 
 }  // namespace nfr::os

@@ -29,6 +29,8 @@ Result<std::unique_ptr<MappedFile>> map_file(const std::string& path) {
   return std::make_unique<FileCopy>(std::move(*content));
 }
 
+Result<uint64_t> file_number(const std::string&) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
+
 Result<std::string> file_identity(const std::string& path) {
   std::error_code error;
   const auto changed = std::filesystem::last_write_time(path, error);

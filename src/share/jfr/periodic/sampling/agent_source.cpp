@@ -21,7 +21,7 @@ class AgentSource : public SampleSource {
   std::string_view name() const override { return "agent"; }
   bool has_entered_root() const override { return entered_root_; }
 
-  void set_interval(Nanos interval) override {
+  void set_interval(Nanos interval, const SampleSink&) override {
     interval_ = interval;
     for (const auto& [process, connection] : connections_) connection->set_interval(interval);
   }
@@ -31,7 +31,7 @@ class AgentSource : public SampleSource {
     waits.wake_by(last_round_ + pause_);
   }
 
-  void collect(const SampleSink& sink) override {
+  void collect(const SampleSink& sink, bool) override {
     for (int admitted = 0; admitted < kMostAdmissions; admitted++) {
       std::unique_ptr<os::AgentMemory> memory = listener_->accept();
       if (memory == nullptr) break;

@@ -1,81 +1,56 @@
 #include "jfr/periodic/sampling/sample_writer.hpp"
 
 namespace nfr::jfr {
-namespace {
 
-constexpr size_t kMostCachedFrames = 60000;
-
-}  // namespace
-
-const SampleWriter::EncodedFrames& SampleWriter::encode(const WalkedFrame& frame) {
-  const Module* module = frame.module != nullptr ? frame.module->module.get() : nullptr;
-  const Address address = module != nullptr ? frame.pc - frame.module->bias : 0;
-  const auto [entry, is_new] = frames_.try_emplace({module != nullptr ? module->id() : 0, address});
-  EncodedFrames& encoded = entry.value();
-  if (!is_new) return encoded;
-
-  const std::vector<SourceFrame> sources =
-      module != nullptr ? module->describe(address) : std::vector<SourceFrame>{{{"[unknown]"}}};
-  for (const SourceFrame& source : sources) {
-    const PoolKey method = writer_.constants().method(module != nullptr ? module->name() : "unknown",
-                                                      source.function.qualified, source.function.parameters);
-    const FrameType type = source.inlined           ? FrameType::inlined
-                           : source.function.is_cpp ? FrameType::cpp
-                                                    : FrameType::native;
-    Constants::put_frame(encoded.bytes, method, source.line, type);
-  }
-  encoded.count = sources.size();
-  return encoded;
-}
-
-PoolKey SampleWriter::stack_key(const Walk& walk, bool& truncated) {
-  if (std::exchange(frames_chunk_, writer_.chunk_number()) != writer_.chunk_number() ||
-      frames_.size() > kMostCachedFrames) {
-    frames_.clear();
-  }
-  stack_.clear();
-  size_t count = 0;
-  truncated = !walk.reached_root;
-  for (const WalkedFrame& frame : walk.frames) {
-    const EncodedFrames& encoded = encode(frame);
-    if (count > 0 && count + encoded.count > stack_depth_) {
-      truncated = true;
-      break;
-    }
-    stack_ += encoded.bytes;
-    count += encoded.count;
-  }
-  return writer_.constants().stack(truncated, count, stack_);
-}
-
-void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nanos weight, const Walk& walk) {
+// Returns the time that the events stand for. The stack is encoded only if it is needed.
+template <typename Stack>
+Nanos SampleWriter::write_samples(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
+                                  Stack encode) {
   const Nanos interval = settings_.sampling_interval();
-  if (interval == 0) return;
-  RecordedThread& thread = tree_.thread(process, id);
+  if (interval == 0) return 0;
   thread.sampled_since_report = true;
   thread.sampled_remainder += weight;
   const Nanos count = thread.sampled_remainder / interval;
   thread.sampled_remainder %= interval;
-  if (count == 0) return;
+  if (count == 0) return 0;
 
-  bool truncated = false;
-  const events::ExecutionSample sample{tree_.key_of(process, thread), stack_key(walk, truncated),
-                                       Constants::kRunnable};
+  const StackEncoder::Stack stack = encode();
+  const events::ExecutionSample sample{tree_.key_of(process, thread), stack.key, Constants::kRunnable};
   // They are spread over the time that they stand for, and never reach back to the sample before.
   const Nanos step = std::clamp<Nanos>((time - thread.last_sample) / count, 1, interval);
   for (Nanos earlier = count - 1; earlier >= 0; earlier--) writer_.write(time - earlier * step, sample);
   thread.last_sample = time;
   totals_.samples += static_cast<uint64_t>(count);
-  totals_.truncated += truncated ? static_cast<uint64_t>(count) : 0;
+  totals_.truncated += stack.truncated ? static_cast<uint64_t>(count) : 0;
   totals_.sampled_cpu += count * interval;
+  if (observer_) observer_(process.id, thread.id, time, count * interval, stack.key);
+  return count * interval;
+}
+
+void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nanos weight, const Walk& walk,
+                         std::span<const Address> kernel_frames) {
+  RecordedThread& thread = tree_.thread(process, id);
+  // The loader's entry point is the root for a moment only, so the latest counts.
+  if (const MappedModule* root =
+          walk.reached_root && !walk.frames.empty() ? walk.frames.back().module : nullptr)
+    thread.root = {root->module, walk.frames.back().pc - root->bias};
+  write_samples(process, thread, time, weight,
+                [&] { return stacks_.encode(process, time, walk, kernel_frames); });
+}
+
+void SampleWriter::write_system_time(RecordedProcess& process, ThreadId id, Nanos time, Nanos weight) {
+  RecordedThread& thread = tree_.thread(process, id);
+  // Spread over the whole stretch, among the samples that it already has.
+  thread.last_sample = std::min(thread.last_sample, time - weight);
+  totals_.stackless_cpu += write_samples(process, thread, time, weight,
+                                         [&] { return stacks_.placeholder("[system time]", thread.root); });
 }
 
 void SampleWriter::write_crash(RecordedProcess& process, ThreadId id, Nanos time, const Crash& crash,
                                const Walk& walk) {
   if (!settings_[TypeId::kCrash].enabled) return;
-  bool truncated = false;
   const PoolKey thread = tree_.key_of(process, tree_.thread(process, id));
-  const PoolKey stack = stack_key(walk, truncated);
+  const PoolKey stack = stacks_.encode(process, time, walk).key;
   const std::string signal = os::signal_name(crash.signal);
   writer_.write(time, events::Crash{thread, stack, signal, crash.code, static_cast<int64_t>(crash.address)});
   if (tree_.is_root(process)) root_crash_ = {writer_.chunk_number(), crash.signal, thread, stack};
@@ -93,6 +68,13 @@ void SampleWriter::write_loss(Nanos now, Losses lost, std::string_view reason) {
   writer_.write(now,
                 events::DataLoss{static_cast<int64_t>(lost.bytes), static_cast<int64_t>(totals_.lost.bytes),
                                  static_cast<int64_t>(lost.samples), reason});
+}
+
+void SampleWriter::write_problem(Nanos now, std::string problem) {
+  constexpr size_t kMostKept = 4;
+  write_loss(now, {}, problem);
+  if (problems_.size() < kMostKept && std::ranges::find(problems_, problem) == problems_.end())
+    problems_.push_back(std::move(problem));
 }
 
 void SampleWriter::take_back(uint64_t samples, Losses reported) {

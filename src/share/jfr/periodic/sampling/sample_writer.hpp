@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/periodic/process_tree.hpp"
-#include "unwind/walker.hpp"
+#include "jfr/periodic/sampling/stack_encoder.hpp"
 
 namespace nfr::jfr {
 
@@ -21,6 +21,8 @@ struct SamplingTotals {
   uint64_t truncated = 0;
   Nanos sampled_cpu = 0;
   Nanos unsampled_cpu = 0;
+  // The part of sampled_cpu that is system time without a stack.
+  Nanos stackless_cpu = 0;
   Losses lost;
 };
 
@@ -28,16 +30,24 @@ struct SamplingTotals {
 class SampleWriter {
  public:
   SampleWriter(ChunkWriter& writer, const Settings& settings, ProcessTree& tree)
-      : writer_(writer), settings_(settings), tree_(tree) {}
+      : writer_(writer), settings_(settings), tree_(tree), stacks_(writer) {}
 
-  void set_stack_depth(size_t frames) { stack_depth_ = frames; }
+  StackEncoder& stacks() { return stacks_; }
 
   // Valid until the next call.
   const Walk& unwind(const StackSample& sample, const ModuleMap& modules) {
-    return walker_.walk(sample, modules, stack_depth_);
+    return walker_.walk(sample, modules, stacks_.depth());
   }
   // One event for each interval in `weight`, so that a reader which only counts them gets CPU time.
-  void write(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight, const Walk& walk);
+  // The kernel's frames come leaf first.
+  void write(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight, const Walk& walk,
+             std::span<const Address> kernel_frames = {});
+  // For time that is known from counters alone. Its stack is the thread's root and `[system time]`.
+  void write_system_time(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight);
+
+  using Observer = std::function<void(ProcessId, ThreadId, Nanos time, Nanos weight, PoolKey stack)>;
+  // It is told of each capture.
+  void set_observer(Observer observer) { observer_ = std::move(observer); }
 
   void write_crash(RecordedProcess& process, ThreadId thread, Nanos time, const Crash& crash,
                    const Walk& walk);
@@ -45,6 +55,9 @@ class SampleWriter {
   std::pair<PoolKey, PoolKey> root_crash(int signal) const;
 
   void write_loss(Nanos now, Losses lost, std::string_view reason);
+  // Something keeps the source from sampling. What that costs is counted as unsampled.
+  void write_problem(Nanos now, std::string problem);
+  const std::vector<std::string>& problems() const { return problems_; }
   // For events that had been written but could not be stored.
   void take_back(uint64_t samples, Losses reported);
   // The part of `cpu_used`, a running total, that neither a sample nor an earlier call accounts for.
@@ -58,19 +71,14 @@ class SampleWriter {
   const SamplingTotals& totals() const { return totals_; }
 
  private:
-  // The frames at one address: more than one where calls were inlined.
-  struct EncodedFrames {
-    std::string bytes;
-    size_t count = 0;
-  };
-
-  PoolKey stack_key(const Walk& walk, bool& truncated);
-  const EncodedFrames& encode(const WalkedFrame& frame);
+  template <typename Stack>
+  Nanos write_samples(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
+                      Stack encode);
 
   ChunkWriter& writer_;
   const Settings& settings_;
   ProcessTree& tree_;
-  size_t stack_depth_ = 1;
+  StackEncoder stacks_;
   Walker walker_;
   SamplingTotals totals_;
   Nanos skipped_cpu_ = 0;
@@ -80,11 +88,8 @@ class SampleWriter {
     PoolKey thread{};
     PoolKey stack{};
   } root_crash_;
-
-  // By module id and address in the file; for one chunk, like the keys in them.
-  HashMap<std::pair<uint64_t, uint64_t>, EncodedFrames> frames_;
-  uint64_t frames_chunk_ = 0;
-  std::string stack_;
+  Observer observer_;
+  std::vector<std::string> problems_;
 };
 
 }  // namespace nfr::jfr

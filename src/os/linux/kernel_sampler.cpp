@@ -1,0 +1,160 @@
+#include "runtime/kernel_sampler.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <mutex>
+#include <thread>
+
+#include "linux/perf_event.hpp"
+#include "linux/perf_ring.hpp"
+#include "linux/procfs.hpp"
+#include "linux/thread_registers.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/helper_thread.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::os {
+namespace {
+
+// The size of a record has 16 bits.
+constexpr size_t kLargestStack = 65528;
+constexpr size_t kSmallestStack = 8 * kKilobyte;
+constexpr size_t kSmallestRing = 64 * kKilobyte;
+constexpr size_t kLargestRing = 4 * kMegabyte;
+constexpr size_t kFewestSamplesInRing = 8;
+// How long a ring should last, and how long it must.
+constexpr Nanos kRoomyRing = 150 * kMillisecond;
+constexpr Nanos kTightRing = 16 * kMillisecond;
+// Beyond this the rings are left to fill, and the kernel counts what it drops.
+constexpr size_t kLargestBatch = 32 * kMegabyte;
+
+size_t samples_in(Nanos time, Nanos interval) {
+  return std::max(static_cast<size_t>(time / interval), kFewestSamplesInRing);
+}
+
+// The rings hold some tens of samples. A thread empties them while the recorder reads a debug file or writes
+// a dump.
+class PerfSampler : public KernelSampler {
+ public:
+  PerfSampler() = default;
+  PerfSampler(const PerfSampler&) = delete;
+  ~PerfSampler() override {
+    if (!emptier_.joinable()) return;
+    eventfd_write(quit_.get(), 1);
+    emptier_.join();
+  }
+
+  Status open(Nanos interval) {
+    perf_event_attr probe = sampling_attributes(interval, kSmallestStack, true);
+    probe.disabled = 1;
+    sees_system_time_ = static_cast<bool>(open_perf_event(probe, 0, -1));
+
+    size_t size = std::min(std::bit_ceil(samples_in(kRoomyRing, interval) * kLargestStack), kLargestRing);
+    while (!open_rings(size)) {
+      if (errno != EPERM && errno != ENOMEM) return last_system_error();
+      if ((size /= 2) < kSmallestRing) {
+        return Error{
+            "this user has locked all the memory that it may.\nEnd another profiler, or raise ulimit -l."};
+      }
+    }
+    const size_t stack = std::clamp(size / samples_in(kTightRing, interval), kSmallestStack, kLargestStack);
+    attributes_ = sampling_attributes(interval, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
+    quit_ = Descriptor(eventfd(0, EFD_CLOEXEC));
+    if (!quit_) return last_system_error();
+    return start_helper_thread(emptier_, "nfr-rings", [this] { empty_when_full(); });
+  }
+
+  bool sees_system_time() const override { return sees_system_time_; }
+
+  Status follow(ThreadId thread, bool from_exec) override {
+    perf_event_attr attributes = attributes_;
+    attributes.disabled = attributes.enable_on_exec = from_exec ? 1 : 0;
+    for (const auto& ring : rings_) {
+      Descriptor event = open_perf_event(attributes, thread, ring->cpu());
+      if (!event && errno == ESRCH) return {};
+      if (!event && errno == EMFILE) {
+        return Error{fmt::format(
+            "it takes a descriptor for each thread on each of {} processors, and there are too few.\n"
+            "Raise ulimit -Hn, or use --source suspend.",
+            rings_.size())};
+      }
+      if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->handle()) != 0)
+        return last_system_error();
+      events_.push_back(std::move(event));
+    }
+    return {};
+  }
+
+  void take(KernelBatch& batch) override {
+    batch.records.clear();
+    batch.stacks.clear();
+    const std::lock_guard lock(mutex_);
+    empty_rings();
+    std::swap(batch, gathered_);
+  }
+
+ private:
+  bool open_rings(size_t size) {
+    rings_.clear();
+    std::vector<int> cpus = parse_cpu_list(read_system_file("/sys/devices/system/cpu/online"));
+    for (int cpu = 0, count = cpus.empty() ? static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) : 0; cpu < count;
+         cpu++)
+      cpus.push_back(cpu);
+    for (const int cpu : cpus) {
+      rings_.push_back(PerfRing::open(cpu, size));
+      if (rings_.back() == nullptr) return false;
+    }
+    return true;
+  }
+
+  // Whatever led to a record before `now`, such as the mapping of its code, is in some ring by `now`.
+  void empty_rings() {
+    if (gathered_.stacks.size() + gathered_.records.size() * sizeof(KernelRecord) > kLargestBatch) return;
+    const Nanos now = monotonic_time();
+    const size_t old_count = gathered_.records.size();
+    for (const auto& ring : rings_) ring->move_to(gathered_, now);
+    const std::span fresh = std::span(gathered_.records).subspan(old_count);
+    if (!std::ranges::is_sorted(fresh, {}, &KernelRecord::time))
+      std::ranges::stable_sort(fresh, {}, &KernelRecord::time);
+    for (const KernelRecord& record : fresh) {
+      // An exec in a later thread takes over the first one's id.
+      if (record.kind != KernelRecord::Kind::end && record.kind != KernelRecord::Kind::exec) continue;
+      for (const auto& ring : rings_) ring->forget(record.thread);
+    }
+  }
+
+  void empty_when_full() {
+    std::vector<pollfd> polled{{quit_.get(), POLLIN, 0}};
+    for (const auto& ring : rings_) polled.push_back({ring->handle(), POLLIN, 0});
+    while (poll(polled.data(), polled.size(), -1) < 0 || polled[0].revents == 0) {
+      const std::lock_guard lock(mutex_);
+      empty_rings();
+    }
+  }
+
+  bool sees_system_time_ = false;
+  perf_event_attr attributes_{};
+  std::vector<std::unique_ptr<PerfRing>> rings_;
+  std::vector<Descriptor> events_;
+  std::mutex mutex_;
+  KernelBatch gathered_;
+  Descriptor quit_;
+  std::thread emptier_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<KernelSampler>> open_kernel_sampler(Nanos interval) {
+  if (pd_sampled_registers() == 0) return FUNCTIONALITY_NOT_IMPLEMENTED;
+  auto sampler = std::make_unique<PerfSampler>();
+  if (const Status opened = sampler->open(interval); !opened) return opened.error();
+  return sampler;
+}
+
+}  // namespace nfr::os

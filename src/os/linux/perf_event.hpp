@@ -1,0 +1,16 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "posix/descriptor.hpp"
+#include "runtime/ids.hpp"
+#include "utilities/time.hpp"
+
+namespace nfr::os {
+
+// A timer on a thread's CPU time whose records PerfRing can read.
+perf_event_attr sampling_attributes(Nanos interval, uint32_t stack_size, bool with_kernel);
+// Sets errno when it fails.
+Descriptor open_perf_event(const perf_event_attr& attributes, ThreadId thread, int cpu);
+
+}  // namespace nfr::os

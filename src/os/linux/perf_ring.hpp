@@ -1,0 +1,43 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "posix/descriptor.hpp"
+#include "runtime/kernel_sampler.hpp"
+#include "utilities/hash_map.hpp"
+
+namespace nfr::os {
+
+// The buffer that all the events of one processor write to.
+class PerfRing {
+ public:
+  // `size` is a power of two. Null, with errno set, when it fails.
+  static std::unique_ptr<PerfRing> open(int cpu, size_t size);
+  PerfRing(int cpu, Descriptor owner, void* memory, size_t size);
+  PerfRing(const PerfRing&) = delete;
+  ~PerfRing();
+
+  int cpu() const { return cpu_; }
+  // Ready when half of it has been written since it last was.
+  int handle() const { return owner_.get(); }
+  // Appends the records up to `until`, and frees their room.
+  void move_to(KernelBatch& batch, Nanos until);
+  // The id has ended, or has been given out anew.
+  void forget(ThreadId thread) { event_of_thread_.erase(static_cast<uint64_t>(thread)); }
+
+ private:
+  class Cursor;
+
+  bool read_record(const perf_event_header& header, Cursor in, KernelBatch& batch, Nanos until);
+  bool is_duplicate(const perf_event_header& header, ThreadId thread, uint64_t event);
+
+  int cpu_;
+  Descriptor owner_;
+  perf_event_mmap_page* control_;
+  ByteSpan data_;
+  // A thread that began while its parent was being attached to has an event of its own and an inherited one.
+  // The first to speak counts.
+  HashMap<uint64_t, uint64_t> event_of_thread_;
+};
+
+}  // namespace nfr::os

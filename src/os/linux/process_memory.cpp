@@ -1,0 +1,90 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <cerrno>
+
+#include "linux/procfs.hpp"
+#include "posix/descriptor.hpp"
+#include "runtime/inspection.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::os {
+namespace {
+
+std::string read_maps(ProcessId process) {
+  return read_system_file(proc_path(living_thread(process), "maps"));
+}
+
+// When the process started, by the clock of the file system.
+Nanos start_since_epoch(const TaskStat& stat) {
+  timespec now{};
+  timespec uptime{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  clock_gettime(CLOCK_BOOTTIME, &uptime);
+  return (now.tv_sec - uptime.tv_sec + static_cast<Nanos>(stat.start_ticks) / sysconf(_SC_CLK_TCK)) * kSecond;
+}
+
+}  // namespace
+
+Result<MemoryLayout> memory_layout(ProcessId process) {
+  const std::string maps = read_maps(process);
+  if (maps.empty()) return Error{"cannot read " + proc_path(process, "maps")};
+  MemoryLayout layout;
+  for (const Region& region : parse_regions(maps)) {
+    if (region.is_writable) layout.writable_ends.push_back(region.end);
+    if (region.is_code && !code_path(region.path).empty()) layout.code.push_back(region.as_code());
+  }
+  return layout;
+}
+
+Result<Address> header_of_mapping(ProcessId process, const CodeMapping& mapping) {
+  const std::string maps = read_maps(process);
+  Address header = 0;
+  for (const Region& region : parse_regions(maps)) {
+    if (region.inode != mapping.file_number) continue;
+    if (region.file_offset == 0) header = region.start;
+    if (header != 0 && region.start <= mapping.start && mapping.start < region.end) return header;
+  }
+  return Error{"it is not mapped"};
+}
+
+size_t read_memory(ProcessId process, ThreadId thread, Address address, std::span<uint8_t> into) {
+  if (thread == 0) thread = living_thread(process);
+  // A filter may forbid the faster way, and by killing.
+  static const bool is_filtered = has_seccomp_filter();
+  if (!is_filtered) {
+    const iovec local{into.data(), into.size()};
+    const iovec remote{reinterpret_cast<void*>(address), into.size()};
+    const ssize_t count = process_vm_readv(static_cast<pid_t>(thread), &local, 1, &remote, 1, 0);
+    if (count >= 0 || errno != ENOSYS) return static_cast<size_t>(std::max<ssize_t>(count, 0));
+  }
+  const Descriptor memory(open(proc_path(thread, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t count = pread(memory.get(), into.data(), into.size(), static_cast<off_t>(address));
+  return static_cast<size_t>(std::max<ssize_t>(count, 0));
+}
+
+// Anyone can write to /tmp, so the file must be the process's own: no link, its user's, and no older than it.
+Result<File> open_generated_code_list(ProcessId process) {
+  const std::string status = read_system_file(proc_path(process, "status"));
+  const std::optional<TaskStat> stat = parse_task_stat(read_system_file(proc_path(process, "stat")));
+  const std::string root = proc_path(living_thread(process), "root");
+  const bool is_alive = stat && access(root.c_str(), F_OK) == 0;
+  const std::string path = is_alive ? fmt::format("{}/tmp/perf-{}.map", root, innermost_id(process))
+                                    : fmt::format("/tmp/perf-{}.map", process);
+  const Descriptor place(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat file {};
+  if (!place || fstat(place.get(), &file) != 0) return last_system_error();
+  const int64_t user = number_of_line(status, "Uid").value_or(geteuid());
+  const Nanos earliest = stat ? start_since_epoch(*stat) : time(nullptr) * kSecond - kMinute;
+  if (!S_ISREG(file.st_mode) || (file.st_uid != user && file.st_uid != 0) ||
+      (file.st_mtime + 2) * kSecond < earliest) {
+    return Error{path + " is not this process's"};
+  }
+  return File::open_to_read(fmt::format("/proc/self/fd/{}", place.get()));
+}
+
+Result<std::string> kernel_symbol_list() { return read_system_file("/proc/kallsyms"); }
+
+}  // namespace nfr::os

@@ -1,0 +1,144 @@
+#include "jfr/periodic/sampling/suspender.hpp"
+
+#include <random>
+
+#include "runtime/clock.hpp"
+#include "runtime/helper_thread.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+// For one thread to stop, before the next is asked too.
+constexpr Nanos kPatience = 100 * kMicrosecond;
+// Beyond this nothing more is captured, and the time is reported as unsampled.
+constexpr size_t kMostCapturedBytes = 32 * kMegabyte;
+// One stack must not stand for a long stretch in which the thread was never caught.
+constexpr Nanos kMostIntervalsInCapture = 16;
+constexpr Nanos kLongestFairCapture = 50 * kMillisecond;
+
+}  // namespace
+
+Result<std::unique_ptr<Suspender>> Suspender::start(Nanos interval) {
+  auto suspender = std::make_unique<Suspender>(interval);
+  const Status started =
+      os::start_helper_thread(suspender->thread_, "nfr-suspend", [self = suspender.get()] { self->run(); });
+  if (!started) return started.error();
+  return suspender;
+}
+
+Suspender::~Suspender() {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    is_ending_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+void Suspender::set_target(ProcessId process, Target target) {
+  const std::lock_guard lock(mutex_);
+  if (const auto earlier = new_targets_.find(process); earlier != new_targets_.end())
+    target.are_newborn = target.are_newborn && earlier->second.are_newborn;
+  new_targets_[process] = std::move(target);
+}
+
+std::vector<Suspender::Capture> Suspender::take() {
+  const std::lock_guard lock(mutex_);
+  captured_bytes_ = 0;
+  return std::exchange(captures_, {});
+}
+
+bool Suspender::sleep_until(Nanos time) {
+  std::unique_lock lock(mutex_);
+  return !wake_.wait_for(lock, std::chrono::nanoseconds(time - os::monotonic_time()),
+                         [&] { return is_ending_; });
+}
+
+void Suspender::run() {
+  const auto task = os::make_suspended_thread_task(
+      [this](ProcessId process, ThreadId thread, const Frame& top) { capture(process, thread, top); });
+  if (!task) return;
+  // A fixed period could fall into step with the program's own.
+  std::minstd_rand random(static_cast<uint32_t>(os::monotonic_time()));
+  std::uniform_int_distribution<Nanos> period(interval_ / 2, interval_ + interval_ / 2);
+  for (Nanos due = os::monotonic_time(); sleep_until(due);) {
+    const Nanos now = os::monotonic_time();
+    apply_targets(now);
+    sample_round(**task, now);
+    due = std::max(due + period(random), os::monotonic_time() + interval_ / 4);
+    (*task)->run_until(std::min(due, os::monotonic_time() + kSecond));
+  }
+}
+
+void Suspender::apply_targets(Nanos now) {
+  std::map<ProcessId, Target> targets;
+  {
+    const std::lock_guard lock(mutex_);
+    targets.swap(new_targets_);
+  }
+  for (auto& [process, target] : targets) {
+    if (target.threads.empty()) {
+      watched_.erase(process);
+      continue;
+    }
+    Watched& watched = watched_.try_emplace(process, Watched{Watch(process)}).first->second;
+    watched.extents = std::move(target.extents);
+    auto& threads = watched.watch.threads();
+    std::erase_if(threads, [&threads = target.threads](const auto& entry) {
+      return !std::ranges::binary_search(threads, entry.first);
+    });
+    for (const ThreadId id : target.threads) {
+      Watch::Thread* thread = threads.contains(id) ? nullptr : watched.watch.add(id, now);
+      if (thread != nullptr && !target.are_newborn) thread->state.accounted = thread->activity.cpu;
+    }
+  }
+}
+
+void Suspender::sample_round(os::SuspendedThreadTask& task, Nanos now) {
+  for (auto& [process, watched] : watched_) {
+    watched.watch.poll(now, false,
+                       [&, id = process](Watch::Thread& thread, const os::ThreadActivity& before) {
+                         Account& account = thread.state;
+                         // The counters move with each tick of the kernel, which may be rarer than the
+                         // rounds.
+                         const bool may_be_running = thread.activity != before || account.was_caught;
+                         account.was_caught = false;
+                         if (!may_be_running || thread.probe->state() != os::ThreadState::running) return;
+                         if (!task.request(id, thread.id)) return;
+                         account.asked = now;
+                         account.queued_when_asked = thread.activity.queued;
+                         task.run_until(os::monotonic_time() + kPatience);
+                       });
+  }
+}
+
+void Suspender::capture(ProcessId process, ThreadId id, const Frame& top) {
+  const auto watched = watched_.find(process);
+  if (watched == watched_.end()) return;
+  const auto found = watched->second.watch.threads().find(id);
+  const Nanos now = os::monotonic_time();
+  if (found == watched->second.watch.threads().end() || !watched->second.watch.read(found->second, now))
+    return;
+  const os::ThreadActivity& activity = found->second.activity;
+  Account& account = found->second.state;
+  // One that was already queued when the round began stands where it woke, not where it spends CPU time.
+  if (activity.queued - account.queued_when_asked > now - account.asked) return;
+  account.was_caught = true;
+  const Nanos weight = std::min(activity.cpu - std::exchange(account.accounted, activity.cpu),
+                                std::max(interval_ * kMostIntervalsInCapture, kLongestFairCapture));
+  if (weight <= 0) return;
+
+  const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];
+  const size_t wanted = watched->second.extents->size_above(stack_pointer);
+  if (stack_.size() < wanted) stack_.resize(wanted);
+  const std::span copied(stack_.data(), os::read_memory(process, id, stack_pointer, {stack_.data(), wanted}));
+  Capture capture{process, id, now, weight, top, {copied.begin(), copied.end()}};
+  const std::lock_guard lock(mutex_);
+  if (captured_bytes_ > kMostCapturedBytes) return;
+  captured_bytes_ += sizeof capture + copied.size();
+  captures_.push_back(std::move(capture));
+}
+
+}  // namespace nfr::jfr

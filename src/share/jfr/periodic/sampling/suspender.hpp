@@ -1,0 +1,80 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "jfr/periodic/sampling/address_space.hpp"
+#include "jfr/periodic/sampling/thread_watch.hpp"
+#include "runtime/suspended_thread_task.hpp"
+
+namespace nfr::jfr {
+
+// Once an interval it stops each thread that is on a processor, copies its stack and resumes it. It has a
+// thread of its own, so that no pause waits for the rest of the recorder.
+class Suspender {
+ public:
+  struct Capture {
+    ProcessId process;
+    ThreadId thread;
+    Nanos time;
+    // The thread's CPU time since its last capture.
+    Nanos weight;
+    Frame top;
+    std::vector<uint8_t> stack;
+  };
+
+  struct Target {
+    std::vector<ThreadId> threads;
+    std::shared_ptr<const StackExtents> extents;
+    // All the CPU time of the threads that are new here was used while recording.
+    bool are_newborn = false;
+  };
+
+  static Result<std::unique_ptr<Suspender>> start(Nanos interval);
+  explicit Suspender(Nanos interval) : interval_(interval) {}
+  Suspender(const Suspender&) = delete;
+  ~Suspender();
+
+  // Without threads, the process is dropped.
+  void set_target(ProcessId process, Target target);
+  std::vector<Capture> take();
+
+ private:
+  struct Account {
+    // The thread's CPU time that captures stand for.
+    Nanos accounted = 0;
+    // When the round began in which it was last asked to stop.
+    Nanos asked = 0;
+    Nanos queued_when_asked = 0;
+    bool was_caught = true;
+  };
+  using Watch = ThreadWatch<Account>;
+
+  struct Watched {
+    Watch watch;
+    std::shared_ptr<const StackExtents> extents;
+  };
+
+  void run();
+  bool sleep_until(Nanos time);
+  void apply_targets(Nanos now);
+  void sample_round(os::SuspendedThreadTask& task, Nanos now);
+  void capture(ProcessId process, ThreadId thread, const Frame& top);
+
+  const Nanos interval_;
+  std::map<ProcessId, Watched> watched_;
+  std::vector<uint8_t> stack_;
+
+  // Shared between the threads.
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool is_ending_ = false;
+  std::map<ProcessId, Target> new_targets_;
+  std::vector<Capture> captures_;
+  size_t captured_bytes_ = 0;
+
+  std::thread thread_;
+};
+
+}  // namespace nfr::jfr

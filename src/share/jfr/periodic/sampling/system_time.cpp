@@ -1,0 +1,52 @@
+#include "jfr/periodic/sampling/system_time.hpp"
+
+#include "runtime/clock.hpp"
+#include "runtime/inspection.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+constexpr Nanos kShortestPause = 200 * kMillisecond;
+constexpr Nanos kLongestPause = 2 * kSecond;
+constexpr int kPauseToLook = 200;
+
+}  // namespace
+
+void SystemTime::restart(const SampleSink& sink) {
+  threads_.clear();
+  for (const auto& [id, process] : sink.tree.processes()) {
+    for (const auto& [thread_id, thread] : process.threads)
+      threads_[thread_id].at_start = sink.counters.thread_times(id, thread_id).value_or({});
+  }
+  next_look_ = os::monotonic_time() + kShortestPause;
+}
+
+void SystemTime::write(const SampleSink& sink, bool urgent) {
+  const Nanos start = os::monotonic_time();
+  if (start < next_look_ && !urgent) return;
+  std::map<ProcessId, Nanos> clocks;
+  for (const auto& [id, process] : sink.tree.processes()) {
+    if ((clocks[id] = os::cpu_clock(id).value_or(0)) != clocks_[id]) write(*sink.tree.find(id), sink);
+  }
+  clocks_ = std::move(clocks);
+  const Nanos end = os::monotonic_time();
+  next_look_ = end + std::clamp((end - start) * kPauseToLook, kShortestPause, kLongestPause);
+}
+
+// The system's split into user and system time is an estimate, and its sum exact. So no more is written than
+// the samples leave of that sum.
+void SystemTime::write(RecordedProcess& process, const SampleSink& sink) {
+  const Nanos now = os::monotonic_time();
+  for (auto& [id, thread] : process.threads) {
+    const Result<CpuTimes> times = sink.counters.thread_times(process.id, id);
+    if (!times) continue;
+    Account& account = threads_[id];
+    const CpuTimes used = *times - account.at_start;
+    const Nanos owed = std::min(used.system, used.total() - account.sampled) - account.written;
+    if (owed <= 0) continue;
+    account.written += owed;
+    sink.samples.write_system_time(process, id, now, owed);
+  }
+}
+
+}  // namespace nfr::jfr
