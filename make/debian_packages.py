@@ -10,7 +10,7 @@ from make.errors import ConfigureError, run_step
 _BUILD = """g++ make cmake ninja-build pkg-config python3 libfmt-dev libcli11-dev robin-map-dev
     libcapstone-dev libdw-dev libelf-dev libdeflate-dev libunwind-dev libiberty-dev libpugixml-dev"""
 _TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
-    xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach"""
+    xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs"""
 _CI = "clang clang-format clang-tidy mypy"
 _BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev"
 
@@ -22,7 +22,13 @@ PACKAGE_SETS = {
 }
 
 # Packages that are not needed when this program is there, wherever it came from.
-_REPLACED_BY_PROGRAM = {"rustc": "rustc", "pkg-config": "pkg-config", "nginx-light": "/usr/sbin/nginx"}
+_REPLACED_BY_PROGRAM = {
+    "rustc": "rustc",
+    "golang-go": "go",
+    "nodejs": "node",
+    "pkg-config": "pkg-config",
+    "nginx-light": "/usr/sbin/nginx",
+}
 _SERVICES = {"nginx-light": "nginx", "redis-server": "redis-server"}
 
 

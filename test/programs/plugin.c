@@ -2,6 +2,6 @@
 
 #include "spin.h"
 
-FRAME static void WORK(void) { spin(0.04); }
+FRAME void WORK(void) { spin(0.04); }
 
 void run_plugin(void) { WORK(); }

@@ -6,9 +6,9 @@ from pathlib import Path
 from runners import Nfr
 
 
-def collapsed(nfr: Nfr, file: Path) -> dict[tuple[str, ...], int]:
+def collapsed(nfr: Nfr, file: Path, *options: str) -> dict[tuple[str, ...], int]:
     """The number of samples of each stack, whose frames run from the root to the leaf."""
-    result = nfr("export", "--format", "collapsed", file)
+    result = nfr("export", "--format", "collapsed", *options, file)
     assert result.returncode == 0, result.stderr
     counts: Counter[tuple[str, ...]] = Counter()
     for line in result.stdout.splitlines():

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -58,10 +59,21 @@ class Nfr:
                 raise
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
-    def popen(self, *arguments: object, **options: Any) -> subprocess.Popen:
+    def popen(self, *arguments: object, prefix: tuple = (), **options: Any) -> subprocess.Popen:
         """Starts nfr in the background. The fixture ends it if the test does not."""
-        self._background.append(self._start((self.path, *arguments), options))
+        self._background.append(self._start((*prefix, self.path, *arguments), options))
         return self._background[-1][0]
+
+    @contextlib.contextmanager
+    def started(self, *command: object, **options: Any) -> Iterator[subprocess.Popen]:
+        """Keeps any program running, as the same user."""
+        process, has_own_group = self._start(command, options)
+        with process:
+            try:
+                yield process
+            finally:
+                if process.returncode is None:
+                    _kill(process, has_own_group)
 
     def end_background_processes(self) -> None:
         for process, has_own_group in self._background:

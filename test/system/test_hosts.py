@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from always_on import START, environment, library, wait_until
+from attached import require
 from recordings import collapsed
 
 HOSTS = sorted(source.stem for source in (Path(__file__).parents[1] / "hosts").glob("*.c*"))
@@ -28,6 +29,19 @@ def by_variable(nfr, host: Path, file: Path):
     return result
 
 
+def from_outside(*options: str):
+    def start(nfr, host: Path, file: Path):
+        require(nfr, options[1])
+        return nfr("record", "-i", "1ms", "-o", file, *options, "--", host)
+
+    return start
+
+
+OUTSIDE = {
+    "kernel": from_outside("--source", "kernel"),
+    "kernel-wall": from_outside("--source", "kernel", "--wall"),
+    "suspend": from_outside("--source", "suspend"),
+}
 each_start = pytest.mark.parametrize("start", [by_record, by_variable])
 
 
@@ -50,6 +64,13 @@ def test_host_is_unharmed(name, start, build, unprivileged):
     check_recorded(
         start, unprivileged, unprivileged.copy(build / "test" / "hosts" / name), unprivileged.directory
     )
+
+
+@pytest.mark.parametrize("way", OUTSIDE)
+@pytest.mark.parametrize("name", HOSTS)
+def test_host_is_unharmed_from_outside(name, way, build, unprivileged):
+    host = unprivileged.copy(build / "test" / "hosts" / name)
+    check_recorded(OUTSIDE[way], unprivileged, host, unprivileged.directory)
 
 
 @each_start

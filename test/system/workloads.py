@@ -78,18 +78,22 @@ def run(
         )
 
 
-def _serve(process: subprocess.Popen[str], directory: Path, load: list[str], timeout: float) -> None:
-    # Both servers write this file once they listen, so the load cannot reach another owner of the port.
+def is_listening(directory: Path) -> bool:
+    """Each server writes this file once it listens, so the load cannot reach another owner of the port."""
     pid_file = directory / _PID_FILE
+    return pid_file.exists() and pid_file.read_text().endswith("\n")
+
+
+def _serve(process: subprocess.Popen[str], directory: Path, load: list[str], timeout: float) -> None:
     deadline = time.monotonic() + timeout
-    while not (pid_file.exists() and pid_file.read_text().endswith("\n")):
+    while not is_listening(directory):
         if process.poll() is not None:
             return
         if time.monotonic() > deadline:
             raise TimeoutError(f"{process.args!r} did not begin to listen")
         time.sleep(0.02)
     subprocess.run(load, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=True)
-    os.kill(int(pid_file.read_text()), signal.SIGTERM)
+    os.kill(int((directory / _PID_FILE).read_text()), signal.SIGTERM)
 
 
 def _text(file: IO[bytes]) -> str:
@@ -181,6 +185,31 @@ def _nginx(directory: Path, seconds: float) -> Job:
     )
 
 
+def _python_server(directory: Path, seconds: float) -> Job:
+    port = _free_port()
+    (directory / "server.py").write_text(f"""
+import http.server, json, os, pathlib, zlib
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        body = zlib.compress(json.dumps([{{"id": i}} for i in range(500)]).encode())
+        self.send_response_only(200)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+server = http.server.ThreadingHTTPServer(("{_LOOPBACK}", {port}), Handler)
+server.handle_error = lambda *_: None
+pathlib.Path("{_PID_FILE}").write_text(f"{{os.getpid()}}\\n")
+server.serve_forever()
+""")
+    load = ["-t1", "-c3", f"-d{max(1, round(seconds))}s", f"http://{_LOOPBACK}:{port}/"]
+    return Job(["/usr/bin/python3", "-I", "server.py"], [_find("wrk"), *load])
+
+
 def _cc1plus(directory: Path, seconds: float) -> Job:
     instances = (f"template int work<{n}>(std::vector<Key<{n}>>);" for n in range(math.ceil(seconds * 4)))
     (directory / "unit.cpp").write_text(f"""
@@ -206,4 +235,9 @@ WORKLOADS: dict[str, Workload] = {
     "redis": Workload(("redis-server", "redis-benchmark"), _redis),
     "nginx": Workload(("nginx", "wrk"), _nginx),
     "cc1plus": Workload(("g++",), _cc1plus),
+}
+SERVERS = {
+    "nginx": WORKLOADS["nginx"],
+    "redis": WORKLOADS["redis"],
+    "python3": Workload(("/usr/bin/python3", "wrk"), _python_server),
 }

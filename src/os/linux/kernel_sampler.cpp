@@ -33,6 +33,8 @@ constexpr Nanos kRoomyRing = 150 * kMillisecond;
 constexpr Nanos kTightRing = 16 * kMillisecond;
 // Beyond this the rings are left to fill, and the kernel counts what it drops.
 constexpr size_t kLargestBatch = 32 * kMegabyte;
+// PERF_FORMAT_LOST, from Linux 6.0 on.
+constexpr uint64_t kReadLosses = 1 << 4;
 
 size_t samples_in(Nanos time, Nanos interval) {
   return std::max(static_cast<size_t>(time / interval), kFewestSamplesInRing);
@@ -65,6 +67,10 @@ class PerfSampler : public KernelSampler {
     }
     const size_t stack = std::clamp(size / samples_in(kTightRing, interval), kSmallestStack, kLargestStack);
     attributes_ = sampling_attributes(interval, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
+    probe = attributes_;
+    probe.disabled = 1;
+    probe.read_format = kReadLosses;
+    if (open_perf_event(probe, 0, -1)) attributes_.read_format = kReadLosses;
     quit_ = Descriptor(eventfd(0, EFD_CLOEXEC));
     if (!quit_) return last_system_error();
     return start_helper_thread(emptier_, "nfr-rings", [this] { empty_when_full(); });
@@ -97,6 +103,8 @@ class PerfSampler : public KernelSampler {
     const std::lock_guard lock(mutex_);
     empty_rings();
     std::swap(batch, gathered_);
+    if (std::exchange(may_have_lost_, false)) lost_ = std::max(lost_, ask_for_losses());
+    batch.lost_records = lost_ - std::exchange(lost_reported_, lost_);
   }
 
  private:
@@ -113,12 +121,28 @@ class PerfSampler : public KernelSampler {
     return true;
   }
 
+  uint64_t ask_for_losses() const {
+    uint64_t lost = 0;
+    for (const Descriptor& event : events_) {
+      // The time that it has counted, and what it has lost.
+      uint64_t values[2] = {};
+      if (read(event.get(), values, sizeof values) == sizeof values) lost += values[1];
+    }
+    return lost;
+  }
+
   // Whatever led to a record before `now`, such as the mapping of its code, is in some ring by `now`.
   void empty_rings() {
     if (gathered_.stacks.size() + gathered_.records.size() * sizeof(KernelRecord) > kLargestBatch) return;
     const Nanos now = monotonic_time();
     const size_t old_count = gathered_.records.size();
-    for (const auto& ring : rings_) ring->move_to(gathered_, now);
+    uint64_t lost = 0;
+    for (const auto& ring : rings_) {
+      may_have_lost_ = may_have_lost_ || ring->is_nearly_full();
+      ring->move_to(gathered_, now);
+      lost += ring->records_lost();
+    }
+    lost_ = std::max(lost_, lost);
     const std::span fresh = std::span(gathered_.records).subspan(old_count);
     if (!std::ranges::is_sorted(fresh, {}, &KernelRecord::time))
       std::ranges::stable_sort(fresh, {}, &KernelRecord::time);
@@ -144,6 +168,9 @@ class PerfSampler : public KernelSampler {
   std::vector<Descriptor> events_;
   std::mutex mutex_;
   KernelBatch gathered_;
+  bool may_have_lost_ = false;
+  uint64_t lost_ = 0;
+  uint64_t lost_reported_ = 0;
   Descriptor quit_;
   std::thread emptier_;
 };

@@ -133,6 +133,11 @@ PerfRing::PerfRing(int cpu, Descriptor owner, void* memory, size_t size)
 
 PerfRing::~PerfRing() { munmap(control_, page_size() + data_.size()); }
 
+bool PerfRing::is_nearly_full() const {
+  return __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE) - control_->data_tail + UINT16_MAX >=
+         data_.size();
+}
+
 void PerfRing::move_to(KernelBatch& batch, Nanos until) {
   const uint64_t head = __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE);
   uint64_t tail = control_->data_tail;
@@ -177,7 +182,7 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
       record.thread = in.read<uint32_t>();
       record.parent_thread = in.read<uint32_t>();
       break;
-    case PERF_RECORD_LOST: record.lost_records = in.read<std::array<uint64_t, 2>>()[1]; break;
+    case PERF_RECORD_LOST: records_lost_ += in.read<std::array<uint64_t, 2>>()[1]; return true;
     default: return true;
   }
   batch.records.push_back(std::move(record));

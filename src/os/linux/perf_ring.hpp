@@ -20,6 +20,10 @@ class PerfRing {
   int cpu() const { return cpu_; }
   // Ready when half of it has been written since it last was.
   int handle() const { return owner_.get(); }
+  // Whether it may have had no room for a record.
+  bool is_nearly_full() const;
+  // The kernel tells of them only with the next record that finds room.
+  uint64_t records_lost() const { return records_lost_; }
   // Appends the records up to `until`, and frees their room.
   void move_to(KernelBatch& batch, Nanos until);
   // The id has ended, or has been given out anew.
@@ -35,6 +39,7 @@ class PerfRing {
   Descriptor owner_;
   perf_event_mmap_page* control_;
   ByteSpan data_;
+  uint64_t records_lost_ = 0;
   // A thread that began while its parent was being attached to has an event of its own and an inherited one.
   // The first to speak counts.
   HashMap<uint64_t, uint64_t> event_of_thread_;

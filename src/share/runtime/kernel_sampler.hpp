@@ -9,9 +9,9 @@
 namespace nfr::os {
 
 struct KernelRecord {
-  enum class Kind { sample, mapping, thread_name, exec, start, end, loss };
+  enum class Kind { sample, mapping, thread_name, exec, start, end };
 
-  Kind kind = Kind::loss;
+  Kind kind = Kind::sample;
   Nanos time = 0;
   ProcessId process = 0;
   ThreadId thread = 0;
@@ -32,12 +32,13 @@ struct KernelRecord {
   // Who started the thread: a new process if `parent_process` is another.
   ProcessId parent_process = 0;
   ThreadId parent_thread = 0;
-  uint64_t lost_records = 0;
 };
 
 struct KernelBatch {
   std::vector<KernelRecord> records;
   std::vector<uint8_t> stacks;
+  // Those that found no room.
+  uint64_t lost_records = 0;
 };
 
 // The system's own profiler. It samples each thread once an interval of its CPU time, and puts nothing into

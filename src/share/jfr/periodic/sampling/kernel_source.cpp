@@ -123,16 +123,11 @@ class KernelSource : public SampleSource {
 
   void take_records(const SampleSink& sink) {
     sampler_->take(batch_);
-    uint64_t lost = 0;
     for (const KernelRecord& record : batch_.records) {
-      if (record.kind == KernelRecord::Kind::loss) {
-        lost += record.lost_records;
-      } else if (RecordedProcess* process = process_of(record, sink)) {
-        handle(record, *process, sink);
-      }
+      if (RecordedProcess* process = process_of(record, sink)) handle(record, *process, sink);
     }
-    if (lost == 0) return;
-    sink.samples.write_loss(os::monotonic_time(), {0, lost},
+    if (batch_.lost_records == 0) return;
+    sink.samples.write_loss(os::monotonic_time(), {0, batch_.lost_records},
                             "the recorder fell behind and the kernel's ring was full");
     // Starts, ends and mappings may have been among them.
     follower_.forget();
@@ -180,7 +175,7 @@ class KernelSource : public SampleSource {
         on_exec(record, process, sink);
         break;
       case KernelRecord::Kind::start: on_start(record, process, sink); break;
-      default: on_end(record, process, sink);
+      case KernelRecord::Kind::end: on_end(record, process, sink);
     }
   }
 

@@ -13,9 +13,11 @@ namespace {
 constexpr Nanos kPatience = 100 * kMicrosecond;
 // Beyond this nothing more is captured, and the time is reported as unsampled.
 constexpr size_t kMostCapturedBytes = 32 * kMegabyte;
+// A round that begins later than this has had to wait for a processor.
+constexpr Nanos kLongestWakeUp = 200 * kMicrosecond;
+
 // One stack must not stand for a long stretch in which the thread was never caught.
-constexpr Nanos kMostIntervalsInCapture = 16;
-constexpr Nanos kLongestFairCapture = 50 * kMillisecond;
+Nanos largest_weight(Nanos interval) { return std::max(16 * interval, 50 * kMillisecond); }
 
 }  // namespace
 
@@ -66,7 +68,7 @@ void Suspender::run() {
   for (Nanos due = os::monotonic_time(); sleep_until(due);) {
     const Nanos now = os::monotonic_time();
     apply_targets(now);
-    sample_round(**task, now);
+    sample_round(**task, {due, now});
     due = std::max(due + period(random), os::monotonic_time() + interval_ / 4);
     (*task)->run_until(std::min(due, os::monotonic_time() + kSecond));
   }
@@ -96,9 +98,9 @@ void Suspender::apply_targets(Nanos now) {
   }
 }
 
-void Suspender::sample_round(os::SuspendedThreadTask& task, Nanos now) {
+void Suspender::sample_round(os::SuspendedThreadTask& task, Round round) {
   for (auto& [process, watched] : watched_) {
-    watched.watch.poll(now, false,
+    watched.watch.poll(round.began, false,
                        [&, id = process](Watch::Thread& thread, const os::ThreadActivity& before) {
                          Account& account = thread.state;
                          // The counters move with each tick of the kernel, which may be rarer than the
@@ -107,11 +109,21 @@ void Suspender::sample_round(os::SuspendedThreadTask& task, Nanos now) {
                          account.was_caught = false;
                          if (!may_be_running || thread.probe->state() != os::ThreadState::running) return;
                          if (!task.request(id, thread.id)) return;
-                         account.asked = now;
-                         account.queued_when_asked = thread.activity.queued;
+                         account.round = round;
+                         account.when_asked = thread.activity;
                          task.run_until(os::monotonic_time() + kPatience);
                        });
   }
+}
+
+// A thread that was off its processor stands where it woke, or where it gave the processor up, and not where
+// it spends CPU time. The exception is one that this very round has displaced, at a moment of our choosing.
+bool Suspender::is_fair(const Account& account, const os::ThreadActivity& activity, Nanos now) const {
+  if (activity.turns == account.when_asked.turns) return true;
+  if (activity.queued - account.when_asked.queued > now - account.round.began) return false;
+  // On a machine so busy that all rounds are late, these are the best there is.
+  return account.round.began - account.round.due <= kLongestWakeUp ||
+         activity.cpu - account.accounted > largest_weight(interval_) / 2;
 }
 
 void Suspender::capture(ProcessId process, ThreadId id, const Frame& top) {
@@ -123,11 +135,10 @@ void Suspender::capture(ProcessId process, ThreadId id, const Frame& top) {
     return;
   const os::ThreadActivity& activity = found->second.activity;
   Account& account = found->second.state;
-  // One that was already queued when the round began stands where it woke, not where it spends CPU time.
-  if (activity.queued - account.queued_when_asked > now - account.asked) return;
+  if (!is_fair(account, activity, now)) return;
   account.was_caught = true;
-  const Nanos weight = std::min(activity.cpu - std::exchange(account.accounted, activity.cpu),
-                                std::max(interval_ * kMostIntervalsInCapture, kLongestFairCapture));
+  const Nanos weight =
+      std::min(activity.cpu - std::exchange(account.accounted, activity.cpu), largest_weight(interval_));
   if (weight <= 0) return;
 
   const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];

@@ -41,12 +41,17 @@ class Suspender {
   std::vector<Capture> take();
 
  private:
+  struct Round {
+    Nanos due = 0;
+    Nanos began = 0;
+  };
+
   struct Account {
     // The thread's CPU time that captures stand for.
     Nanos accounted = 0;
-    // When the round began in which it was last asked to stop.
-    Nanos asked = 0;
-    Nanos queued_when_asked = 0;
+    // When it was last asked to stop.
+    Round round;
+    os::ThreadActivity when_asked;
     bool was_caught = true;
   };
   using Watch = ThreadWatch<Account>;
@@ -59,7 +64,8 @@ class Suspender {
   void run();
   bool sleep_until(Nanos time);
   void apply_targets(Nanos now);
-  void sample_round(os::SuspendedThreadTask& task, Nanos now);
+  void sample_round(os::SuspendedThreadTask& task, Round round);
+  bool is_fair(const Account& account, const os::ThreadActivity& activity, Nanos now) const;
   void capture(ProcessId process, ThreadId thread, const Frame& top);
 
   const Nanos interval_;

@@ -1,0 +1,123 @@
+"""What an attached recording covers, and how it ends."""
+
+import signal
+
+import pytest
+
+from attached import Attachment, each_source, require, runnable, running, whole_share
+from recorded import functions, of_type, program, record
+
+
+@pytest.fixture
+def target(nfr, build):
+    with running(nfr, program(build, "resident"), 2) as started:
+        yield started
+
+
+@each_source
+def test_present_and_future_threads_and_children(source, target, nfr, jdk, tmp_path):
+    require(nfr, source, target.pid)
+    target.ask("work", 0.2)
+    attachment = Attachment(nfr, target.pid, tmp_path, "--source", source, "-i", "2ms")
+    for order in ("work", "thread", "child"):
+        target.ask(order, 0.3)
+    recorded = attachment.interrupt()
+    for function in ("work", "work_in_thread", "work_in_child"):
+        assert recorded.count(function) == pytest.approx(150, rel=0.15)
+    assert whole_share(recorded) >= 0.99
+    assert "unsampled (" not in recorded.result.stderr
+
+    events = jdk.events(recorded.file)
+    owners = {
+        function: (sample["sampledThread"]["osName"], sample["sampledThread"]["osProcessId"] == target.pid)
+        for sample in of_type(events, "jdk.ExecutionSample")
+        for function in functions(sample)
+    }
+    assert (owners["work_in_thread"], owners["work_in_child"]) == (("latecomer", True), ("resident", False))
+    assert [event["source"] for event in of_type(events, "nfr.SampleSource")] == [source]
+    assert [event["parentPid"] for event in of_type(events, "jdk.ProcessStart")] == [target.pid]
+    assert len(of_type(events, "jdk.ThreadStart")) == 2
+    assert any(event["name"].endswith("libc.so.6") for event in of_type(events, "jdk.NativeLibrary"))
+
+
+@each_source
+def test_system_time_is_all_there(source, unprivileged, build):
+    with running(unprivileged, runnable(unprivileged, build, "resident")) as target:
+        has_stacks = require(unprivileged, source, target.pid)
+        attachment = Attachment(unprivileged, target.pid, unprivileged.directory, "--source", source, "-i", "2ms")
+        target.ask("work", 0.4)
+        target.ask("read", 0.4)
+        recorded = attachment.interrupt()
+    assert recorded.samples == pytest.approx(400, rel=0.1)
+    assert recorded.count("read_zeros" if has_stacks else "[system time]") == pytest.approx(200, rel=0.2)
+    assert ("as [system time] without stacks" in recorded.result.stderr) != has_stacks
+
+
+def test_kernel_frames(target, nfr, jdk17, tmp_path):
+    if not require(nfr, "kernel", target.pid):
+        pytest.skip("this user may not sample the kernel")
+    attachment = Attachment(nfr, target.pid, tmp_path)
+    target.ask("read", 0.3)
+    samples = of_type(jdk17.events(attachment.interrupt().file), "jdk.ExecutionSample")
+    frames = max((sample["stackTrace"]["frames"] for sample in samples), key=len)
+    kinds = [frame["type"] for frame in frames]
+    in_kernel = kinds.count("Kernel")
+    assert in_kernel > 0 and set(kinds[:in_kernel]) == {"Kernel"}
+    assert frames[-1]["method"]["name"] == "_start"
+
+
+@each_source
+@pytest.mark.parametrize("end", ["exit", "kill", "duration", "SIGTERM"])
+def test_each_end_finishes_the_file(end, source, target, nfr, jdk17, tmp_path):
+    require(nfr, source, target.pid)
+    attachment = Attachment(nfr, target.pid, tmp_path, "--source", source, *["-d", "1s"] * (end == "duration"))
+    target.ask("work", 0.1)
+    {
+        "exit": target.process.stdin.close,
+        "kill": target.process.kill,
+        "duration": lambda: None,
+        "SIGTERM": attachment.process.terminate,
+    }[end]()
+    recorded = attachment.wait()
+    assert recorded.count("work") >= 5
+    if end in ("exit", "kill"):
+        (shutdown,) = of_type(jdk17.events(recorded.file, "jdk.Shutdown"), "jdk.Shutdown")
+        assert ("SIGKILL" if end == "kill" else "status 0") in shutdown["reason"]
+        assert target.process.wait() == (-signal.SIGKILL if end == "kill" else 0)
+    else:
+        assert target.ask("work", 0) == "done"
+
+
+def test_proc_gives_loads_and_says_that_it_has_no_samples(target, nfr, jdk17, tmp_path):
+    attachment = Attachment(nfr, target.pid, tmp_path, "--source", "proc")
+    target.ask("work", 0.3)
+    recorded = attachment.interrupt()
+    assert recorded.samples == 0
+    assert "(100%) unsampled" in recorded.result.stderr
+    loads = of_type(jdk17.events(recorded.file, "jdk.ThreadCPULoad"), "jdk.ThreadCPULoad")
+    assert {load["eventThread"]["osThreadId"] for load in loads} == {target.pid}
+
+
+def test_samples_that_the_kernel_drops_are_counted(target, nfr, tmp_path):
+    require(nfr, "kernel", target.pid)
+    attachment = Attachment(nfr, target.pid, tmp_path, "--source", "kernel", "-i", "1ms")
+    attachment.process.send_signal(signal.SIGSTOP)
+    target.ask("work", 0.5)
+    attachment.process.send_signal(signal.SIGCONT)
+    recorded = attachment.interrupt()
+    lost = int(recorded.result.stderr.split(" lost")[0].split()[-1])
+    assert lost > 100
+    assert recorded.samples + lost == pytest.approx(500, rel=0.15)
+
+
+@pytest.mark.parametrize("source", ["auto", "kernel", "suspend"])
+def test_launch_of_a_static_program(source, unprivileged, build):
+    require(unprivileged, source.replace("auto", "suspend"))
+    command = [runnable(unprivileged, build, "static_parent"), runnable(unprivileged, build, "wander"), 0.3]
+    options = ["--source", source, "-i", "2ms"]
+    recorded = record(unprivileged, unprivileged.directory, *options, "--", *command, status=7)
+    assert recorded.samples == pytest.approx(200, rel=0.15)
+    assert recorded.stacks["_start", "__libc_start_main", "__libc_start_call_main", "main"] > 25
+    assert recorded.count("left") > 50
+    assert whole_share(recorded) >= 0.98
+    assert "no samples" not in recorded.result.stderr
