@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import attach_cost
 import file_size
 import sample_cost
 import total_cpu
@@ -19,6 +20,7 @@ _BENCHMARKS = {
     "walker": walker_speed.measure,
     "size": file_size.measure,
     "cpu": total_cpu.measure,
+    "attach": attach_cost.measure,
 }
 
 

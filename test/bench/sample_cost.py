@@ -40,43 +40,43 @@ class Spin:
         return [gap for gap in self.gaps if gap.holds_tick]
 
 
-def _spin(prefix: Command, spinner: Command) -> Spin:
+def spin(prefix: Command, spinner: Command) -> Spin:
     result = run([*prefix, *spinner])
     report = json.loads(result.stdout)
     return Spin([Gap(*gap) for gap in report["gaps"]], report["ticks"], report["signals"], result.stderr)
 
 
 def _tick_alone(_bench: Bench, spinner: Command) -> list[Gap]:
-    spin = _spin([], spinner)
-    return spin.tick_gaps(spin.ticks)
+    spun = spin([], spinner)
+    return spun.tick_gaps(spun.ticks)
 
 
 def _empty_handler(_bench: Bench, spinner: Command) -> list[Gap]:
-    spin = _spin([], [*spinner, str(10**9 // _HERTZ)])
-    return spin.tick_gaps(spin.signals)
+    spun = spin([], [*spinner, str(10**9 // _HERTZ)])
+    return spun.tick_gaps(spun.signals)
 
 
 def _nfr(bench: Bench, spinner: Command) -> list[Gap]:
-    spin = _spin(profilers.nfr_record(bench, bench.scratch / "spin.jfr", _HERTZ), spinner)
-    return spin.tick_gaps(profilers.nfr_samples(spin.messages))
+    spun = spin(profilers.nfr_record(bench, bench.scratch / "spin.jfr", _HERTZ), spinner)
+    return spun.tick_gaps(profilers.nfr_samples(spun.messages))
 
 
 def _gperftools(bench: Bench, spinner: Command) -> list[Gap]:
     directory = bench.scratch / "gperftools"
-    spin = _spin(profilers.gperftools_record(directory, _HERTZ), spinner)
-    return spin.tick_gaps(profilers.gperftools_samples(directory))
+    spun = spin(profilers.gperftools_record(directory, _HERTZ), spinner)
+    return spun.tick_gaps(profilers.gperftools_samples(directory))
 
 
 def _perf(bench: Bench, spinner: Command) -> list[Gap]:
     data = bench.scratch / "spin.data"
-    spin = _spin(profilers.perf_record(data, _HERTZ), spinner)
+    spun = spin(profilers.perf_record(data, _HERTZ), spinner)
     times = sorted(profilers.perf_sample_times(data))
 
     def holds_sample(gap: Gap) -> bool:
         start = gap.end - gap.length - _CLOCK_SLACK_NANOS
         return bisect.bisect(times, start) < bisect.bisect(times, gap.end)
 
-    return [gap for gap in spin.gaps if holds_sample(gap) and not gap.holds_tick]
+    return [gap for gap in spun.gaps if holds_sample(gap) and not gap.holds_tick]
 
 
 _FLOOR = "empty handler (the floor)"

@@ -31,7 +31,7 @@ def program_seconds(bench: Bench) -> float:
     return 1 if bench.quick else 3
 
 
-def _take_seconds(file: Path) -> float:
+def take_seconds(file: Path) -> float:
     seconds = int(file.read_text()) / 1e6
     file.unlink()
     return seconds
@@ -45,8 +45,8 @@ def _record(bench: Bench, program: str, recorder: Command) -> tuple[float, float
         result = run([*prefix, program])
     else:
         result = bench.run_program(program, prefix, program_seconds(bench))
-    own = _take_seconds(inner)
-    return own, _take_seconds(outer) - own, result.stderr
+    own = take_seconds(inner)
+    return own, take_seconds(outer) - own, result.stderr
 
 
 def _convert(bench: Bench, command: Command, samples: int) -> float:
@@ -54,7 +54,7 @@ def _convert(bench: Bench, command: Command, samples: int) -> float:
     stacks = run([bench.helper("cpu_time"), file, *command]).stdout
     if samples > 0 and not stacks.strip():
         raise RuntimeError(f"{command[0]} gave no stacks for {samples} samples")
-    return _take_seconds(file)
+    return take_seconds(file)
 
 
 @functools.cache
