@@ -1,11 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
 project(nfr VERSION 0.1.0 LANGUAGES C CXX)
 
-# ./configure sets these.
-set(NFR_OS linux CACHE STRING "The directory under src/os, or stub")
-set(NFR_CPU x86_64 CACHE STRING "The directory under src/cpu, or stub")
-set(NFR_SANITIZE "" CACHE STRING "Sanitizers for all but the agent, such as address,undefined")
-option(NFR_WERROR "Treat warnings as errors" OFF)
+# ./configure sets the NFR_ variables, from its options and from make/platforms.toml.
+if(NOT DEFINED NFR_TARGET)
+  message(FATAL_ERROR "Run ./configure, which picks the port and the features and then runs CMake.")
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/make/cmake)
 include(GNUInstallDirs)
@@ -13,7 +12,9 @@ include(compiler)
 include(dependencies)
 include(port)
 include(targets)
-
-if(EXISTS ${PROJECT_SOURCE_DIR}/test/CMakeLists.txt)
+if(jfr IN_LIST NFR_FEATURES_ON)
+  include(agent)
   add_subdirectory(test EXCLUDE_FROM_ALL)
+else()
+  include(idle_library)
 endif()

@@ -1,4 +1,4 @@
-"""The two tools that Debian lacks, JDK 25 and ruff: finding them, and installing them with micromamba."""
+"""The tools that Debian lacks, JDK 25, ruff and zig: finding them, and installing them with micromamba."""
 
 import os
 import shutil
@@ -23,6 +23,11 @@ def ruff_directory() -> Path:
     return tools_directory() / "ruff" / "bin"
 
 
+def find_zig() -> Path | None:
+    found = shutil.which("zig") or shutil.which("zig", path=tools_directory() / "zig" / "bin")
+    return Path(found) if found else None
+
+
 def _has_ruff() -> bool:
     return shutil.which("ruff") is not None or (ruff_directory() / "ruff").exists()
 
@@ -37,7 +42,9 @@ def _install(name: str, package: str, without_it: str) -> None:
     run_step(f"install {package}", ["micromamba", "create", "-qy", *places, "-c", "conda-forge", package])
 
 
-def install(package_set: str) -> None:
+def install(package_set: str, needs_zig: bool) -> None:
+    if needs_zig and find_zig() is None:
+        _install("zig", "zig=0.15", "this target cannot be built until zig is on PATH")
     if package_set != "build" and find_jdk(25) is None:
         _install("jdk25", "openjdk=25", "the tests that need it will skip, unless NFR_JDK25=DIR names one")
     if package_set == "ci" and not _has_ruff():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from make.errors import ConfigureError, run_step
 
-_BUILD = """g++ make cmake ninja-build pkg-config python3 libfmt-dev libcli11-dev robin-map-dev
-    libcapstone-dev libdw-dev libelf-dev libdeflate-dev libunwind-dev libiberty-dev libpugixml-dev"""
+# The features and the cross targets add theirs, from platforms.toml.
+_BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-dev"
 _TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
     xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs"""
 _CI = "clang clang-format clang-tidy mypy"
@@ -26,7 +26,6 @@ _REPLACED_BY_PROGRAM = {
     "rustc": "rustc",
     "golang-go": "go",
     "nodejs": "node",
-    "pkg-config": "pkg-config",
     "nginx-light": "/usr/sbin/nginx",
 }
 _SERVICES = {"nginx-light": "nginx", "redis-server": "redis-server"}
@@ -51,20 +50,20 @@ def _is_replaced(package: str) -> bool:
     return package in _REPLACED_BY_PROGRAM and shutil.which(_REPLACED_BY_PROGRAM[package]) is not None
 
 
-def missing(package_set: str) -> list[str]:
+def missing(package_set: str, extra: list[str]) -> list[str]:
     """Empty on a system without dpkg, where CMake names what it cannot find."""
     if not can_query():
         return []
-    packages = PACKAGE_SETS[package_set]
+    packages = list(dict.fromkeys(PACKAGE_SETS[package_set] + extra))
     installed = _installed(packages)
     return [package for package in packages if package not in installed and not _is_replaced(package)]
 
 
-def install(package_set: str) -> None:
+def install(package_set: str, extra: list[str]) -> None:
     if not can_query():
-        names = " ".join(PACKAGE_SETS[package_set])
+        names = " ".join(PACKAGE_SETS[package_set] + extra)
         raise ConfigureError(f"--install-packages needs apt. Install this system's equivalents of: {names}")
-    packages = missing(package_set)
+    packages = missing(package_set, extra)
     if not packages:
         return
     print(f"Installing {' '.join(packages)}", flush=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from make.debian_packages import PACKAGE_SETS
+from make.features import parse_requests
+from make.platforms import Table
 from make.target import Target
 
 _SANITIZERS = ("address", "undefined")
@@ -16,9 +18,12 @@ class Options:
     prefix: Path
     target: Target
     build_directory: Path
+    features: dict[str, bool]
     sanitizers: str
     werror: bool
     optimize: bool
+    unity: bool
+    make_default: bool
     install_packages: str | None
 
 
@@ -42,7 +47,7 @@ def _directory(text: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(text)))
 
 
-def parse_options(arguments: list[str], root: Path) -> Options:
+def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
     """Exits with status 2 on wrong usage."""
     parser = argparse.ArgumentParser("configure", description="Prepares a build of nfr.", allow_abbrev=False)
     add = parser.add_argument
@@ -50,10 +55,19 @@ def parse_options(arguments: list[str], root: Path) -> Options:
     add(
         "--target", metavar="OS-CPU", type=_target, default=Target.this_machine(), help="default: %(default)s"
     )
+    add(
+        "--with-features",
+        metavar="LIST",
+        action="append",
+        default=[],
+        help=f"turn features on, or off with a leading '-': {','.join(table.features)}",
+    )
     add("--build-dir", metavar="DIR", type=_directory, help="default: build/OS-CPU")
     add("--sanitize", metavar="LIST", type=_sanitizers, help=f"any of {','.join(_SANITIZERS)}")
     add("--werror", action="store_true", help="treat warnings as errors; always on when CI=true")
     add("--no-optimize", action="store_true", help="compile faster, for a slower nfr")
+    add("--unity", action="store_true", help="compile each library as one file: quick to build once")
+    add("--no-default", action="store_true", help="leave a plain `make` with the build that it has")
     add(
         "--install-packages",
         nargs="?",
@@ -62,12 +76,19 @@ def parse_options(arguments: list[str], root: Path) -> Options:
         help="install the missing packages that this work needs; default: build",
     )
     given = parser.parse_args(arguments)
+    try:
+        features = parse_requests(",".join(given.with_features), table)
+    except ValueError as error:
+        parser.error(f"--with-features: {error}")
     return Options(
         prefix=given.prefix,
         target=given.target,
         build_directory=given.build_dir or root / "build" / str(given.target),
+        features=features,
         sanitizers=given.sanitize or "",
         werror=given.werror or os.environ.get("CI") == "true",
         optimize=not given.no_optimize,
+        unity=given.unity,
+        make_default=not given.no_default,
         install_packages=given.install_packages,
     )

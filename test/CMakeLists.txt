@@ -3,14 +3,20 @@
 add_custom_target(nfr_tests)
 add_dependencies(nfr_tests nfr nfr_unit_tests)
 
+add_subdirectory(port)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 find_package(GTest CONFIG QUIET)
 if(TARGET GTest::gmock)
-  file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp unit/${NFR_OS}/*.cpp port/*.cpp port/${NFR_OS}/*.cpp
-       fuzz/*.cpp support/*.cpp)
+  file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp unit/${NFR_OS}/*.cpp fuzz/*.cpp support/*.cpp)
   add_executable(nfr_unit_tests ${unit_sources})
   target_link_libraries(nfr_unit_tests PRIVATE nfr_dcmd GTest::gmock GTest::gtest_main)
   target_include_directories(nfr_unit_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src/os)
-  target_compile_definitions(nfr_unit_tests PRIVATE NFR_PORT="${NFR_OS}-${NFR_CPU}")
+  target_compile_definitions(nfr_unit_tests PRIVATE NFR_OS="${NFR_OS}")
+  nfr_allow_unity(nfr_unit_tests)
+  set_target_properties(nfr_unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
   if(NFR_OS STREQUAL "linux")
     # Part of the agent, which exports none of it.
     target_sources(nfr_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/os/linux/agent/seccomp_filter.cpp)

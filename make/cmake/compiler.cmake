@@ -13,12 +13,23 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${NFR_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${NFR_WERROR}>:-Werror> ${NFR_FLAGS})
+add_link_options(${NFR_FLAGS})
+
+# With --unity, a target is compiled as one file. So names in anonymous namespaces must differ within it.
+function(nfr_allow_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${NFR_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  if(NFR_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # It takes every included file for a header.
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+  endif()
+endfunction()
 
 # What the recorder's code and its tests are built with.
 add_library(nfr_options INTERFACE)
 target_include_directories(nfr_options INTERFACE ${PROJECT_SOURCE_DIR}/src/share)
-target_compile_definitions(nfr_options INTERFACE NFR_VERSION="${PROJECT_VERSION}" _FILE_OFFSET_BITS=64)
+target_compile_definitions(nfr_options INTERFACE NFR_VERSION="${PROJECT_VERSION}" NFR_TARGET="${NFR_TARGET}"
+                                                 _FILE_OFFSET_BITS=64)
 if(NFR_SANITIZE)
   target_compile_options(nfr_options INTERFACE -O1 -fsanitize=${NFR_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(nfr_options INTERFACE -fsanitize=${NFR_SANITIZE})

@@ -83,7 +83,9 @@ def _add_wall(bench: Bench, table: Table, order: str, label: str) -> None:
 
 
 def measure(bench: Bench) -> Table:
-    table = Table(f"The kernel source at {_HERTZ} Hz, and --wall", ["figure", "measured", "target", "verdict"])
+    table = Table(
+        f"The kernel source at {_HERTZ} Hz, and --wall", ["figure", "measured", "target", "verdict"]
+    )
     for label, add in (("time taken a sample", _add_time_taken), ("the recorder", _add_rate_and_recorder)):
         try:
             add(bench, table)

@@ -38,6 +38,7 @@ static inline void burn(long ms) {
 
 static inline pthread_t start(void* (*function)(void*), void* argument) {
   pthread_t thread;
+  // NOLINTNEXTLINE(modernize-use-nullptr): C includes it too
   int error = pthread_create(&thread, NULL, function, argument);
   CHECK(error == 0, "pthread_create: %s", strerror(error));
   return thread;

@@ -4,6 +4,9 @@
 //   work SECONDS      computes, then prints "done"
 //   thread SECONDS    the same in a new thread
 //   child SECONDS     the same in a forked child
+//   spawn SECONDS     computes, and starts an empty thread after each millisecond
+//   naps SECONDS      computes, and sleeps for a moment after each 50 microseconds or so
+//   buffer SECONDS    computes in a new thread, below a buffer that it never touches
 //   read SECONDS      spends the time in the system
 //   duty SECONDS      sleeps for 70% of the time, and prints the share that it really did
 //   plugin PATH       loads a plugin, works in it for 0.32 s and keeps it
@@ -30,6 +33,34 @@ FRAME void work_in_child(double seconds) { spin(seconds); }
 FRAME void* work_in_thread(void* seconds) {
   pthread_setname_np(pthread_self(), "latecomer");
   spin(*(double*)seconds);
+  return NULL;
+}
+
+FRAME void* do_nothing(void* unused) { return unused; }
+
+FRAME void spawn(double seconds) {
+  for (const double end = thread_seconds() + seconds; thread_seconds() < end;) {
+    pthread_t thread;
+    spin(0.001);
+    if (pthread_create(&thread, NULL, do_nothing, NULL) == 0) pthread_join(thread, NULL);
+  }
+}
+
+FRAME void between_naps(void) { count_to(200000); }
+
+FRAME void naps(double seconds) {
+  for (const double end = thread_seconds() + seconds; thread_seconds() < end;) {
+    for (int i = 0; i < 100; i++) {
+      between_naps();
+      usleep(1);
+    }
+  }
+}
+
+FRAME void* above_buffer(void* seconds) {
+  char buffer[20000];
+  work(*(double*)seconds);
+  __asm__ volatile("" : : "r"(buffer));
   return NULL;
 }
 
@@ -75,6 +106,10 @@ static void obey(const char* order, const char* argument) {
     return;
   }
   if (strcmp(order, "work") == 0) work(seconds);
+  if (strcmp(order, "spawn") == 0) spawn(seconds);
+  if (strcmp(order, "naps") == 0) naps(seconds);
+  if (strcmp(order, "buffer") == 0 && pthread_create(&thread, NULL, above_buffer, &seconds) == 0)
+    pthread_join(thread, NULL);
   if (strcmp(order, "read") == 0) read_zeros(seconds);
   if (strcmp(order, "thread") == 0 && pthread_create(&thread, NULL, work_in_thread, &seconds) == 0)
     pthread_join(thread, NULL);

@@ -12,7 +12,7 @@
 
 namespace nfr::test {
 
-inline constexpr bool kOnStubs = std::string_view(NFR_PORT) == "stub-stub";
+inline constexpr bool kOnStubs = std::string_view(NFR_OS) == "stub";
 
 // The seam has no call for it, since the recorder asks only about other processes. 0 without /proc.
 inline ProcessId own_process_id() {

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from always_on import START, Launcher, environment, sockets, wait_until, work_in
-from attached import Attachment, each_source, require, runnable, running
+from attached import Attachment, children_of, each_source, require, runnable, running, status_of
 from recorded import of_type, program
 from recordings import collapsed
 
@@ -45,7 +45,9 @@ def test_start_then_stock_jcmd(source, target, jdk, nfr, tmp_path):
         command = [jdk.home / "bin" / "jcmd", str(target.pid), *words]
         return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout
 
-    assert "Started recording 1" in cmd(nfr, tmp_path, "--source", source, target.pid, "JFR.start", "name=slow")
+    assert "Started recording 1" in cmd(
+        nfr, tmp_path, "--source", source, target.pid, "JFR.start", "name=slow"
+    )
     assert re.search(rf"^ *{target.pid} ", nfr("list").stdout, re.MULTILINE)
     target.ask("work", 0.2)
     assert "Started recording 2" in jcmd("JFR.start", "name=fast", "jdk.ExecutionSample#period=2ms")
@@ -118,8 +120,29 @@ def test_a_resident_agent_is_used(end, nfr, build, jdk17, tmp_path):
 def test_the_flag_records_a_static_program_and_its_daemon(nfr, build, tmp_path):
     require(nfr, "suspend")
     daemon = f"(sleep 0.3; {program(build, 'split')} 0.3) >/dev/null 2>&1 &"
-    command = [f"{START}:filename=out.jfr", program(build, "static_parent"), "/bin/sh", "-c", daemon + "sleep 0.1"]
+    command = [
+        f"{START}:filename=out.jfr",
+        program(build, "static_parent"),
+        "/bin/sh",
+        "-c",
+        daemon + "sleep 0.1",
+    ]
     result = nfr(*command, cwd=tmp_path, env=environment(tmp_path))
     assert result.returncode == 7 and "no samples" not in result.stderr
     wait_until(lambda: os.listdir(tmp_path) == ["out.jfr"], "the recorder has left")
     assert samples_in(nfr, tmp_path / "out.jfr", "sixty") >= 4
+
+
+def test_a_recorder_of_other_processes_too_is_passed_by(nfr, build, tmp_path):
+    require(nfr, "suspend")
+    script = f"{program(build, 'split')} 30 >/dev/null & exec 3<&0; {program(build, 'resident')} <&3; kill $!"
+    with running(nfr, nfr.path, START, "sh", "-c", script, env=environment(tmp_path)) as target:
+        (shell,) = (pid for pid in children_of(target.pid) if children_of(pid))
+        (resident,) = (pid for pid in children_of(shell) if status_of(pid)["Name"] == "resident")
+        wait_until(sockets(resident)[0].exists, "it takes commands")
+        attachment = Attachment(nfr, resident, tmp_path)
+        target.ask("work", 0.2)
+        recorded = attachment.interrupt()
+        target.process.communicate()
+    assert recorded.count("work") >= 10
+    assert "sixty" not in str(recorded.stacks)

@@ -89,7 +89,8 @@ def test_under_a_debugger(target, nfr, tmp_path):
 
 @pytest.mark.parametrize("how", ["fail", "kill"])
 @pytest.mark.parametrize(
-    ("denied", "source"), [("perf_event_open,process_vm_readv", "suspend"), ("ptrace,process_vm_readv", "kernel")]
+    ("denied", "source"),
+    [("perf_event_open,process_vm_readv", "suspend"), ("ptrace,process_vm_readv", "kernel")],
 )
 def test_one_way_denied(how, denied, source, target, nfr, build, jdk17, tmp_path):
     require(nfr, source, target.pid)

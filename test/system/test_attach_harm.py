@@ -102,7 +102,9 @@ def test_waiting_threads_are_never_woken(source, nfr, build, tmp_path):
     with running(nfr, program(build, "resident"), 20) as target:
         require(nfr, source, target.pid)
         tasks = list(Path(f"/proc/{target.pid}/task").iterdir())
-        wait_until(lambda: all("S" in status_of(target.pid, task.name)["State"] for task in tasks), "all sleep")
+        wait_until(
+            lambda: all("S" in status_of(target.pid, task.name)["State"] for task in tasks), "all sleep"
+        )
         time.sleep(0.05)
         before = [(task / "schedstat").read_text() for task in tasks]
         Attachment(nfr, target.pid, tmp_path, "--source", source, "--wall", "-d", "300ms").wait()

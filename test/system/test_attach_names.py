@@ -69,7 +69,9 @@ def test_node(source, nfr, tmp_path):
     with running(nfr, installed("node"), "--perf-basic-prof", SOURCES / "hot.js", cwd=tmp_path) as target:
         try:
             require(nfr, source, target.pid)
-            recorded = Attachment(nfr, target.pid, tmp_path, "--source", source, "-i", "2ms", "-d", "1s").wait()
+            recorded = Attachment(
+                nfr, target.pid, tmp_path, "--source", source, "-i", "2ms", "-d", "1s"
+            ).wait()
         finally:
             Path(f"/tmp/perf-{target.pid}.map").unlink(missing_ok=True)
     named = {stack: count for stack, count in recorded.stacks.items() if "hotLeaf" in "".join(stack)}

@@ -55,7 +55,9 @@ def test_server_under_load(name, user, source, nfr, unprivileged, jdk17, tmp_pat
         put_load(load)
         used = cpu_seconds(pid, *workers) - before
         recorded = attachment.interrupt()
-    record_property("figures", f"{whole_share(recorded):.4f} whole, {recorded.samples} of {used * 1000:.0f} ms")
+    record_property(
+        "figures", f"{whole_share(recorded):.4f} whole, {recorded.samples} of {used * 1000:.0f} ms"
+    )
     assert whole_share(recorded) >= 0.99
     # The counters of /proc move in steps of 10 ms.
     assert recorded.samples / 1000 == pytest.approx(used, abs=0.1 * used + 0.02), recorded.result.stderr
@@ -72,7 +74,9 @@ def test_nginx_across_a_reload(source, nfr, jdk17, tmp_path):
         attachment = Attachment(nfr, pid, tmp_path, "--source", source)
         put_load(load)
         os.kill(pid, signal.SIGHUP)
-        wait_until(lambda: len(now := children_of(pid)) == 2 and not set(now) & set(old), "nginx has reloaded")
+        wait_until(
+            lambda: len(now := children_of(pid)) == 2 and not set(now) & set(old), "nginx has reloaded"
+        )
         new = children_of(pid)
         time.sleep(0.1)
         put_load(load)

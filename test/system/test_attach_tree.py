@@ -1,11 +1,14 @@
 """What an attached recording covers, and how it ends."""
 
+import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from attached import Attachment, each_source, require, runnable, running, whole_share
 from recorded import functions, of_type, program, record
+from recordings import collapsed
 
 
 @pytest.fixture
@@ -44,7 +47,9 @@ def test_present_and_future_threads_and_children(source, target, nfr, jdk, tmp_p
 def test_system_time_is_all_there(source, unprivileged, build):
     with running(unprivileged, runnable(unprivileged, build, "resident")) as target:
         has_stacks = require(unprivileged, source, target.pid)
-        attachment = Attachment(unprivileged, target.pid, unprivileged.directory, "--source", source, "-i", "2ms")
+        attachment = Attachment(
+            unprivileged, target.pid, unprivileged.directory, "--source", source, "-i", "2ms"
+        )
         target.ask("work", 0.4)
         target.ask("read", 0.4)
         recorded = attachment.interrupt()
@@ -70,7 +75,9 @@ def test_kernel_frames(target, nfr, jdk17, tmp_path):
 @pytest.mark.parametrize("end", ["exit", "kill", "duration", "SIGTERM"])
 def test_each_end_finishes_the_file(end, source, target, nfr, jdk17, tmp_path):
     require(nfr, source, target.pid)
-    attachment = Attachment(nfr, target.pid, tmp_path, "--source", source, *["-d", "1s"] * (end == "duration"))
+    attachment = Attachment(
+        nfr, target.pid, tmp_path, "--source", source, *["-d", "1s"] * (end == "duration")
+    )
     target.ask("work", 0.1)
     {
         "exit": target.process.stdin.close,
@@ -121,3 +128,42 @@ def test_launch_of_a_static_program(source, unprivileged, build):
     assert recorded.count("left") > 50
     assert whole_share(recorded) >= 0.98
     assert "no samples" not in recorded.result.stderr
+
+
+def test_a_thread_that_starts_short_threads_keeps_its_samples(target, nfr, tmp_path):
+    require(nfr, "kernel", target.pid)
+    os.sched_setaffinity(target.pid, [min(os.sched_getaffinity(0))])
+    attachment = Attachment(nfr, target.pid, tmp_path, "--source", "kernel")
+    target.ask("spawn", 0.5)
+    assert attachment.interrupt().samples == pytest.approx(50, rel=0.2)
+
+
+def test_a_stack_with_untouched_pages_becomes_whole(target, nfr, tmp_path):
+    require(nfr, "kernel", target.pid)
+    attachment = Attachment(nfr, target.pid, tmp_path, "--source", "kernel")
+    target.ask("buffer", 0.8)
+    assert whole_share(attachment.interrupt()) > 0.5
+
+
+def test_suspend_charges_little_to_naps(target, nfr, tmp_path):
+    require(nfr, "suspend", target.pid)
+    attachment = Attachment(nfr, target.pid, tmp_path, "--source", "suspend", "-i", "2ms")
+    target.ask("naps", 1)
+    recorded = attachment.interrupt()
+    user, system = map(int, Path(f"/proc/{target.pid}/stat").read_text().split()[13:15])
+    assert recorded.count("between_naps") / recorded.samples > user / (user + system) - 0.12
+
+
+def test_suspend_finds_an_orphan(nfr, build, tmp_path):
+    require(nfr, "suspend")
+    script = f"({program(build, 'split')} 0.3 &) | cat"
+    assert record(nfr, tmp_path, "--source", "suspend", "--", "sh", "-c", script).count("sixty") >= 10
+
+
+def test_more_threads_than_descriptors(nfr, build, tmp_path):
+    with running(nfr, program(build, "resident"), 200) as target:
+        require(nfr, "suspend", target.pid)
+        options = ["--source", "suspend", "--wall", "-d", "1s"]
+        recorded = Attachment(nfr, target.pid, tmp_path, *options, prefix=("prlimit", "--nofile=64")).wait()
+    wall = collapsed(nfr, recorded.file, "--wall")
+    assert sum(count for stack, count in wall.items() if "idle" in stack) == pytest.approx(200 * 50, rel=0.3)

@@ -150,7 +150,7 @@ def test_configure_builds_an_unknown_target_on_the_stubs(checkout):
     result = checkout.configure("--target=plan9-mips")
     assert result.returncode == 0, result.stderr
     assert "on the stubs" in result.stdout
-    assert "-DNFR_OS=stub -DNFR_CPU=stub" in checkout.calls()
+    assert "-DNFR_OS=stub -DNFR_CPU=stub -DNFR_PORT_DIRECTORIES= " in checkout.calls()
     assert "BUILD := build/plan9-mips\n" in (checkout.directory / "build/settings.mk").read_text()
 
 

@@ -75,7 +75,9 @@ def test_each_wait_has_its_state_call_and_stack(nfr, build, jdk, tmp_path):
 def test_waits_in_a_program_with_frame_pointers(nfr, tmp_path):
     """The system does not tell a waiting thread's frame pointer."""
     built = tmp_path / "resident"
-    subprocess.run([shutil.which("cc"), "-O0", "-D_GNU_SOURCE", SOURCES / "resident.c", "-o", built], check=True)
+    subprocess.run(
+        [shutil.which("cc"), "-O0", "-D_GNU_SOURCE", SOURCES / "resident.c", "-o", built], check=True
+    )
     recorded = record(nfr, tmp_path, "--wall", "--", built, input="duty 0.5\n")
     asleep = [stack for stack in collapsed(nfr, recorded.file, "--wall") if "usleep" in stack]
     assert asleep

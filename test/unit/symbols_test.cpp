@@ -31,7 +31,8 @@ std::set<std::string> chains_in(const Module& module, std::string_view function)
 }
 
 TEST(Symbols, ANameHoldsOnlyInsideItsExtent) {
-  if (!std::string_view(NFR_PORT).ends_with("-x86_64")) GTEST_SKIP() << "the symbols are in x86_64 assembly";
+  if (!std::string_view(NFR_TARGET).ends_with("-x86_64"))
+    GTEST_SKIP() << "the symbols are in x86_64 assembly";
   const auto module = open_module(NFR_SPECIMEN);
   const Address start = find_symbol(*module, "plain").start;
   const auto name = [&](Address offset) {

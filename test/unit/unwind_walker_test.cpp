@@ -18,7 +18,7 @@ class Walking : public testing::Test {
   static constexpr unsigned kRbx = 3;
 
   void SetUp() override {
-    if (!std::string_view(NFR_PORT).ends_with("-x86_64")) GTEST_SKIP() << "the frames are those of x86_64";
+    if (!std::string_view(NFR_TARGET).ends_with("-x86_64")) GTEST_SKIP() << "the frames are those of x86_64";
     map_.add({module_, kBias});
     top_.registers[kCpuAbi.stack_pointer] = kStack;
   }

@@ -73,6 +73,18 @@ Result<ProcessId> parent_of(ProcessId process) {
   return Error{"there is no such process"};
 }
 
+Result<uint64_t> group_of(ProcessId process) {
+  const pid_t group = getpgid(static_cast<pid_t>(process));
+  return group > 0 ? Result<uint64_t>(group) : Error{"there is no such process"};
+}
+
+// A process is born into its parent's session, and can leave that only for one of its own.
+bool is_orphan(ProcessId process) {
+  const pid_t session = getsid(static_cast<pid_t>(process));
+  const ProcessId parent = parent_of(process).value_or(0);
+  return session > 0 && session != process && parent > 0 && getsid(static_cast<pid_t>(parent)) != session;
+}
+
 // The id that was given out last. A container's /proc/loadavg may be made up, so it is the second choice.
 Result<uint64_t> creation_count() {
   std::string text = read_system_file("/proc/sys/kernel/ns_last_pid");

@@ -53,6 +53,10 @@ Nanos time_to_read_again(pid_t process, pid_t thread, const StoppedThread& stopp
 
 }  // namespace
 
+bool was_waiting(const StoppedThread& stopped) {
+  return stopped.result == -EINTR || (stopped.result <= -512 && stopped.result >= -516);
+}
+
 void InterruptedCalls::mend(pid_t process, pid_t thread, const StoppedThread& stopped) {
   if (stopped.call < 0) return;
   if (stopped.result == -EINTR) {

@@ -7,6 +7,9 @@
 
 namespace nfr::os {
 
+// Whether the stop has ended a call that was waiting, or about to.
+bool was_waiting(const StoppedThread& stopped);
+
 // A ptrace stop ends a system call as a signal would. The kernel repeats most calls by itself, and this sees
 // to the others.
 class InterruptedCalls {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -94,6 +95,7 @@ class PerfSampler : public KernelSampler {
         return last_system_error();
       events_.push_back(std::move(event));
     }
+    keep_apart(thread);
     return {};
   }
 
@@ -104,6 +106,10 @@ class PerfSampler : public KernelSampler {
     empty_rings();
     std::swap(batch, gathered_);
     if (std::exchange(may_have_lost_, false)) lost_ = std::max(lost_, ask_for_losses());
+    for (const KernelRecord& record : batch.records) {
+      if (record.kind == KernelRecord::Kind::start) keep_apart(record.parent_thread);
+      if (record.kind == KernelRecord::Kind::end) kept_apart_.erase(record.thread);
+    }
     batch.lost_records = lost_ - std::exchange(lost_reported_, lost_);
   }
 
@@ -119,6 +125,12 @@ class PerfSampler : public KernelSampler {
       if (rings_.back() == nullptr) return false;
     }
     return true;
+  }
+
+  // The kernel saves time by swapping the timers of a thread and a child that has inherited them all. What a
+  // timer had counted would then end with the child. An event that is not inherited prevents that.
+  void keep_apart(ThreadId thread) {
+    if (!kept_apart_.contains(thread)) kept_apart_[thread] = open_perf_event(idle_attributes(), thread, -1);
   }
 
   uint64_t ask_for_losses() const {
@@ -166,6 +178,7 @@ class PerfSampler : public KernelSampler {
   perf_event_attr attributes_{};
   std::vector<std::unique_ptr<PerfRing>> rings_;
   std::vector<Descriptor> events_;
+  std::map<ThreadId, Descriptor> kept_apart_;
   std::mutex mutex_;
   KernelBatch gathered_;
   bool may_have_lost_ = false;

@@ -30,6 +30,17 @@ perf_event_attr sampling_attributes(Nanos interval, uint32_t stack_size, bool wi
   return attributes;
 }
 
+perf_event_attr idle_attributes() {
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.config = PERF_COUNT_SW_DUMMY;
+  attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = 1;
+  attributes.use_clockid = 1;
+  attributes.clockid = CLOCK_MONOTONIC;
+  return attributes;
+}
+
 Descriptor open_perf_event(const perf_event_attr& attributes, ThreadId thread, int cpu) {
   return Descriptor(static_cast<int>(
       syscall(SYS_perf_event_open, &attributes, static_cast<pid_t>(thread), cpu, -1, PERF_FLAG_FD_CLOEXEC)));

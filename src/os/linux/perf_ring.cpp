@@ -5,7 +5,6 @@
 #include <array>
 #include <bit>
 #include <cerrno>
-#include <ctime>
 
 #include "linux/perf_event.hpp"
 #include "linux/procfs.hpp"
@@ -112,14 +111,7 @@ void read_mapping(Cursor& in, KernelRecord& record) {
 
 // It belongs to an event of the recorder's own that counts nothing, so no thread's end can hang it up.
 std::unique_ptr<PerfRing> PerfRing::open(int cpu, size_t size) {
-  perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
-  attributes.type = PERF_TYPE_SOFTWARE;
-  attributes.config = PERF_COUNT_SW_DUMMY;
-  attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = 1;
-  attributes.use_clockid = 1;
-  attributes.clockid = CLOCK_MONOTONIC;
-  Descriptor owner = open_perf_event(attributes, 0, cpu);
+  Descriptor owner = open_perf_event(idle_attributes(), 0, cpu);
   if (!owner) return nullptr;
   void* memory = mmap(nullptr, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, owner.get(), 0);
   return memory == MAP_FAILED ? nullptr : std::make_unique<PerfRing>(cpu, std::move(owner), memory, size);

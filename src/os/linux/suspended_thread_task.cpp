@@ -70,8 +70,11 @@ class PtraceTask : public SuspendedThreadTask {
     siginfo_t stop{};
     if (ptrace(PTRACE_GETSIGINFO, asked.thread, 0, &stop) != 0) return false;
     if (const std::optional<StoppedThread> stopped = pd_read_stopped_thread(asked.thread)) {
+      const Place place = stopped->call < 0       ? Place::own_code
+                          : was_waiting(*stopped) ? Place::wait
+                                                  : Place::system_call;
       calls_.mend(asked.process, asked.thread, *stopped);
-      if (task_) task_(asked.process, asked.thread, stopped->top);
+      if (task_) task_(asked.process, asked.thread, stopped->top, place);
     }
     // Any other stop is for a signal of its own, which it is still to get. A group stop goes on by itself.
     const long signal = stop.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : stop.si_signo;

@@ -1,6 +1,5 @@
 #include <fcntl.h>
-
-#include <cerrno>
+#include <sys/resource.h>
 
 #include "linux/procfs.hpp"
 #include "linux/system_calls.hpp"
@@ -15,30 +14,35 @@ Address parse_address(std::string_view word) {
   return word.starts_with("0x") ? parse_number<Address>(word.substr(2), 16).value_or(0) : 0;
 }
 
+// The rest of the descriptors are for the recorder's other work.
+bool may_keep(const Descriptor& file) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 && static_cast<rlim_t>(file.get()) < limit.rlim_cur / 2;
+}
+
 // An open file of /proc stays with its thread, and reading it again costs a fifth of opening it.
 class ProcProbe : public ThreadProbe {
  public:
-  ProcProbe(ProcessId process, ThreadId thread)
-      : process_(process), thread_(thread), counters_(open_file("schedstat")) {
-    if (!counters_ && errno == ENOENT) stat_ = open_file("stat");
-  }
-
-  bool is_open() const { return counters_ || stat_; }
+  ProcProbe(ProcessId process, ThreadId thread) : process_(process), thread_(thread) {}
 
   std::optional<ThreadActivity> activity() override {
+    static const bool has_counters = access("/proc/self/schedstat", R_OK) == 0;
     Buffer buffer;
-    if (!counters_) {
-      // Without the scheduler's counters, every look must count as a turn.
-      const std::optional<TaskStat> stat = parse_task_stat(read_file(stat_, buffer));
-      return stat ? std::optional(ThreadActivity{stat->times.own.total(), 0, ++looks_}) : std::nullopt;
-    }
-    return parse_thread_activity(read_file(counters_, buffer));
+    if (has_counters) return parse_thread_activity(read_often(counters_, "schedstat", buffer));
+    // Without the scheduler's counters, every look must count as a turn.
+    const std::optional<TaskStat> stat = parse_task_stat(read_often(stat_, "stat", buffer));
+    return stat ? std::optional(ThreadActivity{stat->times.own.total(), 0, ++looks_}) : std::nullopt;
+  }
+
+  Nanos system_time() override {
+    Buffer buffer;
+    const std::optional<TaskStat> stat = parse_task_stat(read_often(stat_, "stat", buffer));
+    return stat ? stat->times.own.system : 0;
   }
 
   ThreadState state() override {
-    if (!stat_) stat_ = open_file("stat");
     Buffer buffer;
-    const std::string_view text = read_file(stat_, buffer);
+    const std::string_view text = read_often(stat_, "stat", buffer);
     const size_t name_end = text.rfind(") ");
     switch (name_end == std::string_view::npos || name_end + 2 == text.size() ? 'X' : text[name_end + 2]) {
       case 'R': return ThreadState::running;
@@ -78,6 +82,14 @@ class ProcProbe : public ThreadProbe {
     return {buffer, static_cast<size_t>(std::max<ssize_t>(count, 0))};
   }
 
+  std::string_view read_often(Descriptor& kept, std::string_view name, Buffer& buffer) const {
+    if (kept) return read_file(kept, buffer);
+    Descriptor file = open_file(name);
+    const std::string_view text = read_file(file, buffer);
+    if (file && may_keep(file)) kept = std::move(file);
+    return text;
+  }
+
   ProcessId process_;
   ThreadId thread_;
   Descriptor counters_;
@@ -88,9 +100,7 @@ class ProcProbe : public ThreadProbe {
 }  // namespace
 
 Result<std::unique_ptr<ThreadProbe>> probe_thread(ProcessId process, ThreadId thread) {
-  auto probe = std::make_unique<ProcProbe>(process, thread);
-  if (!probe->is_open()) return last_system_error();
-  return probe;
+  return std::make_unique<ProcProbe>(process, thread);
 }
 
 }  // namespace nfr::os

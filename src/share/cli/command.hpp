@@ -39,6 +39,12 @@ class Command {
   virtual int run() = 0;
 };
 
+struct CommandEntry {
+  const char* name;
+  const char* description;
+  std::unique_ptr<Command> (*make)();
+};
+
 // Each writes "nfr: message" to standard error, with later lines indented to line up.
 int fail(const std::string& message);
 int wrong_usage(const std::string& message);

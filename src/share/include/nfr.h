@@ -2,6 +2,9 @@
 #ifndef NFR_H
 #define NFR_H
 
+/* 0 in the header of a build that cannot record from inside a program. */
+#define NFR_INCLUDE_JFR 1
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -32,6 +32,10 @@ std::string thread_name(ProcessId process, ThreadId thread);
 std::vector<ThreadId> threads_of(ProcessId process);
 std::vector<ProcessId> all_processes();
 Result<ProcessId> parent_of(ProcessId process);
+// What it has from its parent and keeps when that ends, as a job of a shell does.
+Result<uint64_t> group_of(ProcessId process);
+// Whether the parent that it has now is known not to be the one that started it.
+bool is_orphan(ProcessId process);
 // Changes whenever a thread or process is created anywhere.
 Result<uint64_t> creation_count();
 // Of all its threads, living and ended. Far cheaper than CPUPerformanceInterface::process_times.
@@ -88,6 +92,8 @@ class ThreadProbe {
   virtual std::optional<ThreadActivity> activity() = 0;
   virtual ThreadState state() = 0;
   virtual ThreadWait wait() = 0;
+  // An estimate, in coarse steps.
+  virtual Nanos system_time() = 0;
 };
 
 Result<std::unique_ptr<ThreadProbe>> probe_thread(ProcessId process, ThreadId thread);

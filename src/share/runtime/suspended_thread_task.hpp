@@ -14,8 +14,9 @@ namespace nfr::os {
 // One thread of the recorder makes, uses and destroys it, and then ends.
 class SuspendedThreadTask {
  public:
+  enum class Place { own_code, system_call, wait };
   // It must be quick: copy now, and unwind later.
-  using Task = std::function<void(ProcessId, ThreadId, const Frame& top)>;
+  using Task = std::function<void(ProcessId, ThreadId, const Frame& top, Place)>;
 
   virtual ~SuspendedThreadTask() = default;
 

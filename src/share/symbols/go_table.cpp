@@ -29,8 +29,8 @@ constexpr uint32_t kInliningTable = 2;
 // Of `text` in runtime.moduledata, in words.
 constexpr Address kTextInModuleData = 22;
 
-constexpr size_t kPairSize = 8;
-constexpr size_t kLongestName = 2048;
+constexpr size_t kFunctionEntrySize = 8;
+constexpr size_t kLongestGoName = 2048;
 constexpr size_t kLongestValueTable = 1 << 20;
 
 uint32_t field(ByteSpan bytes, uint64_t offset) {
@@ -43,7 +43,7 @@ std::optional<Header> header_of(ByteSpan table) {
                      header.padding == 0 && header.instruction_unit != 0 &&
                      header.word_size == sizeof(Address) && header.names >= sizeof header &&
                      header.functions < table.size() &&
-                     header.function_count < (table.size() - header.functions) / kPairSize;
+                     header.function_count < (table.size() - header.functions) / kFunctionEntrySize;
   return valid ? std::optional(header) : std::nullopt;
 }
 
@@ -103,7 +103,7 @@ GoTable::GoTable(const ElfFile& file) {
 
 std::optional<GoTable::Function> GoTable::find(Address address) const {
   // Pairs of offsets, to a function's code and to its record. One more marks the end of the last function.
-  const auto start = [&](size_t index) { return field(functions_, index * kPairSize); };
+  const auto start = [&](size_t index) { return field(functions_, index * kFunctionEntrySize); };
   const Address offset = address - text_;
   if (count_ == 0 || offset < start(0) || offset >= start(count_)) return std::nullopt;
   size_t low = 0;
@@ -111,11 +111,12 @@ std::optional<GoTable::Function> GoTable::find(Address address) const {
     const size_t middle = low + (high - low) / 2;
     (start(middle) <= offset ? low : high) = middle;
   }
-  const ByteSpan record = slice_from(functions_, field(functions_, low * kPairSize + sizeof(uint32_t)));
+  const ByteSpan record =
+      slice_from(functions_, field(functions_, low * kFunctionEntrySize + sizeof(uint32_t)));
   if (record.size() < record_size_) return std::nullopt;
   const ByteSpan name = slice_from(names_, field(record, kName));
   const uint8_t flags = record[record_size_ - kFlagsFromEnd];
-  return Function{c_string(name.first(std::min(name.size(), kLongestName))), text_ + start(low),
+  return Function{c_string(name.first(std::min(name.size(), kLongestGoName))), text_ + start(low),
                   (flags & kTopFrame) != 0, (flags & kWritesStackPointer) != 0, record};
 }
 

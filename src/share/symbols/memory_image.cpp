@@ -10,7 +10,7 @@ namespace {
 using Read = std::function<size_t(Address, std::span<uint8_t>)>;
 
 constexpr size_t kLargestHead = 16 << 10;
-constexpr uint64_t kLargestImage = 512 << 20;
+constexpr uint64_t kLargestRebuiltImage = 512 << 20;
 constexpr uint64_t kLargestCopiedCode = 32 << 20;
 constexpr uint64_t kLargestDynamicSection = 64 << 10;
 
@@ -82,7 +82,7 @@ std::vector<uint8_t> read_segments(const ElfFile& head, Address bias, const Tabl
     if (!is_wanted(segment, head, tables)) continue;
     // A claim is tested before memory is spent on it. Segments never spread wider in the file than in memory.
     uint8_t last = 0;
-    if (segment.offset > kLargestImage || segment.file_size > kLargestImage - segment.offset ||
+    if (segment.offset > kLargestRebuiltImage || segment.file_size > kLargestRebuiltImage - segment.offset ||
         segment.offset + segment.file_size <= size ||
         segment.offset > segment.address - head.lowest_address() + kLargestHead ||
         (segment.offset < size && size - segment.offset > kLargestHead) ||

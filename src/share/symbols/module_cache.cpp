@@ -55,13 +55,18 @@ std::optional<MappedModule> ModuleCache::find(ProcessId process, const os::CodeM
 
 std::optional<bool> ModuleCache::compare_head(const Module& module, ProcessId process, ThreadId thread,
                                               Address header) {
-  // A module that was put together from memory has another table of sections.
-  constexpr size_t kSkipped = sizeof(elf::Header);
-  uint8_t head[kHeadSize];
-  const ByteSpan own = module.elf().bytes_at(module.elf().lowest_address());
-  const size_t size = std::min(os::read_memory(process, thread, header, head), own.size());
-  if (size <= kSkipped) return std::nullopt;
-  return std::equal(head + kSkipped, head + size, own.begin() + kSkipped);
+  uint8_t buffer[kHeadSize];
+  const ByteSpan head(buffer, os::read_memory(process, thread, header, buffer));
+  if (head.empty()) return std::nullopt;
+  const ElfFile& file = module.elf();
+  if (const ByteSpan id = ElfFile(head).build_id(); !id.empty())
+    return std::ranges::equal(id, file.build_id());
+  // A module that was put together from memory has headers of its own.
+  const size_t skipped = file.header().segments_offset + file.segments().size() * sizeof(elf::Segment);
+  const ByteSpan own = slice_from(file.bytes_at(file.lowest_address()), skipped);
+  const ByteSpan theirs = slice_from(head, skipped);
+  const size_t size = std::min(own.size(), theirs.size());
+  return std::ranges::equal(own.first(size), theirs.first(size));
 }
 
 std::shared_ptr<Module> ModuleCache::open(ProcessId process, const os::CodeMapping& mapping) {

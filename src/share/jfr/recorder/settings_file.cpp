@@ -13,35 +13,30 @@ namespace {
 
 constexpr size_t kLargestFile = kMegabyte;
 
-constexpr std::string_view kBuiltIn = R"(<configuration version="2.0">
-  <event name="jdk.ExecutionSample">
-    <setting name="enabled" control="sampling">true</setting>
-    <setting name="period" control="method-profiling">{}</setting>
-  </event>
-  <event name="jdk.ThreadCPULoad"><setting name="period">10 s</setting></event>
-  <control>
-    <selection name="method-profiling">
-      <option name="off">1 s</option> <option name="normal">20 ms</option>
-      <option name="high">10 ms</option> <option name="max">1 ms</option>
-    </selection>
-    <condition name="sampling" true="false" false="true">
-      <test name="method-profiling" operator="equal" value="1 s"/>
-    </condition>
-  </control>
-</configuration>)";
-
 }  // namespace
+
+SettingsFile SettingsFile::built_in(const std::string& name, const std::string& interval) {
+  // Turning the samples off must leave a period that is valid.
+  const std::string off = "1 s";
+  SettingsFile file;
+  file.name_ = name;
+  file.starts_from_defaults_ = true;
+  file.inputs_["method-profiling"] = {
+      Input::Kind::selection, "", {{"off", off}, {"normal", "20 ms"}, {"high", "10 ms"}, {"max", "1 ms"}}};
+  file.conditions_ = {{"sampling", "false", "true", {Test::Kind::equal, "method-profiling", off}}};
+  file.assignments_ = {{"jdk.ExecutionSample", "enabled", "true", "sampling"},
+                       {"jdk.ExecutionSample", "period", interval, "method-profiling"},
+                       {"jdk.ThreadCPULoad", "period", "10 s"}};
+  return file;
+}
 
 Result<SettingsFile> SettingsFile::open(const std::string& name, const std::string& directory) {
   if (name == "none") return SettingsFile();
   const std::string path = (std::filesystem::path(directory) / name).string();
   std::error_code error;
   const bool is_file = std::filesystem::is_regular_file(path, error);
-  for (const auto& [built_in, interval] : {std::pair("default", "20 ms"), std::pair("profile", "10 ms")}) {
-    if (name != built_in && (is_file || name != std::string(built_in) + ".jfc")) continue;
-    Result<SettingsFile> file = parse(fmt::format(kBuiltIn, interval), built_in);
-    if (file) file->starts_from_defaults_ = true;
-    return file;
+  for (const auto& [known, interval] : {std::pair("default", "20 ms"), std::pair("profile", "10 ms")}) {
+    if (name == known || (!is_file && name == std::string(known) + ".jfc")) return built_in(known, interval);
   }
   // Anything else, such as a pipe, could block the recorder.
   const Result<std::string> text = is_file ? read_whole_file(path, kLargestFile)

@@ -55,6 +55,7 @@ class SettingsFile {
     size_t line = 0;
   };
 
+  static SettingsFile built_in(const std::string& name, const std::string& interval);
   bool holds(const Test& test, bool& overridden) const;
   // Empty unless an option that it depends on was given.
   std::optional<std::string> controlled_value(const std::string& control) const;

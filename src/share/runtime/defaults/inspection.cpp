@@ -9,6 +9,8 @@ std::string thread_name(ProcessId, ThreadId) { return {}; }
 std::vector<ThreadId> threads_of(ProcessId) { return {}; }
 std::vector<ProcessId> all_processes() { return {}; }
 Result<ProcessId> parent_of(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
+Result<uint64_t> group_of(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
+bool is_orphan(ProcessId) { return false; }
 Result<uint64_t> creation_count() { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 Result<Nanos> cpu_clock(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 

@@ -2,7 +2,8 @@
 
 namespace nfr::os {
 
-Result<std::string> find_program(const std::string&) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
+// The default launcher leaves the search to the shell.
+Result<std::string> find_program(const std::string& name) { return name; }
 
 std::string privileges_bar_agent(const std::string&) { return {}; }
 

@@ -18,6 +18,8 @@ constexpr Nanos kPause = 100 * kMillisecond;
 constexpr Nanos kRetryPeriod = 5 * kSecond;
 // A thread that starts another before it is followed itself is caught by the next pass.
 constexpr int kMostPasses = 3;
+constexpr Address kSmallestPage = 4096;
+constexpr size_t kLargestKernelCopy = 64 << 10;
 
 class KernelSource : public SampleSource {
  public:
@@ -225,10 +227,21 @@ class KernelSource : public SampleSource {
                              slice(batch_.stacks, record.stack_offset, record.stack_size)};
     const Walk& walk =
         record.has_top && !is_between_programs ? sink.samples.unwind(sample, *space.modules()) : none;
+    if (!walk.reached_root && record.has_top) uncover_stack(record, sample);
     // A thread runs on for a moment after its end has been reported.
     const bool has_ended = !process.threads.contains(record.thread) && is_between_programs;
     if (!has_ended)
       sink.samples.write(process, record.thread, record.time, interval_, walk, record.kernel_frames);
+  }
+
+  // The kernel's copy ends at a page that the thread has never touched, as in a large buffer. Reading that
+  // page gives it the shared page of zeros, so the next copies go on.
+  void uncover_stack(const KernelRecord& record, const StackSample& sample) {
+    const Address end = sample.stack_address + sample.stack.size();
+    if (end % kSmallestPage != 0 || record.time < next_uncovering_) return;
+    next_uncovering_ = record.time + kPause / 4;
+    std::vector<uint8_t> discarded(kLargestKernelCopy);
+    os::read_memory(record.process, record.thread, end, discarded);
   }
 
   ProcessId root_;
@@ -243,6 +256,7 @@ class KernelSource : public SampleSource {
   SystemTime system_time_;
   Nanos next_round_ = 0;
   Nanos next_try_ = 0;
+  Nanos next_uncovering_ = 0;
   // To be recorded.
   std::string problem_;
 };

@@ -1,5 +1,6 @@
 #include "jfr/periodic/sampling/process_follower.hpp"
 
+#include "jfr/periodic/sampling/pace.hpp"
 #include "runtime/background.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/inspection.hpp"
@@ -8,14 +9,24 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr Nanos kShortestPause = 20 * kMillisecond;
-constexpr Nanos kLongestPause = 500 * kMillisecond;
+constexpr Nanos kShortestLookPeriod = 20 * kMillisecond;
+constexpr Nanos kLongestLookPeriod = 500 * kMillisecond;
 constexpr int kPauseToLook = 50;
 // A thread usually takes its name just after it starts.
 constexpr Nanos kNamingTime = 100 * kMillisecond;
 constexpr Nanos kNamePeriod = kSecond;
 // So that an id is not used again between two searches.
 constexpr Nanos kLongestWithoutSearch = 5 * kSecond;
+
+// For a process whose parent has ended before it was seen: a recorded one of its group.
+std::optional<ProcessId> foster_parent(ProcessId orphan, const ProcessTree& tree) {
+  const Result<uint64_t> group = os::group_of(orphan);
+  if (!group || !os::is_orphan(orphan)) return std::nullopt;
+  for (const auto& [id, process] : tree.processes()) {
+    if (os::group_of(id).value_or(0) == *group) return id;
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -36,6 +47,7 @@ ProcessFollower::ProcessFollower(ProcessId root, bool launching) : root_(root) {
 }
 
 ProcessFollower::Changes ProcessFollower::look(ProcessTree& tree, bool thorough) {
+  const Pace pace;
   now_ = os::monotonic_time();
   std::erase_if(seen_, [&](const auto& entry) {
     const RecordedProcess* process = tree.find(entry.first);
@@ -51,8 +63,7 @@ ProcessFollower::Changes ProcessFollower::look(ProcessTree& tree, bool thorough)
       (creations_ != creations_at_search_ && (any_has_run || now_ - last_search_ > kLongestWithoutSearch))) {
     find_children(tree, changes);
   }
-  const Nanos end = os::monotonic_time();
-  next_look_ = end + (thorough ? 0 : std::clamp((end - now_) * kPauseToLook, kShortestPause, kLongestPause));
+  next_look_ = thorough ? 0 : pace.next_time(kPauseToLook, kShortestLookPeriod, kLongestLookPeriod);
   return changes;
 }
 
@@ -121,7 +132,11 @@ void ProcessFollower::find_children(ProcessTree& tree, Changes& changes) {
   for (const ProcessId id : all) {
     if (std::ranges::binary_search(searched_, id) || tree.find(id) != nullptr || id == os::own_process_id())
       continue;
-    if (const Result<ProcessId> parent = os::parent_of(id)) children.emplace(*parent, id);
+    const Result<ProcessId> parent = os::parent_of(id);
+    if (parent)
+      children.emplace(
+          is_first || tree.find(*parent) != nullptr ? *parent : foster_parent(id, tree).value_or(*parent),
+          id);
   }
   searched_ = std::move(all);
 

@@ -5,7 +5,7 @@
 namespace nfr::jfr {
 
 // Keeps the tree's threads and processes current by looking, for a source that is not told of them.
-// It misses what begins and ends between two looks, and a child whose parent does not live until the next.
+// It misses what begins and ends between two looks, and a daemon whose parent does not live until the next.
 class ProcessFollower {
  public:
   struct Changes {

@@ -8,7 +8,7 @@ namespace nfr::jfr {
 namespace {
 
 // A stack is best unwound while its process, and the libraries that it ran in, are still there.
-constexpr Nanos kPause = 20 * kMillisecond;
+constexpr Nanos kUnwindPeriod = 20 * kMillisecond;
 
 class SuspendSource : public SampleSource {
  public:
@@ -39,7 +39,7 @@ class SuspendSource : public SampleSource {
   void collect(const SampleSink& sink, bool) override {
     const Nanos now = os::monotonic_time();
     // A launched program should not have to wait to be found.
-    next_round_ = now + (interval_ == 0 ? kSecond : follower_.is_launching() ? kMillisecond : kPause);
+    next_round_ = now + (interval_ == 0 ? kSecond : follower_.is_launching() ? kMillisecond : kUnwindPeriod);
     if (!problem_.empty()) sink.samples.write_problem(now, std::exchange(problem_, ""));
     if (suspender_ != nullptr) {
       for (const Suspender::Capture& capture : suspender_->take()) write(capture, sink);

@@ -13,6 +13,9 @@ namespace {
 constexpr Nanos kPatience = 100 * kMicrosecond;
 // Beyond this nothing more is captured, and the time is reported as unsampled.
 constexpr size_t kMostCapturedBytes = 32 * kMegabyte;
+// A traced process cannot run a setuid program with its privileges, and most processes exec when they are
+// new.
+constexpr Nanos kCpuBeforeFirstStop = 5 * kMillisecond;
 // A round that begins later than this has had to wait for a processor.
 constexpr Nanos kLongestWakeUp = 200 * kMicrosecond;
 
@@ -59,8 +62,7 @@ bool Suspender::sleep_until(Nanos time) {
 }
 
 void Suspender::run() {
-  const auto task = os::make_suspended_thread_task(
-      [this](ProcessId process, ThreadId thread, const Frame& top) { capture(process, thread, top); });
+  const auto task = os::make_suspended_thread_task(std::bind_front(&Suspender::capture, this));
   if (!task) return;
   // A fixed period could fall into step with the program's own.
   std::minstd_rand random(static_cast<uint32_t>(os::monotonic_time()));
@@ -93,40 +95,50 @@ void Suspender::apply_targets(Nanos now) {
     });
     for (const ThreadId id : target.threads) {
       Watch::Thread* thread = threads.contains(id) ? nullptr : watched.watch.add(id, now);
-      if (thread != nullptr && !target.are_newborn) thread->state.accounted = thread->activity.cpu;
+      if (thread == nullptr || target.are_newborn) continue;
+      thread->state.accounted = thread->activity.cpu;
+      thread->state.system_accounted = thread->probe->system_time();
     }
   }
 }
 
 void Suspender::sample_round(os::SuspendedThreadTask& task, Round round) {
   for (auto& [process, watched] : watched_) {
-    watched.watch.poll(round.began, false,
-                       [&, id = process](Watch::Thread& thread, const os::ThreadActivity& before) {
-                         Account& account = thread.state;
-                         // The counters move with each tick of the kernel, which may be rarer than the
-                         // rounds.
-                         const bool may_be_running = thread.activity != before || account.was_caught;
-                         account.was_caught = false;
-                         if (!may_be_running || thread.probe->state() != os::ThreadState::running) return;
-                         if (!task.request(id, thread.id)) return;
-                         account.round = round;
-                         account.when_asked = thread.activity;
-                         task.run_until(os::monotonic_time() + kPatience);
-                       });
+    watched.watch.poll(
+        round.began, false, [&, id = process](Watch::Thread& thread, const os::ThreadActivity& before) {
+          Account& account = thread.state;
+          // The counters move with each tick of the kernel, which may be rarer than the
+          // rounds.
+          const bool may_be_running = thread.activity != before || account.was_caught;
+          account.was_caught = false;
+          if (!may_be_running || (thread.id == id && thread.activity.cpu < kCpuBeforeFirstStop) ||
+              thread.probe->state() != os::ThreadState::running)
+            return;
+          if (!task.request(id, thread.id)) return;
+          account.round = round;
+          account.when_asked = thread.activity;
+          task.run_until(os::monotonic_time() + kPatience);
+        });
   }
 }
 
 // A thread that was off its processor stands where it woke, or where it gave the processor up, and not where
 // it spends CPU time. The exception is one that this very round has displaced, at a moment of our choosing.
-bool Suspender::is_fair(const Account& account, const os::ThreadActivity& activity, Nanos now) const {
-  if (activity.turns == account.when_asked.turns) return true;
+bool Suspender::is_fair(Watch::Thread& thread, Place place, Nanos now) const {
+  const os::ThreadActivity& activity = thread.activity;
+  const Account& account = thread.state;
+  const bool was_on_processor = activity.turns == account.when_asked.turns;
+  // It may have fallen asleep, or been woken, during the round. Its counters say how much the system is due.
+  const bool is_doubtful = place == Place::wait || (place == Place::system_call && !was_on_processor);
+  if (is_doubtful && account.system_accounted > thread.probe->system_time()) return false;
+  if (was_on_processor) return true;
   if (activity.queued - account.when_asked.queued > now - account.round.began) return false;
   // On a machine so busy that all rounds are late, these are the best there is.
   return account.round.began - account.round.due <= kLongestWakeUp ||
          activity.cpu - account.accounted > largest_weight(interval_) / 2;
 }
 
-void Suspender::capture(ProcessId process, ThreadId id, const Frame& top) {
+void Suspender::capture(ProcessId process, ThreadId id, const Frame& top, Place place) {
   const auto watched = watched_.find(process);
   if (watched == watched_.end()) return;
   const auto found = watched->second.watch.threads().find(id);
@@ -135,11 +147,12 @@ void Suspender::capture(ProcessId process, ThreadId id, const Frame& top) {
     return;
   const os::ThreadActivity& activity = found->second.activity;
   Account& account = found->second.state;
-  if (!is_fair(account, activity, now)) return;
+  if (!is_fair(found->second, place, now)) return;
   account.was_caught = true;
   const Nanos weight =
       std::min(activity.cpu - std::exchange(account.accounted, activity.cpu), largest_weight(interval_));
   if (weight <= 0) return;
+  if (place != Place::own_code) account.system_accounted += weight;
 
   const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];
   const size_t wanted = watched->second.extents->size_above(stack_pointer);

@@ -41,6 +41,8 @@ class Suspender {
   std::vector<Capture> take();
 
  private:
+  using Place = os::SuspendedThreadTask::Place;
+
   struct Round {
     Nanos due = 0;
     Nanos began = 0;
@@ -53,6 +55,8 @@ class Suspender {
     Round round;
     os::ThreadActivity when_asked;
     bool was_caught = true;
+    // Its system time when it was added, and since then the weights of its captures in the system.
+    Nanos system_accounted = 0;
   };
   using Watch = ThreadWatch<Account>;
 
@@ -65,8 +69,8 @@ class Suspender {
   bool sleep_until(Nanos time);
   void apply_targets(Nanos now);
   void sample_round(os::SuspendedThreadTask& task, Round round);
-  bool is_fair(const Account& account, const os::ThreadActivity& activity, Nanos now) const;
-  void capture(ProcessId process, ThreadId thread, const Frame& top);
+  bool is_fair(Watch::Thread& thread, Place place, Nanos now) const;
+  void capture(ProcessId process, ThreadId thread, const Frame& top, Place place);
 
   const Nanos interval_;
   std::map<ProcessId, Watched> watched_;

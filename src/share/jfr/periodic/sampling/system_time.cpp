@@ -1,14 +1,15 @@
 #include "jfr/periodic/sampling/system_time.hpp"
 
+#include "jfr/periodic/sampling/pace.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/inspection.hpp"
 
 namespace nfr::jfr {
 namespace {
 
-constexpr Nanos kShortestPause = 200 * kMillisecond;
-constexpr Nanos kLongestPause = 2 * kSecond;
-constexpr int kPauseToLook = 200;
+constexpr Nanos kShortestReadPeriod = 200 * kMillisecond;
+constexpr Nanos kLongestReadPeriod = 2 * kSecond;
+constexpr int kPauseToRead = 200;
 
 }  // namespace
 
@@ -18,19 +19,18 @@ void SystemTime::restart(const SampleSink& sink) {
     for (const auto& [thread_id, thread] : process.threads)
       threads_[thread_id].at_start = sink.counters.thread_times(id, thread_id).value_or({});
   }
-  next_look_ = os::monotonic_time() + kShortestPause;
+  next_look_ = os::monotonic_time() + kShortestReadPeriod;
 }
 
 void SystemTime::write(const SampleSink& sink, bool urgent) {
-  const Nanos start = os::monotonic_time();
-  if (start < next_look_ && !urgent) return;
+  if (os::monotonic_time() < next_look_ && !urgent) return;
+  const Pace pace;
   std::map<ProcessId, Nanos> clocks;
   for (const auto& [id, process] : sink.tree.processes()) {
     if ((clocks[id] = os::cpu_clock(id).value_or(0)) != clocks_[id]) write(*sink.tree.find(id), sink);
   }
   clocks_ = std::move(clocks);
-  const Nanos end = os::monotonic_time();
-  next_look_ = end + std::clamp((end - start) * kPauseToLook, kShortestPause, kLongestPause);
+  next_look_ = pace.next_time(kPauseToRead, kShortestReadPeriod, kLongestReadPeriod);
 }
 
 // The system's split into user and system time is an estimate, and its sum exact. So no more is written than

@@ -23,7 +23,7 @@ class ThreadWatch {
 
   std::map<ThreadId, Thread>& threads() { return threads_; }
 
-  // Null if the thread is gone, or cannot be watched.
+  // Null if the thread is gone, or the port cannot watch it.
   Thread* add(ThreadId id, Nanos now) {
     Result<std::unique_ptr<os::ThreadProbe>> probe = os::probe_thread(process_, id);
     const std::optional<os::ThreadActivity> activity = probe ? (*probe)->activity() : std::nullopt;

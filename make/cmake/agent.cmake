@@ -1,0 +1,25 @@
+# libnfr. It takes the agent directory of the port's own OS: what os/posix has is not enough alone.
+
+list(TRANSFORM NFR_PORT_DIRECTORIES APPEND /agent OUTPUT_VARIABLE agent_directories)
+nfr_pick_sources(agent_port_sources ${agent_directories})
+if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/os/${NFR_OS}/agent)
+  include(idle_library)
+  return()
+endif()
+
+file(GLOB agent_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/share/agent/*.cpp)
+set(shared_with_recorder ${NFR_PORT_SOURCES})
+list(FILTER shared_with_recorder INCLUDE REGEX "/(clock|cpu_abi|crash_protection|stack_copy|top_frame)\\.cpp$")
+add_library(nfr_agent SHARED ${agent_sources} ${agent_port_sources} ${shared_with_recorder})
+target_include_directories(nfr_agent PRIVATE ${PROJECT_SOURCE_DIR}/src/share ${PROJECT_SOURCE_DIR}/src/os)
+# -O2 in every build, for the tail calls. A fortified longjmp makes system calls.
+target_compile_options(nfr_agent PRIVATE -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics
+                                         -fvisibility=hidden -fvisibility-inlines-hidden -U_FORTIFY_SOURCE)
+# Linked as C, so that libstdc++ cannot creep in, and bound at once: a signal handler cannot bind lazily.
+set_target_properties(nfr_agent PROPERTIES OUTPUT_NAME nfr LINKER_LANGUAGE C)
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+target_link_options(nfr_agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed)
+add_dependencies(nfr nfr_agent)
+target_compile_definitions(nfr PRIVATE NFR_HAS_AGENT=true)
+install(TARGETS nfr_agent LIBRARY DESTINATION lib)
+install(FILES ${PROJECT_SOURCE_DIR}/src/share/include/nfr.h DESTINATION include)

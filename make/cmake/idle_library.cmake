@@ -1,0 +1,7 @@
+# libnfr for a build that has no agent. Programs that use nfr.h still compile and link, to nothing.
+
+add_library(nfr_agent SHARED ${PROJECT_SOURCE_DIR}/src/share/agent/without_jfr/api.cpp)
+set_target_properties(nfr_agent PROPERTIES OUTPUT_NAME nfr LINKER_LANGUAGE C)
+target_compile_definitions(nfr PRIVATE NFR_HAS_AGENT=false)
+install(TARGETS nfr_agent LIBRARY DESTINATION lib RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
+install(FILES ${PROJECT_SOURCE_DIR}/src/share/include/without_jfr/nfr.h DESTINATION include)

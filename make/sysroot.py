@@ -1,0 +1,69 @@
+"""Another architecture's Debian libraries, unpacked for one user. The system's packages are left alone."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from make.conda_tools import tools_directory
+from make.errors import run_step
+from make.platforms import Feature, Platform
+
+
+def directory(platform: Platform) -> Path:
+    return tools_directory() / "sysroot" / (platform.debian or "none")
+
+
+def library_directories(platform: Platform) -> list[Path]:
+    root = directory(platform)
+    return sorted([*root.glob("usr/lib/*-linux-*"), *root.glob("lib/*-linux-*")])
+
+
+def _stamp(platform: Platform, package: str) -> Path:
+    return directory(platform) / ".unpacked" / package
+
+
+def obstacle(platform: Platform, feature: Feature) -> str | None:
+    if all(_stamp(platform, package).exists() for package in feature.packages):
+        return None
+    if not platform.debian:
+        return "there is no such library for it here"
+    return f"its {platform.debian} libraries are not here; --install-packages fetches them"
+
+
+def _apt_get(architecture: str, *arguments: str) -> list[str]:
+    state = tools_directory() / "sysroot" / f"{architecture}.apt"
+    for name in ("lists/partial", "cache"):
+        (state / name).mkdir(parents=True, exist_ok=True)
+    (state / "status").touch()
+    options = {
+        "Dir::State::Lists": state / "lists",
+        "Dir::State::status": state / "status",
+        "Dir::Cache": state / "cache",
+        "APT::Architecture": architecture,
+        "APT::Architectures": architecture,
+        "APT::Sandbox::User": "root",
+    }
+    return ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in options.items()), *arguments]
+
+
+def unpack(architecture: str, packages: list[str], into: Path) -> None:
+    """Without their dependencies."""
+    print(f"Fetching for {architecture}: {' '.join(packages)}", flush=True)
+    run_step(f"list the {architecture} packages", _apt_get(architecture, "update"))
+    into.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as downloads:
+        run_step("fetch the packages", _apt_get(architecture, "download", *packages), Path(downloads))
+        for file in Path(downloads).glob("*.deb"):
+            subprocess.run(["dpkg-deb", "--extract", file, into], check=True)
+
+
+def install(platform: Platform, features: list[Feature]) -> None:
+    wanted = sorted({package for feature in features for package in feature.packages})
+    missing = [package for package in wanted if not _stamp(platform, package).exists()]
+    if not missing or not platform.debian or shutil.which("apt-get") is None:
+        return
+    unpack(platform.debian, missing, directory(platform))
+    for package in missing:
+        _stamp(platform, package).parent.mkdir(exist_ok=True)
+        _stamp(platform, package).touch()

@@ -1,0 +1,99 @@
+"""The compiler for a platform, and how its programs are run here."""
+
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from make import conda_tools, sysroot
+from make.errors import ConfigureError
+from make.platforms import Platform
+from make.target import Target
+
+_SYSTEM_NAMES = {"linux": "Linux", "windows": "Windows", "macos": "Darwin", "freebsd": "FreeBSD"}
+
+
+def is_cross(platform: Platform) -> bool:
+    return platform.target != Target.this_machine() and bool(platform.triple or platform.zig)
+
+
+def debian_packages(platform: Platform) -> list[str]:
+    """For the compiler and the runner."""
+    if not is_cross(platform):
+        return []
+    compiler = [f"g++-{platform.triple.replace('_', '-')}"] if platform.triple and platform.debian else []
+    return compiler + platform.packages
+
+
+def runner(platform: Platform) -> list[str]:
+    """The words that go before one of its programs."""
+    if not is_cross(platform):
+        return []
+    libraries = ":".join([f"/usr/{platform.triple}/lib", *map(str, sysroot.library_directories(platform))])
+    return [word.format(triple=platform.triple, libraries=libraries) for word in platform.runner]
+
+
+@dataclass(frozen=True)
+class _Tools:
+    c: str
+    cxx: str
+    others: dict[str, str]
+
+
+def _find_gnu(platform: Platform) -> _Tools:
+    # Of mingw's two thread models, only one has std::thread.
+    found = [
+        shutil.which(f"{platform.triple}-{name}-posix") or shutil.which(f"{platform.triple}-{name}")
+        for name in ("gcc", "g++")
+    ]
+    if found[0] is None or found[1] is None:
+        raise ConfigureError(
+            f"there is no toolchain for {platform.target}: {platform.triple}-g++ is not on PATH.\n"
+            f"Run `./configure --target={platform.target} --install-packages`."
+        )
+    return _Tools(found[0], found[1], {})
+
+
+def _wrap_zig(platform: Platform, directory: Path) -> _Tools:
+    zig = conda_tools.find_zig()
+    if zig is None:
+        raise ConfigureError(
+            f"there is no toolchain for {platform.target}: zig is not on PATH.\n"
+            f"With micromamba there, run `./configure --target={platform.target} --install-packages`."
+        )
+
+    def script(name: str, *options: str) -> str:
+        path = directory / f"zig-{name}"
+        _write_if_changed(path, f'#!/bin/sh\nexec {shlex.join([str(zig), name, *options])} "$@"\n')
+        path.chmod(0o755)
+        return str(path)
+
+    target = ("-target", platform.zig)
+    archivers = {"CMAKE_AR": script("ar"), "CMAKE_RANLIB": script("ranlib")}
+    return _Tools(script("cc", *target), script("c++", *target), archivers)
+
+
+def _write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+
+
+def write_toolchain_file(platform: Platform, build_directory: Path) -> Path:
+    directory = build_directory / "toolchain"
+    directory.mkdir(parents=True, exist_ok=True)
+    tools = _wrap_zig(platform, directory) if platform.zig else _find_gnu(platform)
+    variables = {
+        "CMAKE_SYSTEM_NAME": _SYSTEM_NAMES.get(platform.target.os, "Generic"),
+        "CMAKE_SYSTEM_PROCESSOR": platform.target.cpu,
+        "CMAKE_C_COMPILER": tools.c,
+        "CMAKE_CXX_COMPILER": tools.cxx,
+        **tools.others,
+        "CMAKE_FIND_ROOT_PATH": str(sysroot.directory(platform)),
+        "CMAKE_FIND_ROOT_PATH_MODE_PROGRAM": "NEVER",
+        "CMAKE_FIND_ROOT_PATH_MODE_LIBRARY": "ONLY",
+        "CMAKE_FIND_ROOT_PATH_MODE_INCLUDE": "ONLY",
+        "NFR_SYSROOT_LIBRARIES": ";".join(map(str, sysroot.library_directories(platform))),
+    }
+    lines = [f'set({name} "{value}" CACHE STRING "")\n' for name, value in variables.items()]
+    _write_if_changed(directory / "toolchain.cmake", "".join(lines))
+    return directory / "toolchain.cmake"

@@ -1,0 +1,18 @@
+#pragma once
+
+// What the feature jfr adds to the command line.
+
+#include <optional>
+#include <span>
+
+#include "cli/command.hpp"
+
+namespace nfr::cli {
+
+std::vector<CommandEntry> recorder_commands();
+// For the end of the overview.
+std::string recorder_examples();
+// The exit status, if the words start with one of the recorder's flags.
+std::optional<int> run_recorder_flags(std::span<const std::string> words);
+
+}  // namespace nfr::cli

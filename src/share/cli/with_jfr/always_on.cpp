@@ -1,0 +1,126 @@
+#include "cli/with_jfr/always_on.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "cli/with_jfr/recorder_service.hpp"
+#include "cli/with_jfr/source_choice.hpp"
+#include "runtime/background.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+namespace {
+
+constexpr Nanos kCommandPatience = kMinute;
+
+// Until the program has ended. Its descendants may live on.
+os::ProgramEnd serve_as_parent(RecorderService& service, os::LaunchedProgram& program) {
+  for (;;) {
+    os::WaitSet waits;
+    waits.add(program.handle());
+    service.add_waits(waits);
+    waits.wait();
+    if (const auto end = program.attend()) return *end;
+    service.step(waits);
+  }
+}
+
+int add_to_running_recorder(ProcessId process, const dcmd::StartUp& start_up) {
+  for (const std::string& command : start_up.commands) {
+    const Result<os::ControlReply> reply = os::send_command(process, command, kCommandPatience);
+    if (!reply)
+      return fail("cannot start a recording in a process that is being recorded: " + reply.error().message);
+    if (reply->outcome != os::ControlReply::Outcome::done) return fail(std::string(trim(reply->text)));
+  }
+  return kDone;
+}
+
+}  // namespace
+
+int run_with_flags(std::span<const std::string> words) {
+  const auto first_other =
+      std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with("-XX:"); });
+  const std::vector<std::string> program(
+      first_other + (first_other != words.end() && *first_other == "--" ? 1 : 0), words.end());
+  const Result<dcmd::StartUp> start_up = dcmd::parse_flags({words.begin(), first_other}, working_directory());
+  if (!start_up) return wrong_usage(start_up.error().message);
+  if (!start_up->help.empty()) return print_result(start_up->help);
+  if (program.empty())
+    return wrong_usage("no program to record.\nUsage: nfr -XX:StartFlightRecording[:OPTIONS] PROGRAM ARG...");
+
+  const auto cannot_run = [&](const Error& error) {
+    return fail(fmt::format("cannot run {}: {}", printable(program[0]), error.message));
+  };
+  const Result<std::string> path = os::find_program(program[0]);
+  if (!path) return cannot_run(path.error());
+  const Result<LaunchPlan> plan = plan_launch(*path, "auto");
+  if (!plan) return fail(plan.error().message);
+  auto service = std::make_unique<RecorderService>();
+  auto agents =
+      plan->uses_agent ? RecorderService::listen(*start_up) : std::pair<std::string, jfr::ChosenSource>();
+  if (!agents) return fail(agents.error().message);
+
+  Status started;
+  auto launched = os::launch(*path, program, {plan->agent.library, agents->first}, [&](ProcessId process) {
+    if (plan->uses_agent && !plan->agent.obstacle.empty()) note(why_no_samples(program[0], plan->agent));
+    Result<jfr::ChosenSource> source =
+        plan->uses_agent ? std::move(agents->second) : plan->open(process, first_interval(*start_up));
+    if (!source) return started = Error{"cannot start recording: " + source.error().message};
+    return started =
+               service->start(process, describe_launch(*path, program), std::move(*source), *start_up, true);
+  });
+  if (!launched) return started ? cannot_run(launched.error()) : fail(started.error().message);
+
+  os::ProgramEnd end = serve_as_parent(*service, **launched);
+  const bool saved = service->on_root_end(end, [&] { return (*launched)->reap(); });
+  launched->reset();
+  if (!service->is_finished()) {
+    service->move_to_background([&] { os::exit_like(end); });
+    service->serve_in_background();
+    return kDone;
+  }
+  service.reset();
+  if (!saved && end.exit_status == kDone) end.exit_status = kFailed;
+  os::exit_like(end);
+}
+
+int run_for_agent(std::span<const std::string> words) {
+  const ProcessId process = words.size() > 1 ? parse_number<ProcessId>(words[1]).value_or(0) : 0;
+  if (process <= 0) return wrong_usage(words[0] + " is for libnfr's own use");
+  os::leave_program();
+  const auto answer = [](int status, const std::string& address = "") {
+    os::answer_starter(status, address);
+    return status;
+  };
+
+  constexpr std::string_view kVariable = "NFR_OPTIONS=";
+  std::vector<std::string> flags(words.begin() + 2, words.end());
+  const bool from_variable = flags.size() == 1 && flags[0].starts_with(kVariable);
+  if (from_variable) flags = dcmd::split_flags(flags[0].substr(kVariable.size()));
+  const Result<dcmd::StartUp> start_up = dcmd::parse_flags(flags, working_directory());
+  if (!start_up)
+    return answer(wrong_usage((from_variable ? "NFR_OPTIONS: " : "") + start_up.error().message));
+  if (!start_up->help.empty()) {
+    print_result(start_up->help);
+    return answer(kWrongUsage);
+  }
+  if (words[0] == "--add-to") return answer(add_to_running_recorder(process, *start_up));
+
+  auto service = std::make_unique<RecorderService>();
+  auto agents = RecorderService::listen(*start_up);
+  const jfr::ProgramStart program{.command = shell_quote(os::arguments_of(process).value_or({})),
+                                  .environment = os::initial_environment(process).value_or({})};
+  const Status started =
+      agents ? service->start(process, program, std::move(agents->second), *start_up, false) : agents.error();
+  if (!started) {
+    // Whoever sees the program fail must find nothing left.
+    service.reset();
+    return answer(fail(started.error().message));
+  }
+  answer(kDone, agents->first);
+  service->serve_in_background();
+  return kDone;
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,39 @@
+#include "cli/with_jfr/attachment.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/with_jfr/source_choice.hpp"
+#include "jfr/periodic/sampling/process_follower.hpp"
+#include "runtime/background.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+
+Result<Attachment> prepare_attachment(ProcessId process, const std::string& source, Nanos interval) {
+  const auto refuse = [&](const std::string& cause) {
+    return Error{fmt::format("cannot sample process {}: {}", process, cause)};
+  };
+  if (process == os::own_process_id()) return refuse("that is this very run of nfr");
+  const auto watch = os::watch_exit(process);
+  Result<jfr::ProgramStart> program = jfr::describe_program(process);
+  if (!program) return refuse(program.error().message);
+  if (source == "agent") {
+    return refuse(
+        "it has no agent that takes commands, and nfr injects no code.\nLeave out --source, or start it with "
+        "`nfr -XX:StartFlightRecording PROGRAM`.");
+  }
+  program->environment = os::initial_environment(process).value_or({});
+  Result<jfr::ChosenSource> opened = open_source(source, {process, false, interval});
+  // Its id may be another's by now.
+  if (watch && (*watch)->has_exited()) return refuse("it has just exited");
+  if (!opened) return refuse(opened.error().message);
+  return Attachment{std::move(*program), std::move(*opened)};
+}
+
+Result<ProcessId> parse_process_id(const std::string& word) {
+  const int32_t process = parse_number<int32_t>(word).value_or(0);
+  if (process <= 0) return Error{fmt::format("'{}' is not a process id", printable(word))};
+  return process;
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "cli/with_jfr/attachment.hpp"
+#include "cli/with_jfr/detached_recorder.hpp"
+#include "cli/with_jfr/source_choice.hpp"
+#include "jfr/dcmd/options.hpp"
+#include "runtime/control_channel.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+namespace {
+
+// A dump of a large repository to a slow disk takes a while.
+constexpr Nanos kPatience = 5 * kMinute;
+
+// The shell has taken the quotes off a value that needs them. A whole command may also come as one word.
+std::string as_argument(const std::string& word) {
+  const size_t equals = word.find('=');
+  const size_t blank = word.find_first_of(" \t");
+  if (blank == std::string::npos || equals > blank || word[equals + 1] == '"' || word[equals + 1] == '\'')
+    return word;
+  return dcmd::quoted({word.substr(0, equals), word.substr(equals + 1), true});
+}
+
+int show(const os::ControlReply& reply) {
+  std::string text;
+  for (size_t start = 0; start < reply.text.size();) {
+    const size_t end = std::min(reply.text.find('\n', start), reply.text.size());
+    text += printable(std::string_view(reply.text).substr(start, end - start)) + '\n';
+    start = end + 1;
+  }
+  using enum os::ControlReply::Outcome;
+  if (reply.outcome == done) return print_result(text);
+  return (reply.outcome == failed ? fail : cli::wrong_usage)(std::string(trim(text)));
+}
+
+class CmdCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.option("--source", "NAME", source_,
+                   "For a JFR.start that attaches: auto (default), kernel, suspend or proc");
+    options.command_line("PID COMMAND", words_, "The process, a JFR.* command, and its KEY=VALUE options");
+    options.footer(
+        "The commands are JFR.start, JFR.check, JFR.dump, JFR.stop, JFR.configure and JFR.view;\n"
+        "`nfr cmd PID help COMMAND` lists one's options. JFR.start attaches to a process that has no "
+        "recorder.\n"
+        "Paths are relative to where the program started, or to where that JFR.start was given.\n"
+        "Example: nfr cmd 4312 JFR.dump maxage=5m filename=/tmp/last.jfr");
+  }
+
+  int run() override {
+    const Result<ProcessId> process = words_.empty() ? Error{"no process"} : parse_process_id(words_[0]);
+    if (!process) {
+      return wrong_usage(
+          process.error().message +
+          ".\nUsage: nfr cmd PID COMMAND [KEY=VALUE...]. `nfr list` shows the recorded processes.");
+    }
+    if (const Status known = check_source_name(source_); !known) return wrong_usage(known.error().message);
+    std::string line;
+    for (const std::string& word : std::span(words_).subspan(1)) line += as_argument(word) + ' ';
+    const Result<os::ControlReply> reply = os::send_command(*process, line, kPatience);
+    if (reply) return show(*reply);
+    if (line.starts_with("JFR.start ") && !os::has_recorder(*process))
+      return start_detached_recorder(*process, source_, line, show);
+    return fail(fmt::format("cannot reach process {}: {}", *process, reply.error().message));
+  }
+
+ private:
+  std::string source_ = "auto";
+  std::vector<std::string> words_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_cmd_command() { return std::make_unique<CmdCommand>(); }
+
+}  // namespace nfr::cli

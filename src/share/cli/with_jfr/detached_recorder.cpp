@@ -1,0 +1,63 @@
+#include "cli/with_jfr/detached_recorder.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/with_jfr/attachment.hpp"
+#include "cli/with_jfr/recorder_service.hpp"
+#include "runtime/access.hpp"
+#include "runtime/background.hpp"
+
+namespace nfr::cli {
+namespace {
+
+constexpr Nanos kStartPatience = kMinute;
+
+using Show = std::function<int(const os::ControlReply&)>;
+
+int start_recording(RecorderService& service, ProcessId process, const std::string& source,
+                    const std::string& start, const Show& show) {
+  Result<Attachment> attachment = prepare_attachment(process, source, jfr::Settings().sampling_interval());
+  if (!attachment) return fail(attachment.error().message);
+  const Status attached =
+      service.attach(process, std::move(attachment->program), std::move(attachment->source));
+  if (!attached) return fail(attached.error().message);
+  if (const Status published = service.open_control(); !published) {
+    // Another recorder has been quicker, or only the name for jcmd is taken.
+    if (!service.answers_for(process)) {
+      const Result<os::ControlReply> reply = os::send_command(process, start, kStartPatience);
+      return reply ? show(*reply)
+                   : fail("cannot take commands for the process: " + published.error().message);
+    }
+    note("jcmd cannot reach this recorder: " + published.error().message);
+  }
+  const int status = show(service.execute(start));
+  if (service.has_recordings() && !os::shares_socket_names(process)) {
+    note(
+        "the process has a /tmp or process ids of its own, so use nfr cmd on it.\njcmd would find no socket "
+        "there, "
+        "and may end it with SIGQUIT.");
+  }
+  return status;
+}
+
+}  // namespace
+
+int start_detached_recorder(ProcessId process, const std::string& source, const std::string& start,
+                            const Show& show) {
+  const Result<std::optional<int>> status = os::split_off_recorder();
+  if (!status) return fail("cannot start a recorder: " + status.error().message);
+  if (*status) return **status;
+
+  auto service = std::make_unique<RecorderService>();
+  const int started = start_recording(*service, process, source, start, show);
+  // Whoever sees it fail must find nothing left.
+  if (!service->has_recordings()) service.reset();
+  os::give_up_standard_output();
+  os::give_up_standard_error();
+  os::answer_starter(started, "");
+  if (service != nullptr) service->serve_in_background();
+  return started;
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "cli/with_jfr/attachment.hpp"
+#include "cli/with_jfr/port_checks.hpp"
+#include "cli/with_jfr/source_choice.hpp"
+#include "runtime/control_channel.hpp"
+#include "runtime/inspection.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+namespace {
+
+using enum os::Access::Level;
+
+constexpr Nanos kProbePatience = 2 * kSecond;
+
+struct Row {
+  std::string_view source;
+  // What it does, when it works.
+  std::string_view service;
+  os::Access access;
+};
+
+os::Access access_to_agent(std::optional<ProcessId> process) {
+  const Result<std::string> library = find_agent_library();
+  if (!library && library.error().not_implemented)
+    return {not_implemented, "it is not implemented on this platform"};
+  if (!process) {
+    if (library) return {};
+    const std::string& message = library.error().message;
+    return {denied, printable(message.substr(0, message.find('\n'))), "Install nfr with `make install`."};
+  }
+  if (os::send_command(*process, kListCommand, kProbePatience)) return {};
+  return {denied, "it has no recorder that this user can reach, and nfr injects no code",
+          "Start it with `nfr -XX:StartFlightRecording PROGRAM`."};
+}
+
+std::string format_row(const Row& row) {
+  constexpr const char* kVerdicts[] = {"yes", "partly", "no", "lacking"};
+  std::string text = fmt::format("{:<9}{:<9}{}\n", row.source, kVerdicts[static_cast<int>(row.access.level)],
+                                 row.access.level == full ? row.service : row.access.cause);
+  if (!row.access.remedy.empty()) text += fmt::format("{:<18}{}\n", "", row.access.remedy);
+  return text;
+}
+
+// Sets `has_failed` if a check has.
+std::string format_port(bool& has_failed) {
+  std::string text = fmt::format("\nThe port, {}:\n\n", NFR_TARGET);
+  for (const auto& [capability, outcome] : check_port()) {
+    const bool is_lacking = !outcome && outcome.error().not_implemented;
+    has_failed = has_failed || (!outcome && !is_lacking);
+    text += is_lacking ? fmt::format("{:<18}not implemented\n", capability)
+                       : fmt::format("{:<18}{:<8}{}\n", capability, outcome ? "passed" : "failed",
+                                     printable(outcome ? *outcome : outcome.error().message));
+  }
+  return text;
+}
+
+class DoctorCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.command_line("PID", words_, "A running process; without it, a program that nfr would launch");
+    options.footer(
+        "It changes nothing, and the process cannot notice it. Without a PID it also tries each part of the "
+        "port.\n"
+        "The status is 1 if no source can take stacks, or a part fails.\n"
+        "Example: nfr doctor 4312");
+  }
+
+  int run() override {
+    if (words_.size() > 1) return wrong_usage("too many arguments.\nUsage: nfr doctor [PID]");
+    if (words_.empty()) return report("a program that nfr launches", std::nullopt);
+    const Result<ProcessId> process = parse_process_id(words_[0]);
+    if (!process) return wrong_usage(process.error().message + ".\nUsage: nfr doctor [PID]");
+    const Result<os::ProcessDescription> description = os::describe_process(*process);
+    if (!description)
+      return fail(fmt::format("cannot examine process {}: {}", *process, description.error().message));
+    return report(fmt::format("process {} ({})", *process, printable(description->name)), *process);
+  }
+
+ private:
+  static int report(const std::string& subject, std::optional<ProcessId> process) {
+    const Row rows[] = {
+        {"agent",
+         process ? "the process has a recorder already" : "samples from inside, with stacks of any size",
+         access_to_agent(process)},
+        {"kernel", "samples without interrupting, with the kernel's frames",
+         access_to_source("kernel", process)},
+        {"suspend", "stops a running thread for each sample", access_to_source("suspend", process)},
+        {"proc", "CPU by thread, and the stacks of waiting threads for --wall",
+         access_to_source("proc", process)}};
+    std::string text = fmt::format("Sources for {}:\n\nsource   works\n", subject);
+    for (const Row& row : rows) text += format_row(row);
+    const std::span with_stacks = std::span(rows).first(3);
+    const auto choice =
+        std::ranges::find_if(with_stacks, [](const Row& row) { return row.access.is_usable(); });
+    const bool has_choice = choice != with_stacks.end();
+    text += has_choice ? fmt::format("\nauto takes {}.\n", choice->source) : "\nNo source can take stacks.\n";
+    bool has_failed = !has_choice;
+    if (!process) text += format_port(has_failed);
+    const int status = print_result(text);
+    return has_failed ? kFailed : status;
+  }
+
+  std::vector<std::string> words_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_doctor_command() { return std::make_unique<DoctorCommand>(); }
+
+}  // namespace nfr::cli

@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "cli/command.hpp"
+#include "cli/with_jfr/attachment.hpp"
+#include "cli/with_jfr/record_request.hpp"
+#include "cli/with_jfr/source_choice.hpp"
+#include "jfr/recorder/recording_control.hpp"
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::cli {
+namespace {
+
+Error about(std::string_view option, const Error& error) {
+  return {fmt::format("{}: {}", option, error.message)};
+}
+
+class RecordCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.option("-p,--pid", "PID", process_, "Record this running process and its descendants");
+    options.option("-o,--output", "FILE", request_.output,
+                   "Where to write the recording (default: recording.jfr)");
+    options.option("-i,--interval", "TIME", interval_, "CPU time between a thread's samples (default: 10ms)");
+    options.option("-d,--duration", "TIME", duration_text_,
+                   "Stop recording after this long; the program runs on");
+    options.option("--source", "NAME", request_.source, kSourceHelp);
+    options.flag("--wall", wall_, "Also record where each thread waits");
+    options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
+    options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");
+    options.repeated_option("--set", "EVENT#SETTING=VALUE", assignments_,
+                            "Change an event's 'enabled' or 'period'");
+    options.repeated_option("--debug-dir", "DIR", request_.debug_directories,
+                            "Look for debug files here, before /usr/lib/debug");
+    options.command_line("PROGRAM", program_, "The program and its arguments");
+    options.footer(
+        "Examples: nfr record -o xz.jfr -- xz -k big.tar\n          nfr record -p 4312 -d 30s --wall");
+  }
+
+  int run() override {
+    constexpr std::string_view kUsage = "Usage: nfr record [OPTIONS] (-- PROGRAM ARG... | -p PID)";
+    if (program_.empty() == process_.empty()) {
+      return wrong_usage(fmt::format(
+          "{}.\n{}", program_.empty() ? "no program to record" : "give a program or --pid, not both",
+          kUsage));
+    }
+    if (const Status parsed = parse_options(); !parsed) return wrong_usage(parsed.error().message);
+    if (process_.empty()) return record_launch(request_, program_);
+    const Result<ProcessId> process = parse_process_id(process_);
+    return process ? record_attach(request_, *process) : wrong_usage(about("--pid", process.error()).message);
+  }
+
+ private:
+  Status parse_options() {
+    if (!interval_.empty()) {
+      if (const Status set = request_.settings.set("jdk.ExecutionSample", "period", interval_); !set)
+        return about("--interval", set.error());
+    }
+    if (request_.settings.sampling_interval() == 0) return Error{"--interval: it must be at most 1 h"};
+    if (wall_) assignments_.insert(assignments_.begin(), "nfr.WallClockSample#enabled=true");
+    for (const std::string& assignment : assignments_) {
+      if (const Status set = request_.settings.apply(assignment); !set) return about("--set", set.error());
+    }
+    if (!duration_text_.empty()) {
+      const Result<Nanos> duration = parse_duration(duration_text_);
+      if (!duration) return about("--duration", duration.error());
+      if (*duration == 0) return Error{"--duration: it must be more than 0"};
+      request_.duration = *duration;
+    }
+    if (Status known = check_source_name(request_.source); !known) return known;
+    if (request_.output == "-")
+      return Error{"--output: standard output belongs to the program. Name a file."};
+    return parse_recorder_options();
+  }
+
+  Status parse_recorder_options() {
+    const jfr::RecorderConfiguration defaults;
+    const Result<size_t> depth =
+        stack_depth_.empty() ? defaults.stack_depth : jfr::parse_stack_depth(stack_depth_);
+    if (!depth) return about("--stackdepth", depth.error());
+    const Result<uint64_t> size =
+        chunk_size_.empty() ? defaults.max_chunk_size : jfr::parse_chunk_size(chunk_size_);
+    if (!size) return about("--maxchunksize", size.error());
+    request_.stack_depth = *depth;
+    request_.max_chunk_size = *size;
+    for (const std::string& directory : request_.debug_directories) {
+      std::error_code ignored;
+      if (!std::filesystem::is_directory(directory, ignored)) {
+        return Error{fmt::format("--debug-dir: {} is not a directory", printable(directory))};
+      }
+    }
+    return {};
+  }
+
+  RecordRequest request_{.output = "recording.jfr", .source = "auto"};
+  std::string interval_;
+  std::string duration_text_;
+  std::string stack_depth_;
+  std::string chunk_size_;
+  bool wall_ = false;
+  std::vector<std::string> assignments_;
+  std::string process_;
+  std::vector<std::string> program_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_record_command() { return std::make_unique<RecordCommand>(); }
+
+}  // namespace nfr::cli

@@ -1,0 +1,47 @@
+#include "cli/with_jfr/record_request.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "cli/command.hpp"
+#include "cli/with_jfr/record_summary.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+
+jfr::RecordingPlan RecordRequest::plan() const {
+  std::error_code ignored;
+  return {{{.id = 1,
+            .options = {.name = "nfr record", .settings = settings, .duration = duration},
+            .destination = std::filesystem::absolute(output, ignored).string(),
+            .start = os::monotonic_time()}},
+          stack_depth,
+          max_chunk_size};
+}
+
+Nanos RecordRequest::deadline() const {
+  return duration == kForever ? kForever : os::monotonic_time() + duration;
+}
+
+int RecordRequest::cannot_write(const Error& error) const {
+  return fail(fmt::format("cannot write {}: {}", printable(output), error.message));
+}
+
+bool RecordRequest::save(const jfr::FlightRecorder& recorder, jfr::OutputFile& file) const {
+  const Status saved = recorder.store_error() ? Status(*recorder.store_error()) : file.commit();
+  if (saved) return true;
+  std::error_code ignored;
+  const bool has_part = file.size() > 0 && std::filesystem::exists(file.partial_path(), ignored);
+  cannot_write({saved.error().message +
+                (has_part ? "\nWhat could be written is in " + printable(file.partial_path()) : "")});
+  return false;
+}
+
+void RecordRequest::summarize(const jfr::FlightRecorder& recorder, size_t still_running) const {
+  for (const std::string& problem : recorder.source_problems()) note(problem);
+  note(summary_line({output, recorder.totals(), settings.sampling_interval(), recorder.source_name(),
+                     still_running, settings.wall_period() != 0}));
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,45 @@
+#include "cli/with_jfr/record_summary.hpp"
+
+#include <fmt/core.h>
+
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::cli {
+namespace {
+
+std::string_view why_unsampled(std::string_view source) {
+  return source == "agent"  ? " (in static, setuid or very short-lived programs or threads)"
+         : source == "proc" ? " (this source takes no CPU samples)"
+                            : " (in setuid or very short-lived programs or threads)";
+}
+
+}  // namespace
+
+std::string summary_line(const RecordOutcome& outcome) {
+  const jfr::SamplingTotals& totals = outcome.totals;
+  std::string line = fmt::format("wrote {}: {} ({} of CPU), {} lost", printable(outcome.path),
+                                 count_of(totals.samples, "sample"), format_duration(totals.sampled_cpu),
+                                 format_count(totals.lost.samples));
+  if (totals.lost.bytes > 0) line += fmt::format(" ({} dropped)", format_size(totals.lost.bytes));
+  if (totals.truncated > 0) line += fmt::format(", {} truncated", format_count(totals.truncated));
+  // Less than this is the rounding of the last interval.
+  const Nanos all_cpu = totals.sampled_cpu + totals.unsampled_cpu;
+  const auto with_share = [&](Nanos cpu) {
+    return fmt::format("{} of CPU ({}%)", format_duration(cpu),
+                       (100 * (cpu / kMicrosecond) + all_cpu / kMicrosecond / 2) / (all_cpu / kMicrosecond));
+  };
+  if (totals.stackless_cpu > 0)
+    line += fmt::format(", {} as [system time] without stacks", with_share(totals.stackless_cpu));
+  if (totals.unsampled_cpu > std::max(2 * outcome.interval, all_cpu / 100)) {
+    line += fmt::format(", {} unsampled{}", with_share(totals.unsampled_cpu),
+                        totals.unsampled_cpu > all_cpu / 2 ? why_unsampled(outcome.source) : "");
+  }
+  if (outcome.still_running > 0)
+    line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));
+  return line + fmt::format(", source {}. View it: nfr view hot-methods {}{}", outcome.source,
+                            outcome.has_wall_clock ? "--wall " : "",
+                            printable(shell_quote({&outcome.path, 1})));
+}
+
+}  // namespace nfr::cli

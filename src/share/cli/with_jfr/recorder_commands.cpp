@@ -1,0 +1,31 @@
+#include "cli/recorder_commands.hpp"
+
+#include "cli/with_jfr/always_on.hpp"
+
+namespace nfr::cli {
+
+std::vector<CommandEntry> recorder_commands() {
+  return {{"record", "Record where the time of a program or a running process goes", make_record_command},
+          {"cmd", "Start, check, dump or stop recordings in a running program", make_cmd_command},
+          {"list", "Show the programs that take those commands", make_list_command},
+          {"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command},
+          {"assemble", "Make a recording from the repository of a killed recorder", make_assemble_command}};
+}
+
+std::string recorder_examples() {
+  return "To find where a program spends its time:\n"
+         "  nfr record -o app.jfr -- PROGRAM ARG...\n"
+         "  nfr record -o app.jfr -p PID -d 30s\n"
+         "  nfr view hot-methods app.jfr\n\n"
+         "To keep its last minutes at hand (-XX:StartFlightRecording:help lists the options):\n"
+         "  nfr -XX:StartFlightRecording:maxage=15m PROGRAM ARG...\n"
+         "  nfr cmd PID JFR.dump filename=app.jfr\n";
+}
+
+std::optional<int> run_recorder_flags(std::span<const std::string> words) {
+  if (words[0].starts_with("-XX:")) return run_with_flags(words);
+  if (words[0] == "--serve" || words[0] == "--add-to") return run_for_agent(words);
+  return std::nullopt;
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,185 @@
+#include "cli/with_jfr/recorder_service.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "jfr/dcmd/commands.hpp"
+#include "jfr/dcmd/views.hpp"
+#include "jfr/periodic/sampling/agent_source.hpp"
+#include "runtime/background.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+namespace {
+
+// A service manager asks all processes to end at once, and the program's last moments are worth having.
+constexpr Nanos kTerminationGrace = 5 * kSecond;
+
+Error refuse(const Error& error) { return {"cannot start recording: " + error.message}; }
+
+std::string on_one_line(std::string text) {
+  for (size_t at = text.find("\n\n"); at != std::string::npos; at = text.find("\n\n"))
+    text.replace(at, 2, 1, ' ');
+  return text;
+}
+
+}  // namespace
+
+std::string working_directory() {
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored).string();
+}
+
+RecorderService::RecorderService() : manager_(working_directory(), note) {}
+
+Nanos first_interval(const dcmd::StartUp& start_up) {
+  jfr::Settings first = jfr::Settings::off();
+  for (const jfr::RecordingOptions& recording : start_up.recordings) {
+    if (recording.delay == 0) first.merge(recording.settings);
+  }
+  return first.sampling_interval();
+}
+
+Result<std::pair<std::string, jfr::ChosenSource>> RecorderService::listen(const dcmd::StartUp& start_up) {
+  auto listener = os::listen_for_agents(first_interval(start_up));
+  if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
+  std::string address = (*listener)->address();
+  return std::pair(std::move(address), jfr::ChosenSource{jfr::make_agent_source(std::move(*listener)),
+                                                         "the agent has been in the program from its start"});
+}
+
+Status RecorderService::attach(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source) {
+  if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
+  manager_.recorder().attach(root, std::move(program), std::move(source), true);
+  is_attached_ = true;
+  return {};
+}
+
+Status RecorderService::open_control() {
+  auto control = os::make_control_server();
+  if (!control) return control.error();
+  control_ = std::move(*control);
+  return publish();
+}
+
+Status RecorderService::start(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source,
+                              const dcmd::StartUp& start_up, bool is_parent) {
+  is_parent_ = is_parent;
+  if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
+  manager_.recorder().attach(root, std::move(program), std::move(source), false);
+  if (const Status configured = manager_.configure(start_up.configuration); !configured)
+    return refuse(configured.error());
+  for (const jfr::RecordingOptions& options : start_up.recordings) {
+    if (const auto started = manager_.start(options); !started) return refuse(started.error());
+  }
+
+  // The recordings are worth having without it.
+  if (const Status published = open_control(); !published) {
+    note("commands may not reach this recorder: " + published.error().message);
+  }
+  for (const std::string& text : start_up.notes) note(text);
+  for (const jfr::Recording& recording : manager_.recordings())
+    note(on_one_line(dcmd::describe_start(recording, root)));
+  if (!wants_reports()) os::give_up_standard_output();
+  return {};
+}
+
+bool RecorderService::wants_reports() const {
+  return std::ranges::any_of(manager_.recordings(), [](const auto& recording) {
+    return !recording.options.reports_on_exit.empty();
+  });
+}
+
+Status RecorderService::publish() {
+  jfr::ProcessTree& tree = manager_.recorder().tree();
+  std::vector<ProcessId> processes;
+  for (const auto& [id, process] : tree.processes()) processes.push_back(id);
+  if (is_parent_) processes.push_back(os::own_process_id());
+  return control_ != nullptr ? control_->publish(processes) : Status();
+}
+
+os::ControlReply RecorderService::execute(const std::string& line) {
+  jfr::ProcessTree& tree = manager_.recorder().tree();
+  if (line != kListCommand) return dcmd::execute(line, manager_, tree.root());
+  const auto running =
+      std::ranges::count(manager_.recordings(), jfr::Recording::State::running, &jfr::Recording::state);
+  os::ControlReply reply;
+  for (const auto& [id, process] : tree.processes())
+    reply.text += fmt::format("{}\t{}\t{}\n", id, running, printable(process.program.command));
+  return reply;
+}
+
+void RecorderService::add_waits(os::WaitSet& waits) const {
+  manager_.add_waits(waits);
+  if (control_ != nullptr) control_->add_waits(waits);
+}
+
+void RecorderService::step(const os::WaitSet& waits) {
+  manager_.step(waits);
+  static_cast<void>(publish());
+  if (control_ != nullptr) control_->serve(waits, [this](const std::string& line) { return execute(line); });
+}
+
+bool RecorderService::on_root_end(const os::ProgramEnd& end, const std::function<ResourceUsage()>& reap) {
+  jfr::FlightRecorder& recorder = manager_.recorder();
+  const std::string how = recorder.on_root_end(end, reap);
+  is_parent_ = false;
+  const bool saved = finish_or_go_on(how, end.exit_status.has_value(), recorder.processes_running() == 0);
+  if (!finished_) {
+    recorder.release_root();
+    recorder.tree().promote_oldest();
+    static_cast<void>(publish());
+  }
+  return saved;
+}
+
+bool RecorderService::finish_or_go_on(std::string_view reason, bool orderly, bool is_last) {
+  const bool saved = manager_.dump_on_exit(reason, orderly, is_last);
+  for (const jfr::Recording& recording : manager_.recordings()) {
+    for (const std::string& view : recording.options.reports_on_exit) {
+      if (const Result<std::string> text = dcmd::render_view(view, recording.chunks)) print_result(*text);
+    }
+  }
+  os::give_up_standard_output();
+  finished_ = is_last;
+  if (finished_) manager_.finish();
+  return saved;
+}
+
+void RecorderService::move_to_background(const std::function<void()>& leave) {
+  manager_.between_chunks([&] {
+    manager_.recorder().prepare_for_fork();
+    if (!os::continue_in_background()) leave();
+  });
+}
+
+void RecorderService::serve_in_background() {
+  jfr::FlightRecorder& recorder = manager_.recorder();
+  // So as not to keep a file system busy. Every path has been made absolute.
+  std::error_code ignored;
+  std::filesystem::current_path("/", ignored);
+  for (Nanos deadline = kForever; !finished_;) {
+    // A daemon lets go of its streams, and whoever started it may be waiting for that.
+    if (recorder.tree().root() != recorder.first_root()) os::give_up_standard_error();
+    if (os::termination_requested())
+      deadline = std::min(deadline, os::monotonic_time() + (is_attached_ ? 0 : kTerminationGrace));
+    os::WaitSet waits;
+    waits.wake_by(deadline);
+    add_waits(waits);
+    waits.wait();
+    step(waits);
+    if (const std::optional<os::ProgramEnd> end = recorder.tree().root_end()) {
+      on_root_end(*end);
+    } else if (os::monotonic_time() >= deadline) {
+      finish_or_go_on("The recorder was told to end", false, true);
+    } else if (is_attached_ && !has_recordings()) {
+      finish_or_go_on("Nothing is left to record", true, true);
+    }
+  }
+  if (control_ != nullptr && recorder.tree().root_end()) static_cast<void>(control_->publish({}));
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,126 @@
+#include "cli/with_jfr/source_choice.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "jfr/periodic/sampling/kernel_source.hpp"
+#include "jfr/periodic/sampling/proc_source.hpp"
+#include "jfr/periodic/sampling/suspend_source.hpp"
+#include "runtime/inspection.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+namespace {
+
+constexpr std::string_view kNames[] = {"auto", "agent", "kernel", "suspend", "proc"};
+
+struct Attempt {
+  std::unique_ptr<jfr::SampleSource> source;
+  os::Access access;
+};
+
+Attempt try_source(std::string_view name, const jfr::SourceTarget& target) {
+  const os::Access access =
+      access_to_source(name, target.launching ? std::nullopt : std::optional(target.root));
+  if (!access.is_usable()) return {nullptr, access};
+  if (name == "suspend") return {jfr::make_suspend_source(target), access};
+  if (name == "proc") return {jfr::make_proc_source(target), access};
+  Result<std::unique_ptr<jfr::SampleSource>> source = jfr::make_kernel_source(target);
+  if (source) return {std::move(*source), access};
+  const std::string& message = source.error().message;
+  const size_t cause_end = std::min(message.find(".\n"), message.size());
+  return {nullptr,
+          {os::Access::Level::denied, message.substr(0, cause_end),
+           message.substr(std::min(cause_end + 2, message.size()))}};
+}
+
+std::string in_words(const os::Access& access) {
+  return access.cause + (access.remedy.empty() ? "." : ".\n" + access.remedy);
+}
+
+jfr::ChosenSource chosen(Attempt attempt, std::string reason) {
+  if (!attempt.access.cause.empty()) reason += "; " + attempt.access.cause;
+  return {std::move(attempt.source), std::move(reason)};
+}
+
+}  // namespace
+
+Status check_source_name(const std::string& name) {
+  if (std::ranges::find(kNames, name) != std::end(kNames)) return {};
+  return Error{fmt::format("--source: there is no source '{}'{}. Use auto, agent, kernel, suspend or proc.",
+                           printable(name), suggestion(name, kNames))};
+}
+
+os::Access access_to_source(std::string_view name, std::optional<ProcessId> process) {
+  if (name == "proc") return os::inspection_access(process);
+  os::Access access =
+      name == "kernel" ? os::kernel_sampler_access(process) : os::suspension_access(process);
+  if (access.is_usable() && process && !os::has_native_word_size(*process)) {
+    return {os::Access::Level::denied, "it is built for another word size",
+            "Use a build of nfr for that word size."};
+  }
+  return access;
+}
+
+Result<jfr::ChosenSource> open_source(const std::string& name, const jfr::SourceTarget& target) {
+  if (name != "auto") {
+    Attempt asked = try_source(name, target);
+    if (asked.source == nullptr)
+      return Error{fmt::format("the {} source is not available: {}", name, in_words(asked.access))};
+    return chosen(std::move(asked), "it was asked for");
+  }
+  // Even when it is blind to system time, since a stop can cut a transfer short.
+  Attempt kernel = try_source("kernel", target);
+  if (kernel.source != nullptr) return chosen(std::move(kernel), "it never interrupts the program");
+  Attempt suspend = try_source("suspend", target);
+  if (suspend.source != nullptr) {
+    const std::string reason = "the kernel source is not available: " + kernel.access.cause;
+    if (kernel.access.level == os::Access::Level::denied)
+      note(reason + ". Each sample will stop a thread briefly.");
+    return chosen(std::move(suspend), reason);
+  }
+  const std::string ways_round =
+      target.launching
+          ? ""
+          : "\nOr start it with `nfr record -- PROGRAM`, which needs no rights. --source proc gives "
+            "CPU by thread, without stacks.";
+  if (kernel.access.cause == suspend.access.cause) return Error{in_words(kernel.access) + ways_round};
+  return Error{fmt::format("no source can take its stacks.\nkernel: {}. {}\nsuspend: {}. {}{}",
+                           kernel.access.cause, kernel.access.remedy, suspend.access.cause,
+                           suspend.access.remedy, ways_round)};
+}
+
+std::string LaunchPlan::why_the_agent() const {
+  return source == "auto" ? "the program was launched, and the agent needs no privilege" : "it was asked for";
+}
+
+Result<jfr::ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval) const {
+  Result<jfr::ChosenSource> opened = open_source(source, {process, true, interval});
+  if (source != "auto") return opened;
+  // The program still runs, and the recording has the other events.
+  if (!opened) {
+    note("the recording will have no samples: " + opened.error().message);
+    opened = jfr::ChosenSource{jfr::make_proc_source({process, true}), "no other source is available"};
+  }
+  opened->reason = fmt::format("the agent cannot enter the program: {}; {}", agent.obstacle, opened->reason);
+  return opened;
+}
+
+Result<LaunchPlan> plan_launch(const std::string& program_path, const std::string& source) {
+  if (source != "auto" && source != "agent") return LaunchPlan{source, false};
+  Result<AgentPlan> agent = plan_agent(program_path);
+  if (!agent && agent.error().not_implemented) {
+    if (source == "agent") return Error{"the agent source is not implemented on this platform"};
+    return LaunchPlan{source, false, {"", "this platform has none"}};
+  }
+  if (!agent) return agent.error();
+  if (source == "agent" || !agent->is_open_to_other_sources) return LaunchPlan{source, true, *agent};
+  const os::Access kernel = os::kernel_sampler_access(std::nullopt);
+  const os::Access suspend = os::suspension_access(std::nullopt);
+  if (kernel.is_usable() || suspend.is_usable()) return LaunchPlan{source, false, {"", agent->obstacle}};
+  agent->obstacle += fmt::format(".\nNor can another source: {}, and {}. `nfr doctor` says what would help",
+                                 kernel.cause, suspend.cause);
+  return LaunchPlan{source, true, *agent};
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+// Which source a recording uses, and why.
+
+#include "cli/with_jfr/record_agent.hpp"
+#include "jfr/periodic/sampling/sample_source.hpp"
+#include "runtime/access.hpp"
+
+namespace nfr::cli {
+
+inline constexpr const char* kSourceHelp = "How to sample: auto (default), agent, kernel, suspend or proc";
+
+// The error is about the option.
+Status check_source_name(const std::string& name);
+
+// For kernel, suspend or proc. Without a process, for a program that is to be launched.
+os::Access access_to_source(std::string_view name, std::optional<ProcessId> process);
+
+// A source that works from outside. For "auto" it is the least intrusive one that gives stacks.
+// The error says what stands in the way of each, and what would help.
+Result<jfr::ChosenSource> open_source(const std::string& name, const jfr::SourceTarget& target);
+
+// How a program is to be recorded, as far as that is known before it starts.
+struct LaunchPlan {
+  // As it was asked for.
+  std::string source;
+  bool uses_agent = true;
+  // If it does not, `library` is empty, and `obstacle` is why "auto" has passed the agent over.
+  AgentPlan agent;
+
+  std::string why_the_agent() const;
+  // For the process that is about to run the program.
+  Result<jfr::ChosenSource> open(ProcessId process, Nanos interval) const;
+};
+
+Result<LaunchPlan> plan_launch(const std::string& program_path, const std::string& source);
+
+}  // namespace nfr::cli

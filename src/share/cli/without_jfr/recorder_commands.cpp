@@ -1,0 +1,18 @@
+#include "cli/recorder_commands.hpp"
+
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+
+std::vector<CommandEntry> recorder_commands() { return {}; }
+
+std::string recorder_examples() {
+  return "This nfr was built without the feature jfr. It only reads recordings.\n";
+}
+
+std::optional<int> run_recorder_flags(std::span<const std::string> words) {
+  if (!words[0].starts_with("-XX:")) return std::nullopt;
+  return wrong_usage("unrecognised option '" + printable(words[0]) + "'.\n" + recorder_examples());
+}
+
+}  // namespace nfr::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+
+#include "runtime/background.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/inspection.hpp"
+
+namespace nfr::jfr {
+
+// Spaces out work that grows with the tree, so that it takes a fixed share of a processor. It goes by CPU
+// time, since on a busy machine any work may take long.
+class Pace {
+ public:
+  // The work begins.
+  Pace() = default;
+
+  // When to do it next, now that it has ended.
+  Nanos next_time(int pause_to_work, Nanos shortest, Nanos longest) const {
+    return os::monotonic_time() + std::clamp((own_cpu() - start_) * pause_to_work, shortest, longest);
+  }
+
+ private:
+  static Nanos own_cpu() { return os::cpu_clock(os::own_process_id()).value_or(0); }
+
+  Nanos start_ = own_cpu();
+};
+
+}  // namespace nfr::jfr

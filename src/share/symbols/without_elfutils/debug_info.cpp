@@ -1,0 +1,14 @@
+#include "symbols/debug_info.hpp"
+
+#include "symbols/debug_file.hpp"
+
+namespace nfr {
+
+std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile&) { return nullptr; }
+
+std::unique_ptr<os::MappedFile> find_debug_file(const ElfFile&, const std::string&,
+                                                const std::vector<std::string>&) {
+  return nullptr;
+}
+
+}  // namespace nfr
