@@ -13,7 +13,7 @@ find_code = find $(wildcard src test doc) -type f
 c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
-.PHONY: all install test test-programs unit-test system-test bench lint format clean configured has-ruff
+.PHONY: all install test test-programs unit-test system-test test-ports bench lint format clean configured has-ruff
 .NOTPARALLEL:
 
 all: configured
@@ -34,6 +34,11 @@ unit-test: configured
 	$(build) --target nfr_unit_tests
 	"$(BUILD)/test/nfr_unit_tests" --gtest_brief=1
 
+# TARGET names some of them, or is `runnable`. INSTALL=yes installs the compilers and emulators that are missing.
+test-ports:
+	"$(PYTHON)" test/port/run_ports.py --jobs $(JOBS) --native-nfr "$(BUILD)/bin/nfr" \
+	  $(if $(INSTALL),--install-packages) $(TARGET)
+
 bench: configured
 	$(build) --target nfr_benchmarks
 	"$(PYTHON)" test/bench/run.py --build "$(BUILD)"
@@ -45,9 +50,9 @@ lint: configured has-ruff
 	$(ruff) check
 	$(ruff) format --check
 	mypy
-	$(build) --target nfr_metadata
-	@echo clang-tidy; printf '%s\n' $(c_units) | xargs -n 1 -P $(JOBS) \
-	  clang-tidy -p "$(BUILD)" --quiet --extra-arg=-fno-caret-diagnostics
+	./configure --build-dir=build/lint --unity --no-optimize --no-default >/dev/null
+	cmake --build build/lint --target nfr_metadata
+	"$(PYTHON)" make/tools/tidy.py $(JOBS) build/lint $(wildcard build/ports/*)
 
 format: has-ruff
 	@echo clang-format; clang-format -i $(c_units) $(c_headers)

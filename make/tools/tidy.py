@@ -1,0 +1,90 @@
+"""Runs clang-tidy on all C and C++ code: tidy.py JOBS BUILD_DIRECTORY...
+
+The first build must be this machine's, configured with --unity: reading the headers is most of the work, and is
+then done once a library. A port's code is checked with the commands of whichever further build has it.
+"""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Unit:
+    file: Path
+    sources: list[Path]
+    compiler: str
+    options: list[str]
+
+
+def units_of(build: Path) -> Iterator[Unit]:
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        compiler, *options = shlex.split(entry["command"])
+        included = re.findall(r'#include "(.+)"', file.read_text()) if file.parent.name == "Unity" else [file]
+        # Warnings that only GCC knows are no business of this check.
+        kept = [word for word in options[: options.index("-o")] if not word.startswith("-W")]
+        yield Unit(file, [Path(source) for source in included], compiler, kept)
+
+
+def target_options(compiler: str) -> list[str]:
+    """What makes Clang see a cross compiler's target and system headers."""
+    probe = subprocess.run([compiler, "-v", "-E", "-xc++", os.devnull], capture_output=True, text=True).stderr
+    triple = re.findall(r"^Target: (\S+)", probe, re.MULTILINE)[0]
+    directories = re.findall(r"^ (/\S+)$", probe[probe.index("#include <...>") :], re.MULTILINE)
+    # The compiler's own headers suit only that compiler.
+    usable = [x for x in directories if not re.search(r"/\d+(-posix)?/include(-fixed)?$|/zig/include$", x)]
+    return [f"--target={triple}", "-nostdlibinc", *(f"-idirafter{directory}" for directory in usable)]
+
+
+def plan(builds: list[Path]) -> tuple[list[list[str]], list[Path]]:
+    """The arguments of each run, and the files that no build has."""
+    own = (file for top in ("src", "test", "doc") for file in (ROOT / top).rglob("*"))
+    left = {file for file in own if file.suffix in (".c", ".cpp")}
+    runs = []
+    native = list(units_of(builds[0]))
+    for unit in native:
+        if left & set(unit.sources):
+            runs.append([str(unit.file), "--", *unit.options])
+            left -= set(unit.sources)
+    # Stubs and the code for features that are off are portable, and make do with the widest command.
+    widest = max((unit for unit in native if unit.file.suffix != ".c"), key=lambda unit: len(unit.options))
+    for file in sorted(file for file in left if file.is_relative_to(ROOT / "src/share")):
+        runs.append([str(file), "--", *widest.options])
+        left.remove(file)
+    for unit in (unit for build in builds[1:] for unit in units_of(build)):
+        for file in sorted(left & set(unit.sources)):
+            runs.append([str(file), "--", *unit.options, *target_options(unit.compiler)])
+            left.remove(file)
+    return runs, sorted(left)
+
+
+def check(arguments: list[str]) -> bool:
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main(jobs: str, *builds: str) -> int:
+    runs, unchecked = plan([Path(build) for build in builds])
+    with ThreadPoolExecutor(int(jobs)) as pool:
+        passed = all(list(pool.map(check, runs)))
+    if unchecked:
+        directories = sorted({str(file.parent.relative_to(ROOT)) for file in unchecked})
+        print(f"Not checked, since `make test-ports` has not configured them: {' '.join(directories)}")
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,205 @@
+"""The suite that every port runs unchanged. Each capability is passed, not implemented or failed."""
+
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from port_under_test import (
+    TIMEOUT_SECONDS,
+    FailedError,
+    LackingError,
+    NotRunError,
+    Port,
+    Sample,
+    expect,
+    last_words,
+)
+
+PASSED, NOT_IMPLEMENTED, FAILED, NOT_RUN = "passed", "not implemented", "failed", "not run"
+# `nfr doctor` tries these within its own process.
+_BY_DOCTOR = ("cpu-information", "cpu-performance", "machine", "top-frame", "unwinding", "crash-protection")
+_SOURCES = ("agent", "kernel", "suspend")
+CAPABILITIES = ("recording", *_BY_DOCTOR, *_SOURCES, "wild-stack", "wall", "commands")
+
+_CHAIN = ("worker", "outer", "middle", "inner", "leaf")
+_FEWEST_SAMPLES = 100
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str
+    detail: str = ""
+
+
+def _has_right_chain(sample: Sample) -> bool:
+    """Frames of the chain must be a start of it, in order, and called from nothing but its first."""
+    if "worker" not in sample.functions:
+        return not sample.truncated and not set(sample.functions) & set(_CHAIN)
+    below = sample.functions[sample.functions.index("worker") :]
+    known = tuple(name for name in below if name in _CHAIN)
+    return known == below[: len(known)] == _CHAIN[: len(known)]
+
+
+def _judge_chain(samples: list[Sample]) -> str:
+    samples = [sample for sample in samples if "[system time]" not in sample.functions]
+    expect(len(samples) >= _FEWEST_SAMPLES, f"only {len(samples)} samples")
+    wrong = Counter(";".join(sample.functions) for sample in samples if not _has_right_chain(sample))
+    right = 1 - wrong.total() / len(samples)
+    expect(right >= 0.99, f"{right:.1%} of the chains are right; wrong are {wrong.most_common(3)}")
+    in_leaf = sum("leaf" in sample.functions for sample in samples) / len(samples)
+    expect(in_leaf > 0.2, f"only {in_leaf:.0%} of the samples are in the leaf")
+    whole = sum(not sample.truncated for sample in samples) / len(samples)
+    return f"of {len(samples)} samples {right:.1%} have the right chain, {whole:.1%} reach the root"
+
+
+class Suite:
+    def __init__(self, port: Port, not_run: dict[str, str]) -> None:
+        self._port = port
+        self._not_run = not_run
+        self._doctor = port.run(port.nfr("doctor"), check=False)
+
+    def run(self) -> dict[str, Outcome]:
+        checks: dict[str, Callable[[str], str]] = {
+            "recording": self._recording,
+            **dict.fromkeys(_BY_DOCTOR, self._by_doctor),
+            **dict.fromkeys(_SOURCES, self._source),
+            "wild-stack": self._wild_stack,
+            "wall": self._wall,
+            "commands": self._commands,
+        }
+        return {name: self._outcome(checks[name], name) for name in CAPABILITIES}
+
+    @staticmethod
+    def _outcome(check: Callable[[str], str], name: str) -> Outcome:
+        try:
+            return Outcome(PASSED, check(name))
+        except LackingError:
+            return Outcome(NOT_IMPLEMENTED)
+        except NotRunError as reason:
+            return Outcome(NOT_RUN, str(reason))
+        except (FailedError, subprocess.TimeoutExpired) as failure:
+            return Outcome(FAILED, str(failure))
+
+    def _row(self, name: str) -> tuple[str, str]:
+        output, messages = self._doctor
+        row = re.search(rf"^{name} +(not implemented|\w+) *(.*)", output, re.MULTILINE)
+        if row is None:
+            raise FailedError(f"nfr doctor says nothing of it: {last_words(messages)}")
+        if row[1] in (NOT_IMPLEMENTED, "lacking"):
+            raise LackingError
+        return row[1], row[2].strip()
+
+    def _by_doctor(self, name: str) -> str:
+        verdict, detail = self._row(name)
+        expect(verdict == PASSED, detail)
+        return detail
+
+    def _require(self, source: str, capability: str) -> None:
+        works, reason = self._row(source)
+        if capability in self._not_run or works == "no":
+            raise NotRunError(self._not_run.get(capability, reason))
+
+    def _sampling_source(self) -> str:
+        for source in ("agent", "suspend"):
+            try:
+                self._require(source, source)
+            except LackingError:
+                continue
+            return source
+        raise LackingError
+
+    def _recording(self, _: str) -> str:
+        """Even the stubs write a file. It must mean the same on a machine of any byte order."""
+        port = self._port
+        output, _ = port.run(port.nfr("record", "-o", "any.jfr", "--", port.launchable("chain"), 0.1))
+        expect(output.startswith("ready "), f"the program printed {output!r}")
+        (program,) = port.events("any.jfr", "jdk.JVMInformation")
+        expect("chain" in program["javaArguments"], f"the JDK reads the command {program['javaArguments']!r}")
+        expect(port.events("any.jfr", "jdk.Shutdown"), "the JDK finds no end of the program")
+        if port.native_nfr is None:
+            return "the JDK reads it"
+        port.run(
+            [str(port.native_nfr), "record", "-i", "1ms", "-o", "native.jfr", "--", *self._native_work()]
+        )
+        for file in ("any.jfr", "native.jfr"):
+            for command in ("summary", "export"):
+                theirs, ours = (
+                    port.run(x)[0] for x in (port.nfr(command, file), [str(port.native_nfr), command, file])
+                )
+                expect(theirs == ours, f"`nfr {command}` of {file} differs from this machine's")
+        return "the JDK reads it, and it and this machine's nfr read each other's files alike"
+
+    @staticmethod
+    def _native_work() -> list[str]:
+        return ["sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done"]
+
+    def _source(self, source: str) -> str:
+        self._require(source, source)
+        port = self._port
+        options = ["--source", source, "-i", "2ms"]
+        port.run(port.nfr("record", *options, "-o", "launched.jfr", "--", port.launchable("chain"), 0.8))
+        launched = _judge_chain(port.samples("launched.jfr"))
+        if source == "agent":
+            return launched
+        with port.started([*port.program("chain"), "30"]) as target:
+            port.run(
+                port.nfr("record", *options, "-o", "attached.jfr", "-d", "1500ms", "-p", self._id_of(target))
+            )
+            expect(target.poll() is None, f"the process has ended with {target.returncode}")
+        return f"launched, {launched}; attached, {_judge_chain(port.samples('attached.jfr'))}"
+
+    @staticmethod
+    def _id_of(program: "subprocess.Popen[str]") -> int:
+        """The id by which the port knows it, which under wine is not this machine's."""
+        assert program.stdout is not None
+        words = program.stdout.readline().split()
+        expect(len(words) == 2 and words[0] == "ready", "the program has not started")
+        return int(words[1])
+
+    def _wild_stack(self, _: str) -> str:
+        port = self._port
+        options = ["--source", self._sampling_source(), "-i", "2ms", "-o", "wild.jfr"]
+        output, _ = port.run(port.nfr("record", *options, "--", port.launchable("wild_stack")))
+        expect(output.strip() == "ok", f"the program printed {output!r}")
+        samples = port.samples("wild.jfr")
+        for function in ("below_hole", "without_stack"):
+            cut = sum(function in sample.functions and sample.truncated for sample in samples)
+            expect(cut > 0, f"no truncated sample stands for the time in {function}")
+        later = [sample for sample in samples if "afterwards" in sample.functions]
+        expect(later and all("victim" in sample.functions for sample in later), "sampling does not go on")
+        return (
+            f"{sum(sample.truncated for sample in samples)} samples are counted as truncated, and it goes on"
+        )
+
+    def _wall(self, capability: str) -> str:
+        self._require("proc", capability)
+        port = self._port
+        with port.started([*port.program("chain"), "0"]) as target:
+            options = ["--source", "proc", "--wall", "-d", "1s", "-o", "wall.jfr"]
+            port.run(port.nfr("record", *options, "-p", self._id_of(target)))
+        stacks = [sample.functions for sample in port.samples("wall.jfr", "nfr.WallClockSample")]
+        expect(any("waiting" in stack and "main" in stack for stack in stacks), f"the waits are {stacks[:3]}")
+        return "a waiting thread has its stack"
+
+    def _commands(self, _: str) -> str:
+        port = self._port
+        self._sampling_source()
+        flag = "-XX:StartFlightRecording:name=kept,method-profiling=max"
+        with port.started(port.nfr(flag, port.launchable("chain"), 1)) as recorder:
+            process = self._id_of(recorder)
+            for _attempt in range(50):
+                listing, messages = port.run(port.nfr("cmd", process, "JFR.check"), check=False)
+                if "not implemented" in messages:
+                    raise LackingError
+                if "name=kept" in listing:
+                    break
+            expect("name=kept" in listing, f"JFR.check: {last_words(messages)}")
+            port.run(port.nfr("cmd", process, "JFR.start", "name=second"))
+            port.run(port.nfr("cmd", process, "JFR.stop", "name=kept", "filename=dump.jfr"))
+            _, messages = recorder.communicate(timeout=TIMEOUT_SECONDS)
+            expect(recorder.returncode == 0, f"status {recorder.returncode}: {last_words(messages)}")
+        names = {event["name"] for event in port.events("dump.jfr", "jdk.ActiveRecording")}
+        expect(names == {"kept", "second"}, f"the dump names the recordings {names}")
+        return "JFR.check, JFR.start and JFR.stop"

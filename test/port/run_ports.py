@@ -1,0 +1,148 @@
+"""Builds the ports and runs the conformance suite on each that can run here. The status is 1 if one fails."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT))
+
+from conformance import CAPABILITIES, FAILED, NOT_IMPLEMENTED, NOT_RUN, PASSED, Outcome, Suite  # noqa: E402
+from make import toolchain  # noqa: E402
+from make.conda_tools import find_jdk  # noqa: E402
+from make.platforms import Platform, read_table  # noqa: E402
+from make.target import Target  # noqa: E402
+from port_under_test import Port  # noqa: E402
+
+_LINKS_ONLY = "links only"
+_STUBS = Target("stub", "stub")
+_MANUAL = ROOT / "doc" / "platforms.md"
+
+
+@dataclass
+class Report:
+    platform: Platform
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def row(self) -> str:
+        marks = {PASSED: "yes", NOT_IMPLEMENTED: "–", FAILED: "**failed**"}
+        verdicts = [self.outcomes.get(name, Outcome(FAILED)).verdict for name in CAPABILITIES]
+        return f"| {self.platform.target} | {' | '.join(marks.get(x, x) for x in verdicts)} |"
+
+    def is_as_anywhere(self) -> bool:
+        """False if this machine has kept something from being tried."""
+        return all(x.verdict != NOT_RUN or name in self.platform.not_run for name, x in self.outcomes.items())
+
+
+def _directory(platform: Platform) -> Path:
+    return ROOT / "build" / "ports" / str(platform.target)
+
+
+def _step(report: Report, *command: object) -> bool:
+    result = subprocess.run(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    if result.returncode != 0:
+        report.problems.append(f"it cannot be built:\n{result.stdout[-6000:]}")
+    return result.returncode == 0
+
+
+def _configure(report: Report, install: bool) -> None:
+    target = report.platform.target
+    options = [f"--target={target}", f"--build-dir={_directory(report.platform)}", "--no-default", "--werror"]
+    options += ["--unity", "--no-optimize", *["--install-packages"] * install]
+    _step(report, sys.executable, ROOT / "configure", *options)
+
+
+def _hold_to_claims(report: Report) -> None:
+    claims = report.platform.claims
+    report.problems += [
+        f"the table claims '{name}', which is no capability" for name in claims if name not in CAPABILITIES
+    ]
+    for name, outcome in report.outcomes.items():
+        is_claimed = name in claims or name == "recording"
+        if outcome.verdict == FAILED:
+            report.problems.append(f"{name} has failed")
+        elif is_claimed and outcome.verdict == NOT_IMPLEMENTED:
+            report.problems.append(f"the table claims {name}, which is not implemented")
+        elif not is_claimed and outcome.verdict == PASSED:
+            report.problems.append(f"{name} has passed; claim it in make/platforms.toml")
+
+
+def _build_and_test(report: Report, jobs: int, jdk: Path, native_nfr: Path | None) -> None:
+    platform, start = report.platform, time.monotonic()
+    build = ["cmake", "--build", _directory(platform), "--parallel", jobs, "--target", "nfr_port_programs"]
+    is_built = not report.problems and _step(report, *build)
+    if is_built and platform.links_only:
+        for name in CAPABILITIES:
+            report.outcomes[name] = Outcome(
+                _LINKS_ONLY if name in [*platform.claims, "recording"] else NOT_IMPLEMENTED
+            )
+    elif is_built:
+        with tempfile.TemporaryDirectory(prefix="nfr-port-") as scratch:
+            port = Port(_directory(platform), toolchain.runner(platform), Path(scratch), jdk, native_nfr)
+            report.outcomes = Suite(port, platform.not_run).run()
+    _hold_to_claims(report)
+    lines = [f"{platform.target} ({time.monotonic() - start:.0f} s)"]
+    lines += [f"  {name:<17} {x.verdict:<16} {x.detail}".rstrip() for name, x in report.outcomes.items()]
+    print("\n".join([*lines, *(f"  FAILED: {problem}" for problem in report.problems), ""]), flush=True)
+
+
+def _print_matrix(reports: list[Report]) -> None:
+    print(f"| target | {' | '.join(CAPABILITIES)} |\n{'|---' * (len(CAPABILITIES) + 1)}|")
+    for report in reports:
+        print(report.row())
+    manual = _MANUAL.read_text().splitlines()
+    for report in reports:
+        is_listed = report.platform.target in read_table().platforms
+        if is_listed and not report.problems and report.is_as_anywhere() and report.row() not in manual:
+            report.problems.append("the manual differs")
+            print(f"FAILED: {_MANUAL.relative_to(ROOT)} does not have this row for {report.platform.target}.")
+
+
+def main() -> int:
+    table = read_table()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "targets", nargs="*", metavar="OS-CPU", help="default: all; `runnable` leaves out the rest"
+    )
+    parser.add_argument("--install-packages", action="store_true", help="install what each target needs")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument(
+        "--native-nfr", type=Path, metavar="FILE", help="this machine's, to exchange files with"
+    )
+    options = parser.parse_args()
+    targets = []
+    for word in options.targets or ["all"]:
+        if word in ("all", "runnable"):
+            targets += [
+                x for x, platform in table.platforms.items() if word == "all" or not platform.links_only
+            ]
+            targets.append(_STUBS)
+        else:
+            targets.append(
+                Target.parse(word) or parser.error(f"'{word}' is not OS-CPU, such as linux-aarch64")
+            )
+    reports = [Report(table.platform(target)) for target in targets]
+    # One at a time, as the package manager wants it.
+    for report in reports:
+        _configure(report, options.install_packages)
+    jdk = find_jdk(17) or find_jdk(25)
+    if jdk is None:
+        parser.error("no JDK is here to read the recordings. Run ./configure --install-packages=test")
+    native = options.native_nfr.resolve() if options.native_nfr and options.native_nfr.exists() else None
+    with ThreadPoolExecutor(options.jobs) as pool:
+        jobs = max(1, options.jobs // len(reports))
+        list(pool.map(lambda report: _build_and_test(report, jobs, jdk, native), reports))
+    _print_matrix(reports)
+    return 1 if any(report.problems for report in reports) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
