@@ -63,7 +63,7 @@ def _run_cmake(options: Options, platform: Platform, directories: list[str], cho
     }
     if toolchain.is_cross(platform):
         variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.write_toolchain_file(platform, options.build_directory)
-    command = ["cmake", "-G", "Ninja", "--log-level=WARNING"]
+    command = ["cmake", "-G", "Ninja", "--log-level=WARNING", "--no-warn-unused-cli"]
     command += ["-S", str(ROOT), "-B", str(options.build_directory)]
     run_step("configure the build", command + [f"-D{name}={value}" for name, value in variables.items()])
 

@@ -21,7 +21,7 @@ def debian_packages(platform: Platform) -> list[str]:
     """For the compiler and the runner."""
     if not is_cross(platform):
         return []
-    compiler = [f"g++-{platform.triple.replace('_', '-')}"] if platform.triple and platform.debian else []
+    compiler = [f"g++-{platform.triple.replace('_', '-')}"] if "-linux-gnu" in platform.triple else []
     return compiler + platform.packages
 
 
@@ -29,7 +29,7 @@ def runner(platform: Platform) -> list[str]:
     """The words that go before one of its programs."""
     if not is_cross(platform):
         return []
-    libraries = ":".join([f"/usr/{platform.triple}/lib", *map(str, sysroot.library_directories(platform))])
+    libraries = ":".join(map(str, sysroot.library_directories(platform)))
     return [word.format(triple=platform.triple, libraries=libraries) for word in platform.runner]
 
 

@@ -1,12 +1,13 @@
 # nfr_tests builds all that `make test` runs. A plain `make` builds nothing here.
 
-add_custom_target(nfr_tests)
-add_dependencies(nfr_tests nfr nfr_unit_tests)
-
 add_subdirectory(port)
 if(CMAKE_CROSSCOMPILING)
+  # Only the conformance suite runs there: make test-ports TARGET=...
   return()
 endif()
+
+add_custom_target(nfr_tests)
+add_dependencies(nfr_tests nfr nfr_unit_tests)
 
 find_package(GTest CONFIG QUIET)
 if(TARGET GTest::gmock)

@@ -1,7 +1,7 @@
 """Runs clang-tidy on all C and C++ code: tidy.py JOBS BUILD_DIRECTORY...
 
-The first build must be this machine's, configured with --unity: reading the headers is most of the work, and is
-then done once a library. A port's code is checked with the commands of whichever further build has it.
+The first build must be this machine's, configured with --unity: reading the headers is most of the work, and
+is then done once a library. A port's code is checked with the commands of whichever further build has it.
 """
 
 import json

@@ -46,7 +46,7 @@ bool has_native_word_size(ProcessId process) {
   const Descriptor file(open(proc_path(process, "exe").c_str(), O_RDONLY | O_CLOEXEC));
   char identity[5] = {};
   if (!file || read(file.get(), identity, sizeof identity) != sizeof identity) return true;
-  return identity[4] == sizeof(Address) / 4;
+  return identity[4] == static_cast<char>(sizeof(Address) / 4);
 }
 
 std::string working_directory_of(ProcessId process) { return read_link(proc_path(process, "cwd")); }

@@ -11,10 +11,6 @@
 namespace nfr::os {
 namespace {
 
-// The kernel's own results for "repeat it", and for "repeat it, unless a handler runs". With the second a
-// real signal still gives EINTR.
-constexpr long kRestart = -513;
-constexpr long kRestartWithoutHandler = -514;
 // No call transfers more.
 constexpr Address kLargestTransfer = 1 << 30;
 constexpr size_t kMostRemembered = 4096;
@@ -62,13 +58,12 @@ void InterruptedCalls::mend(pid_t process, pid_t thread, const StoppedThread& st
   if (stopped.result == -EINTR) {
     // Any other call that fails so has had no effect.
     if (stopped.call != SYS_close && stopped.call != SYS_rt_sigreturn)
-      pd_set_call_result(thread, kRestartWithoutHandler);
+      pd_repeat_call(thread, stopped, Repeat::unless_handled);
     return;
   }
   const Nanos needed = time_to_read_again(process, thread, stopped);
   const Nanos used = needed > 0 ? cpu_time_of(process, thread) : kForever;
-  if (used == kForever) return;
-  pd_set_call_result(thread, kRestart);
+  if (used == kForever || !pd_repeat_call(thread, stopped, Repeat::always)) return;
   if (undisturbed_until_.size() == kMostRemembered) undisturbed_until_.clear();
   undisturbed_until_[thread] = used + needed;
 }

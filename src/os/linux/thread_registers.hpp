@@ -26,7 +26,10 @@ struct StoppedThread {
 
 // Of a thread in a ptrace stop. Empty if its registers cannot be read, or are those of another word size.
 std::optional<StoppedThread> pd_read_stopped_thread(pid_t thread);
-// The kernel acts on a result such as -ERESTARTNOHAND when the thread goes on.
-void pd_set_call_result(pid_t thread, long result);
+
+// The kernel's own results for a call that it is to repeat: always, or unless a signal's handler runs first.
+enum class Repeat : long { always = -513, unless_handled = -514 };
+// False if it cannot be done safely.
+bool pd_repeat_call(pid_t thread, const StoppedThread& stopped, Repeat when);
 
 }  // namespace nfr::os

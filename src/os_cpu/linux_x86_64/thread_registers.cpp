@@ -34,8 +34,8 @@ std::optional<StoppedThread> pd_read_stopped_thread(pid_t thread) {
                        {saved.rdi, saved.rsi, saved.rdx}};
 }
 
-void pd_set_call_result(pid_t thread, long result) {
-  ptrace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, rax), result);
+bool pd_repeat_call(pid_t thread, const StoppedThread&, Repeat when) {
+  return ptrace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, rax), when) == 0;
 }
 
 }  // namespace nfr::os

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "runtime/cpu_abi.hpp"
+
 namespace nfr {
 namespace {
 
@@ -36,10 +38,13 @@ void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
                          (file.sections()[symbol.section].flags & elf::kExecutableSection) != 0;
     const bool is_function =
         type == elf::kFunction || type == elf::kIndirectFunction || type == elf::kUntyped;
-    if (in_code && is_function && symbol.name != 0 && symbol.name <= kLargestNameOffset &&
+    // Some assemblers mark where code or data begins, with names such as $x.
+    const bool is_mark =
+        symbol.size == 0 && c_string(slice_from(string_tables_[table], symbol.name)).starts_with('$');
+    if (in_code && is_function && !is_mark && symbol.name != 0 && symbol.name <= kLargestNameOffset &&
         symbol.size <= UINT32_MAX) {
-      entries_.push_back(
-          {static_cast<Address>(symbol.value), static_cast<uint32_t>(symbol.size), symbol.name, table});
+      entries_.push_back({static_cast<Address>(symbol.value) & ~Address{kCpuAbi.mode_bits},
+                          static_cast<uint32_t>(symbol.size), symbol.name, table});
     }
   }
 }

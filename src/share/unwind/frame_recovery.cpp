@@ -87,10 +87,10 @@ bool Walker::try_frame(const WalkPosition& framed, const Rule& rule, bool may_be
     const Address caller_stack = slot - static_cast<Address>(rule.return_address_offset);
     const Address saved = caller_stack + static_cast<Address>(rule.frame_pointer_offset);
     with_frame = {word - 1, caller_stack, sample_->word_at(saved).value_or(kUnknownFramePointer)};
-  } else if (rule.kind == Rule::Kind::complex) {
+  } else if (rule.kind >= Rule::Kind::detailed) {
     // A function that realigns the stack keeps a copy of its return address beside its frame pointer.
     libunwind_index_.reset();
-    with_frame = step_by_libunwind({framed, known - 1});
+    with_frame = step_slowly(framed, {framed, known - 1});
     if (with_frame && with_frame->pc-- != word) with_frame.reset();
   } else {
     with_frame = caller_by_frame_pointer(framed, *sample_, *modules_);

@@ -6,6 +6,11 @@ namespace {
 // The dynamic loader runs the libraries' constructors from a few instructions at its entry point.
 constexpr Address kEntryCodeSize = 80;
 constexpr Address kLargestFunction = 64 << 10;
+constexpr Address kLargestLeaf = 1 << 10;
+
+Address entry_point(const MappedModule& mapped) {
+  return mapped.module->elf().header().entry & ~Address{kCpuAbi.mode_bits};
+}
 
 }  // namespace
 
@@ -19,10 +24,12 @@ std::optional<CallSite> call_before(Address return_address, const MappedModule& 
 std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position, const StackSample& sample,
                                                     const ModuleMap& modules) {
   const Address frame = position.frame_pointer;
-  if (frame < position.stack_pointer || frame % sizeof(Address) != 0) return std::nullopt;
-  const std::optional<Address> return_address = sample.word_at(frame + kCpuAbi.saved_return_address);
+  if (kCpuAbi.saved_return_address == 0 || frame < position.stack_pointer || frame % sizeof(Address) != 0)
+    return std::nullopt;
+  std::optional<Address> return_address = sample.word_at(frame + kCpuAbi.saved_return_address);
   const std::optional<Address> next_frame = sample.word_at(frame + kCpuAbi.saved_frame_pointer);
   if (!return_address || !next_frame) return std::nullopt;
+  return_address = return_address_in(*return_address);
 
   // Generated code cannot be read, so there the chain itself has to vouch.
   const MappedModule* mapped = modules.find(*return_address);
@@ -44,13 +51,39 @@ bool could_return_from(Address word, Address callee, const ModuleMap& modules) {
          !caller->module->frame_table().find(*call->target - caller->bias);
 }
 
+std::optional<WalkPosition> caller_by_link_register(const WalkPosition& position, const Frame& registers,
+                                                    const ModuleMap& modules) {
+  const Address link = return_address_in(registers.registers[kCpuAbi.link_register]);
+  const MappedModule* caller = kCpuAbi.pushed_by_call == 0 ? modules.find(link) : nullptr;
+  const std::optional<CallSite> call = caller != nullptr ? call_before(link, *caller) : std::nullopt;
+  if (!call) return std::nullopt;
+  // After a call of its own, the register points back into this very function.
+  const bool leads_here =
+      !caller->contains(position.pc) ||
+      (call->target && position.pc - *call->target < kLargestLeaf && link - *call->target >= kLargestLeaf);
+  if (!leads_here) return std::nullopt;
+  return WalkPosition{link - 1, position.stack_pointer, position.frame_pointer};
+}
+
+bool begins_threads(const Module& module, Address address) {
+  constexpr std::string_view kNames[] = {"clone",    "__clone",      "clone3",
+                                         "__clone3", "thread_start", "__thread_start"};
+  const bool is_c_library = module.name().starts_with("libc.") || module.name().starts_with("ld-musl") ||
+                            module.elf().segment(elf::kInterpreter) == nullptr;
+  return is_c_library &&
+         std::ranges::find(kNames, module.describe(address).back().function.qualified) != std::end(kNames);
+}
+
+bool is_at_entry_point(Address pc, const MappedModule& mapped) {
+  return entry_point(mapped) != 0 && pc - mapped.bias - entry_point(mapped) < kEntryCodeSize;
+}
+
 bool is_entry_code(Address pc, const ModuleMap& modules) {
   const MappedModule* mapped = modules.find(pc);
   if (mapped == nullptr) return false;
   const Address address = pc - mapped->bias;
-  const Address entry = mapped->module->elf().header().entry;
   const FrameTable& table = mapped->module->frame_table();
-  if (entry != 0 && address - entry < kEntryCodeSize && !table.find(entry)) return true;
+  if (is_at_entry_point(pc, *mapped) && !table.find(entry_point(*mapped))) return true;
   // No call precedes a return address that makecontext has planted.
   const std::optional<FrameEntry> function = table.find(address + 1);
   return function && function->start == address + 1 && !call_before(pc + 1, *mapped);

@@ -4,20 +4,9 @@
 
 #include "runtime/call_site.hpp"
 #include "symbols/module_map.hpp"
-#include "unwind/stack_sample.hpp"
+#include "unwind/step.hpp"
 
 namespace nfr {
-
-// The registers that the walker carries from frame to frame.
-struct WalkPosition {
-  // The interrupted instruction, or else one byte before the return address, inside the call.
-  Address pc;
-  Address stack_pointer;
-  Address frame_pointer;
-};
-
-// It leads outside every stack, so a rule that needs it fails without a test on the fast path.
-inline constexpr Address kUnknownFramePointer = 0;
 
 std::optional<CallSite> call_before(Address return_address, const MappedModule& mapped);
 
@@ -27,6 +16,16 @@ std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position
 
 // Whether `word` follows a call that could have led to `callee`. It may still be a stale one.
 bool could_return_from(Address word, Address callee, const ModuleMap& modules);
+
+// For the frame that was interrupted: the caller in its link register, if a call that leads here has put it
+// there. The function is taken to have no frame.
+std::optional<WalkPosition> caller_by_link_register(const WalkPosition& position, const Frame& registers,
+                                                    const ModuleMap& modules);
+
+// Whether it is the C library's function in which a new thread begins.
+bool begins_threads(const Module& module, Address address);
+
+bool is_at_entry_point(Address pc, const MappedModule& mapped);
 
 // Whether a thread or coroutine begins at `pc`, which has no unwind data.
 bool is_entry_code(Address pc, const ModuleMap& modules);

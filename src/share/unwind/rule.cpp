@@ -33,6 +33,8 @@ enum Instruction : uint8_t {
   kValueOffset = 0x14,
   kValueOffsetSigned = 0x15,
   kValueExpression = 0x16,
+  // On CPUs without register windows it says that the return address is signed, which need not be known.
+  kWindowSave = 0x2d,
   kArgumentsSize = 0x2e,
 };
 
@@ -62,9 +64,19 @@ bool is_harmless(ByteSpan expression) {
   return in.ok() && !expression.empty();
 }
 
+// The offset, if the expression adds one to the frame pointer and goes on with exactly `rest`. A function
+// that realigns the stack has these.
+std::optional<int64_t> from_frame_pointer(ByteSpan expression, std::string_view rest) {
+  ByteReader in(expression);
+  const bool matches = in.byte() == 0x70 + kCpuAbi.frame_pointer;
+  const int64_t offset = read_sleb128(in);
+  return matches && in.ok() && as_text(in.rest()) == rest ? std::optional(offset) : std::nullopt;
+}
+
 struct Location {
-  enum class Kind : uint8_t { unchanged, undefined, saved, complex };
+  enum class Kind : uint8_t { unchanged, undefined, saved, saved_at_frame_pointer, in_register, complex };
   Kind kind = Kind::unchanged;
+  // Or the register's number.
   int64_t offset = 0;
 };
 
@@ -72,6 +84,9 @@ struct Location {
 struct Row {
   std::optional<uint64_t> cfa_register;
   int64_t cfa_offset = 0;
+  // The frame address is stored at the register plus the offset.
+  bool cfa_is_stored = false;
+  bool has_new_window = false;
   Location return_address;
   Location frame_pointer;
   Location stack_pointer;
@@ -117,24 +132,31 @@ class Interpreter {
       case kRestoreExtended: restore(read_uleb128(in_)); break;
       case kUndefined: next_column() = {undefined}; break;
       case kSameValue: next_column() = {unchanged}; break;
-      case kRegister:
-        next_column() = {complex};
-        unsafe_ |= read_uleb128(in_) > kCpuAbi.register_count;
+      case kRegister: {
+        Location& location = next_column();
+        const uint64_t holder = read_uleb128(in_);
+        location = {holder < kCpuAbi.register_count ? in_register : complex, static_cast<int64_t>(holder)};
+        unsafe_ |= holder > kCpuAbi.register_count && !kCpuAbi.has_register_windows;
         break;
+      }
       case kValueOffset:
       case kValueOffsetSigned:
         next_column() = {complex};
         read_uleb128(in_);
         break;
       case kExpression:
-      case kValueExpression:
-        next_column() = {complex};
-        skip_expression();
+      case kValueExpression: {
+        Location& location = next_column();
+        const std::optional<int64_t> offset = from_frame_pointer(next_expression(), "");
+        location = {offset && instruction == kExpression ? saved_at_frame_pointer : complex,
+                    offset.value_or(0)};
         break;
+      }
       case kRememberState: remember(); break;
       case kRestoreState: recall(); break;
       case kDefineCfa:
       case kDefineCfaSigned:
+        row_.cfa_is_stored = false;
         row_.cfa_register = read_uleb128(in_);
         row_.cfa_offset =
             instruction == kDefineCfa ? static_cast<int64_t>(read_uleb128(in_)) : factored(true);
@@ -142,10 +164,14 @@ class Interpreter {
       case kDefineCfaRegister: row_.cfa_register = read_uleb128(in_); break;
       case kDefineCfaOffset: row_.cfa_offset = static_cast<int64_t>(read_uleb128(in_)); break;
       case kDefineCfaOffsetSigned: row_.cfa_offset = factored(true); break;
-      case kDefineCfaExpression:
-        row_.cfa_register.reset();
-        skip_expression();
+      case kDefineCfaExpression: {
+        const std::optional<int64_t> offset = from_frame_pointer(next_expression(), "\x06");
+        row_.cfa_is_stored = true;
+        row_.cfa_register = offset ? std::optional<uint64_t>(kCpuAbi.frame_pointer) : std::nullopt;
+        row_.cfa_offset = offset.value_or(0);
         break;
+      }
+      case kWindowSave: row_.has_new_window = kCpuAbi.has_register_windows; break;
       case kArgumentsSize: read_uleb128(in_); break;
       default: in_.fail();
     }
@@ -169,7 +195,11 @@ class Interpreter {
     distance_ -= bytes;
   }
 
-  void skip_expression() { unsafe_ |= !is_harmless(in_.bytes(read_uleb128(in_))); }
+  ByteSpan next_expression() {
+    const ByteSpan expression = in_.bytes(read_uleb128(in_));
+    unsafe_ |= !is_harmless(expression);
+    return expression;
+  }
 
   void remember() {
     if (remembered_count_ == kMostRememberedRows) return in_.fail();
@@ -193,30 +223,68 @@ class Interpreter {
   size_t remembered_count_ = 0;
 };
 
-bool fits(int64_t offset) { return offset == static_cast<int32_t>(offset); }
+// With room for the ABI's own offsets.
+bool fits(int64_t offset) { return offset > -(1 << 30) && offset < 1 << 30; }
+
+// Empty if it takes libunwind.
+std::optional<Rule> rule_of(const Row& row, bool is_signal_frame) {
+  using enum Location::Kind;
+  const bool has_link_register = kCpuAbi.pushed_by_call == 0;
+  // Where the frame address is not the caller's stack pointer, that is saved like any register.
+  const bool follows_frame_address =
+      row.stack_pointer.kind == unchanged || (kCpuAbi.frame_address_offset != 0 && !is_signal_frame);
+  if (row.cfa_register.value_or(UINT64_MAX) >= kCpuAbi.register_count || !follows_frame_address ||
+      row.frame_pointer.kind == complex || row.return_address.kind == complex ||
+      (row.return_address.kind == unchanged && !has_link_register) || !fits(row.cfa_offset) ||
+      !fits(row.return_address.offset) || !fits(row.frame_pointer.offset)) {
+    return std::nullopt;
+  }
+  const bool from_frame = row.cfa_register == kCpuAbi.frame_pointer;
+  if (!from_frame &&
+      (row.frame_pointer.kind == saved_at_frame_pointer || row.return_address.kind == saved_at_frame_pointer))
+    return std::nullopt;
+
+  const auto offset_of = [](const Location& location) {
+    return static_cast<int32_t>(location.kind == saved ? location.offset + kCpuAbi.frame_address_offset
+                                : location.kind == saved_at_frame_pointer ? location.offset
+                                                                          : 0);
+  };
+  const auto register_of = [](const Location& location) {
+    return location.kind == in_register ? static_cast<uint8_t>(location.offset) : Rule::Details::kInMemory;
+  };
+  const Rule::Details details{static_cast<uint8_t>(*row.cfa_register),
+                              row.return_address.kind == unchanged
+                                  ? static_cast<uint8_t>(kCpuAbi.link_register)
+                                  : register_of(row.return_address),
+                              register_of(row.frame_pointer),
+                              row.cfa_is_stored,
+                              row.return_address.kind == saved_at_frame_pointer,
+                              row.frame_pointer.kind == saved_at_frame_pointer};
+  const bool from_stack = row.cfa_register == kCpuAbi.stack_pointer;
+  const bool is_usual = (from_stack || from_frame) && !row.cfa_is_stored &&
+                        row.return_address.kind == saved && row.frame_pointer.kind < saved_at_frame_pointer;
+  return Rule{!is_usual    ? Rule::Kind::detailed
+              : from_stack ? Rule::Kind::from_stack_pointer
+                           : Rule::Kind::from_frame_pointer,
+              is_signal_frame,
+              static_cast<int32_t>(row.cfa_offset - kCpuAbi.frame_address_offset - kCpuAbi.stack_bias),
+              offset_of(row.return_address),
+              offset_of(row.frame_pointer),
+              details};
+}
 
 }  // namespace
 
 Rule compile_rule(const FrameEntry& entry, Address address) {
-  using enum Location::Kind;
   Interpreter interpreter(entry, address);
   const std::optional<Row> row = interpreter.run();
-  if (!row || interpreter.saw_unsafe_expression() || entry.return_address_column > kCpuAbi.register_count)
-    return {};
-  if (row->return_address.kind == undefined) return {Rule::Kind::root};
-
-  const bool from_stack = row->cfa_register == kCpuAbi.stack_pointer;
-  const bool simple = (from_stack || row->cfa_register == kCpuAbi.frame_pointer) &&
-                      row->return_address.kind == saved && row->frame_pointer.kind != complex &&
-                      row->stack_pointer.kind == unchanged && fits(row->cfa_offset) &&
-                      fits(row->return_address.offset) && fits(row->frame_pointer.offset);
-  if (!simple) {
-    const bool safe = row->cfa_register.value_or(0) < kCpuAbi.register_count;
-    return {safe ? Rule::Kind::complex : Rule::Kind::none, entry.is_signal_frame};
-  }
-  return {from_stack ? Rule::Kind::from_stack_pointer : Rule::Kind::from_frame_pointer, entry.is_signal_frame,
-          static_cast<int32_t>(row->cfa_offset), static_cast<int32_t>(row->return_address.offset),
-          static_cast<int32_t>(row->frame_pointer.offset)};
+  if (!row || interpreter.saw_unsafe_expression()) return {};
+  if (row->return_address.kind == Location::Kind::undefined) return {Rule::Kind::root};
+  if (row->has_new_window) return pd_rule_by_convention();
+  if (const std::optional<Rule> rule = rule_of(*row, entry.is_signal_frame)) return *rule;
+  const bool is_safe = row->cfa_register.value_or(0) < kCpuAbi.register_count &&
+                       entry.return_address_column <= kCpuAbi.register_count;
+  return {is_safe ? Rule::Kind::complex : Rule::Kind::none, entry.is_signal_frame};
 }
 
 }  // namespace nfr

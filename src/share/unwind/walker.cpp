@@ -13,27 +13,27 @@ constexpr int kMostScans = 16;
 constexpr int kMostRecoveryWords = 1 << 18;
 constexpr int kMostTrials = 128;
 
-std::optional<WalkPosition> step_by_rule(const Rule& rule, const WalkPosition& position,
-                                         const StackSample& sample) {
-  const Address base =
-      rule.kind == Rule::Kind::from_stack_pointer ? position.stack_pointer : position.frame_pointer;
-  const Address caller_stack = base + static_cast<Address>(rule.frame_size);
-  const std::optional<Address> return_address =
-      sample.word_at(caller_stack + static_cast<Address>(rule.return_address_offset));
-  if (!return_address || caller_stack <= position.stack_pointer) return std::nullopt;
-  WalkPosition caller{*return_address, caller_stack, position.frame_pointer};
-  if (rule.frame_pointer_offset != 0) {
-    // In an epilogue the slot may lie below the copy. By then the register has been restored.
-    const Address slot = caller_stack + static_cast<Address>(rule.frame_pointer_offset);
-    caller.frame_pointer = sample.word_at(slot).value_or(position.frame_pointer);
-  }
-  return caller;
+[[gnu::noinline]] Rule find_rule(const Module& module, Address address) {
+  if (const std::optional<FrameEntry> entry = module.frame_table().find(address))
+    return compile_rule(*entry, address);
+  const ElfFile& file = module.elf();
+  const CodeImage image{
+      [&](Address start) { return file.bytes_at(start); },
+      [&](uint32_t type) -> CodeImage::Segment {
+        const elf::Segment* found = file.segment(static_cast<elf::SegmentType>(type));
+        if (found == nullptr) return {};
+        return {static_cast<Address>(found->address), slice(file.bytes(), found->offset, found->file_size)};
+      }};
+  Rule rule = compile_go_rule(module.go_table(), address);
+  if (rule.kind == Rule::Kind::none) rule = pd_rule_from_own_tables(image, address);
+  rule.may_begin_threads = rule.kind == Rule::Kind::none && begins_threads(module, address);
+  return rule;
 }
 
 bool lacks_register(const Rule& rule, const WalkPosition& position, const StackSample& sample) {
   if (!sample.only_pc_and_sp || rule.is_signal_frame || rule.kind == Rule::Kind::from_stack_pointer)
     return false;
-  return rule.kind == Rule::Kind::complex || position.frame_pointer == kUnknownFramePointer;
+  return rule.kind >= Rule::Kind::detailed || position.frame_pointer == kUnknownFramePointer;
 }
 
 }  // namespace
@@ -67,9 +67,7 @@ Rule Walker::rule_at(const MappedModule& mapped, Address pc) {
   const Address address = pc - mapped.bias;
   const std::pair<uint64_t, uint64_t> key(mapped.module->id(), address);
   if (const auto known = rules_.find(key); known != rules_.end()) return known->second;
-  const std::optional<FrameEntry> entry = mapped.module->frame_table().find(address);
-  return rules_[key] =
-             entry ? compile_rule(*entry, address) : compile_go_rule(mapped.module->go_table(), address);
+  return rules_[key] = find_rule(*mapped.module, address);
 }
 
 bool Walker::walk_from(WalkPosition position) {
@@ -86,10 +84,14 @@ bool Walker::walk_from(WalkPosition position) {
     if (rule.is_signal_frame && is_caller) walk_.frames.back().pc++;
 
     if (rule.kind != Rule::Kind::none) {
-      const std::optional<WalkPosition> caller = rule.kind == Rule::Kind::complex
-                                                     ? step_by_libunwind(anchor)
+      const std::optional<WalkPosition> caller = rule.kind >= Rule::Kind::detailed
+                                                     ? step_slowly(position, anchor)
                                                      : step_by_rule(rule, position, *sample_);
-      if (!caller) return lacks_register(rule, position, *sample_) && recover_frame(position);
+      if (!caller) {
+        // Not every first function says that it has no caller.
+        if (is_caller && is_at_entry_point(position.pc, *mapped)) return true;
+        return lacks_register(rule, position, *sample_) && recover_frame(position);
+      }
       // Some runtimes end a stack with a null return address, but after a guess it is just a zero.
       if (caller->pc == 0) return !walk_.guessed;
       position = *caller;
@@ -97,6 +99,7 @@ bool Walker::walk_from(WalkPosition position) {
       continue;
     }
 
+    if (is_caller && rule.may_begin_threads) return true;
     if (is_entry_code(position.pc, *modules_)) {
       if (is_caller && mapped->module->frame_table().find(position.pc + 1 - mapped->bias))
         walk_.frames.back().pc++;
@@ -104,7 +107,12 @@ bool Walker::walk_from(WalkPosition position) {
     }
     if (lacks_register(rule, position, *sample_)) return recover_frame(position);
     walk_.guessed = true;
-    const std::optional<WalkPosition> caller = caller_by_frame_pointer(position, *sample_, *modules_);
+    if (!is_caller && !sample_->only_pc_and_sp && try_link_register(position)) return true;
+    std::optional<WalkPosition> caller = caller_by_frame_pointer(position, *sample_, *modules_);
+    if (const Rule chain = pd_rule_by_convention(); chain.kind != Rule::Kind::none) {
+      caller = step_by_details(chain, position, *sample_, nullptr);
+      if (!caller || caller->pc-- == 0) return caller.has_value();
+    }
     if (!caller) return scan_for_caller(position);
     position = *caller;
     anchor = {position, walk_.frames.size()};
@@ -113,13 +121,33 @@ bool Walker::walk_from(WalkPosition position) {
   return false;
 }
 
+bool Walker::try_link_register(const WalkPosition& position) {
+  const std::optional<WalkPosition> caller = caller_by_link_register(position, sample_->top, *modules_);
+  if (caller && walk_from(*caller)) return true;
+  walk_.frames.resize(1);
+  return false;
+}
+
+// For the last frame. It looks the rule up again, since handing it over slows the loop of walk_from.
+std::optional<WalkPosition> Walker::step_slowly(const WalkPosition& position, const Anchor& anchor) {
+  const Rule rule = rule_at(*walk_.frames.back().module, position.pc);
+  if (rule.kind == Rule::Kind::detailed) {
+    const bool has_registers = walk_.frames.size() == 1 && !sample_->only_pc_and_sp;
+    if (const auto caller =
+            step_by_details(rule, position, *sample_, has_registers ? &sample_->top : nullptr))
+      return caller;
+  }
+  return step_by_libunwind(anchor);
+}
+
 // A return address found this way is believed only if the walk from it reaches the root.
 bool Walker::scan_for_caller(const WalkPosition& position) {
   const size_t frames_known = walk_.frames.size();
   for (Address word = 0; word < kScannedWords && scans_left_ > 0; word++) {
     const Address slot = position.stack_pointer + word * sizeof(Address);
-    const std::optional<Address> candidate = sample_->word_at(slot);
+    std::optional<Address> candidate = sample_->word_at(slot);
     if (!candidate) break;
+    candidate = return_address_in(*candidate);
     if (!could_return_from(*candidate, position.pc, *modules_)) continue;
     // The function has left the frame pointer alone, or has saved it first of all.
     for (const Address frame_pointer :

@@ -42,6 +42,8 @@ class Walker {
   enum class Fit { stale, last_resort, possible, certain };
 
   bool walk_from(WalkPosition position);
+  std::optional<WalkPosition> step_slowly(const WalkPosition& position, const Anchor& anchor);
+  bool try_link_register(const WalkPosition& position);
   bool scan_for_caller(const WalkPosition& position);
   // For the last frame. It looks the rule up again, since handing it over slows the loop of walk_from.
   bool recover_frame(WalkPosition position);

@@ -1,12 +1,12 @@
 // The agent's signal handlers. What is not the agent's own goes on to the program, as the system would send
 // it.
 
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/signal_actions.hpp"
+#include "posix/agent/signal_context.hpp"
 #include "posix/agent/signal_mask.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
@@ -26,10 +26,11 @@ bool lies_on(const stack_t& stack, const void* address) {
 }
 
 // For a handler that may be running on a small alternate stack.
-bool has_room(const ucontext_t& context, size_t bytes) {
+bool has_room(const void* context, size_t bytes) {
   const void* here = __builtin_frame_address(0);
-  return !lies_on(context.uc_stack, here) ||
-         reinterpret_cast<Address>(here) - reinterpret_cast<Address>(context.uc_stack.ss_sp) > bytes;
+  return !lies_on(alternate_stack_in(context), here) ||
+         reinterpret_cast<Address>(here) - reinterpret_cast<Address>(alternate_stack_in(context).ss_sp) >
+             bytes;
 }
 
 // The program's handler, now due; null if it has none. A plain handler ignores the two further arguments.
@@ -40,21 +41,21 @@ Handler take_handler(int signal, const struct sigaction& action) {
 }
 
 // These two return before the program's handler runs, so that it has the stack that it would have had.
-[[gnu::noinline]] Handler handle_sampling_signal(const siginfo_t& info, ucontext_t& context) {
+[[gnu::noinline]] Handler handle_sampling_signal(const siginfo_t& info, void* context) {
   const ErrnoKeeper errno_keeper;
   if (is_timer_signal(info)) {
     if (Thread* thread = current_thread()) {
-      agent::on_timer(*thread, ThreadContext{&context}, 1 + static_cast<unsigned>(info.si_overrun));
+      agent::on_timer(*thread, ThreadContext{context}, 1 + static_cast<unsigned>(info.si_overrun));
     }
     return nullptr;
   }
-  if (hold_back_if_blocked(info, context.uc_sigmask)) return nullptr;
+  if (hold_back_if_blocked(info, mask_in(context))) return nullptr;
 
   struct sigaction action = program_action(kSamplingSignal);
   const Handler handler = take_handler(kSamplingSignal, action);
   if (handler != nullptr && may_make(Calls::signals)) {
     for (int signal = 1; signal < NSIG; signal++) {
-      if (sigismember(&context.uc_sigmask, signal) == 1) sigaddset(&action.sa_mask, signal);
+      if (sigismember(&mask_in(context), signal) == 1) sigaddset(&action.sa_mask, signal);
     }
     if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&action.sa_mask, kSamplingSignal);
     libc().pthread_sigmask(SIG_SETMASK, &action.sa_mask, nullptr);
@@ -64,13 +65,14 @@ Handler take_handler(int signal, const struct sigaction& action) {
 
 // A crash handler on an alternate stack that ends in abort or raise hides the stack that crashed. The context
 // that it was given still lies above.
-const void* context_of_crash(const Thread* thread, const ucontext_t& context) {
-  const bool is_nested = thread != nullptr && lies_on(context.uc_stack, &context) &&
-                         thread->handled_fault > &context && lies_on(context.uc_stack, thread->handled_fault);
-  return is_nested ? thread->handled_fault : &context;
+const void* context_of_crash(const Thread* thread, const void* context) {
+  const bool is_nested = thread != nullptr && lies_on(alternate_stack_in(context), context) &&
+                         thread->handled_fault > context &&
+                         lies_on(alternate_stack_in(context), thread->handled_fault);
+  return is_nested ? thread->handled_fault : context;
 }
 
-void record_crash(const siginfo_t& info, ucontext_t& context) {
+void record_crash(const siginfo_t& info, void* context) {
   if (!owns_agent_state()) return;
   sigset_t mask;
   sigfillset(&mask);
@@ -87,7 +89,7 @@ void record_crash(const siginfo_t& info, ucontext_t& context) {
   libc().pthread_sigmask(SIG_SETMASK, &mask, nullptr);
 }
 
-[[gnu::noinline]] Handler handle_fault_signal(const siginfo_t& info, ucontext_t& context) {
+[[gnu::noinline]] Handler handle_fault_signal(const siginfo_t& info, void* context) {
   const int signal = info.si_signo;
   if (info.si_code > 0 && (signal == SIGSEGV || signal == SIGBUS))
     ThreadCrashProtection::check_crash_protection();
@@ -102,7 +104,7 @@ void record_crash(const siginfo_t& info, ucontext_t& context) {
     libc().sigaction(signal, &action, nullptr);
     send_again(info, true);
   } else if (Thread* thread = current_thread()) {
-    thread->handled_fault = &context;
+    thread->handled_fault = context;
   }
   return take_handler(signal, action);
 }
@@ -115,14 +117,13 @@ bool system_has_agent_handler(int signal) {
 }  // namespace
 
 void on_sampling_signal(int signal, siginfo_t* info, void* context) {
-  if (const Handler handler = handle_sampling_signal(*info, *static_cast<ucontext_t*>(context))) {
+  if (const Handler handler = handle_sampling_signal(*info, context)) {
     handler(signal, info, context);
   }
 }
 
 void on_fault_signal(int signal, siginfo_t* info, void* context) {
-  if (const Handler handler = handle_fault_signal(*info, *static_cast<ucontext_t*>(context)))
-    handler(signal, info, context);
+  if (const Handler handler = handle_fault_signal(*info, context)) handler(signal, info, context);
 }
 
 bool can_catch_faults(const ThreadContext& context, bool expect_fault) {
@@ -132,11 +133,11 @@ bool can_catch_faults(const ThreadContext& context, bool expect_fault) {
     return sigismember(&mask, SIGSEGV) == 1 || sigismember(&mask, SIGBUS) == 1;
   };
   sigset_t signals;
-  const auto* interrupted = static_cast<const ucontext_t*>(context.native);
+  void* const interrupted = context.native;
   if (interrupted == nullptr)
     return libc().pthread_sigmask(SIG_BLOCK, nullptr, &signals) == 0 && !blocks_faults(signals);
-  if (!has_room(*interrupted, signal_frame_size() + kFaultHandlerStackUse)) return false;
-  if (!blocks_faults(interrupted->uc_sigmask)) return true;
+  if (!has_room(interrupted, signal_frame_size() + kFaultHandlerStackUse)) return false;
+  if (!blocks_faults(mask_in(interrupted))) return true;
 
   // A fault that is blocked kills. The return from the handler restores the program's mask.
   sigemptyset(&signals);

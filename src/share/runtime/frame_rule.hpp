@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/ids.hpp"
+#include "utilities/bytes.hpp"
+
+namespace nfr {
+
+// How to get from one instruction to its caller, as far as a few registers can say it.
+struct Rule {
+  enum class Kind : uint8_t {
+    // There is no unwind data, or it is damaged.
+    none,
+    // The caller's stack pointer is the stack or the frame pointer, plus `frame_size`.
+    from_stack_pointer,
+    from_frame_pointer,
+    // The same, as `details` say.
+    detailed,
+    // It takes an expression, which libunwind evaluates.
+    complex,
+    // The kinds from here on end a walk. This is a thread's first function.
+    root,
+    // The function may have switched stacks, so what lies above it need not be its caller.
+    other_stack,
+  };
+
+  // Registers are indexes into Frame::registers. All but the stack and the frame pointer are known only in
+  // the frame that was interrupted.
+  struct Details {
+    static constexpr uint8_t kInMemory = 0xff;
+
+    uint8_t base = 0;
+    uint8_t return_address = kInMemory;
+    uint8_t frame_pointer = kInMemory;
+    // The caller's stack pointer is not the base plus `frame_size`, but is stored there.
+    bool is_chained : 1 = false;
+    // The offset counts from the base, not from the caller's stack pointer.
+    bool return_address_from_base : 1 = false;
+    bool frame_pointer_from_base : 1 = false;
+  };
+
+  Kind kind = Kind::none;
+  // The caller was interrupted, so its address is not a return address.
+  bool is_signal_frame = false;
+  int32_t frame_size = 0;
+  // From the caller's stack pointer. 0 means that the frame pointer is unchanged.
+  int32_t return_address_offset = 0;
+  int32_t frame_pointer_offset = 0;
+  Details details{};
+  // Of Kind::none: as a caller, it is the root.
+  bool may_begin_threads = false;
+};
+
+// A module's file, by the file's own addresses. All of it is untrusted.
+struct CodeImage {
+  struct Segment {
+    Address address = 0;
+    ByteSpan bytes;
+  };
+
+  // To the end of its segment.
+  std::function<ByteSpan(Address)> bytes_at;
+  // The first of this ELF type.
+  std::function<Segment(uint32_t)> segment;
+};
+
+// From tables that only this CPU has, for code that .eh_frame does not cover. For a caller, `address` is one
+// before the return address.
+Rule pd_rule_from_own_tables(const CodeImage& image, Address address);
+
+// For a function without unwind data that has set up its frame, where the ABI chains all frames.
+Rule pd_rule_by_convention();
+
+// The address that a function returns to, from the word that it was given or has saved.
+Address pd_return_address(Address word);
+
+}  // namespace nfr
