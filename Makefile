@@ -43,7 +43,7 @@ bench: configured
 	$(build) --target nfr_benchmarks
 	"$(PYTHON)" test/bench/run.py --build "$(BUILD)"
 
-# The quick checks come first. clang-tidy needs the generated headers, which nfr_metadata makes.
+# The quick checks come first. clang-tidy needs the generated headers, which nfr_generated makes.
 lint: configured has-ruff
 	"$(PYTHON)" make/tools/check_layers.py src
 	@echo clang-format; clang-format --dry-run --Werror $(c_units) $(c_headers)
@@ -51,7 +51,7 @@ lint: configured has-ruff
 	$(ruff) format --check
 	mypy
 	./configure --build-dir=build/lint --unity --no-optimize --no-default >/dev/null
-	cmake --build build/lint --target nfr_metadata
+	cmake --build build/lint --target nfr_generated
 	"$(PYTHON)" make/tools/tidy.py $(JOBS) build/lint $(wildcard build/ports/*)
 
 format: has-ruff

@@ -16,7 +16,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${NFR_WERROR}>:-Werror> ${NFR_FLAGS})
 add_link_options(${NFR_FLAGS})
 
-# With --unity, a target is compiled as one file. So names in anonymous namespaces must differ within it.
+# With --unity, a target is compiled as one file. So names in the anonymous namespaces of one namespace must differ.
 function(nfr_allow_unity target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${NFR_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   if(NFR_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

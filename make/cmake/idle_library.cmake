@@ -2,6 +2,6 @@
 
 add_library(nfr_agent SHARED ${PROJECT_SOURCE_DIR}/src/share/agent/without_jfr/api.cpp)
 set_target_properties(nfr_agent PROPERTIES OUTPUT_NAME nfr LINKER_LANGUAGE C)
-target_compile_definitions(nfr PRIVATE NFR_HAS_AGENT=false)
+target_compile_definitions(nfr_options INTERFACE NFR_HAS_AGENT=false)
 install(TARGETS nfr_agent LIBRARY DESTINATION lib RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
 install(FILES ${PROJECT_SOURCE_DIR}/src/share/include/without_jfr/nfr.h DESTINATION include)

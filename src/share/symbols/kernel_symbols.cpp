@@ -9,7 +9,7 @@ namespace nfr {
 namespace {
 
 // Beyond this lies the code of something loaded later.
-constexpr Address kLargestFunction = 128 * kKilobyte;
+constexpr Address kLargestKernelFunction = 128 * kKilobyte;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ KernelSymbols::KernelSymbols(std::string_view list) : names_(1, '\0') {
 
 std::string_view KernelSymbols::find(Address address) const {
   const auto after = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
-  if (after == entries_.begin() || address - std::prev(after)->start > kLargestFunction) return {};
+  if (after == entries_.begin() || address - std::prev(after)->start > kLargestKernelFunction) return {};
   return names_.c_str() + std::prev(after)->name;
 }
 
