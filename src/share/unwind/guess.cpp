@@ -70,8 +70,12 @@ bool begins_threads(const Module& module, Address address) {
                                          "__clone3", "thread_start", "__thread_start"};
   const bool is_c_library = module.name().starts_with("libc.") || module.name().starts_with("ld-musl") ||
                             module.elf().segment(elf::kInterpreter) == nullptr;
-  return is_c_library &&
-         std::ranges::find(kNames, module.describe(address).back().function.qualified) != std::end(kNames);
+  // The new thread's part may follow the end of the symbol.
+  for (Address back = 0; is_c_library && back <= kEntryCodeSize; back += 16) {
+    const std::string name = module.describe(address - back).back().function.qualified;
+    if (!name.starts_with(module.name() + "+")) return std::ranges::find(kNames, name) != std::end(kNames);
+  }
+  return false;
 }
 
 bool is_at_entry_point(Address pc, const MappedModule& mapped) {

@@ -23,18 +23,27 @@
 namespace nfr::agent_port {
 namespace {
 
+// A 32-bit CPU has wider forms of some calls, and the C library takes those.
+#ifdef SYS_mmap2
+#define WIDE(call, suffix) SYS_##call##suffix
+#else
+#define WIDE(call, suffix) SYS_##call
+#endif
+
 // In the order of Calls.
 constexpr long kSamplingCalls[] = {SYS_rt_sigreturn};
 constexpr long kSignalCalls[] = {
     SYS_rt_sigaction,  SYS_rt_sigprocmask,  SYS_sigaltstack,       SYS_getpid,      SYS_gettid,
     SYS_timer_settime, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo, SYS_timer_delete};
-constexpr long kThreadCalls[] = {SYS_mmap,         SYS_mprotect, SYS_futex,
+constexpr long kThreadCalls[] = {WIDE(mmap, 2),    SYS_mprotect, SYS_futex,
                                  SYS_timer_create, SYS_prctl,    SYS_getrusage};
 constexpr long kProcessCalls[] = {
-    SYS_getcwd,    SYS_getppid,      SYS_getuid,     SYS_geteuid,   SYS_getgid,     SYS_getegid,
-    SYS_prlimit64, SYS_memfd_create, SYS_ftruncate,  SYS_fcntl,     SYS_madvise,    SYS_munmap,
-    SYS_socket,    SYS_connect,      SYS_getsockopt, SYS_sendmsg,   SYS_close,      SYS_openat,
-    SYS_read,      SYS_pread64,      SYS_readlinkat, SYS_faccessat, SYS_faccessat2, SYS_clock_nanosleep};
+    SYS_getcwd,          SYS_getppid,       WIDE(getuid, 32), WIDE(geteuid, 32),
+    WIDE(getgid, 32),    WIDE(getegid, 32), SYS_prlimit64,    SYS_memfd_create,
+    WIDE(ftruncate, 64), WIDE(fcntl, 64),   SYS_madvise,      SYS_munmap,
+    SYS_socket,          SYS_connect,       SYS_getsockopt,   SYS_sendmsg,
+    SYS_close,           SYS_openat,        SYS_read,         SYS_pread64,
+    SYS_readlinkat,      SYS_faccessat,     SYS_faccessat2,   SYS_clock_nanosleep};
 constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls, kThreadCalls, kProcessCalls};
 constexpr int kAllGroups = std::size(kGroups);
 

@@ -82,7 +82,13 @@ void find_main_stack(AgentThread& thread) {
   thread.stack_low = thread.stack_high - std::min(limit.rlim_cur, kMainStackGap);
 }
 
-int unused_signal() { return SIGSTKFLT; }
+int unused_signal() {
+#ifdef SIGSTKFLT
+  return SIGSTKFLT;
+#else
+  return SIGEMT;
+#endif
+}
 
 size_t signal_frame_size() { return std::max<size_t>(getauxval(AT_MINSIGSTKSZ), 3072); }
 

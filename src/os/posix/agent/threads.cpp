@@ -6,6 +6,7 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include <bit>
 #include <climits>
 #include <new>
 
@@ -115,7 +116,7 @@ void on_thread_end(void* value) {
 // Asking the C library would make it allocate, and so give the thread a heap of its own. Its thread
 // descriptor lies at the top of the stack's mapping, which tells enough.
 void find_thread_stack(Thread& thread, Address frame) {
-  const auto descriptor = reinterpret_cast<Address>(pthread_self());
+  const auto descriptor = std::bit_cast<Address>(pthread_self());
   const bool descriptor_on_top = descriptor > frame && descriptor - frame < thread.stack_size;
   if (!descriptor_on_top) return;
   thread.stack_high = frame + kStartFramesSize < descriptor ? frame + kStartFramesSize : descriptor;
