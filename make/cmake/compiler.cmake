@@ -31,6 +31,7 @@ target_include_directories(nfr_options INTERFACE ${PROJECT_SOURCE_DIR}/src/share
 target_compile_definitions(nfr_options INTERFACE NFR_VERSION="${PROJECT_VERSION}" NFR_TARGET="${NFR_TARGET}"
                                                  _FILE_OFFSET_BITS=64)
 if(NFR_SANITIZE)
-  target_compile_options(nfr_options INTERFACE -O1 -fsanitize=${NFR_SANITIZE} -fno-sanitize-recover=all)
+  target_compile_options(nfr_options INTERFACE $<$<CONFIG:Release>:-O1> -fsanitize=${NFR_SANITIZE}
+                                               -fno-sanitize-recover=all)
   target_link_options(nfr_options INTERFACE -fsanitize=${NFR_SANITIZE})
 endif()

@@ -16,7 +16,15 @@ _LINUX = ROOT / "src/os/linux"
 
 def stubs_for(target: Target) -> dict[Path, list[Path]]:
     """By directory, the stubs that a port replaces first. A directory that exists is another port's."""
-    of_os = ["clock", "cpu_performance", "cpu_topology", "crash_protection", "launcher", "machine", "self_test"]
+    of_os = [
+        "clock",
+        "cpu_performance",
+        "cpu_topology",
+        "crash_protection",
+        "launcher",
+        "machine",
+        "self_test",
+    ]
     cpu_model = _LINUX / "cpu_model.cpp" if target.os == "linux" else _DEFAULTS / "cpu_information.cpp"
     stubs = {
         ROOT / f"src/os/{target.os}": [_DEFAULTS / f"{name}.cpp" for name in of_os],
@@ -46,12 +54,18 @@ def table_entry(target: Target, options: argparse.Namespace) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", metavar="OS-CPU")
-    parser.add_argument("--triple", help="the prefix of its GNU cross compiler, such as mips64el-linux-gnuabi64")
+    parser.add_argument(
+        "--triple", help="the prefix of its GNU cross compiler, such as mips64el-linux-gnuabi64"
+    )
     parser.add_argument("--zig", metavar="TARGET", help="or zig's name for it")
-    parser.add_argument("--debian", metavar="ARCH", help="its architecture in Debian, for the features' libraries")
+    parser.add_argument(
+        "--debian", metavar="ARCH", help="its architecture in Debian, for the features' libraries"
+    )
     parser.add_argument("--qemu", metavar="CPU", help="run its programs with qemu-CPU")
     options = parser.parse_args()
-    target = Target.parse(options.target) or parser.error(f"'{options.target}' is not OS-CPU, such as linux-mips64")
+    target = Target.parse(options.target) or parser.error(
+        f"'{options.target}' is not OS-CPU, such as linux-mips64"
+    )
     if target in read_table().platforms:
         parser.error(f"{target} is in {TABLE.relative_to(ROOT)} already")
     if target != Target.this_machine() and not (options.triple or options.zig):

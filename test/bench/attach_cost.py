@@ -26,11 +26,14 @@ def _kernel_source(bench: Bench) -> Command:
 
 
 def _micros_taken(prefix: Command, spinner: Command, seconds: float) -> float:
-    """Both tools sample on a timer of their own, so nearly all gaps without a tick are samples."""
-    gaps = [gap.length for gap in spin(prefix, spinner).gaps if not gap.holds_tick]
-    if not 0.5 < len(gaps) / (seconds * _HERTZ) < 1.5:
-        raise RuntimeError(f"{len(gaps)} gaps in {seconds} s cannot be its samples. The machine is too busy.")
-    return statistics.median(gaps) / 1000
+    """Both tools sample on a timer of their own. Of the gaps without a tick, the samples are the longest."""
+    gaps = sorted(gap.length for gap in spin(prefix, spinner).gaps if not gap.holds_tick)
+    samples = round(seconds * _HERTZ)
+    if len(gaps) < samples / 2:
+        raise RuntimeError(
+            f"only {len(gaps)} of {samples} samples held no context switch. The machine is too busy."
+        )
+    return statistics.median(gaps[-samples:]) / 1000
 
 
 def _add_time_taken(bench: Bench, table: Table) -> None:

@@ -88,14 +88,12 @@ class Checkout:
         (directory / "bin").mkdir()
         (directory / "calls").touch()
         for name in ("cmake", "sudo", "sh"):
-            self._add_program(name, f'echo {name} "$@" >>"{directory}/calls"')
+            self.add_program(name, f'echo {name} "$@" >>"{directory}/calls"')
         self.lack()
 
     def lack(self, *packages: str) -> None:
         skip = "|".join(["-*", *packages])
-        self._add_program(
-            "dpkg-query", f'for p; do case $p in {skip}) ;; *) echo "$p installed";; esac; done'
-        )
+        self.add_program("dpkg-query", f'for p; do case $p in {skip}) ;; *) echo "$p installed";; esac; done')
 
     def configure(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess:
         environment = {"PATH": str(self.directory / "bin"), "HOME": str(self.directory), **variables}
@@ -104,7 +102,7 @@ class Checkout:
     def calls(self) -> str:
         return (self.directory / "calls").read_text()
 
-    def _add_program(self, name: str, script: str) -> None:
+    def add_program(self, name: str, script: str) -> None:
         (self.directory / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.directory / "bin" / name).chmod(0o755)
 
@@ -159,6 +157,59 @@ def test_configure_refuses_a_port_that_it_cannot_compile(checkout):
     result = checkout.configure("--target=plan9-mips")
     assert result.returncode == 1
     assert "no toolchain for plan9-mips" in result.stderr
+
+
+def test_configure_says_what_is_on_and_off_and_why(checkout):
+    checkout.lack("libunwind-dev")
+    result = checkout.configure("--with-features=-libunwind,+capstone")
+    assert result.returncode == 0, result.stderr
+    assert re.search(r"libunwind +off \(--with-features turns it off; no frames", result.stdout)
+    assert re.search(r"capstone +on  \(asked for", result.stdout)
+    assert re.search(r"jfr +on  \(the default", result.stdout)
+    assert "-DNFR_FEATURES_OFF=libunwind " in checkout.calls()
+
+
+def test_without_jfr_no_library_is_needed(checkout):
+    checkout.lack("libunwind-dev", "libdw-dev", "libpugixml-dev")
+    assert checkout.configure("--with-features=-jfr").returncode == 0
+    assert "-DNFR_FEATURES_ON= " in checkout.calls()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "complaint"),
+    [
+        (
+            ["--target=linux-sparc64", "--with-features=libunwind"],
+            1,
+            "libunwind is not available for linux-sparc64",
+        ),
+        (["--target=linux-s390x", "--with-features=pugixml"], 1, "--install-packages fetches them"),
+        (["--with-features=-jfr,capstone"], 1, "only jfr has a use for it"),
+        (["--with-features=-libunwnd"], 2, "did you mean 'libunwind'"),
+    ],
+)
+def test_configure_refuses_a_feature(checkout, arguments, status, complaint):
+    result = checkout.configure(*arguments)
+    assert (result.returncode, checkout.calls()) == (status, "")
+    assert complaint in result.stderr
+
+
+def test_the_generator_lays_out_a_port_that_configure_takes(checkout):
+    shutil.copytree(ROOT / "src", checkout.directory / "src")
+    generate = [
+        sys.executable,
+        checkout.directory / "make/tools/new_port.py",
+        "linux-vax",
+        "--triple",
+        "vax-linux-gnu",
+    ]
+    made = run(*generate, "--qemu", "vax")
+    assert "src/os_cpu/linux_vax/top_frame.cpp\n" in made.stdout, made.stderr
+    assert "vax-linux-gnu-g++ is not on PATH" in checkout.configure("--target=linux-vax").stderr
+    for name in ("gcc", "g++"):
+        checkout.add_program(f"vax-linux-gnu-{name}", "")
+    assert "os_cpu/linux_vax, cpu/vax, os/linux, os/posix" in checkout.configure("--target=linux-vax").stdout
+    assert "already" in run(*generate).stderr
 
 
 @pytest.mark.parametrize(("ci", "werror"), [("true", "ON"), ("", "OFF")])
