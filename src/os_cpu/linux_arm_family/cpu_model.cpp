@@ -48,14 +48,13 @@ Result<CpuModel> pd_parse_cpuinfo(std::string_view text) {
 std::string_view pd_capability_names() {
   if (sizeof(void*) == 4) {
     return "swp half thumb - fastmult fpa vfp edsp java iwmmxt crunch thumbee neon vfpv3 vfpv3d16 tls vfpv4 "
-           "idiva idivt "
-           "vfpd32 lpae evtstrm | aes pmull sha1 sha2 crc32";
+           "idiva idivt vfpd32 lpae evtstrm | aes pmull sha1 sha2 crc32";
   }
   return "fp asimd evtstrm aes pmull sha1 sha2 crc32 atomics fphp asimdhp cpuid asimdrdm jscvt fcma lrcpc "
-         "dcpop sha3 sm3 "
-         "sm4 asimddp sha512 sve asimdfhm dit uscat ilrcpc flagm ssbs sb paca pacg | dcpodp sve2 sveaes "
-         "svepmull "
-         "svebitperm svesha3 svesm4 flagm2 frint svei8mm svef32mm svef64mm svebf16 i8mm bf16 dgh rng bti mte";
+         "dcpop sha3 sm3 sm4 asimddp sha512 sve asimdfhm dit uscat ilrcpc flagm ssbs sb paca pacg | dcpodp "
+         "sve2 sveaes svepmull svebitperm svesha3 svesm4 flagm2 frint svei8mm svef32mm svef64mm svebf16 i8mm "
+         "bf16 dgh rng bti mte ecv afp rpres mte3 sme smei16i64 smef64f64 smei8i32 smef16f32 smeb16f32 "
+         "smef32f32 smefa64 wfxt ebf16 sveebf16";
 }
 
 }  // namespace nfr::os

@@ -19,10 +19,8 @@ Result<CpuModel> pd_parse_cpuinfo(std::string_view text) {
 
 std::string_view pd_capability_names() {
   return "ppcle true_le - - - - archpmu vsx arch_2_06 - dfp - arch_2_05 - smt - - - - - - - - - - - - fpu "
-         "altivec - ppc64 "
-         "ppc32 | - - - - - - - - - - - - - - - - - mma arch_3_1 - scv darn ieee128 arch_3_00 - vcrypto isel "
-         "tar ebb dscr "
-         "htm arch_2_07";
+         "altivec - ppc64 ppc32 | - - - - - - - - - - - - - - - - - mma arch_3_1 - scv darn ieee128 "
+         "arch_3_00 - vcrypto tar isel ebb dscr htm arch_2_07";
 }
 
 }  // namespace nfr::os

@@ -28,8 +28,8 @@ Result<CpuModel> pd_parse_cpuinfo(std::string_view text) {
 }
 
 std::string_view pd_capability_names() {
-  return "esan3 zarch stfle msa ldisp eimm dfp edat etf3eh highgprs te vx vxd vxe gs vxe2 vxp sort dflt vxp2 "
-         "nnpa";
+  return "esan3 zarch stfle msa ldisp eimm dfp edat etf3eh highgprs te vx vxd vxe gs vxe2 vxp sort dflt "
+         "vxp2 nnpa pcimio sie";
 }
 
 }  // namespace nfr::os
