@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cpuinfo_captures
+from make.platforms import Platform
 from port_under_test import (
     TIMEOUT_SECONDS,
     FailedError,
@@ -42,7 +44,7 @@ def _has_right_chain(sample: Sample) -> bool:
     return known == below[: len(known)] == _CHAIN[: len(known)]
 
 
-def _judge_chain(samples: list[Sample]) -> str:
+def judge_chain(samples: list[Sample]) -> str:
     samples = [sample for sample in samples if "[system time]" not in sample.functions]
     expect(len(samples) >= _FEWEST_SAMPLES, f"only {len(samples)} samples")
     wrong = Counter(";".join(sample.functions) for sample in samples if not _has_right_chain(sample))
@@ -54,16 +56,24 @@ def _judge_chain(samples: list[Sample]) -> str:
     return f"of {len(samples)} samples {right:.1%} have the right chain, {whole:.1%} reach the root"
 
 
+def judge_waits(samples: list[Sample]) -> str:
+    stacks = [sample.functions for sample in samples]
+    expect(any("waiting" in stack and "main" in stack for stack in stacks), f"the waits are {stacks[:3]}")
+    return "a waiting thread has its stack"
+
+
 class Suite:
-    def __init__(self, port: Port, not_run: dict[str, str]) -> None:
+    def __init__(self, port: Port, platform: Platform) -> None:
         self._port = port
-        self._not_run = not_run
+        self._target = platform.target
+        self._not_run = platform.not_run
         self._doctor = port.run(port.nfr("doctor"), check=False)
 
     def run(self) -> dict[str, Outcome]:
         checks: dict[str, Callable[[str], str]] = {
             "recording": self._recording,
             **dict.fromkeys(_BY_DOCTOR, self._by_doctor),
+            "cpu-information": self._cpu_information,
             **dict.fromkeys(_SOURCES, self._source),
             "wild-stack": self._wild_stack,
             "wall": self._wall,
@@ -95,6 +105,9 @@ class Suite:
         verdict, detail = self._row(name)
         expect(verdict == PASSED, detail)
         return detail
+
+    def _cpu_information(self, name: str) -> str:
+        return "; ".join([self._by_doctor(name), *cpuinfo_captures.check(self._port, self._target)])
 
     def _require(self, source: str, capability: str) -> None:
         works, reason = self._row(source)
@@ -140,7 +153,7 @@ class Suite:
         port = self._port
         options = ["--source", source, "-i", "2ms"]
         port.run(port.nfr("record", *options, "-o", "launched.jfr", "--", port.launchable("chain"), 0.8))
-        launched = _judge_chain(port.samples("launched.jfr"))
+        launched = judge_chain(port.samples("launched.jfr"))
         if source == "agent":
             return launched
         with port.started([*port.program("chain"), "30"]) as target:
@@ -148,7 +161,7 @@ class Suite:
                 port.nfr("record", *options, "-o", "attached.jfr", "-d", "1500ms", "-p", self._id_of(target))
             )
             expect(target.poll() is None, f"the process has ended with {target.returncode}")
-        return f"launched, {launched}; attached, {_judge_chain(port.samples('attached.jfr'))}"
+        return f"launched, {launched}; attached, {judge_chain(port.samples('attached.jfr'))}"
 
     @staticmethod
     def _id_of(program: "subprocess.Popen[str]") -> int:
@@ -179,9 +192,7 @@ class Suite:
         with port.started([*port.program("chain"), "0"]) as target:
             options = ["--source", "proc", "--wall", "-d", "1s", "-o", "wall.jfr"]
             port.run(port.nfr("record", *options, "-p", self._id_of(target)))
-        stacks = [sample.functions for sample in port.samples("wall.jfr", "nfr.WallClockSample")]
-        expect(any("waiting" in stack and "main" in stack for stack in stacks), f"the waits are {stacks[:3]}")
-        return "a waiting thread has its stack"
+        return judge_waits(port.samples("wall.jfr", "nfr.WallClockSample"))
 
     def _commands(self, _: str) -> str:
         port = self._port

@@ -12,9 +12,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 
-from conformance import CAPABILITIES, FAILED, NOT_IMPLEMENTED, NOT_RUN, PASSED, Outcome, Suite  # noqa: E402
+import real_kernel  # noqa: E402
+from conformance import CAPABILITIES, FAILED, NOT_IMPLEMENTED, NOT_RUN, PASSED, Outcome  # noqa: E402
 from make import toolchain  # noqa: E402
 from make.conda_tools import find_jdk  # noqa: E402
+from make.errors import ConfigureError  # noqa: E402
 from make.platforms import Platform, read_table  # noqa: E402
 from make.target import Target  # noqa: E402
 from port_under_test import Port  # noqa: E402
@@ -58,6 +60,11 @@ def _configure(report: Report, install: bool) -> None:
     options = [f"--target={target}", f"--build-dir={_directory(report.platform)}", "--no-default", "--werror"]
     options += ["--unity", "--no-optimize", *["--install-packages"] * install]
     _step(report, sys.executable, ROOT / "configure", *options)
+    if install:
+        try:
+            real_kernel.install(report.platform)
+        except ConfigureError as error:
+            report.problems.append(f"its kernel cannot be installed: {error}")
 
 
 def _hold_to_claims(report: Report) -> None:
@@ -87,7 +94,7 @@ def _build_and_test(report: Report, jobs: int, jdk: Path, native_nfr: Path | Non
     elif is_built:
         with tempfile.TemporaryDirectory(prefix="nfr-port-") as scratch:
             port = Port(_directory(platform), toolchain.runner(platform), Path(scratch), jdk, native_nfr)
-            report.outcomes = Suite(port, platform.not_run).run()
+            report.outcomes = real_kernel.suite(port, platform).run()
     _hold_to_claims(report)
     lines = [f"{platform.target} ({time.monotonic() - start:.0f} s)"]
     lines += [f"  {name:<17} {x.verdict:<16} {x.detail}".rstrip() for name, x in report.outcomes.items()]
