@@ -40,7 +40,8 @@ def table_entry(target: Target, options: argparse.Namespace) -> str:
     if options.qemu:
         lines += [
             'packages = ["qemu-user"]',
-            f'runner = ["qemu-{options.qemu}", "-L", "/usr/{{triple}}", "-E", "LD_LIBRARY_PATH=/usr/{{triple}}/lib:{{libraries}}"]',
+            f'runner = ["qemu-{options.qemu}", "-L", "/usr/{{triple}}", "-E", '
+            '"LD_LIBRARY_PATH=/usr/{triple}/lib:{libraries}"]',
             'not_run.wall = "under qemu-user, /proc shows the emulator\'s stacks"',
         ]
     if not target.cpu.startswith("x86"):
