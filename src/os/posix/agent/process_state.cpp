@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <climits>
 #include <cstdlib>
 #include <cstring>
@@ -23,7 +22,7 @@ namespace {
 
 constexpr Nanos kLongestExitWait = 2 * kSecond;
 
-constinit std::atomic<bool> g_started;
+constinit ExchangedFlag g_started;
 constinit char g_address[96];
 constinit bool g_running = false;
 constinit pid_t g_process = 0;

@@ -30,7 +30,7 @@ class Guard {
   }
 
   const int signal;
-  std::atomic<bool> active = false;
+  ExchangedFlag active = false;
 
  private:
   static constexpr unsigned kVersions = 4;

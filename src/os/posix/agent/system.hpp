@@ -6,9 +6,14 @@
 #include <signal.h>
 #include <time.h>
 
+#include <atomic>
+
 #include "runtime/agent_port.hpp"
 
 namespace nfr::agent_port {
+
+// A whole word: on some CPUs exchanging a byte takes libatomic, which the agent must not bring along.
+using ExchangedFlag = std::atomic<int>;
 
 // The groups of system calls that the agent makes. A program can forbid itself any of them; each group
 // needs those before it.

@@ -3,8 +3,7 @@
 #include <signal.h>
 #include <time.h>
 
-#include <atomic>
-
+#include "posix/agent/system.hpp"
 #include "runtime/agent_port.hpp"
 
 namespace nfr::agent_port {
@@ -20,7 +19,7 @@ struct BelievedBlock {
 // A thread's state. It lives at the top of the thread's alternate stack, and both are used again.
 struct Thread : AgentThread {
   timer_t timer;
-  std::atomic<bool> has_timer;
+  ExchangedFlag has_timer;
 
   BelievedBlock believed_block;
   // The signal is truly blocked and the timer stopped, because one of the program's own is pending.
