@@ -78,8 +78,10 @@ struct sigaction system_action(int signal, const struct sigaction& program) {
     action.sa_sigaction = on_sampling_signal;
     action.sa_flags =
         SA_SIGINFO | SA_ONSTACK | (has_handler(program) ? program.sa_flags & SA_RESTART : SA_RESTART);
-    // sigfillset would leave out the signal that cancels threads.
-    std::memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
+    // sigfillset would leave out the signal that cancels threads. The set's spare words stay empty, since an
+    // emulator may take one of them for the mask.
+    action.sa_mask = {};
+    std::memset(&action.sa_mask, 0xff, NSIG / 8);
     sigdelset(&action.sa_mask, SIGSEGV);
     sigdelset(&action.sa_mask, SIGBUS);
   } else if (program.sa_handler != SIG_IGN) {
