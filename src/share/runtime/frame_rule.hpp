@@ -65,8 +65,8 @@ struct CodeImage {
   std::function<Segment(uint32_t)> segment;
 };
 
-// From tables that only this CPU has, for code that .eh_frame does not cover. For a caller, `address` is one
-// before the return address.
+// From tables that only this CPU has, or from the instructions, for code that has no entry in .eh_frame or an
+// empty one. For a caller, `address` is one before the return address.
 Rule pd_rule_from_own_tables(const CodeImage& image, Address address);
 
 // For a function without unwind data that has set up its frame, where the ABI chains all frames.

@@ -13,9 +13,7 @@ constexpr int kMostScans = 16;
 constexpr int kMostRecoveryWords = 1 << 18;
 constexpr int kMostTrials = 128;
 
-[[gnu::noinline]] Rule find_rule(const Module& module, Address address) {
-  if (const std::optional<FrameEntry> entry = module.frame_table().find(address))
-    return compile_rule(*entry, address);
+Rule rule_from_port(const Module& module, Address address) {
   const ElfFile& file = module.elf();
   const CodeImage image{
       [&](Address start) { return file.bytes_at(start); },
@@ -24,8 +22,20 @@ constexpr int kMostTrials = 128;
         if (found == nullptr) return {};
         return {static_cast<Address>(found->address), slice(file.bytes(), found->offset, found->file_size)};
       }};
+  return pd_rule_from_own_tables(image, address);
+}
+
+[[gnu::noinline]] Rule find_rule(const Module& module, Address address) {
+  if (const std::optional<FrameEntry> entry = module.frame_table().find(address)) {
+    const Rule rule = compile_rule(*entry, address);
+    // An empty entry describes a leaf, but assembly that has a frame may come with one too.
+    const bool is_empty = as_text(entry->instructions).find_first_not_of('\0') == std::string_view::npos;
+    if (rule.kind != Rule::Kind::detailed || !is_empty) return rule;
+    const Rule own = rule_from_port(module, address);
+    return own.kind != Rule::Kind::none ? own : rule;
+  }
   Rule rule = compile_go_rule(module.go_table(), address);
-  if (rule.kind == Rule::Kind::none) rule = pd_rule_from_own_tables(image, address);
+  if (rule.kind == Rule::Kind::none) rule = rule_from_port(module, address);
   rule.may_begin_threads = rule.kind == Rule::Kind::none && begins_threads(module, address);
   return rule;
 }
