@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <list>
 
+#include "posix/channels.hpp"
 #include "posix/control_names.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/control_channel.hpp"
@@ -91,7 +92,7 @@ class SocketServer : public ControlServer {
 
   void serve(const WaitSet& waits, const Execute& execute) override {
     for (size_t admitted = 0; admitted < kMostClients && waits.is_ready(names_.listener()); admitted++) {
-      Descriptor connection(accept4(names_.listener(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      Descriptor connection = accept_connection(names_.listener());
       if (!connection) break;
       const std::optional<uid_t> user = peer_user(connection.get());
       if (user == uid_t{0} || user == geteuid()) clients_.emplace_back(std::move(connection));

@@ -6,6 +6,8 @@
 
 #include <cerrno>
 
+#include "posix/channels.hpp"
+
 namespace nfr::os {
 namespace {
 
@@ -14,7 +16,7 @@ Descriptor with_socket(const std::string& path, Use use) {
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
   path.copy(address.sun_path, sizeof address.sun_path - 1);
-  Descriptor handle(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  Descriptor handle = open_local_socket();
   if (handle && use(handle.get(), reinterpret_cast<const sockaddr*>(&address), socklen_t{sizeof address}))
     return handle;
   const int error = errno;

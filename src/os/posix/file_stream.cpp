@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "runtime/file.hpp"
 
@@ -37,7 +38,7 @@ bool stream_has_room(std::FILE* stream, uint64_t size) {
   // A device that is always full refuses even an empty write.
   if (!S_ISREG(status.st_mode)) return !S_ISCHR(status.st_mode) || write(file, "", 0) == 0;
 
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && std::cmp_less(limit.rlim_cur, size)) {
     errno = EFBIG;
     return false;
   }

@@ -10,8 +10,10 @@
 #include <filesystem>
 
 #include "posix/agent_address.hpp"
+#include "posix/channels.hpp"
 #include "posix/own_process.hpp"
 #include "posix/signal_relay.hpp"
+#include "posix/system_records.hpp"
 #include "runtime/file.hpp"
 #include "utilities/text.hpp"
 
@@ -45,8 +47,6 @@ void give_up_inherited_descriptors() {
   dup2(null.get(), STDIN_FILENO);
 }
 
-Nanos to_nanos(timeval time) { return time.tv_sec * kSecond + time.tv_usec * kMicrosecond; }
-
 using BeforeStart = std::function<Status(ProcessId)>;
 
 class Child : public LaunchedProgram {
@@ -59,7 +59,7 @@ class Child : public LaunchedProgram {
     words.push_back(nullptr);
 
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return last_system_error();
+    if (!open_socket_pair(ends)) return last_system_error();
     // It carries the word to start one way, and the cause of a failed exec the other.
     const Descriptor channel(ends[0]);
     Descriptor childs_end(ends[1]);
@@ -120,8 +120,7 @@ class Child : public LaunchedProgram {
   ResourceUsage reap() override {
     rusage usage{};
     wait4(id_, nullptr, 0, &usage);
-    return {{to_nanos(usage.ru_utime), to_nanos(usage.ru_stime)},
-            static_cast<uint64_t>(usage.ru_maxrss) * 1024};
+    return {{to_nanos(usage.ru_utime), to_nanos(usage.ru_stime)}, peak_resident_bytes(usage)};
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "posix/descriptor.hpp"
+#include "posix/system_records.hpp"
 #include "runtime/file.hpp"
 #include "runtime/ids.hpp"
 
@@ -16,7 +17,9 @@ namespace {
 void replace_missing_page(int, siginfo_t* info, void*) {
   const auto page_size = static_cast<Address>(getpagesize());
   auto* page = reinterpret_cast<void*>(reinterpret_cast<Address>(info->si_addr) & ~(page_size - 1));
-  if (info->si_code != BUS_ADRERR ||
+  // The systems differ in which of the two they report.
+  const bool is_missing = info->si_code == BUS_ADRERR || info->si_code == BUS_OBJERR;
+  if (!is_missing ||
       mmap(page, page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
     signal(SIGBUS, SIG_DFL);
     raise(SIGBUS);
@@ -77,8 +80,9 @@ Result<uint64_t> file_number(const std::string& path) {
 Result<std::string> file_identity(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return last_system_error();
+  const timespec modified = modification_time(status);
   const int64_t parts[] = {static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino),
-                           status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+                           status.st_size, modified.tv_sec, modified.tv_nsec};
   return std::string(reinterpret_cast<const char*>(parts), sizeof parts);
 }
 

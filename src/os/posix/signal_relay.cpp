@@ -1,6 +1,5 @@
 #include "posix/signal_relay.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -8,7 +7,9 @@
 #include <cerrno>
 #include <set>
 
+#include "posix/channels.hpp"
 #include "posix/own_process.hpp"
+#include "posix/signal_queue.hpp"
 #include "runtime/file.hpp"
 
 namespace nfr::os {
@@ -61,9 +62,7 @@ sigset_t only(int signal) {
   set_process_name("signal-witness");
   close_descriptors_from(0, channel);
   for (int signal = 0; read(channel, &signal, sizeof signal) == sizeof signal;) {
-    const sigset_t wanted = only(signal);
-    const timespec now{};
-    const char answer = sigtimedwait(&wanted, nullptr, &now) == signal ? 1 : 0;
+    const char answer = take_pending_signal(signal) ? 1 : 0;
     if (write(channel, &answer, 1) != 1) break;
   }
   _exit(0);
@@ -80,7 +79,7 @@ SignalRelay::~SignalRelay() {
 
 Status SignalRelay::prepare() {
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return last_system_error();
+  if (!open_pipe(ends)) return last_system_error();
   received_ = Descriptor(ends[0]);
   collector_ = Descriptor(ends[1]);
   g_collector = ends[1];
@@ -118,7 +117,7 @@ void SignalRelay::start(pid_t child) {
 
 void SignalRelay::start_witness() {
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
+  if (!open_socket_pair(ends)) return;
   witness_channel_ = Descriptor(ends[0]);
   const Descriptor far_end(ends[1]);
   witness_ = fork();
@@ -146,10 +145,10 @@ void SignalRelay::relay() {
     if (received.signal == SIGTSTP || received.signal == SIGTTIN) stop_requested_ = true;
     const std::pair signal_and_sender(received.signal, received.sender);
     const bool to_the_group = witness_received(received.signal) || witnessed.contains(signal_and_sender);
-    if (to_the_group && received.signal < SIGRTMIN) witnessed.insert(signal_and_sender);
+    if (to_the_group && !is_real_time_signal(received.signal)) witnessed.insert(signal_and_sender);
     if (received.sender == child_ || (to_the_group && getpgid(child_) == getpgrp())) continue;
     if (received.code == SI_QUEUE) {
-      sigqueue(child_, received.signal, received.value);
+      send_signal_with_value(child_, received.signal, received.value);
     } else {
       kill(child_, received.signal);
     }
