@@ -68,9 +68,11 @@ def _wrap_zig(platform: Platform, directory: Path) -> _Tools:
         path.chmod(0o755)
         return str(path)
 
-    target = ("-target", platform.zig)
-    archivers = {"CMAKE_AR": script("ar"), "CMAKE_RANLIB": script("ranlib")}
-    return _Tools(script("cc", *target), script("c++", *target), archivers)
+    # Left alone, zig links musl statically, and puts traps for undefined behaviour into unoptimised code.
+    linkage = ["-dynamic"] if platform.target.libc == "musl" else []
+    target = ("-target", platform.zig, *linkage, "-fno-sanitize=undefined")
+    others = {"CMAKE_AR": script("ar"), "CMAKE_RANLIB": script("ranlib"), "NFR_USES_ZIG": "ON"}
+    return _Tools(script("cc", *target), script("c++", *target), others)
 
 
 def _write_if_changed(path: Path, text: str) -> None:

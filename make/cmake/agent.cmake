@@ -18,7 +18,13 @@ target_compile_options(nfr_agent PRIVATE -O2 -fno-exceptions -fno-rtti -fno-thre
 # Linked as C, so that libstdc++ cannot creep in, and bound at once: a signal handler cannot bind lazily.
 set_target_properties(nfr_agent PROPERTIES OUTPUT_NAME nfr LINKER_LANGUAGE C)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
-target_link_options(nfr_agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed)
+target_link_options(nfr_agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs)
+if(NFR_USES_ZIG)
+  # zig refuses the other two. It links only what is needed anyway, and the agent exports no data.
+  target_link_options(nfr_agent PRIVATE LINKER:-Bsymbolic)
+else()
+  target_link_options(nfr_agent PRIVATE LINKER:-Bsymbolic-functions,--as-needed)
+endif()
 add_dependencies(nfr nfr_agent)
 target_compile_definitions(nfr_options INTERFACE NFR_HAS_AGENT=true)
 nfr_allow_unity(nfr_agent)

@@ -130,7 +130,9 @@ void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Ad
   if (path.starts_with('/') && accept(path_within(process, path))) return;
   for (const CodeMapping& mapping : code_mappings(process).value_or({})) {
     if (mapping.end <= code) continue;
-    std::ranges::any_of(paths_to_mapping(process, mapping), accept);
+    for (const std::string& candidate : paths_to_mapping(process, mapping)) {
+      if (accept(candidate)) break;
+    }
     return;
   }
 }

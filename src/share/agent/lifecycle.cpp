@@ -105,9 +105,9 @@ void before_fork() {
   }
 }
 
-void on_exit(int status) {
+void on_exit(std::optional<int> status) {
   if (auto* record = reserve_if_recording<ExitRecord>()) {
-    record->status = status;
+    record->status = status ? *status : ExitRecord::kUnknownStatus;
     RingWriter::commit(record);
   }
 }

@@ -3,6 +3,7 @@
 // The seam inside libnfr. All of it runs in the recorded program: libc only, no allocation, no output.
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "runtime/top_frame.hpp"
@@ -67,7 +68,7 @@ void on_timer(AgentThread& thread, const ThreadContext& context, unsigned period
 // In the handler of a signal that is going to end the program.
 void on_crash(AgentThread& thread, const ThreadContext& context, int signal, int code, Address address);
 // In exit(), if the program started the recorder itself. The recorder answers by closing the ring.
-void on_exit(int status);
+void on_exit(std::optional<int> status);
 // False once the recorder has said that it wants no more.
 bool is_recording();
 

@@ -10,6 +10,8 @@ struct ProgramEnd {
   std::optional<int> exit_status;
   std::optional<int> signal;
   bool dumped_core = false;
+  // Some C libraries tell that, but not the status.
+  bool called_exit = false;
 };
 
 // "SIGSEGV".

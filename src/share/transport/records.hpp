@@ -119,6 +119,7 @@ struct ForkRecord {
 // The process is in exit(), and waits a little for the recorder to close its ring.
 struct ExitRecord {
   static constexpr RecordKind kKind = RecordKind::exit;
+  static constexpr int64_t kUnknownStatus = INT64_MIN;
   int64_t status;
 };
 

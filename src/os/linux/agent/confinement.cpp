@@ -30,7 +30,7 @@ namespace {
 #define WIDE(call, suffix) SYS_##call
 #endif
 
-// In the order of Calls.
+// In the order of Calls. The agent keeps to functions that make the same call in every C library.
 constexpr long kSamplingCalls[] = {SYS_rt_sigreturn};
 constexpr long kSignalCalls[] = {
     SYS_rt_sigaction,  SYS_rt_sigprocmask,  SYS_sigaltstack,       SYS_getpid,      SYS_gettid,
@@ -120,7 +120,7 @@ bool may_make(Calls calls) {
 
 using namespace nfr::agent_port;
 
-NFR_EXPORT int prctl(int option, ...) noexcept {
+NFR_EXPORT int prctl(int option, ...) {
   long arguments[4];
   va_list list;
   va_start(list, option);
@@ -133,7 +133,7 @@ NFR_EXPORT int prctl(int option, ...) noexcept {
 }
 
 // The C library has no function for seccomp, so programs and libseccomp come through here.
-NFR_EXPORT long syscall(long number, ...) noexcept {
+NFR_EXPORT long syscall(long number, ...) {
   va_list list;
   va_start(list, number);
   const long a = va_arg(list, long), b = va_arg(list, long), c = va_arg(list, long);

@@ -1,16 +1,13 @@
 // The dynamic loader's list of modules, read without its lock.
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cstring>
 
+#include "linux/agent/libc_variant.hpp"
 #include "posix/agent/system.hpp"
-
-// The linker's name for this library's own ELF header.
-extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;
 
 namespace nfr::agent_port {
 namespace {
@@ -20,14 +17,10 @@ constinit const link_map* g_first = nullptr;
 // It and all before it stay loaded for the life of the process.
 constinit const link_map* g_last_at_startup = nullptr;
 constinit Address g_program_header = 0;
+constinit Address g_system_image = 0;
 
 const link_map* own_module() {
-  if (g_own == nullptr) {
-    Dl_info info;
-    void* map = nullptr;
-    dladdr1(&g_own, &info, &map, RTLD_DL_LINKMAP);
-    g_own = static_cast<const link_map*>(map);
-  }
+  if (g_own == nullptr) g_own = find_own_module();
   return g_own;
 }
 
@@ -36,6 +29,12 @@ const link_map* next_of(const link_map* module) { return __atomic_load_n(&module
 const char* file_name(const char* path) {
   const char* slash = std::strrchr(path, '/');
   return slash != nullptr ? slash + 1 : path;
+}
+
+const char* path_of(const link_map& module) {
+  if (&module == g_first || module.l_name == nullptr) return "";
+  // musl gives it no name, which would pass for the program's.
+  return module.l_addr == g_system_image ? "linux-vdso.so.1" : module.l_name;
 }
 
 bool depends_on(const link_map& module, const char* name) {
@@ -66,10 +65,12 @@ bool is_dependency_of_earlier(const link_map& module) {
 // The end of the list will not do: a library that started before the agent may have used dlopen.
 void note_startup_modules() {
   g_program_header = getauxval(AT_PHDR) & ~static_cast<Address>(getpagesize() - 1);
+  g_system_image = getauxval(AT_SYSINFO_EHDR);
   g_last_at_startup = own_module();
   for (g_first = own_module(); g_first->l_prev != nullptr;) g_first = g_first->l_prev;
   for (const link_map* module = own_module(); module != nullptr; module = module->l_next) {
-    if (module->l_addr == getauxval(AT_BASE)) g_last_at_startup = module;
+    // musl lists the vDSO last.
+    if (module->l_addr == getauxval(AT_BASE) || module->l_addr == g_system_image) g_last_at_startup = module;
   }
   while (g_last_at_startup->l_next != nullptr && is_dependency_of_earlier(*g_last_at_startup->l_next)) {
     g_last_at_startup = g_last_at_startup->l_next;
@@ -82,19 +83,11 @@ void for_each_module(Modules which, bool (*visit)(const LoadedModule&, void*), v
   const link_map* module = which == Modules::startup ? g_first : next_of(g_last_at_startup);
   for (; module != nullptr; module = module == g_last_at_startup ? nullptr : next_of(module)) {
     const Address header = module == g_first ? g_program_header : module->l_addr;
-    const char* path = module == g_first || module->l_name == nullptr ? "" : module->l_name;
-    if (!visit({path, module->l_addr, header, reinterpret_cast<Address>(module->l_ld)}, argument)) return;
+    if (!visit({path_of(*module), module->l_addr, header, reinterpret_cast<Address>(module->l_ld)}, argument))
+      return;
   }
 }
 
 const char* agent_library() { return own_module()->l_name; }
-
-bool agent_fits(int program) {
-  ElfW(Ehdr) header;
-  const bool is_elf = pread(program, &header, sizeof header, 0) == sizeof header &&
-                      std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
-  return !is_elf || (header.e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS] &&
-                     header.e_machine == __ehdr_start.e_machine);
-}
 
 }  // namespace nfr::agent_port

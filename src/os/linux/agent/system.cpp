@@ -6,7 +6,6 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +15,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "linux/agent/libc_variant.hpp"
 #include "posix/agent/libc.hpp"
 
 // Weak, so that the agent does not have to name the loader among its libraries.
@@ -43,7 +43,7 @@ void read_program() {
         getauxval(AT_BASE) == 0 ? program_invocation_name : reinterpret_cast<char*>(getauxval(AT_EXECFN));
     if (path != nullptr) std::strncpy(g_executable, path, sizeof g_executable - 1);
   }
-  const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  const int file = openat(AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
   if (file < 0) return;
   g_arguments_size = static_cast<size_t>(std::max<ssize_t>(0, read(file, g_arguments, sizeof g_arguments)));
   close(file);
@@ -52,8 +52,6 @@ void read_program() {
 }  // namespace
 
 ThreadId current_thread_id() { return libc().syscall(SYS_gettid); }
-
-bool is_single_threaded() { return __libc_single_threaded != 0; }
 
 // The kernel's name for a thread's CPU clock holds its id, and the C library makes it without a call.
 ThreadId thread_id_of(pthread_t thread) {
@@ -97,7 +95,7 @@ bool create_thread_timer(int signal, void* tag, timer_t& timer) {
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = signal;
   event.sigev_value.sival_ptr = tag;
-  event._sigev_un._tid = static_cast<pid_t>(current_thread_id());
+  address_event(event, static_cast<pid_t>(current_thread_id()));
   return timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
 }
 
@@ -138,8 +136,6 @@ bool run_as_orphan(void (*work)(const void*), const void* argument) {
   if (adopts != 0) libc().prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
   return middle > 0;
 }
-
-void call_on_exit(void (*handler)(int status, void*)) { on_exit(handler, nullptr); }
 
 void describe_program(ProcessDescription& process) {
   if (!process.forked) read_program();

@@ -63,7 +63,7 @@ void withdraw_alternate_stack(Thread& thread) {
 
 using namespace nfr::agent_port;
 
-NFR_EXPORT int sigaltstack(const stack_t* wanted, stack_t* old) noexcept {
+NFR_EXPORT int sigaltstack(const stack_t* wanted, stack_t* old) {
   Thread* thread = current_thread();
   if (thread == nullptr || !may_make(Calls::signals) || !owns_agent_state())
     return libc().sigaltstack(wanted, old);

@@ -29,8 +29,9 @@ struct Program {
 };
 
 int open_if_executable(const char* path) {
-  return faccessat(AT_FDCWD, path, X_OK, 0) == 0 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
-                                                 : -1;
+  return faccessat(AT_FDCWD, path, X_OK, 0) == 0
+             ? openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+             : -1;
 }
 
 [[gnu::noinline]] int open_on_search_path(const char* name) {
@@ -114,28 +115,28 @@ int exec_list(const char* path, bool search_path, bool has_environment, const ch
 
 using namespace nfr::agent_port;
 
-NFR_EXPORT int execve(const char* path, char* const arguments[], char* const variables[]) noexcept {
+NFR_EXPORT int execve(const char* path, char* const arguments[], char* const variables[]) {
   return exec_path(path, false, arguments, variables);
 }
 
-NFR_EXPORT int execv(const char* path, char* const arguments[]) noexcept {
+NFR_EXPORT int execv(const char* path, char* const arguments[]) {
   return exec_path(path, false, arguments, environ);
 }
 
-NFR_EXPORT int execvpe(const char* file, char* const arguments[], char* const variables[]) noexcept {
+NFR_EXPORT int execvpe(const char* file, char* const arguments[], char* const variables[]) {
   return exec_path(file, true, arguments, variables);
 }
 
-NFR_EXPORT int execvp(const char* file, char* const arguments[]) noexcept {
+NFR_EXPORT int execvp(const char* file, char* const arguments[]) {
   return exec_path(file, true, arguments, environ);
 }
 
-NFR_EXPORT int fexecve(int file, char* const arguments[], char* const variables[]) noexcept {
+NFR_EXPORT int fexecve(int file, char* const arguments[], char* const variables[]) {
   return run_program({nullptr, false, file}, variables,
                      [&](char* const* environment) { return libc().fexecve(file, arguments, environment); });
 }
 
-NFR_EXPORT int execl(const char* path, const char* first, ...) noexcept {
+NFR_EXPORT int execl(const char* path, const char* first, ...) {
   va_list rest;
   va_start(rest, first);
   const int result = exec_list(path, false, false, first, rest);
@@ -143,7 +144,7 @@ NFR_EXPORT int execl(const char* path, const char* first, ...) noexcept {
   return result;
 }
 
-NFR_EXPORT int execlp(const char* file, const char* first, ...) noexcept {
+NFR_EXPORT int execlp(const char* file, const char* first, ...) {
   va_list rest;
   va_start(rest, first);
   const int result = exec_list(file, true, false, first, rest);
@@ -151,7 +152,7 @@ NFR_EXPORT int execlp(const char* file, const char* first, ...) noexcept {
   return result;
 }
 
-NFR_EXPORT int execle(const char* path, const char* first, ...) noexcept {
+NFR_EXPORT int execle(const char* path, const char* first, ...) {
   va_list rest;
   va_start(rest, first);
   const int result = exec_list(path, false, true, first, rest);

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 
+// A wrapper is not declared noexcept: the C libraries differ in that, and it inherits what their header says.
 #define NFR_EXPORT extern "C" [[gnu::visibility("default")]]
 
 namespace nfr::agent_port {

@@ -71,14 +71,14 @@ void join(const char* address) {
 }
 
 // So that a dump on exit exists when the program has ended, and survives the end of a container.
-void wait_for_last_dump(int status, void*) {
+void wait_for_last_dump(std::optional<int> status) {
   if (!may_make(Calls::processes) || getpid() != g_recorder_starter || !agent::is_recording()) return;
   agent::on_exit(status);
   if (!wake_recorder()) return;
   const timespec nap{0, kMillisecond};
   for (const Nanos end = os::monotonic_time() + kLongestExitWait;
        agent::is_recording() && os::monotonic_time() < end;) {
-    nanosleep(&nap, nullptr);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &nap, nullptr);
   }
 }
 

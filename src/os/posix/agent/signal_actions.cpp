@@ -200,28 +200,28 @@ TrueSignalActions::~TrueSignalActions() {
 
 using namespace nfr::agent_port;
 
-NFR_EXPORT int sigaction(int signal, const struct sigaction* wanted, struct sigaction* old) noexcept {
+NFR_EXPORT int sigaction(int signal, const struct sigaction* wanted, struct sigaction* old) {
   return change_action(signal, wanted, old);
 }
 
-NFR_EXPORT SignalHandler signal(int signal, SignalHandler handler) noexcept {
+NFR_EXPORT SignalHandler signal(int signal, SignalHandler handler) {
   return change_handler(signal, handler, SA_RESTART, libc().signal);
 }
 
-NFR_EXPORT SignalHandler bsd_signal(int signal, SignalHandler handler) noexcept {
+NFR_EXPORT SignalHandler bsd_signal(int signal, SignalHandler handler) {
   return change_handler(signal, handler, SA_RESTART, libc().signal);
 }
 
-NFR_EXPORT SignalHandler sysv_signal(int signal, SignalHandler handler) noexcept {
+NFR_EXPORT SignalHandler sysv_signal(int signal, SignalHandler handler) {
   return change_handler(signal, handler, static_cast<int>(SA_RESETHAND | SA_NODEFER), libc().sysv_signal);
 }
 
 // What signal() is in a program compiled as strict ISO C.
-NFR_EXPORT SignalHandler __sysv_signal(int signal, SignalHandler handler) noexcept {
+NFR_EXPORT SignalHandler __sysv_signal(int signal, SignalHandler handler) {
   return change_handler(signal, handler, static_cast<int>(SA_RESETHAND | SA_NODEFER), libc().sysv_signal);
 }
 
-NFR_EXPORT SignalHandler sigset(int signal, SignalHandler handler) noexcept {
+NFR_EXPORT SignalHandler sigset(int signal, SignalHandler handler) {
   if (!is_guarded(signal)) return change_handler(signal, handler, 0, libc().sigset);
   sigset_t only;
   sigset_t before;
@@ -234,13 +234,13 @@ NFR_EXPORT SignalHandler sigset(int signal, SignalHandler handler) noexcept {
   return sigismember(&before, signal) == 1 ? SIG_HOLD : old;
 }
 
-NFR_EXPORT int sigignore(int signal) noexcept {
+NFR_EXPORT int sigignore(int signal) {
   struct sigaction action {};
   action.sa_handler = SIG_IGN;
   return change_action(signal, &action, nullptr);
 }
 
-NFR_EXPORT int siginterrupt(int signal, int interrupt) noexcept {
+NFR_EXPORT int siginterrupt(int signal, int interrupt) {
   if (!is_guarded(signal)) return libc().siginterrupt(signal, interrupt);
   struct sigaction action = program_action(signal);
   action.sa_flags = interrupt != 0 ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;

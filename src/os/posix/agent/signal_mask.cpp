@@ -183,18 +183,18 @@ TrueSignalMask::~TrueSignalMask() {
 
 using namespace nfr::agent_port;
 
-NFR_EXPORT int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) noexcept {
+NFR_EXPORT int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) {
   return change_mask(how, set, old);
 }
 
-NFR_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* old) noexcept {
+NFR_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* old) {
   const int error = change_mask(how, set, old);
   if (error == 0) return 0;
   errno = error;
   return -1;
 }
 
-NFR_EXPORT int sigpending(sigset_t* pending) noexcept {
+NFR_EXPORT int sigpending(sigset_t* pending) {
   const int result = libc().sigpending(pending);
   const Thread* thread = current_thread();
   if (result != 0 || thread == nullptr || thread->paused || !has_sampling_signal(*pending)) return result;

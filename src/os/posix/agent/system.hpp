@@ -56,8 +56,9 @@ bool is_privileged();
 bool has_signal_interceptor();
 // Runs `work` in a copy of this process that is not its child and whose start raises no SIGCHLD.
 bool run_as_orphan(void (*work)(const void*), const void* argument);
-// Has `handler` called in exit(), as late as possible.
-void call_on_exit(void (*handler)(int status, void*));
+// Has `handler` called in exit(), as late as possible, with the status if the C library tells it.
+using ExitHandler = void (*)(std::optional<int> status);
+void call_on_exit(ExitHandler handler);
 // Makes the recorder look at the rings now. False if it has gone.
 bool wake_recorder();
 // Fixes which modules count as loaded at the start.

@@ -242,7 +242,7 @@ void set_timer(AgentThread& agent_thread, Nanos first, Nanos interval) {
 using namespace nfr::agent_port;
 
 NFR_EXPORT int pthread_create(pthread_t* id, const pthread_attr_t* attributes, void* (*routine)(void*),
-                              void* argument) noexcept {
+                              void* argument) {
   return create_thread(id, attributes, routine, argument);
 }
 
@@ -254,7 +254,7 @@ NFR_EXPORT int thrd_create(thrd_t* id, thrd_start_t routine, void* argument) {
   return error == 0 ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
 }
 
-NFR_EXPORT int pthread_setname_np(pthread_t thread, const char* name) noexcept {
+NFR_EXPORT int pthread_setname_np(pthread_t thread, const char* name) {
   const bool report = nfr::agent::is_recording() && owns_agent_state();
   const nfr::ThreadId id = report ? thread_id_of(thread) : 0;
   const int error = libc().pthread_setname_np(thread, name);

@@ -96,12 +96,20 @@ struct OwnStack {
       reinterpret_cast<Address>(__builtin_extract_return_addr(__builtin_return_address(0))));
 }
 
+// Past code without unwind data, the walker believes only a way that leads to the root.
+Address end_of_stack(Address inside) {
+  const std::vector<Address> ends = os::memory_layout(os::own_process_id()).value_or({}).writable_ends;
+  const auto end = std::ranges::upper_bound(ends, inside);
+  return end != ends.end() && *end - inside < kMegabyte ? *end : inside;
+}
+
 [[gnu::noinline]] OwnStack capture_own_stack() {
   OwnStack own;
   // Some ABIs save a callee's registers in the caller's frame, below its variables.
   alignas(Address) volatile char marker = 0;
-  own.end = reinterpret_cast<Address>(&marker);
-  own.bytes.resize(64 * kKilobyte);
+  const auto here = reinterpret_cast<Address>(&marker);
+  own.end = end_of_stack(here);
+  own.bytes.resize(own.end - here + 64 * kKilobyte);
   call_interrupt(own);
   return own;
 }

@@ -14,6 +14,33 @@
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
+namespace {
+
+// Absent unless it is a dynamically linked program, or a script for one.
+std::optional<bool> is_loaded_by_musl(const std::string& path, bool may_be_script = true) {
+  constexpr size_t kLongestFirstLine = 256;
+  const auto file = os::map_file(path);
+  if (!file) return std::nullopt;
+  const ByteSpan bytes = (*file)->bytes();
+  if (const std::string_view head = as_text(bytes).substr(0, kLongestFirstLine); head.starts_with("#!")) {
+    const std::vector<std::string_view> words = split(head.substr(2), " \t\n");
+    return may_be_script && !words.empty() ? is_loaded_by_musl(std::string(words[0]), false) : std::nullopt;
+  }
+  if (!ElfFile::has_magic(bytes)) return std::nullopt;
+  const ElfFile program(bytes);
+  const elf::Segment* loader = program.segment(elf::kInterpreter);
+  if (loader == nullptr) return std::nullopt;
+  return base_name(c_string(slice(bytes, loader->offset, loader->file_size))).starts_with("ld-musl-");
+}
+
+// Its loader would fail on the agent, and end it.
+bool has_other_c_library(const std::string& program_path) {
+  const std::optional<bool> theirs = is_loaded_by_musl(program_path);
+  const std::optional<bool> ours = is_loaded_by_musl(os::own_executable().value_or(""));
+  return theirs && ours && *theirs != *ours;
+}
+
+}  // namespace
 
 Result<std::string> find_agent_library() {
   if (!NFR_HAS_AGENT) return FUNCTIONALITY_NOT_IMPLEMENTED;
@@ -32,6 +59,8 @@ Result<std::string> find_agent_library() {
 Result<AgentPlan> plan_agent(const std::string& program_path) {
   const Result<std::string> library = find_agent_library();
   if (!library) return library.error();
+  if (has_other_c_library(program_path))
+    return AgentPlan{"", "it uses another C library than nfr does", true};
   AgentPlan plan{*library, os::privileges_bar_agent(program_path)};
   const auto file = os::map_file(program_path);
   if (!file || !ElfFile::has_magic((*file)->bytes())) return plan;

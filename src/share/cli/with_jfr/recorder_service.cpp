@@ -127,7 +127,8 @@ bool RecorderService::on_root_end(const os::ProgramEnd& end, const std::function
   jfr::FlightRecorder& recorder = manager_.recorder();
   const std::string how = recorder.on_root_end(end, reap);
   is_parent_ = false;
-  const bool saved = finish_or_go_on(how, end.exit_status.has_value(), recorder.processes_running() == 0);
+  const bool orderly = end.exit_status || end.called_exit;
+  const bool saved = finish_or_go_on(how, orderly, recorder.processes_running() == 0);
   if (!finished_) {
     recorder.release_root();
     recorder.tree().promote_oldest();

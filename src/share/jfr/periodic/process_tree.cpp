@@ -103,9 +103,9 @@ os::ResidentSet ProcessTree::read_resident_set() {
   return {size, peak_resident_};
 }
 
-void ProcessTree::announce_exit(const RecordedProcess& process, int status) {
+void ProcessTree::announce_exit(const RecordedProcess& process, std::optional<int> status) {
   expect_children_of(process);
-  if (is_root(process)) root_end_ = os::ProgramEnd{status};
+  if (is_root(process)) root_end_ = os::ProgramEnd{.exit_status = status, .called_exit = true};
 }
 
 RecordedThread& ProcessTree::thread(RecordedProcess& process, ThreadId id) {

@@ -108,7 +108,7 @@ class ProcessTree {
   // Set once the root has ended or has said that it is about to.
   const std::optional<os::ProgramEnd>& root_end() const { return root_end_; }
   // The process is in exit(), and may wait to be released.
-  void announce_exit(const RecordedProcess& process, int status);
+  void announce_exit(const RecordedProcess& process, std::optional<int> status);
   // The process is about to fork.
   static void announce_child(RecordedProcess& process, Nanos time);
   // In the past unless a child of an ended or exiting process is still to be heard from.

@@ -99,7 +99,9 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, const SampleSink& 
       });
     case RecordKind::exit:
       return with_record<ExitRecord>(bytes, [&](const auto& record, ByteSpan) {
-        sink.tree.announce_exit(*process, static_cast<uint8_t>(record.status));
+        std::optional<int> status;
+        if (record.status != ExitRecord::kUnknownStatus) status = static_cast<uint8_t>(record.status);
+        sink.tree.announce_exit(*process, status);
         return true;
       });
     case RecordKind::module:
