@@ -25,6 +25,9 @@ class Unit:
     compiler: str
     options: list[str]
 
+    def is_for_zig(self) -> bool:
+        return Path(self.compiler).name.startswith("zig-")
+
 
 def units_of(build: Path) -> Iterator[Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -42,12 +45,12 @@ def target_options(compiler: str) -> list[str]:
     triple = re.findall(r"^Target: (\S+)", probe, re.MULTILINE)[0]
     directories = re.findall(r"^ (/\S+)$", probe[probe.index("#include <...>") :], re.MULTILINE)
     # The compiler's own headers suit only that compiler.
-    usable = [x for x in directories if not re.search(r"/\d+(-posix)?/include(-fixed)?$|/zig/include$", x)]
+    usable = [x for x in directories if not re.search(r"/\d+(-posix)?/include(-fixed)?$", x)]
     return [f"--target={triple}", "-nostdlibinc", *(f"-idirafter{directory}" for directory in usable)]
 
 
-def plan(builds: list[Path]) -> tuple[list[list[str]], list[Path]]:
-    """The arguments of each run, and the files that no build has."""
+def plan(builds: list[Path]) -> tuple[list[list[str]], dict[str, set[Path]]]:
+    """The arguments of each run, and by their reason the files that are not checked."""
     own = (file for top in ("src", "test", "doc") for file in (ROOT / top).rglob("*"))
     left = {file for file in own if file.suffix in (".c", ".cpp")}
     runs = []
@@ -61,11 +64,16 @@ def plan(builds: list[Path]) -> tuple[list[list[str]], list[Path]]:
     for file in sorted(file for file in left if file.is_relative_to(ROOT / "src/share")):
         runs.append([str(file), "--", *widest.options])
         left.remove(file)
-    for unit in (unit for build in builds[1:] for unit in units_of(build)):
+    ported = [unit for build in builds[1:] for unit in units_of(build)]
+    for unit in (unit for unit in ported if not unit.is_for_zig()):
         for file in sorted(left & set(unit.sources)):
             runs.append([str(file), "--", *unit.options, *target_options(unit.compiler)])
             left.remove(file)
-    return runs, sorted(left)
+    for_zig = left & {source for unit in ported for source in unit.sources}
+    return runs, {
+        "zig's C++ library is too new for clang-tidy 14": for_zig,
+        "`make test-ports` has not configured them": left - for_zig,
+    }
 
 
 def check(arguments: list[str]) -> bool:
@@ -80,9 +88,9 @@ def main(jobs: str, *builds: str) -> int:
     runs, unchecked = plan([Path(build) for build in builds])
     with ThreadPoolExecutor(int(jobs)) as pool:
         passed = all(list(pool.map(check, runs)))
-    if unchecked:
-        directories = sorted({str(file.parent.relative_to(ROOT)) for file in unchecked})
-        print(f"Not checked, since `make test-ports` has not configured them: {' '.join(directories)}")
+    for reason, files in unchecked.items():
+        if directories := sorted({str(file.parent.relative_to(ROOT)) for file in files}):
+            print(f"Not checked, since {reason}: {' '.join(directories)}")
     return 0 if passed else 1
 
 
