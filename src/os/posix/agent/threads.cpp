@@ -93,6 +93,10 @@ void adopt_calling_thread(Thread& thread) {
   begin_sampling(thread);
 }
 
+// Before 1.2.4, musl ends an asynchronously cancelled thread with its stack aligned as it happened to be.
+#if __has_attribute(force_align_arg_pointer)
+[[gnu::force_align_arg_pointer]]
+#endif
 void on_thread_end(void* value) {
   auto& thread = *static_cast<Thread*>(value);
   // Wait for the last round, so that the program's own destructors are sampled.
