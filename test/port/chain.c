@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 #if __has_attribute(noipa)
@@ -19,11 +19,8 @@
 static double g_seconds;
 static volatile unsigned g_sink;
 
-static inline __attribute__((always_inline)) double now(void) {
-  struct timeval time;
-  gettimeofday(&time, NULL);
-  return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
+// CPU time where the system has it, so that a busy machine gives as many samples.
+static inline __attribute__((always_inline)) double now(void) { return (double)clock() / CLOCKS_PER_SEC; }
 
 FRAME unsigned leaf(unsigned value) {
   for (int i = 0; i < 40; i++) {

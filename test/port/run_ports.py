@@ -22,6 +22,7 @@ from make.target import Target  # noqa: E402
 from port_under_test import Port  # noqa: E402
 
 _LINKS_ONLY = "links only"
+_NO_JDK = "no JDK is here to read the recordings. Run ./configure --install-packages=test"
 _STUBS = Target("stub", "stub")
 _MANUAL = ROOT / "doc" / "platforms.md"
 
@@ -140,9 +141,7 @@ def main() -> int:
     # One at a time, as the package manager wants it.
     for report in reports:
         _configure(report, options.install_packages)
-    jdk = find_jdk(17) or find_jdk(25)
-    if jdk is None:
-        parser.error("no JDK is here to read the recordings. Run ./configure --install-packages=test")
+    jdk: Path = find_jdk(17) or find_jdk(25) or parser.error(_NO_JDK)
     native = options.native_nfr.resolve() if options.native_nfr and options.native_nfr.exists() else None
     with ThreadPoolExecutor(options.jobs) as pool:
         jobs = max(1, options.jobs // len(reports))

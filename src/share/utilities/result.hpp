@@ -1,8 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
-#include <variant>
 
 namespace nfr {
 
@@ -19,28 +19,31 @@ struct Error {
 inline constexpr struct NotImplemented {
 } FUNCTIONALITY_NOT_IMPLEMENTED;
 
+// Not a std::variant, which takes several times as long to compile, and there are many kinds of Result.
 template <typename T>
 class [[nodiscard]] Result {
  public:
-  Result() = default;
+  Result() : value_(std::in_place) {}
   template <typename From, typename = std::enable_if_t<std::is_convertible_v<From, T>>>
-  Result(From&& value) : state_(std::in_place_index<0>, std::forward<From>(value)) {}
-  Result(Error error) : state_(std::move(error)) {}
-  Result(NotImplemented) : state_(Error{"not implemented on this platform", true}) {}
+  Result(From&& value) : value_(std::in_place, std::forward<From>(value)) {}
+  Result(Error error) : error_(std::move(error)) {}
+  Result(NotImplemented) : error_{"not implemented on this platform", true} {}
 
-  explicit operator bool() const { return state_.index() == 0; }
-  T& operator*() { return *std::get_if<0>(&state_); }
-  const T& operator*() const { return *std::get_if<0>(&state_); }
-  T* operator->() { return &**this; }
-  const T* operator->() const { return &**this; }
+  explicit operator bool() const { return value_.has_value(); }
+  T& operator*() { return *value_; }
+  const T& operator*() const { return *value_; }
+  T* operator->() { return &*value_; }
+  const T* operator->() const { return &*value_; }
   T value_or(T fallback) const { return *this ? **this : std::move(fallback); }
-  const Error& error() const { return *std::get_if<1>(&state_); }
+  const Error& error() const { return error_; }
 
  private:
-  std::variant<T, Error> state_;
+  std::optional<T> value_;
+  Error error_;
 };
 
+struct Success {};
 // `return {};` is success.
-using Status = Result<std::monostate>;
+using Status = Result<Success>;
 
 }  // namespace nfr
