@@ -60,7 +60,7 @@ TEST_F(Walking, RulesFollowTheInstructions) {
   EXPECT_EQ(rule_at("by_stack").kind, Rule::Kind::from_stack_pointer);
   EXPECT_EQ(rule_at("by_frame_return").kind, Rule::Kind::from_frame_pointer);
   EXPECT_EQ(rule_at("root").kind, Rule::Kind::root);
-  EXPECT_EQ(rule_at("by_rbx").kind, Rule::Kind::complex);
+  EXPECT_EQ(rule_at("by_rbx").kind, Rule::Kind::detailed);
   EXPECT_EQ(rule_at("by_expression").kind, Rule::Kind::complex);
   EXPECT_EQ(rule_at("endless").kind, Rule::Kind::none);
 }
