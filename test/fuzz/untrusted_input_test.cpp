@@ -8,6 +8,7 @@
 #include "support/go_program.hpp"
 #include "support/loaded_image.hpp"
 #include "support/modules.hpp"
+#include "support/pe_image.hpp"
 #include "support/port.hpp"
 #include "support/scratch_directory.hpp"
 #include "transport/ring_reader.hpp"
@@ -86,6 +87,30 @@ TEST(Fuzz, RandomRegistersAndStacksOverRealModules) {
   }
   Walker walker;
   for_each_seed(15000, [&](Random& random) { walk_random_stack(walker, map, code, random); });
+}
+
+TEST(Fuzz, DamagedPeFiles) {
+  SKIP_ON_STUBS("has no registers to unwind with");
+  if (!kReadsPeFiles) GTEST_SKIP() << "this build has another word size or byte order";
+  const PeSpecimen specimen;
+  std::vector<Address> code;
+  for (Address address = specimen.leaf; address < specimen.hidden + 16; address++)
+    code.push_back(kBias + address);
+  Walker walker;
+  for_each_seed(5000, [&](Random& random) {
+    std::vector<uint8_t> bytes = specimen.bytes;
+    for (uint64_t hits = random.below(24); hits > 0; hits--) damage_bytes(bytes, random);
+    if (random.one_in(16)) bytes.resize(1 + random.below(bytes.size()));
+    const std::shared_ptr<const Module> module = pe_module(bytes, random.next());
+    for (int i = 0; i < 24; i++)
+      EXPECT_EQ(module->describe(code[random.below(code.size())] - kBias).size(), 1U);
+    if (module->pe() != nullptr) {
+      EXPECT_TRUE(module->pe()->has_head(bytes));
+    }
+    ModuleMap map;
+    map.add({module, kBias});
+    walk_random_stack(walker, map, code, random);
+  });
 }
 
 struct Region {

@@ -14,6 +14,9 @@ class ElfFile {
  public:
   // Has no segments and no sections unless `bytes` is an ELF file of this word size and byte order.
   explicit ElfFile(ByteSpan bytes);
+  // For a file of another format: only where its bytes are loaded.
+  ElfFile(ByteSpan bytes, std::vector<elf::Segment> segments)
+      : bytes_(bytes), segments_(std::move(segments)) {}
 
   static bool has_magic(ByteSpan bytes) { return as_text(bytes).starts_with("\177ELF"); }
 

@@ -4,6 +4,7 @@
 
 #include "symbols/debug_file.hpp"
 #include "symbols/debug_info.hpp"
+#include "symbols/pe_symbols.hpp"
 #include "symbols/symbol_table.hpp"
 #include "utilities/text.hpp"
 
@@ -30,11 +31,13 @@ struct Module::Names {
         symbols({&module.elf_, &debug_elf}),
         debug_info(DebugInfo::open(debug_file ? debug_elf : module.elf_)) {
     if (debug_file) debug_file->release_memory();
+    if (module.pe_) pe_symbols.emplace(*module.pe_);
   }
 
   std::unique_ptr<os::MappedFile> debug_file;
   ElfFile debug_elf;
   SymbolTable symbols;
+  std::optional<PeSymbols> pe_symbols;
   std::unique_ptr<DebugInfo> debug_info;
 };
 
@@ -45,7 +48,8 @@ Module::Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> fi
       name_(base_name(path_)),
       debug_directories_(std::move(debug_directories)),
       file_(std::move(file)),
-      elf_(file_->bytes()),
+      pe_(PeFile::parse(file_->bytes())),
+      elf_(pe_ ? pe_->layout() : ElfFile(file_->bytes())),
       frame_table_(elf_),
       go_table_(elf_) {}
 
@@ -53,6 +57,10 @@ Module::~Module() = default;
 
 std::vector<SourceFrame> Module::describe(Address address) const {
   if (!names_) names_ = std::make_unique<Names>(*this);
+  if (names_->pe_symbols) {
+    const auto [start, symbol] = names_->pe_symbols->find(address);
+    return {{symbol.empty() ? FunctionName{fmt::format("{}+{:#x}", name_, start)} : demangle(symbol)}};
+  }
   if (const auto function = go_table_.find(address); function && !function->name.empty())
     return describe_go(*function, address);
   const std::optional<FrameEntry> entry = frame_table_.find(address);

@@ -8,6 +8,7 @@
 #include "symbols/demangle.hpp"
 #include "symbols/frame_table.hpp"
 #include "symbols/go_table.hpp"
+#include "symbols/pe_file.hpp"
 
 namespace nfr {
 
@@ -30,7 +31,10 @@ class Module {
   uint64_t id() const { return id_; }
   const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
+  // Of a PE file, just the layout.
   const ElfFile& elf() const { return elf_; }
+  // Null for an ELF file.
+  const PeFile* pe() const { return pe_ ? &*pe_ : nullptr; }
   const FrameTable& frame_table() const { return frame_table_; }
   const GoTable& go_table() const { return go_table_; }
 
@@ -51,6 +55,7 @@ class Module {
   std::string name_;
   std::vector<std::string> debug_directories_;
   std::unique_ptr<os::MappedFile> file_;
+  std::optional<PeFile> pe_;
   ElfFile elf_;
   FrameTable frame_table_;
   GoTable go_table_;

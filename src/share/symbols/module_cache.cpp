@@ -43,6 +43,9 @@ std::shared_ptr<const Module> ModuleCache::find(ProcessId process, const ModuleC
 
 std::optional<MappedModule> ModuleCache::find(ProcessId process, const os::CodeMapping& mapping) {
   const std::shared_ptr<Module> module = open(process, mapping);
+  // Windows maps an image as a whole.
+  if (module && module->pe() != nullptr && mapping.file_offset == 0)
+    return MappedModule(module, mapping.start);
   const auto bias = module ? module->elf().bias_of_mapping(mapping.start, mapping.file_offset) : std::nullopt;
   if (!bias) return std::nullopt;
   MappedModule mapped(module, *bias);
@@ -58,6 +61,7 @@ std::optional<bool> ModuleCache::compare_head(const Module& module, ProcessId pr
   uint8_t buffer[kHeadSize];
   const ByteSpan head(buffer, os::read_memory(process, thread, header, buffer));
   if (head.empty()) return std::nullopt;
+  if (const PeFile* pe = module.pe()) return pe->has_head(head);
   const ElfFile& file = module.elf();
   if (const ByteSpan id = ElfFile(head).build_id(); !id.empty())
     return std::ranges::equal(id, file.build_id());

@@ -1,6 +1,7 @@
 #include "unwind/walker.hpp"
 
 #include "unwind/go_rule.hpp"
+#include "unwind/pe_rule.hpp"
 
 namespace nfr {
 namespace {
@@ -77,6 +78,8 @@ Rule Walker::rule_at(const MappedModule& mapped, Address pc) {
   const Address address = pc - mapped.bias;
   const std::pair<uint64_t, uint64_t> key(mapped.module->id(), address);
   if (const auto known = rules_.find(key); known != rules_.end()) return known->second;
+  // Not kept, since it depends on whether the frame is the top one.
+  if (const PeFile* pe = mapped.module->pe()) return compile_pe_rule(*pe, address, pc == sample_->top.pc);
   return rules_[key] = find_rule(*mapped.module, address);
 }
 

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "symbols/elf_file.hpp"
+
+namespace nfr {
+
+// An entry of .pdata: a function, or a part of one.
+struct PeFunction {
+  uint32_t start = 0;
+  uint32_t end = 0;
+  uint32_t unwind_info = 0;
+};
+
+// The record in .xdata that tells what a prologue does.
+struct PeUnwindInfo {
+  uint8_t version = 0;
+  uint8_t prologue_size = 0;
+  // In the numbering of x86's instructions.
+  uint8_t frame_register = 0;
+  // How far above the stack pointer the frame register is set.
+  int32_t frame_offset = 0;
+  // Two bytes a slot; the last step of the prologue comes first.
+  ByteSpan steps;
+  // The part whose whole prologue has run before this one's.
+  std::optional<PeFunction> parent;
+};
+
+// A view of a Windows program or library for x86_64, which may be cut short or damaged: what is out of bounds
+// reads as absent. Addresses count from the start of the image.
+class PeFile {
+ public:
+  // No chain of parts is longer, unless it is a loop.
+  static constexpr int kLongestChain = 32;
+
+  // Empty unless `bytes` starts with the headers of such a file, and this build has its word size and byte
+  // order.
+  static std::optional<PeFile> parse(ByteSpan bytes);
+
+  // The headers and then each section, as loaded segments. It has nothing else of an ELF file.
+  const ElfFile& layout() const { return layout_; }
+
+  // Whether `head`, the start of a loaded image, is this file's. The loader rewrites some fields.
+  bool has_head(ByteSpan head) const;
+
+  // The last entry that starts at or before `address`. A function that leaves the stack alone needs none.
+  std::optional<PeFunction> function_before(Address address) const;
+  std::optional<PeFunction> function_at(Address address) const;
+  std::optional<PeUnwindInfo> unwind_info(const PeFunction& function) const;
+  // The part with the function's entry point.
+  PeFunction first_part(PeFunction function) const;
+
+  // The directory of exports: its address and size.
+  std::pair<uint32_t, uint32_t> exports() const { return exports_; }
+  // The COFF symbols, which GNU tools leave in the file, and their long names.
+  ByteSpan symbols() const { return symbols_; }
+  ByteSpan symbol_names() const { return symbol_names_; }
+
+  static constexpr size_t kSymbolSize = 18;
+
+ private:
+  explicit PeFile(ElfFile layout) : layout_(std::move(layout)) {}
+
+  ElfFile layout_;
+  // The COFF header, with the time of linking.
+  ByteSpan stamp_;
+  ByteSpan section_table_;
+  ByteSpan functions_;
+  std::pair<uint32_t, uint32_t> exports_;
+  ByteSpan symbols_;
+  ByteSpan symbol_names_;
+};
+
+}  // namespace nfr
