@@ -28,6 +28,8 @@ class Platform:
     zig: str = ""
     debian: str = ""
     runner: list[str] = field(default_factory=list)
+    before_runs: list[list[str]] = field(default_factory=list)
+    after_runs: list[list[str]] = field(default_factory=list)
     packages: list[str] = field(default_factory=list)
     directories: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)

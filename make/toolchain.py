@@ -1,9 +1,13 @@
 """The compiler for a platform, and how its programs are run here."""
 
+import contextlib
 import shlex
 import shutil
+import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 
 from make import conda_tools, sysroot
 from make.errors import ConfigureError
@@ -30,7 +34,29 @@ def runner(platform: Platform) -> list[str]:
     if not is_cross(platform):
         return []
     libraries = ":".join(map(str, sysroot.library_directories(platform)))
-    return [word.format(triple=platform.triple, libraries=libraries) for word in platform.runner]
+    names = {"triple": platform.triple, "libraries": libraries, "tools": conda_tools.tools_directory()}
+    return [word.format(**names) for word in platform.runner]
+
+
+def _run_quietly(platform: Platform, commands: list[list[str]]) -> None:
+    for command in commands:
+        words = []
+        for word in command:
+            is_runner = word == "{runner}"
+            words += runner(platform) if is_runner else [word.format(tools=conda_tools.tools_directory())]
+        # A server that it leaves behind must not hold our streams. A failure shows in the runs themselves.
+        with contextlib.suppress(OSError):
+            subprocess.run(words, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, check=False)
+
+
+@contextlib.contextmanager
+def runner_ready(platform: Platform) -> Iterator[None]:
+    """Starts what the runner needs beside it, and ends that afterwards."""
+    try:
+        _run_quietly(platform, platform.before_runs if is_cross(platform) else [])
+        yield
+    finally:
+        _run_quietly(platform, platform.after_runs if is_cross(platform) else [])
 
 
 @dataclass(frozen=True)

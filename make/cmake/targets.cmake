@@ -1,7 +1,8 @@
 # One library a directory of src/share, each naming what it may use, and the nfr program.
 
 # With --unity all that lies above the port is one file, so the standard templates are compiled only once.
-if(NFR_UNITY)
+# For Windows that makes too many sections: the assembler refuses them, or ar takes many minutes.
+if(NFR_UNITY AND NOT WIN32)
   add_library(nfr_shared STATIC)
   nfr_allow_unity(nfr_shared)
   target_link_libraries(nfr_shared PUBLIC nfr_runtime)
@@ -12,7 +13,7 @@ function(nfr_library name)
   list(TRANSFORM arg_IN PREPEND share/)
   nfr_pick_sources(sources ${arg_IN})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NFR_UNITY AND NOT name MATCHES "utilities|runtime")
+  if(TARGET nfr_shared AND NOT name MATCHES "utilities|runtime")
     list(FILTER arg_USES INCLUDE REGEX "^nfr_uses_")
     target_sources(nfr_shared PRIVATE ${sources} ${arg_SOURCES})
     target_link_libraries(nfr_shared PUBLIC ${arg_USES})

@@ -93,7 +93,7 @@ def _build_and_test(report: Report, jobs: int, jdk: Path, native_nfr: Path | Non
                 _LINKS_ONLY if name in [*platform.claims, "recording"] else NOT_IMPLEMENTED
             )
     elif is_built:
-        with tempfile.TemporaryDirectory(prefix="nfr-port-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="nfr-port-") as scratch, toolchain.runner_ready(platform):
             port = Port(_directory(platform), toolchain.runner(platform), Path(scratch), jdk, native_nfr)
             report.outcomes = real_kernel.suite(port, platform).run()
     _hold_to_claims(report)

@@ -7,6 +7,7 @@
 #include "cli/output.hpp"
 #include "cli/recorder_commands.hpp"
 #include "runtime/background.hpp"
+#include "runtime/entry.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
@@ -72,5 +73,7 @@ int run(std::span<const std::string> words) {
 
 int main(int argc, char** argv) {
   nfr::os::reserve_standard_streams();
-  return nfr::cli::run(std::vector<std::string>(argv + (argc > 0 ? 1 : 0), argv + argc));
+  const std::vector<std::string> words = nfr::os::own_arguments(argc, argv);
+  if (const std::optional<int> status = nfr::os::run_as_helper(words)) return *status;
+  return nfr::cli::run(words);
 }

@@ -47,6 +47,9 @@ class RecordCommand : public Command {
           kUsage));
     }
     if (const Status parsed = parse_options(); !parsed) return wrong_usage(parsed.error().message);
+    if (request_.settings.wall_period() != 0 &&
+        os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented)
+      return fail("--wall is not implemented on this platform");
     if (process_.empty()) return record_launch(request_, program_);
     const Result<ProcessId> process = parse_process_id(process_);
     return process ? record_attach(request_, *process) : wrong_usage(about("--pid", process.error()).message);

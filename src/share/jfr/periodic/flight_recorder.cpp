@@ -2,6 +2,7 @@
 
 #include "jfr/metadata/types.hpp"
 #include "jfr/periodic/sampling/wall_sampler.hpp"
+#include "runtime/access.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -128,6 +129,8 @@ void FlightRecorder::release_root() {
 
 void FlightRecorder::set_wall_period(Nanos period) {
   if (period == (wall_ != nullptr ? wall_->period() : 0)) return;
+  // Such a port cannot tell a thread that waits from one that lacks a processor.
+  if (os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented) return;
   samples_.set_observer(nullptr);
   wall_ = period != 0 ? std::make_unique<WallSampler>(writer_, sink(), period) : nullptr;
   if (wall_ != nullptr) samples_.set_observer(std::bind_front(&WallSampler::on_cpu_sample, wall_.get()));

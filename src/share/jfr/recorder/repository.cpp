@@ -35,7 +35,8 @@ Result<std::string> StoredChunk::read() const {
 Repository::~Repository() {
   if (preserved_) return;
   // A start that failed has left its chunk open.
-  if (file_) remove_quietly(path_);
+  // Some systems delete a file, and so its directory, only once it is closed.
+  if (std::exchange(file_, std::nullopt)) remove_quietly(path_);
   abandon();
   for (const std::string& directory : earlier_directories_) remove_quietly(directory);
 }

@@ -1,0 +1,29 @@
+#include "runtime/wait.hpp"
+
+#include <algorithm>
+
+#include "runtime/clock.hpp"
+#include "windows/system.hpp"
+
+namespace nfr::os {
+
+// The handles are processes and events that are reset by hand, so asking does not change them.
+void WaitSet::wait() {
+  constexpr Nanos kPollPeriod = 20 * kMillisecond;
+  HANDLE handles[MAXIMUM_WAIT_OBJECTS];
+  const size_t count = std::min(entries_.size(), std::size(handles));
+  for (size_t i = 0; i < count; i++) handles[i] = reinterpret_cast<HANDLE>(entries_[i].handle);
+  const DWORD timeout =
+      to_timeout(std::min(deadline_ - monotonic_time(), count < entries_.size() ? kPollPeriod : kForever));
+  if (count == 0) {
+    Sleep(timeout);
+  } else if (WaitForMultipleObjects(static_cast<DWORD>(count), handles, FALSE, timeout) == WAIT_TIMEOUT &&
+             count == entries_.size()) {
+    for (Entry& entry : entries_) entry.ready = false;
+    return;
+  }
+  for (Entry& entry : entries_)
+    entry.ready = WaitForSingleObject(reinterpret_cast<HANDLE>(entry.handle), 0) == WAIT_OBJECT_0;
+}
+
+}  // namespace nfr::os
