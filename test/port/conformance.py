@@ -152,13 +152,13 @@ class Suite:
         self._require(source, source)
         port = self._port
         options = ["--source", source, "-i", "2ms"]
-        port.run(port.nfr("record", *options, "-o", "launched.jfr", "--", port.launchable("chain"), 0.8))
+        port.run(port.nfr("record", *options, "-o", "launched.jfr", "--", port.launchable("chain"), 1.3))
         launched = judge_chain(port.samples("launched.jfr"))
         if source == "agent":
             return launched
         with port.started([*port.program("chain"), "30"]) as target:
             port.run(
-                port.nfr("record", *options, "-o", "attached.jfr", "-d", "1500ms", "-p", self._id_of(target))
+                port.nfr("record", *options, "-o", "attached.jfr", "-d", "2500ms", "-p", self._id_of(target))
             )
             expect(target.poll() is None, f"the process has ended with {target.returncode}")
         return f"launched, {launched}; attached, {judge_chain(port.samples('attached.jfr'))}"

@@ -156,6 +156,13 @@ void ProcessFollower::find_children(ProcessTree& tree, Changes& changes) {
       parents.push_back(child->second);
     }
   }
+  // A parent that was new may have ended just now. Its child is then found as an orphan next time.
+  for (const auto& [parent, child] : children) {
+    const auto is_parent = [id = parent](const auto& entry) { return entry.second == id; };
+    if (is_first || tree.find(child) != nullptr || std::ranges::none_of(children, is_parent)) continue;
+    std::erase(searched_, child);
+    creations_at_search_ = 0;
+  }
 }
 
 }  // namespace nfr::jfr
