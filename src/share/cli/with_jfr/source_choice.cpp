@@ -53,8 +53,7 @@ Status check_source_name(const std::string& name) {
 
 os::Access access_to_source(std::string_view name, std::optional<ProcessId> process) {
   if (name == "proc") return os::inspection_access(process);
-  os::Access access =
-      name == "kernel" ? os::kernel_sampler_access(process) : os::suspension_access(process);
+  os::Access access = name == "kernel" ? os::kernel_sampler_access(process) : os::suspension_access(process);
   if (access.is_usable() && process && !os::has_native_word_size(*process)) {
     return {os::Access::Level::denied, "it is built for another word size",
             "Use a build of nfr for that word size."};
