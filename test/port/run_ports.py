@@ -14,7 +14,7 @@ sys.path.insert(0, str(ROOT))
 
 import real_kernel  # noqa: E402
 from conformance import CAPABILITIES, FAILED, NOT_IMPLEMENTED, NOT_RUN, PASSED, Outcome  # noqa: E402
-from make import toolchain  # noqa: E402
+from make import debian_packages, toolchain  # noqa: E402
 from make.conda_tools import find_jdk  # noqa: E402
 from make.errors import ConfigureError  # noqa: E402
 from make.platforms import Platform, read_table  # noqa: E402
@@ -138,14 +138,19 @@ def main() -> int:
                 Target.parse(word) or parser.error(f"'{word}' is not OS-CPU, such as linux-aarch64")
             )
     reports = [Report(table.platform(target)) for target in targets]
-    # One at a time, as the package manager wants it.
-    for report in reports:
-        _configure(report, options.install_packages)
+    if options.install_packages and not (find_jdk(17) or find_jdk(25)):
+        debian_packages.install("build", ["openjdk-17-jdk-headless"])
     jdk: Path = find_jdk(17) or find_jdk(25) or parser.error(_NO_JDK)
     native = options.native_nfr.resolve() if options.native_nfr and options.native_nfr.exists() else None
+    jobs = max(1, options.jobs // len(reports))
     with ThreadPoolExecutor(options.jobs) as pool:
-        jobs = max(1, options.jobs // len(reports))
-        list(pool.map(lambda report: _build_and_test(report, jobs, jdk, native), reports))
+        runs = []
+        # One at a time, as the package manager wants it, while the earlier ones are being built.
+        for report in reports:
+            _configure(report, options.install_packages)
+            runs.append(pool.submit(_build_and_test, report, jobs, jdk, native))
+        for run in runs:
+            run.result()
     _print_matrix(reports)
     return 1 if any(report.problems for report in reports) else 0
 
