@@ -66,7 +66,7 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
     add("--sanitize", metavar="LIST", type=_sanitizers, help=f"any of {','.join(_SANITIZERS)}")
     add("--werror", action="store_true", help="treat warnings as errors; always on when CI=true")
     add("--no-optimize", action="store_true", help="compile faster, for a slower nfr")
-    add("--unity", action="store_true", help="compile each library as one file: quick to build once")
+    add("--unity", action="store_true", help="compile each library as one file; always on when CI=true")
     add("--no-default", action="store_true", help="leave a plain `make` with the build that it has")
     add(
         "--install-packages",
@@ -80,15 +80,16 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
         features = parse_requests(",".join(given.with_features), table)
     except ValueError as error:
         parser.error(f"--with-features: {error}")
+    in_ci = os.environ.get("CI") == "true"
     return Options(
         prefix=given.prefix,
         target=given.target,
         build_directory=given.build_dir or root / "build" / str(given.target),
         features=features,
         sanitizers=given.sanitize or "",
-        werror=given.werror or os.environ.get("CI") == "true",
+        werror=given.werror or in_ci,
         optimize=not given.no_optimize,
-        unity=given.unity,
+        unity=given.unity or in_ci,
         make_default=not given.no_default,
         install_packages=given.install_packages,
     )

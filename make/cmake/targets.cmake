@@ -1,8 +1,9 @@
 # One library a directory of src/share, each naming what it may use, and the nfr program.
 
-# With --unity all that lies above the port is one file, so the standard templates are compiled only once.
-# For Windows that makes too many sections: the assembler refuses them, or ar takes many minutes.
-if(NFR_UNITY AND NOT WIN32)
+# With --unity each library is one file. Unoptimised, all that lies above the port is, so that the standard
+# templates are compiled only once. But a sanitized build needs only some of the libraries, and for Windows one
+# file has too many sections: the assembler refuses them, or ar takes many minutes.
+if(NFR_UNITY AND NOT CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT NFR_SANITIZE AND NOT WIN32)
   add_library(nfr_shared STATIC)
   nfr_allow_unity(nfr_shared)
   target_link_libraries(nfr_shared PUBLIC nfr_runtime)

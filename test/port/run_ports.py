@@ -44,7 +44,10 @@ class Report:
 
 
 def _directory(platform: Platform) -> Path:
-    return ROOT / "build" / "ports" / str(platform.target)
+    """This machine's usual build serves if there is one."""
+    usual = ROOT / "build" / str(platform.target)
+    is_usual = platform.target == Target.this_machine() and (usual / "bin" / "nfr").exists()
+    return usual if is_usual else ROOT / "build" / "ports" / str(platform.target)
 
 
 def _step(report: Report, *command: object) -> bool:
@@ -58,6 +61,8 @@ def _step(report: Report, *command: object) -> bool:
 
 def _configure(report: Report, install: bool) -> None:
     target = report.platform.target
+    if _directory(report.platform).parent.name != "ports":
+        return
     options = [f"--target={target}", f"--build-dir={_directory(report.platform)}", "--no-default", "--werror"]
     options += ["--unity", "--no-optimize", *["--install-packages"] * install]
     _step(report, sys.executable, ROOT / "configure", *options)
