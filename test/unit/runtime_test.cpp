@@ -146,6 +146,7 @@ TEST(Port, Container) {
 
 // A real launch takes the caller's streams and signals, so the system tests cover it.
 TEST(Port, Launcher) {
+  SKIP_ON_STUBS("leaves finding and running a program to the shell, which the conformance suite tries");
   if (const auto shell = os::find_program("sh"); implemented(shell)) {
     EXPECT_THAT(*shell, testing::EndsWith("/sh"));
   }
