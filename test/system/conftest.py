@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,14 @@ import pytest
 from jdk_tool import Jdk
 from make.conda_tools import find_jdk
 from runners import Nfr, UnprivilegedNfr
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _default_signals() -> None:
+    """A background job, or nohup, ignores these, and every program that a test starts would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
