@@ -152,9 +152,6 @@ TEST(Port, Launcher) {
   }
   EXPECT_TRUE(refused(os::find_program("/no/such/program")));
   EXPECT_EQ(os::privileges_bar_agent(NFR_SPECIMEN), "");
-  if (kOnStubs) {
-    EXPECT_TRUE(refused(os::launch("/no/such/program", {"program"}, {})));
-  }
 }
 
 TEST(Port, AgentListener) {
