@@ -35,9 +35,10 @@ unit-test: configured
 	"$(BUILD)/test/nfr_unit_tests" --gtest_brief=1
 
 # TARGET names some of them, or is `runnable`. INSTALL=yes installs the compilers and emulators that are missing.
+# CLANG=yes builds as ./configure --clang does.
 test-ports:
 	"$(PYTHON)" test/port/run_ports.py --jobs $(JOBS) --native-nfr "$(BUILD)/bin/nfr" \
-	  $(if $(INSTALL),--install-packages) $(TARGET)
+	  $(if $(INSTALL),--install-packages) $(if $(CLANG),--clang) $(TARGET)
 
 bench: configured
 	$(build) --target nfr_benchmarks

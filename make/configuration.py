@@ -62,7 +62,11 @@ def _run_cmake(options: Options, platform: Platform, directories: list[str], cho
         "NFR_UNITY": "ON" if options.unity else "OFF",
     }
     if toolchain.is_cross(platform):
-        variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.write_toolchain_file(platform, options.build_directory)
+        variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.write_toolchain_file(
+            platform, options.build_directory, options.clang
+        )
+    elif options.clang:
+        variables["CMAKE_CXX_COMPILER"] = toolchain.find_clang()
     command = ["cmake", "-G", "Ninja", "--log-level=WARNING", "--no-warn-unused-cli"]
     command += ["-S", str(ROOT), "-B", str(options.build_directory)]
     run_step("configure the build", command + [f"-D{name}={value}" for name, value in variables.items()])

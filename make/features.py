@@ -39,7 +39,8 @@ def choose(
     for name, feature in table.features.items():
         asked = requests.get(name)
         unavailable = platform.lacks.get(name)
-        if name != "jfr" and not requests.get("jfr", "jfr" not in platform.off | platform.lacks):
+        needs_jfr = name != "jfr" and not feature.for_reading
+        if needs_jfr and not requests.get("jfr", "jfr" not in platform.off | platform.lacks):
             unavailable = "only jfr has a use for it"
         unavailable = unavailable or obstacle(feature)
         if asked and unavailable:

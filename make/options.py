@@ -23,6 +23,7 @@ class Options:
     werror: bool
     optimize: bool
     unity: bool
+    clang: bool
     make_default: bool
     install_packages: str | None
 
@@ -67,6 +68,9 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
     add("--werror", action="store_true", help="treat warnings as errors; always on when CI=true")
     add("--no-optimize", action="store_true", help="compile faster, for a slower nfr")
     add("--unity", action="store_true", help="compile each library as one file; always on when CI=true")
+    add(
+        "--clang", action="store_true", help="compile C++ with Clang where the target allows it; it is faster"
+    )
     add("--no-default", action="store_true", help="leave a plain `make` with the build that it has")
     add(
         "--install-packages",
@@ -90,6 +94,7 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
         werror=given.werror or in_ci,
         optimize=not given.no_optimize,
         unity=given.unity or in_ci,
+        clang=given.clang,
         make_default=not given.no_default,
         install_packages=given.install_packages,
     )

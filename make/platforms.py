@@ -17,6 +17,8 @@ class Feature:
     gives: str
     # Debian's, the -dev ones first.
     packages: list[str] = field(default_factory=list)
+    # So it is of use without jfr too.
+    for_reading: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Platform:
     flags: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     links_only: bool = False
+    needs_gcc: str = ""
     lacks: dict[str, str] = field(default_factory=dict)
     off: dict[str, str] = field(default_factory=dict)
     claims: list[str] = field(default_factory=list)

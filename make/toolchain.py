@@ -66,7 +66,14 @@ class _Tools:
     others: dict[str, str]
 
 
-def _find_gnu(platform: Platform) -> _Tools:
+def find_clang() -> str:
+    path = shutil.which("clang++")
+    if path is None:
+        raise ConfigureError("--clang needs clang++ on PATH. Run `./configure --install-packages=ci`.")
+    return path
+
+
+def _find_gnu(platform: Platform, clang: bool) -> _Tools:
     # Of mingw's two thread models, only one has std::thread.
     found = [
         shutil.which(f"{platform.triple}-{name}-posix") or shutil.which(f"{platform.triple}-{name}")
@@ -77,6 +84,9 @@ def _find_gnu(platform: Platform) -> _Tools:
             f"there is no toolchain for {platform.target}: {platform.triple}-g++ is not on PATH.\n"
             f"Run `./configure --target={platform.target} --install-packages`."
         )
+    if clang and not platform.needs_gcc:
+        # It finds GCC's headers and libraries by the triple.
+        return _Tools(found[0], find_clang(), {"CMAKE_CXX_COMPILER_TARGET": platform.triple})
     return _Tools(found[0], found[1], {})
 
 
@@ -106,10 +116,10 @@ def _write_if_changed(path: Path, text: str) -> None:
         path.write_text(text)
 
 
-def write_toolchain_file(platform: Platform, build_directory: Path) -> Path:
+def write_toolchain_file(platform: Platform, build_directory: Path, clang: bool) -> Path:
     directory = build_directory / "toolchain"
     directory.mkdir(parents=True, exist_ok=True)
-    tools = _wrap_zig(platform, directory) if platform.zig else _find_gnu(platform)
+    tools = _wrap_zig(platform, directory) if platform.zig else _find_gnu(platform, clang)
     variables = {
         "CMAKE_SYSTEM_NAME": _SYSTEM_NAMES.get(platform.target.os, "Generic"),
         "CMAKE_SYSTEM_PROCESSOR": platform.target.cpu,

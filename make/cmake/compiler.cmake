@@ -30,6 +30,10 @@ add_library(nfr_options INTERFACE)
 target_include_directories(nfr_options INTERFACE ${PROJECT_SOURCE_DIR}/src/share)
 target_compile_definitions(nfr_options INTERFACE NFR_VERSION="${PROJECT_VERSION}" NFR_TARGET="${NFR_TARGET}"
                                                  _FILE_OFFSET_BITS=64)
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Release")
+  # Checking the format strings is slow, and the optimised build does it.
+  target_compile_definitions(nfr_options INTERFACE FMT_CONSTEVAL=)
+endif()
 if(NFR_SANITIZE)
   target_compile_options(nfr_options INTERFACE $<$<CONFIG:Release>:-O1> -fsanitize=${NFR_SANITIZE}
                                                -fno-sanitize-recover=all)

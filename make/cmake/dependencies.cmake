@@ -47,6 +47,7 @@ nfr_feature(elfutils elfutils/libdw.h dw elf deflate)
 nfr_feature(libiberty libiberty/demangle.h iberty)
 nfr_feature(libunwind libunwind.h unwind-generic unwind)
 nfr_feature(pugixml pugixml.hpp pugixml)
+nfr_feature(zlib zlib.h z)
 
 if(libunwind IN_LIST NFR_FEATURES_ON)
   # libunwind.so also exports the C++ exception unwinder, and must not come before the compiler's own.

@@ -1,7 +1,7 @@
 """Runs clang-tidy on all C and C++ code: tidy.py JOBS BUILD_DIRECTORY...
 
-The first build must be this machine's, configured with --unity: reading the headers is most of the work, and
-is then done once a library. A port's code is checked with the commands of whichever further build has it.
+The first build must be this machine's. A port's code is checked with the commands of whichever further build has
+it. All must be configured with --unity: reading the headers is most of the work, and is then done once a library.
 """
 
 import json
@@ -10,9 +10,10 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,7 +21,6 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @dataclass(frozen=True)
 class Unit:
-    file: Path
     sources: list[Path]
     compiler: str
     options: list[str]
@@ -36,11 +36,13 @@ def units_of(build: Path) -> Iterator[Unit]:
         included = re.findall(r'#include "(.+)"', file.read_text()) if file.parent.name == "Unity" else [file]
         # Warnings that only GCC knows are no business of this check.
         kept = [word for word in options[: options.index("-o")] if not word.startswith("-W")]
-        yield Unit(file, [Path(source) for source in included], compiler, kept)
+        yield Unit([Path(source) for source in included], compiler, kept)
 
 
 def target_options(compiler: str) -> list[str]:
-    """What makes Clang see a cross compiler's target and system headers."""
+    """What makes Clang see a cross GCC's target and system headers."""
+    if Path(compiler).name == "clang++":
+        return []
     probe = subprocess.run([compiler, "-v", "-E", "-xc++", os.devnull], capture_output=True, text=True).stderr
     triple = re.findall(r"^Target: (\S+)", probe, re.MULTILINE)[0]
     directories = re.findall(r"^ (/\S+)$", probe[probe.index("#include <...>") :], re.MULTILINE)
@@ -49,26 +51,28 @@ def target_options(compiler: str) -> list[str]:
     return [f"--target={triple}", "-nostdlibinc", *(f"-idirafter{directory}" for directory in usable)]
 
 
-def plan(builds: list[Path]) -> tuple[list[list[str]], dict[str, set[Path]]]:
-    """The arguments of each run, and by their reason the files that are not checked."""
+def plan(builds: list[Path]) -> tuple[list[Unit], dict[str, set[Path]]]:
+    """The runs, which have each file once, and by their reason the files that are not checked."""
     own = (file for top in ("src", "test", "doc") for file in (ROOT / top).rglob("*"))
     left = {file for file in own if file.suffix in (".c", ".cpp")}
     runs = []
+
+    def add(unit: Unit, is_cross: bool = False) -> None:
+        if sources := [source for source in unit.sources if source in left]:
+            more = target_options(unit.compiler) if is_cross else []
+            runs.append(replace(unit, sources=sources, options=unit.options + more))
+            left.difference_update(sources)
+
     native = list(units_of(builds[0]))
     for unit in native:
-        if left & set(unit.sources):
-            runs.append([str(unit.file), "--", *unit.options])
-            left -= set(unit.sources)
+        add(unit)
     # Stubs and the code for features that are off are portable, and make do with the widest command.
-    widest = max((unit for unit in native if unit.file.suffix != ".c"), key=lambda unit: len(unit.options))
-    for file in sorted(file for file in left if file.is_relative_to(ROOT / "src/share")):
-        runs.append([str(file), "--", *widest.options])
-        left.remove(file)
+    widest = max((unit for unit in native if unit.sources[0].suffix != ".c"), key=lambda x: len(x.options))
+    add(replace(widest, sources=sorted(file for file in left if file.is_relative_to(ROOT / "src/share"))))
     ported = [unit for build in builds[1:] for unit in units_of(build)]
-    for unit in (unit for unit in ported if not unit.is_for_zig()):
-        for file in sorted(left & set(unit.sources)):
-            runs.append([str(file), "--", *unit.options, *target_options(unit.compiler)])
-            left.remove(file)
+    for unit in ported:
+        if not unit.is_for_zig():
+            add(unit, is_cross=True)
     for_zig = left & {source for unit in ported for source in unit.sources}
     return runs, {
         "zig's C++ library is too new for clang-tidy 14": for_zig,
@@ -76,9 +80,20 @@ def plan(builds: list[Path]) -> tuple[list[list[str]], dict[str, set[Path]]]:
     }
 
 
-def check(arguments: list[str]) -> bool:
-    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *arguments]
-    result = subprocess.run(command, capture_output=True, text=True)
+def check(unit: Unit) -> bool:
+    with tempfile.NamedTemporaryFile("w", suffix=unit.sources[0].suffix) as joined:
+        joined.writelines(f'#include "{source}"\n' for source in unit.sources)
+        joined.flush()
+        file = joined.name if len(unit.sources) > 1 else str(unit.sources[0])
+        command = [
+            "clang-tidy",
+            "--quiet",
+            f"--config-file={ROOT / '.clang-tidy'}",
+            file,
+            "--",
+            *unit.options,
+        ]
+        result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
     return result.returncode == 0
@@ -86,6 +101,7 @@ def check(arguments: list[str]) -> bool:
 
 def main(jobs: str, *builds: str) -> int:
     runs, unchecked = plan([Path(build) for build in builds])
+    runs.sort(key=lambda unit: len(unit.sources), reverse=True)
     with ThreadPoolExecutor(int(jobs)) as pool:
         passed = all(list(pool.map(check, runs)))
     for reason, files in unchecked.items():

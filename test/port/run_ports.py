@@ -59,12 +59,12 @@ def _step(report: Report, *command: object) -> bool:
     return result.returncode == 0
 
 
-def _configure(report: Report, install: bool) -> None:
+def _configure(report: Report, install: bool, clang: bool) -> None:
     target = report.platform.target
     if _directory(report.platform).parent.name != "ports":
         return
     options = [f"--target={target}", f"--build-dir={_directory(report.platform)}", "--no-default", "--werror"]
-    options += ["--unity", "--no-optimize", *["--install-packages"] * install]
+    options += ["--unity", "--no-optimize", *["--install-packages"] * install, *["--clang"] * clang]
     _step(report, sys.executable, ROOT / "configure", *options)
     if install:
         try:
@@ -126,6 +126,7 @@ def main() -> int:
         "targets", nargs="*", metavar="OS-CPU", help="default: all; `runnable` leaves out the rest"
     )
     parser.add_argument("--install-packages", action="store_true", help="install what each target needs")
+    parser.add_argument("--clang", action="store_true", help="as for configure")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument(
         "--native-nfr", type=Path, metavar="FILE", help="this machine's, to exchange files with"
@@ -152,7 +153,7 @@ def main() -> int:
         runs = []
         # One at a time, as the package manager wants it, while the earlier ones are being built.
         for report in reports:
-            _configure(report, options.install_packages)
+            _configure(report, options.install_packages, options.clang)
             runs.append(pool.submit(_build_and_test, report, jobs, jdk, native))
         for run in runs:
             run.result()

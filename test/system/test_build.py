@@ -172,7 +172,7 @@ def test_configure_says_what_is_on_and_off_and_why(checkout):
 def test_without_jfr_no_library_is_needed(checkout):
     checkout.lack("libunwind-dev", "libdw-dev", "libpugixml-dev")
     assert checkout.configure("--with-features=-jfr").returncode == 0
-    assert "-DNFR_FEATURES_ON= " in checkout.calls()
+    assert "-DNFR_FEATURES_ON=zlib " in checkout.calls()
 
 
 @pytest.mark.parametrize(

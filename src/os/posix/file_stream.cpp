@@ -31,6 +31,8 @@ bool truncate_stream(std::FILE* stream, uint64_t size) {
   return ftruncate(fileno(stream), static_cast<off_t>(size)) == 0;
 }
 
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
 bool stream_has_room(std::FILE* stream, uint64_t size) {
   const int file = fileno(stream);
   struct stat status {};

@@ -75,6 +75,8 @@ bool truncate_stream(std::FILE* stream, uint64_t size) {
          set_errno_from_last_error();
 }
 
+bool is_terminal(std::FILE* stream) { return _isatty(_fileno(stream)) != 0; }
+
 bool stream_has_room(std::FILE* stream, uint64_t size) {
   std::wstring path(kLongestPath, L'\0');
   path.resize(GetFinalPathNameByHandleW(handle_of_stream(stream), path.data(), kLongestPath, 0));

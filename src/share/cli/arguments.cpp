@@ -29,11 +29,7 @@ class Parser final : public Options {
 
   void repeated_option(std::string names, std::string value_name, std::vector<std::string>& target,
                        std::string help) override {
-    const auto append = [&target](const CLI::results_t& values) {
-      target.insert(target.end(), values.begin(), values.end());
-      return true;
-    };
-    remember(app_.add_option(std::move(names), CLI::callback_t(append), std::move(help)))
+    remember(app_.add_option(std::move(names), appending_to(target), std::move(help)))
         ->type_name(std::move(value_name))
         ->take_all();
   }
@@ -44,6 +40,15 @@ class Parser final : public Options {
 
   void positional(std::string name, std::string& target, std::string help) override {
     app_.add_option(std::move(name), target, std::move(help))->type_name("")->required();
+  }
+
+  void positionals(std::string name, std::vector<std::string>& target, std::string help,
+                   bool is_required) override {
+    app_.add_option(std::move(name), appending_to(target), std::move(help))
+        ->type_name("")
+        ->expected(1, CLI::detail::expected_max_vector_size)
+        ->take_all()
+        ->required(is_required);
   }
 
   void command_line(std::string name, std::vector<std::string>& target, std::string help) override {
@@ -72,6 +77,13 @@ class Parser final : public Options {
   }
 
  private:
+  static CLI::callback_t appending_to(std::vector<std::string>& target) {
+    return [&target](const CLI::results_t& values) {
+      target.insert(target.end(), values.begin(), values.end());
+      return true;
+    };
+  }
+
   CLI::Option* remember(CLI::Option* option) {
     for (const std::string& name : option->get_lnames()) long_names_.push_back("--" + name);
     return option;

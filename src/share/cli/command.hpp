@@ -25,6 +25,9 @@ class Options {
   virtual void flag(std::string names, bool& target, std::string help) = 0;
   // Required.
   virtual void positional(std::string name, std::string& target, std::string help) = 0;
+  // The words that follow those.
+  virtual void positionals(std::string name, std::vector<std::string>& target, std::string help,
+                           bool is_required) = 0;
   // Every word after `--`, or from the first word that is not an option, untouched. There may be none.
   // Excludes positional().
   virtual void command_line(std::string name, std::vector<std::string>& target, std::string help) = 0;
@@ -55,6 +58,10 @@ std::unique_ptr<Command> make_cmd_command();
 std::unique_ptr<Command> make_list_command();
 std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_assemble_command();
+std::unique_ptr<Command> make_disassemble_command();
+std::unique_ptr<Command> make_scrub_command();
+std::unique_ptr<Command> make_print_command();
+std::unique_ptr<Command> make_metadata_command();
 std::unique_ptr<Command> make_summary_command();
 std::unique_ptr<Command> make_view_command();
 std::unique_ptr<Command> make_export_command();

@@ -3,95 +3,139 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "cli/command.hpp"
-#include "runtime/file.hpp"
-#include "runtime/mapped_file.hpp"
+#include "cli/input_files.hpp"
+#include "cli/progress.hpp"
+#include "jfr/consumer/splitter.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::cli {
 namespace {
 
-using Input = std::unique_ptr<os::MappedFile>;
+// Each holds a chunk, and more would wait for the part of the work that goes in order.
+constexpr unsigned kMaxReadingThreads = 4;
 
-class StreamCopy final : public os::MappedFile {
+class ProgressSource final : public consumer::Source {
  public:
-  explicit StreamCopy(std::string content) : content_(std::move(content)) {}
-  ByteSpan bytes() const override { return as_bytes(content_); }
+  ProgressSource(consumer::Source& source, Progress& progress) : source_(source), progress_(progress) {}
+
+  Result<size_t> read(std::span<uint8_t> buffer) override {
+    Result<size_t> size = source_.read(buffer);
+    progress_.advance(size.value_or(0));
+    return size;
+  }
+  bool is_bounded() const override { return source_.is_bounded(); }
 
  private:
-  std::string content_;
+  consumer::Source& source_;
+  Progress& progress_;
 };
 
-Result<Input> read_stream(std::FILE* stream) {
-  std::string content;
-  std::string block(64 * kKilobyte, '\0');
-  // Stops early on what is no recording, since it may never end.
-  do {
-    content.append(block, 0, std::fread(block.data(), 1, block.size(), stream));
-    if (std::ferror(stream) != 0) return last_system_error();
-  } while (std::feof(stream) == 0 && consumer::check_format(as_bytes(content)));
-  return std::make_unique<StreamCopy>(std::move(content));
-}
-
-Result<Input> open_input(const std::string& path) {
-  if (path == "-") return read_stream(stdin);
-  std::error_code error;
-  const std::filesystem::file_status status = std::filesystem::status(path, error);
-  if (std::filesystem::is_directory(status)) return Error{"it is a directory. Name a .jfr file"};
-  if (!std::filesystem::is_other(status)) return os::map_file(path);
-  std::FILE* stream = os::open_stream(path.c_str(), "rb");
-  if (stream == nullptr) return last_system_error();
-  Result<Input> input = read_stream(stream);
-  std::fclose(stream);
-  return input;
-}
-
-std::string describe_damage(const std::string& name, const consumer::ReadOutcome& outcome) {
+std::string describe_damage(const std::vector<std::string>& files, const consumer::ReadOutcome& outcome,
+                            const std::vector<std::string>& refusals) {
   constexpr size_t kMaxListed = 5;
+  const std::string name = files.size() == 1 ? name_of_input(files[0]) : "the recording";
   std::string text = outcome.chunks_read == 0
                          ? fmt::format("no chunk of {} can be read.", name)
-                         : fmt::format("warning: part of {} is lost; the result covers its {}.", name,
-                                       count_of(outcome.chunks_read, "sound chunk"));
-  for (size_t i = 0; i < outcome.damage.size(); i++) {
-    if (i == kMaxListed)
-      return text + fmt::format("\nAnd {}.", count_of(outcome.damage.size() - i, "more place"));
-    const consumer::Damage& damage = outcome.damage[i];
-    text += fmt::format("\nLost {} at offset {}: {}.", count_of(damage.size, "byte"), damage.offset,
-                        damage.cause);
+                         : fmt::format("warning: part of {} is lost; the result covers the rest.", name);
+  for (const std::string& refusal : refusals) text += "\nLeft out " + refusal;
+  const size_t listed = std::min(outcome.damage.size(), kMaxListed);
+  for (const consumer::InputDamage& damage : std::span(outcome.damage).first(listed)) {
+    text += fmt::format("\n{} offset {}{}: {}.",
+                        damage.size > 0 ? "Lost " + count_of(damage.size, "byte") + " at" : "At",
+                        damage.offset, files.size() == 1 ? "" : " of " + damage.input, damage.cause);
   }
-  return text;
+  const uint64_t unlisted = outcome.damage.size() - listed + outcome.more_damage;
+  return unlisted == 0 ? text : text + fmt::format("\nAnd {}.", count_of(unlisted, "more place"));
+}
+
+void note_omissions(const consumer::ReadOutcome& outcome) {
+  if (outcome.unflushed_bytes > 0) {
+    note(fmt::format(
+        "a chunk was still being written. It is read up to its last flush, without the {} after that.",
+        count_of(outcome.unflushed_bytes, "byte")));
+  }
+  if (outcome.undeclared_events > 0) {
+    note(fmt::format("warning: {} left out, of types that the recording does not describe.",
+                     count_of(outcome.undeclared_events, "event")));
+  }
+}
+
+int read_files(const std::vector<std::string>& paths, const std::vector<std::string>& files,
+               const consumer::ChunkVisitor& visit, const std::function<int()>& finish,
+               const Output* streamed) {
+  std::vector<std::string> refusals;
+  consumer::ReadOutcome outcome;
+  {
+    uint64_t total = 0;
+    for (const std::string& file : files) total += size_of_input(file);
+    Progress progress(total, streamed == nullptr || !streamed->is_terminal());
+    consumer::RecordingReader reader(visit, std::min(std::thread::hardware_concurrency(), kMaxReadingThreads),
+                                     [streamed] { return streamed == nullptr || streamed->takes_more(); });
+    for (const std::string& file : files) {
+      const auto source = open_input(file);
+      Status read = source ? Status() : source.error();
+      if (source) {
+        ProgressSource watched(**source, progress);
+        read = reader.read(name_of_input(file), watched);
+      }
+      if (read) continue;
+      refusals.push_back(fmt::format("{}: {}.", name_of_input(file), read.error().message));
+      // One file of a repository is a loss. One that the user named is a mistake.
+      if (std::ranges::find(paths, file) != paths.end()) return fail("cannot read " + refusals.back());
+    }
+    outcome = reader.finish();
+  }
+  if (refusals.size() == files.size()) return fail("cannot read " + refusals.front());
+
+  const int status = outcome.chunks_read > 0 ? finish() : kDone;
+  // Last, so that a long result does not push them off the screen.
+  note_omissions(outcome);
+  if (outcome.damage.empty() && refusals.empty() && outcome.chunks_read > 0) return status;
+  note(describe_damage(files, outcome, refusals));
+  return status == kDone ? kDamagedInput : status;
 }
 
 }  // namespace
 
-int process_recording(const std::string& path, const consumer::ChunkVisitor& visit,
-                      const std::function<int()>& finish) {
-  const std::string name = path == "-" ? "standard input" : path;
-  const auto refuse = [&](const Error& error) {
-    return fail(fmt::format("cannot read {}: {}.", name, error.message));
-  };
-  const Result<Input> input = open_input(path);
-  if (!input) return refuse(input.error());
+int process_recordings(const std::vector<std::string>& paths, const consumer::ChunkVisitor& visit,
+                       const std::function<int()>& finish, const Output* streamed) {
+  const Result<std::vector<std::string>> files = list_inputs(paths);
+  if (!files) return fail(files.error().message);
+  try {
+    return read_files(paths, *files, visit, finish, streamed);
+  } catch (const std::bad_alloc&) {
+    return fail(
+        "there is not enough memory for this recording. Filters, or `nfr disassemble`, make it smaller.");
+  }
+}
 
-  constexpr uint64_t kReleaseEvery = 4 * kMegabyte;
-  uint64_t resident = 0;
-  const auto outcome = consumer::read_recording((*input)->bytes(), [&](const consumer::Chunk& chunk) {
-    Status used = visit(chunk);
-    resident += chunk.header().size;
-    if (resident >= kReleaseEvery) {
-      (*input)->release_memory();
-      resident = 0;
-    }
-    return used;
-  });
-  if (!outcome) return refuse(outcome.error());
+Status check_output(const std::string& output, const std::vector<std::string>& paths) {
+  if (output.empty()) return Error{"the output needs a file name."};
+  for (const std::string& file : list_inputs(paths).value_or({})) {
+    if (std::error_code ignored; output != "-" && std::filesystem::equivalent(file, output, ignored))
+      return Error{fmt::format("the output {} is the recording itself. Choose another name.", output)};
+  }
+  return {};
+}
 
-  const int status = outcome->chunks_read > 0 ? finish() : kDone;
-  if (outcome->damage.empty()) return status;
-  // Last, so that a long result does not push it off the screen.
-  note(describe_damage(name, *outcome));
-  return status == kDone ? kDamagedInput : status;
+Result<Nanos> end_of_recordings(const std::vector<std::string>& paths) {
+  Nanos end = 0;
+  consumer::Buffer buffer;
+  for (const std::string& file : list_inputs(paths).value_or({})) {
+    if (std::error_code ignored; file == "-" || std::filesystem::is_other(file, ignored))
+      return Error{fmt::format("the end of {} is not known before it has been read", name_of_input(file))};
+    // What cannot be read is reported when it is read in earnest.
+    const auto source = open_input(file);
+    if (!source) continue;
+    consumer::Splitter splitter(**source);
+    if (!splitter.start()) continue;
+    while (const std::optional<consumer::Piece> piece = splitter.next(buffer))
+      end = std::max(end, consumer::wrapping_add(piece->header.start_since_epoch, piece->header.duration));
+  }
+  return end;
 }
 
 }  // namespace nfr::cli

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "cli/output.hpp"
 #include "jfr/consumer/recording.hpp"
 
 namespace nfr::cli {
@@ -9,12 +11,19 @@ namespace nfr::cli {
 // The exit status when part of the recording could not be read.
 inline constexpr int kDamagedInput = 3;
 
-inline constexpr const char* kInputHelp = "The recording; - reads standard input";
-inline constexpr const char* kWallHelp = "Wall-clock time, waiting included, instead of CPU time";
+inline constexpr const char* kInputHelp =
+    "Recordings, gzipped or not, or repositories; - reads standard input";
 
-// Gives each sound chunk of the recording at `path` to `visit`, then calls `finish` if there was any.
-// Reports what could not be read, and returns the exit status, which a failure of `finish` decides.
-int process_recording(const std::string& path, const consumer::ChunkVisitor& visit,
-                      const std::function<int()>& finish);
+// Gives the chunks of `paths` to `visit`, then calls `finish` if there were any. Reports what could not be
+// read, and returns the exit status, which a failure of `finish` decides.
+// `streamed` is where `visit` itself writes: reading ends when that takes no more.
+int process_recordings(const std::vector<std::string>& paths, const consumer::ChunkVisitor& visit,
+                       const std::function<int()>& finish, const Output* streamed = nullptr);
+
+// Fails if writing `output` would replace one of the recordings.
+Status check_output(const std::string& output, const std::vector<std::string>& paths);
+
+// When the last chunk ends. Fails for what cannot be read twice.
+Result<Nanos> end_of_recordings(const std::vector<std::string>& paths);
 
 }  // namespace nfr::cli

@@ -18,16 +18,22 @@ std::vector<CommandEntry> all_commands() {
   commands.insert(commands.end(),
                   {{"view", "Show a recording as a table, such as its hottest functions", make_view_command},
                    {"summary", "Count the events in a recording", make_summary_command},
-                   {"export", "Convert a recording's samples for other tools", make_export_command}});
+                   {"export", "Convert a recording's samples for other tools", make_export_command},
+                   {"print", "Show every event, as text, JSON or XML", make_print_command},
+                   {"metadata", "Show the event types and their fields", make_metadata_command},
+                   {"scrub", "Copy a recording without some of its events", make_scrub_command},
+                   {"assemble", "Join a repository's chunks, or several recordings, into one file",
+                    make_assemble_command},
+                   {"disassemble", "Split a recording into smaller ones", make_disassemble_command}});
   return commands;
 }
 
 std::string overview() {
   std::string text = "A flight recorder for native programs\nUsage: nfr COMMAND [OPTIONS]\n\nCommands:\n";
   for (const CommandEntry& entry : all_commands())
-    text += fmt::format("  {:<10}{}\n", entry.name, entry.description);
+    text += fmt::format("  {:<13}{}\n", entry.name, entry.description);
   return text +
-         "  help      Show the options of a command\n\n"
+         "  help         Show the options of a command\n\n"
          "Options:\n"
          "  -h,--help   Show this help\n"
          "  --version   Show the version\n\n" +

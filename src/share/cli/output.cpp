@@ -49,8 +49,10 @@ bool Output::open() {
 
 bool Output::open_temporary() {
   constexpr int kAttempts = 1000;
+  const size_t mark = std::hash<std::string>()(final_path_) % 1'000'000;
   for (int attempt = 0; attempt < kAttempts; attempt++) {
-    const fs::path path = fs::path(final_path_).replace_filename(fmt::format(".nfr-{}.part", attempt));
+    const fs::path path =
+        fs::path(final_path_).replace_filename(fmt::format(".nfr-{}-{}.part", mark, attempt));
     stream_ = os::open_stream(path.string().c_str(), "w+bx");
     if (stream_ != nullptr) temporary_path_ = path.string();
     if (stream_ != nullptr || errno != EEXIST) break;
@@ -60,13 +62,26 @@ bool Output::open_temporary() {
 
 bool Output::write(std::string_view text) {
   if (error_ != 0 || !check(stream_ != nullptr || open())) return false;
+  size_ += text.size();
   return check(std::fwrite(text.data(), 1, text.size(), stream_) == text.size());
 }
 
-int Output::finish() {
+bool Output::is_terminal() const { return path_.empty() && os::is_terminal(stdout); }
+
+void Output::close() {
+  if (std::exchange(is_closed_, true)) return;
   if (write("") && check(std::fflush(stream_) == 0) && stream_ != stdout) {
     check(std::fclose(std::exchange(stream_, nullptr)) == 0);
   }
+}
+
+int Output::finish_as(const std::string& path) {
+  path_ = final_path_ = path;
+  return finish();
+}
+
+int Output::finish() {
+  close();
   if (error_ == 0 && !temporary_path_.empty()) {
     std::error_code error;
     fs::rename(temporary_path_, final_path_, error);
@@ -76,6 +91,11 @@ int Output::finish() {
   if (error_ == 0 || error_ == EPIPE) return kDone;
   return fail(fmt::format("cannot write {}: {}.", path_.empty() ? "to standard output" : path_,
                           std::strerror(error_)));
+}
+
+bool is_taken(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
 }
 
 int print_result(std::string_view text) {

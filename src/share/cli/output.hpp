@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "utilities/result.hpp"
+#include "report/text_sink.hpp"
 
 namespace nfr::cli {
 
@@ -20,8 +20,18 @@ class Output {
 
   // False once nothing more can be written; finish() then gives the cause.
   bool write(std::string_view text);
+  report::TextSink sink() {
+    return [this](std::string_view text) { return write(text); };
+  }
+  bool takes_more() const { return error_ == 0; }
+  bool is_terminal() const;
+  uint64_t size() const { return size_; }
+  // Ends the writing, so that many can wait to be finished.
+  void close();
   // Reports any failure, and returns the exit status. A reader that has closed its pipe is no failure.
   int finish();
+  // For a file that did not exist: gives it another name in the same directory.
+  int finish_as(const std::string& path);
 
  private:
   bool open();
@@ -34,7 +44,12 @@ class Output {
   std::FILE* stream_ = nullptr;
   // The errno of the first failure.
   int error_ = 0;
+  uint64_t size_ = 0;
+  bool is_closed_ = false;
 };
+
+// Whether a regular file has that name.
+bool is_taken(const std::string& path);
 
 // Writes all of a result to standard output, and returns the exit status.
 int print_result(std::string_view text);

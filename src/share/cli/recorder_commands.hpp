@@ -10,6 +10,8 @@
 namespace nfr::cli {
 
 std::vector<CommandEntry> recorder_commands();
+// Describes the types that nfr records, or is empty.
+std::string own_metadata_record();
 // For the end of the overview.
 std::string recorder_examples();
 // The exit status, if the words start with one of the recorder's flags.

@@ -1,14 +1,13 @@
 #include "cli/command.hpp"
 #include "cli/input.hpp"
-#include "cli/output.hpp"
-#include "report/summary.hpp"
+#include "report/print/summary.hpp"
 
 namespace nfr::cli {
 namespace {
 
 class SummaryCommand final : public Command {
  public:
-  void declare(Options& options) override { options.positional("FILE", path_, kInputHelp); }
+  void declare(Options& options) override { options.positionals("FILE", paths_, kInputHelp, true); }
 
   int run() override {
     report::Summary summary;
@@ -16,11 +15,12 @@ class SummaryCommand final : public Command {
       summary.add(chunk);
       return Status();
     };
-    return process_recording(path_, add, [&] { return print_result(summary.format()); });
+    return process_recordings(paths_, consumer::in_order(add),
+                              [&] { return print_result(summary.format()); });
   }
 
  private:
-  std::string path_;
+  std::vector<std::string> paths_;
 };
 
 }  // namespace

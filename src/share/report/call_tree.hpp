@@ -34,6 +34,13 @@ class CallTree {
     return found->second;
   }
 
+  // The frames are leaf first.
+  NodeId place(std::span<const uint32_t> frames) {
+    NodeId node = kRoot;
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) node = child(node, *frame);
+    return node;
+  }
+
   void add_samples(NodeId leaf, uint64_t count) { nodes_[leaf].self += count; }
 
   // By id. A parent comes before its children.

@@ -13,14 +13,14 @@ using NodeId = CallTree::NodeId;
 class CollapsedWriter {
  public:
   // Frames carry no module, so functions of one name merge, and their subtrees with them.
-  explicit CollapsedWriter(const Profile& profile) {
+  CollapsedWriter(const FunctionTable& functions, const CallTree& calls) {
     std::vector<FunctionId> label_of_function;
-    for (FunctionId id = 0; id < profile.functions.size(); id++) {
-      std::string label = printable(profile.functions[id].name);
+    for (FunctionId id = 0; id < functions.size(); id++) {
+      std::string label = printable(functions[id].name);
       std::replace(label.begin(), label.end(), ';', ':');
       label_of_function.push_back(labels_.intern({std::move(label), ""}));
     }
-    const std::span<const CallTree::Node> nodes = profile.calls.nodes();
+    const std::span<const CallTree::Node> nodes = calls.nodes();
     std::vector<NodeId> merged(nodes.size(), CallTree::kRoot);
     for (size_t id = 1; id < nodes.size(); id++) {
       merged[id] = tree_.child(merged[nodes[id].parent], label_of_function[nodes[id].frame]);
@@ -94,6 +94,8 @@ class CollapsedWriter {
 
 }  // namespace
 
-void write_collapsed(const Profile& profile, const TextSink& sink) { CollapsedWriter(profile).write(sink); }
+void write_collapsed(const FunctionTable& functions, const CallTree& calls, const TextSink& sink) {
+  CollapsedWriter(functions, calls).write(sink);
+}
 
 }  // namespace nfr::report

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <functional>
-
-#include "report/profile.hpp"
+#include "report/call_tree.hpp"
+#include "report/function_table.hpp"
+#include "report/text_sink.hpp"
 
 namespace nfr::report {
 
-// Takes the next piece of a result. False ends the writing.
-using TextSink = std::function<bool(std::string_view)>;
-
 // Writes `root;...;leaf COUNT` for each distinct stack, in the order of the lines' bytes.
-void write_collapsed(const Profile& profile, const TextSink& sink);
+void write_collapsed(const FunctionTable& functions, const CallTree& calls, const TextSink& sink);
 
 }  // namespace nfr::report

@@ -9,14 +9,18 @@ namespace nfr::report {
 
 // The texts are as the file has them, and may hold any bytes.
 struct Function {
+  enum class Kind : uint8_t { kNative, kInlined, kKernel, kJvm, kMissing };
+
   // Without a parameter list, so overloads are one function. Class.method for JVM code.
   std::string name;
   // Empty for JVM code.
   std::string module;
+  Kind kind = Kind::kNative;
 
   bool operator<(const Function& other) const {
-    const int order = name.compare(other.name);
-    return order != 0 ? order < 0 : module < other.module;
+    int order = name.compare(other.name);
+    if (order == 0) order = module.compare(other.module);
+    return order != 0 ? order < 0 : kind < other.kind;
   }
 };
 
@@ -30,8 +34,13 @@ class FunctionTable {
   static constexpr FunctionId kNoStack = 1;
   static constexpr FunctionId kUnknown = 2;
 
+  static std::vector<Function> placeholders() {
+    constexpr Function::Kind kKind = Function::Kind::kMissing;
+    return {{"[truncated]", "", kKind}, {"[no stack]", "", kKind}, {"[unknown]", "", kKind}};
+  }
+
   FunctionTable() {
-    for (const char* name : {"[truncated]", "[no stack]", "[unknown]"}) intern({name, ""});
+    for (const Function& function : placeholders()) intern(function);
   }
   FunctionTable(FunctionTable&&) = default;
   FunctionTable& operator=(FunctionTable&&) = default;

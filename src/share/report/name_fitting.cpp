@@ -59,6 +59,20 @@ size_t columns_of(std::string_view text) {
   return static_cast<size_t>(std::count_if(text.begin(), text.end(), starts_character));
 }
 
+std::string_view slice_columns(std::string_view text, size_t first, size_t count) {
+  text.remove_prefix(offset_of_column(text, first));
+  return text.substr(0, offset_of_column(text, count));
+}
+
+std::string cut_to(std::string_view text, size_t width, bool at_beginning) {
+  const size_t columns = columns_of(text);
+  if (columns <= width) return std::string(text);
+  const std::string dots(kEllipsis.substr(0, width));
+  const size_t kept = width - dots.size();
+  if (at_beginning) return dots + std::string(slice_columns(text, columns - kept, kept));
+  return std::string(slice_columns(text, 0, kept)) + dots;
+}
+
 std::string fit_name(std::string_view name, size_t width) {
   std::string fitted(name);
   for (int depth = kDeepestShownArguments; depth >= 0 && columns_of(fitted) > width; depth--) {

@@ -7,6 +7,9 @@
 namespace nfr::report {
 
 size_t columns_of(std::string_view text);
+std::string_view slice_columns(std::string_view text, size_t first, size_t count);
+// Shortens a text to `width` columns, with dots in place of its end or its beginning.
+std::string cut_to(std::string_view text, size_t width, bool at_beginning);
 
 // Shortens a name to `width` columns, giving up what says least first: template arguments from the innermost
 // outwards, then the middle of what is left.

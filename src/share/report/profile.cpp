@@ -1,9 +1,7 @@
 #include "report/profile.hpp"
 
-#include <fmt/core.h>
-
 #include "report/saturating.hpp"
-#include "report/stack_decoder.hpp"
+#include "report/selection.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -11,155 +9,180 @@ namespace nfr::report {
 namespace {
 
 using consumer::Chunk;
-using consumer::ConstantPools;
-using consumer::FieldPicker;
+using consumer::Datum;
 using consumer::Type;
-using consumer::Value;
 
 constexpr size_t kMaxReasons = 8;
 constexpr size_t kMaxReasonLength = 200;
 constexpr size_t kMaxSettingLength = 64;
 
-// JDK 9 and 10 name their events differently.
-const Type* find_jdk_event(const Chunk& chunk, const std::string& name) {
-  const Type* type = chunk.metadata().find("jdk." + name);
-  return type != nullptr ? type : chunk.metadata().find("com.oracle.jdk." + name);
-}
+// The events of each measure, and the fields that may weigh one. Without such a field an event counts once.
+constexpr struct {
+  std::string_view events;
+  std::string_view weights;
+} kSampleEvents[] = {{"jdk.ExecutionSample|jdk.CPUTimeSample|datadog.ExecutionSample", ""},
+                     {"nfr.WallClockSample|profiler.WallClockSample|datadog.MethodSample", "samples|weight"},
+                     {kAllocationEvents, kAllocationWeights}};
 
-int64_t amount_of(const Value& value) { return std::max<int64_t>(static_cast<int64_t>(value.number()), 0); }
+int64_t amount_of(uint64_t number) { return std::max<int64_t>(static_cast<int64_t>(number), 0); }
 
-// Reads one chunk's events, and holds back what they say until all of the chunk has proved sound.
+// Reads one chunk's events, and holds back what they say until it is the chunk's turn.
 class ChunkProfile {
  public:
-  ChunkProfile(const Chunk& chunk, const ConstantPools& constants, const Profile& so_far)
-      : chunk_(chunk), constants_(constants), is_wall_clock_(so_far.is_wall_clock), losses_(so_far.losses) {}
-
-  Status read_events() {
-    consumer::RecordCursor cursor = chunk_.records();
-    for (consumer::Record record; cursor.next(record);) {
-      const auto is = [&](const Type* type) { return type != nullptr && type->id == record.type_id; };
-      ByteReader in(record.body);
-      if (is(sample_type_)) {
-        const auto [stack, duration] = sample_fields_.read(in);
-        uint64_t& sum = samples_by_stack_[stack.number()];
-        sum = is_wall_clock_
-                  ? static_cast<uint64_t>(saturating_add(static_cast<int64_t>(sum), amount_of(duration)))
-                  : sum + 1;
-      } else if (is(source_type_)) {
-        source_ = constants_.text(source_fields_.read(in)[0], storage_, kMaxSettingLength);
-      } else if (is(unsampled_type_) && !is_wall_clock_) {
-        const auto time = static_cast<Nanos>(unsampled_fields_.read(in)[0].number());
-        losses_.unsampled_cpu = saturating_add(losses_.unsampled_cpu, time);
-      } else if (is(loss_type_)) {
-        read_loss(in);
-      } else if (is(setting_type_) && is_ours()) {
-        read_setting(in);
+  ChunkProfile(const Chunk& chunk, const ProfileRequest& request)
+      : chunk_(chunk), measure_(request.measure), filter_(request.filter, chunk), decoder_(chunk) {
+    const auto& [events, weights] = kSampleEvents[static_cast<size_t>(measure_)];
+    for (const Type* type : choose_types(chunk, events)) {
+      std::string_view weight = is_timed_ ? "duration" : "";
+      for (const std::string_view name : split(weights, "|")) {
+        if (weight.empty() && type->field(name) != nullptr) weight = name;
       }
-      if (!in.ok()) {
-        return Error{fmt::format("an event of type {} is malformed",
-                                 printable(chunk_.metadata().find(record.type_id)->name))};
-      }
+      sample_types_.push_back({type, {type, {"stackTrace", weight, "startTime"}}});
     }
-    return {};
   }
 
-  // Adds nodes to the tree, but no samples.
-  Status place_stacks(Profile& profile) {
-    StackDecoder decoder(chunk_, constants_, sample_fields_.type_of(0), is_ours(), profile.functions);
-    Stack stack;
-    // What is left of a period goes to the next stack, so that many short waits still add up.
-    const auto period = static_cast<uint64_t>(std::max(interval_, kMillisecond));
-    uint64_t carried = period / 2;
-    for (const auto& [key, sum] : samples_by_stack_) {
-      const uint64_t count = is_wall_clock_ ? (carried + sum) / period : sum;
-      carried = (carried + sum) % period;
-      if (count == 0) continue;
-      if (Status decoded = decoder.decode(key, stack); !decoded) return decoded;
-      if (stack.truncated) losses_.truncated_stacks += count;
-      if (stack.frames.empty()) {
-        stack.frames.push_back(FunctionTable::kNoStack);
-      } else if (stack.truncated) {
-        stack.frames.push_back(FunctionTable::kTruncated);
+  Status read() {
+    chunk_.for_each_event([this](const Type& type, ByteSpan body) {
+      for (const SampleType& sample : sample_types_) {
+        if (sample.type == &type) return read_sample(sample, body);
       }
-      CallTree::NodeId node = CallTree::kRoot;
-      for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
-        node = profile.calls.child(node, *frame);
-      }
-      leaves_.emplace_back(node, count);
-    }
-    return {};
+      if (&type == source_type_ || &type == unsampled_type_ || &type == loss_type_ || &type == setting_type_)
+        read_other(Datum(chunk_, type, body));
+    });
+    return filter_.status() ? decode_stacks() : filter_.status();
   }
 
-  void commit(Profile& profile) {
-    uint64_t samples = 0;
-    for (const auto& [leaf, count] : leaves_) {
-      profile.calls.add_samples(leaf, count);
-      samples += count;
-    }
-    profile.samples += samples;
-    profile.losses = std::move(losses_);
+  void merge(Profile& profile, const SampleSink& sink) {
+    std::vector<FunctionId> ids;
+    for (const Function& function : decoder_.functions()) ids.push_back(profile.functions.intern(function));
+    for (FunctionId& frame : samples_.frames) frame = ids[frame];
+    if (sink) sink(samples_);
+
+    Losses& losses = profile.losses;
+    losses.unsampled_cpu = saturating_add(losses.unsampled_cpu, losses_.unsampled_cpu);
+    losses.lost_samples = saturating_add(losses.lost_samples, losses_.lost_samples);
+    losses.lost_bytes = saturating_add(losses.lost_bytes, losses_.lost_bytes);
+    losses.truncated_stacks += losses_.truncated_stacks;
+    if (losses.reasons.size() < kMaxReasons) losses.reasons.merge(losses_.reasons);
     if (!source_.empty()) profile.source = printable(source_);
-    if (samples == 0) return;
-    if (profile.samples > samples && profile.interval != interval_) profile.interval_varies = true;
-    profile.interval = interval_;
-    const Nanos cpu = saturating_multiply(static_cast<int64_t>(samples), interval_);
-    profile.sampled_cpu = saturating_add(profile.sampled_cpu, cpu);
+
+    const auto add_time = [&](Nanos& sum, uint64_t count) {
+      sum = saturating_add(sum, saturating_multiply(amount_of(count), samples_.interval));
+    };
+    const uint64_t filtered = (filtered_ + unit() / 2) / unit();
+    profile.filtered_samples += filtered;
+    add_time(profile.filtered_time, filtered);
+    if (count_ == 0) return;
+    if (profile.samples > 0 && profile.interval != samples_.interval) profile.interval_varies = true;
+    profile.samples += count_;
+    profile.interval = samples_.interval;
+    add_time(profile.sampled_time, count_);
   }
 
  private:
-  bool is_ours() const { return unsampled_type_ != nullptr; }
+  struct SampleType {
+    const Type* type;
+    consumer::FieldPicker<3> fields;
+  };
 
-  void read_loss(ByteReader& in) {
-    const auto [amount, samples, reason] = loss_fields_.read(in);
-    if (amount_of(samples) == 0 && amount_of(amount) == 0) return;
-    losses_.lost_samples = saturating_add(losses_.lost_samples, amount_of(samples));
-    if (amount_of(samples) == 0) losses_.lost_bytes = saturating_add(losses_.lost_bytes, amount_of(amount));
-    if (losses_.reasons.size() == kMaxReasons) return;
-    const std::string_view text = constants_.text(reason, storage_, kMaxReasonLength);
-    if (!text.empty()) losses_.reasons.emplace(text);
+  // The weight of one count.
+  uint64_t unit() const { return is_timed_ ? std::max(samples_.interval, kMillisecond) : 1; }
+
+  void read_sample(const SampleType& sample, ByteSpan body) {
+    ByteReader in(body);
+    const auto [stack, amount, ticks] = sample.fields.numbers(in);
+    // So that no sum overflows.
+    constexpr int64_t kMaxWeight = int64_t{1} << 48;
+    const int64_t whole = sample.fields.field(1) != nullptr ? std::min(amount_of(amount), kMaxWeight) : 1;
+    int64_t weight = filter_.accepts(*sample.type, body) ? whole : 0;
+    if (is_timed_ && weight > 0)
+      weight = filter_.overlap(chunk_.clock().instant(static_cast<int64_t>(ticks)), weight);
+    filtered_ += static_cast<uint64_t>(whole - weight);
+    if (weight == 0) return;
+    const auto [place, is_new] = places_.try_emplace(stack, weights_.size());
+    if (is_new) weights_.emplace_back(stack, 0);
+    weights_[place->second].second += static_cast<uint64_t>(weight);
   }
 
-  void read_setting(ByteReader& in) {
-    const auto [event_id, name, value] = setting_fields_.read(in);
-    if (sample_type_ == nullptr || event_id.number() != sample_type_->id) return;
-    if (constants_.text(name, storage_, kMaxSettingLength) != "period") return;
-    interval_ = parse_duration(constants_.text(value, storage_, kMaxSettingLength)).value_or(interval_);
+  void read_other(const Datum& event) {
+    if (event.type() == source_type_) source_ = event["source"].text(kMaxSettingLength);
+    if (event.type() == unsampled_type_ && measure_ == Measure::kCpu)
+      losses_.unsampled_cpu = saturating_add(losses_.unsampled_cpu, event["cpuTime"].integer());
+    if (event.type() == loss_type_) read_loss(event);
+    if (event.type() == setting_type_ && !sample_types_.empty() &&
+        static_cast<uint64_t>(event["id"].integer()) == sample_types_[0].type->id &&
+        event["name"].text(kMaxSettingLength) == "period") {
+      samples_.interval = parse_duration(event["value"].text(kMaxSettingLength)).value_or(samples_.interval);
+    }
+  }
+
+  void read_loss(const Datum& event) {
+    const int64_t samples = std::max<int64_t>(event["samples"].integer(), 0);
+    const int64_t bytes = std::max<int64_t>(event["amount"].integer(), 0);
+    if (samples == 0 && bytes == 0) return;
+    losses_.lost_samples = saturating_add(losses_.lost_samples, samples);
+    if (samples == 0) losses_.lost_bytes = saturating_add(losses_.lost_bytes, bytes);
+    if (losses_.reasons.size() == kMaxReasons) return;
+    if (std::string text = event["reason"].text(kMaxReasonLength); !text.empty())
+      losses_.reasons.insert(std::move(text));
+  }
+
+  Status decode_stacks() {
+    std::vector<FunctionId>& frames = samples_.frames;
+    // What is left of a period goes to the next stack, so that many short waits still add up.
+    const uint64_t period = unit();
+    uint64_t carried = period / 2;
+    for (const auto& [key, weight] : weights_) {
+      const uint64_t count = (carried + weight) / period;
+      carried = (carried + weight) % period;
+      const size_t start = frames.size();
+      const Result<bool> is_truncated = decoder_.decode(key, frames);
+      if (!is_truncated) return is_truncated.error();
+      if (*is_truncated) losses_.truncated_stacks += count;
+      if (frames.size() == start) {
+        frames.push_back(FunctionTable::kNoStack);
+      } else if (*is_truncated) {
+        frames.push_back(FunctionTable::kTruncated);
+      }
+      samples_.stacks.push_back({start, frames.size() - start, count});
+      count_ += count;
+    }
+    return {};
   }
 
   const Chunk& chunk_;
-  const ConstantPools& constants_;
-  const bool is_wall_clock_;
-  const Type* sample_type_ = is_wall_clock_ ? chunk_.metadata().find("nfr.WallClockSample")
-                                            : find_jdk_event(chunk_, "ExecutionSample");
+  const Measure measure_;
+  ChunkFilter filter_;
+  StackDecoder decoder_;
+  std::vector<SampleType> sample_types_;
   const Type* source_type_ = chunk_.metadata().find("nfr.SampleSource");
-  const Type* setting_type_ = find_jdk_event(chunk_, "ActiveSetting");
-  const Type* loss_type_ = find_jdk_event(chunk_, "DataLoss");
+  const Type* loss_type_ = chunk_.metadata().find("jdk.DataLoss");
   const Type* unsampled_type_ = chunk_.metadata().find("nfr.UnsampledCPU");
-  const FieldPicker<2> sample_fields_{sample_type_, {"stackTrace", "duration"}};
-  const FieldPicker<1> source_fields_{source_type_, {"source"}};
-  const FieldPicker<3> setting_fields_{setting_type_, {"id", "name", "value"}};
-  const FieldPicker<3> loss_fields_{loss_type_, {"amount", "samples", "reason"}};
-  const FieldPicker<1> unsampled_fields_{unsampled_type_, {"cpuTime"}};
+  // A JVM's period is no measure of time, since it samples only a few of its threads each time.
+  const Type* setting_type_ =
+      is_own_recording(chunk_) ? chunk_.metadata().find("jdk.ActiveSetting") : nullptr;
+  // Our wall-clock samples say how long they lasted.
+  const bool is_timed_ = measure_ == Measure::kWall && is_own_recording(chunk_);
 
-  // Counts, or nanoseconds of wall-clock time.
-  consumer::KeyMap<uint64_t> samples_by_stack_;
-  std::string source_;
-  std::vector<std::pair<CallTree::NodeId, uint64_t>> leaves_;
-  Nanos interval_ = 0;
+  // Each stack's key and weight, in the order of their first samples, and each key's place there.
+  std::vector<std::pair<uint64_t, uint64_t>> weights_;
+  consumer::KeyMap<size_t> places_;
+  uint64_t filtered_ = 0;
+  uint64_t count_ = 0;
+  ChunkSamples samples_;
   Losses losses_;
-  std::string storage_;
+  std::string source_;
 };
 
 }  // namespace
 
-Status Profile::add(const Chunk& chunk) {
-  const Result<ConstantPools> constants = ConstantPools::index(chunk);
-  if (!constants) return constants.error();
-  ChunkProfile part(chunk, *constants, *this);
-  if (Status read = part.read_events(); !read) return read;
-  if (Status placed = part.place_stacks(*this); !placed) return placed;
-  part.commit(*this);
-  return {};
+Result<consumer::Merge> Profile::read(const Chunk& chunk, SampleSink sink) {
+  const auto part = std::make_shared<ChunkProfile>(chunk, request);
+  if (const Status read = part->read(); !read) return read.error();
+  return consumer::Merge([this, part, sink = std::move(sink)] {
+    part->merge(*this, sink);
+    return Status();
+  });
 }
 
 }  // namespace nfr::report

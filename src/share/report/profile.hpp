@@ -2,13 +2,21 @@
 
 #include <set>
 
-#include "jfr/consumer/chunk.hpp"
-#include "report/call_tree.hpp"
-#include "report/function_table.hpp"
+#include "jfr/consumer/recording.hpp"
+#include "report/filter.hpp"
 
 namespace nfr::report {
 
-// What a profile does not show.
+// What a profile counts.
+enum class Measure {
+  kCpu,
+  // Each count stands for one period of the wall-clock samples.
+  kWall,
+  // Each count is a byte.
+  kAllocation
+};
+
+// What a profile does not show. It is of the whole recording, whatever the filter.
 struct Losses {
   // A sum of signed terms: nothing is missing unless it is positive.
   Nanos unsampled_cpu = 0;
@@ -16,19 +24,46 @@ struct Losses {
   // Of losses that do not say how many samples they held.
   int64_t lost_bytes = 0;
   std::set<std::string> reasons;
+  // Of the samples that count.
   uint64_t truncated_stacks = 0;
 };
 
-// The execution samples of a recording, added up by stack.
+// The samples of one chunk, added up by stack.
+struct ChunkSamples {
+  struct Stack {
+    size_t start = 0;
+    size_t size = 0;
+    uint64_t count = 0;
+  };
+
+  // Leaf first. There is one at least, and a truncated stack ends in a placeholder.
+  std::span<const FunctionId> frames_of(const Stack& stack) const {
+    return std::span(frames).subspan(stack.start, stack.size);
+  }
+
+  std::vector<FunctionId> frames;
+  std::vector<Stack> stacks;
+  // What one count stands for; 0 if that is not known.
+  Nanos interval = 0;
+};
+
+using SampleSink = std::function<void(const ChunkSamples&)>;
+
+struct ProfileRequest {
+  Measure measure = Measure::kCpu;
+  Filter filter;
+};
+
+// The totals of a recording's samples. Their stacks go to a sink, which keeps what its answer needs.
 struct Profile {
-  // Set before the first chunk: the wall-clock samples instead, each count standing for one of their periods.
-  bool is_wall_clock = false;
+  ProfileRequest request;
   FunctionTable functions;
-  // Its frames are function ids.
-  CallTree calls;
   uint64_t samples = 0;
   // Zero unless a sample stands for an interval of time, which a JVM's samples do not.
-  Nanos sampled_cpu = 0;
+  Nanos sampled_time = 0;
+  // What the filter left out.
+  uint64_t filtered_samples = 0;
+  Nanos filtered_time = 0;
   // The latest one.
   Nanos interval = 0;
   bool interval_varies = false;
@@ -36,8 +71,8 @@ struct Profile {
   // Of the latest chunk that names it.
   std::string source;
 
-  // A chunk that fails adds no samples and no losses.
-  Status add(const consumer::Chunk& chunk);
+  // As a consumer::ChunkVisitor. A chunk that fails adds nothing.
+  Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleSink sink);
 };
 
 }  // namespace nfr::report

@@ -2,39 +2,53 @@
 
 #include <algorithm>
 
+#include "report/well_known.hpp"
+#include "utilities/units.hpp"
+
 namespace nfr::report {
 namespace {
 
 using consumer::Value;
 
-constexpr int64_t kNameBytesPerChunkByte = 64;
+constexpr uint64_t kNameBytesPerChunkByte = 64;
+constexpr uint64_t kMaxNameBytes = 256 * kMegabyte;
 // A JVM has four frame types. Only a profiler that also walks native code defines this one.
 constexpr uint64_t kKernelFrameKey = 5;
 
-bool is_pool_key(const Value& value) { return value.field != nullptr && value.field->is_pooled; }
+const consumer::Type* find_stack_type(const consumer::Metadata& metadata) {
+  for (const consumer::Type& type : metadata.types()) {
+    if (well_known(&type) == WellKnown::kStack) return &type;
+  }
+  return nullptr;
+}
 
 }  // namespace
 
-StackDecoder::StackDecoder(const consumer::Chunk& chunk, const consumer::ConstantPools& constants,
-                           const consumer::Type* stack_type, bool all_native, FunctionTable& functions)
-    : constants_(constants),
-      stack_type_(stack_type),
-      all_native_(all_native),
-      functions_(functions),
-      stack_fields_(stack_type, {"frames", "truncated"}),
+StackDecoder::StackDecoder(const consumer::Chunk& chunk, bool tells_inlined)
+    : constants_(chunk.constants()),
+      stack_type_(find_stack_type(chunk.metadata())),
+      all_native_(is_own_recording(chunk)),
+      tells_inlined_(tells_inlined),
+      stack_fields_(stack_type_, {"frames", "truncated"}),
       frame_fields_(stack_fields_.type_of(0), {"method", "type"}),
       method_fields_(frame_fields_.type_of(0), {"type", "name"}),
       class_fields_(method_fields_.type_of(0), {"name"}),
-      budget_(static_cast<int64_t>(chunk.header().size) * kNameBytesPerChunkByte) {}
+      budget_(static_cast<int64_t>(
+          std::min(chunk.outline().bytes.size() * kNameBytesPerChunkByte, kMaxNameBytes))) {}
 
-Status StackDecoder::decode(uint64_t key, Stack& stack) {
-  const auto [frames, truncated] = stack_fields_.read(constants_.find(stack_type_, key));
-  stack.frames.clear();
-  stack.truncated = truncated.number() != 0;
-  if (frames.field == nullptr || !frames.field->is_array) return {};
+Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out) {
+  const auto [frames, truncated] = stack_fields_.find(constants_.find(stack_type_, key));
+  if (frames.field == nullptr || !frames.field->is_array) return truncated.number() != 0;
 
+  const bool is_usual =
+      !frames.field->is_pooled && frame_fields_.is_pool_key(0) && frame_fields_.is_pool_key(1);
   ByteReader in(frames.bytes);
   for (uint64_t left = consumer::read_count(in); left > 0 && budget_ >= 0; left--) {
+    if (is_usual) {
+      const auto [method, type] = frame_fields_.numbers(in);
+      out.push_back(function_of_key(method, naming_of_key(type)));
+      continue;
+    }
     consumer::FieldPicker<2>::Values frame;
     if (frames.field->is_pooled) {
       const ByteSpan pooled = constants_.find(frames.field->type, read_varint(in));
@@ -42,46 +56,58 @@ Status StackDecoder::decode(uint64_t key, Stack& stack) {
     } else {
       frame = frame_fields_.read(in);
     }
-    stack.frames.push_back(function_of(frame[0], all_native_ || is_native(frame[1])));
+    const Naming naming = naming_of(frame[1]);
+    out.push_back(frame_fields_.is_pool_key(0) ? function_of_key(frame[0].number(), naming)
+                                               : name_method(constants_.resolve(frame[0]), naming));
   }
   if (budget_ < 0) return Error{"its frames' names are out of all proportion to its size"};
-  return {};
+  return truncated.number() != 0;
 }
 
-bool StackDecoder::is_native(const Value& frame_type) {
-  if (frame_type.field == nullptr) return false;
-  const auto classify = [&] {
-    const std::string_view name = text_of(frame_type);
-    // In a JVM's own recording, "Native" is a Java method that is declared native.
-    if (name == "Native") return !constants_.find(frame_type.field->type, kKernelFrameKey).empty();
-    return name == "C++" || name == "Kernel";
-  };
-  if (!is_pool_key(frame_type)) return classify();
-  const auto [entry, is_new] = native_frame_types_.try_emplace(frame_type.number(), false);
-  if (is_new) entry.value() = classify();
-  return entry->second;
+StackDecoder::Naming StackDecoder::naming_of(const Value& frame_type) {
+  const std::string_view name = text_of(frame_type);
+  if (name == "Kernel") return Naming::kKernel;
+  if (name == "Inlined" && tells_inlined_) return all_native_ ? Naming::kNativeInlined : Naming::kJvmInlined;
+  // In a JVM's own recording, "Native" is a Java method that is declared native.
+  const bool is_native =
+      name == "Native" && !constants_.find(frame_type.field->type, kKernelFrameKey).empty();
+  return all_native_ || is_native || name == "C++" ? Naming::kNative : Naming::kJvm;
 }
 
-FunctionId StackDecoder::function_of(const Value& method, bool native) {
-  if (!is_pool_key(method)) return name_method(method, native);
-  const auto [entry, is_new] = (native ? native_methods_ : jvm_methods_).try_emplace(method.number(), 0);
-  if (is_new) entry.value() = name_method(method, native);
-  return entry->second;
+inline StackDecoder::Naming StackDecoder::naming_of_key(uint64_t key) {
+  if (key < namings_.size() && namings_[key]) return *namings_[key];
+  std::string encoded;
+  put_varint(encoded, key);
+  const Naming naming = naming_of({frame_fields_.field(1), as_bytes(encoded)});
+  if (key < namings_.size()) namings_[key] = naming;
+  return naming;
 }
 
-FunctionId StackDecoder::name_method(const Value& method, bool native) {
-  const auto [owner, name] = method_fields_.read(constants_.resolve(method));
+inline FunctionId StackDecoder::function_of_key(uint64_t key, Naming naming) {
+  consumer::KeyMap<FunctionId>& known = methods_[static_cast<size_t>(naming)];
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  return known[key] = name_method(constants_.find(frame_fields_.type_of(0), key), naming);
+}
+
+FunctionId StackDecoder::name_method(ByteSpan method, Naming naming) {
+  const auto [owner, name] = method_fields_.read(method);
   const ByteSpan owner_fields = constants_.resolve(owner);
-  spend(owner_fields.size());
-  function_.module = text_of(class_fields_.read(owner_fields)[0]);
-  function_.name = text_of(name);
-  if (function_.name.empty() || budget_ < 0) return FunctionTable::kUnknown;
-  if (!native && !function_.module.empty()) {
-    std::replace(function_.module.begin(), function_.module.end(), '/', '.');
-    function_.name.insert(0, function_.module + '.');
-    function_.module.clear();
+  spend(owner_fields.size() + sizeof(Function));
+  Function function;
+  function.module = text_of(class_fields_.read(owner_fields)[0]);
+  function.name = text_of(name);
+  if (function.name.empty() || budget_ < 0) return FunctionTable::kUnknown;
+  if (naming == Naming::kJvm || naming == Naming::kJvmInlined) {
+    std::ranges::replace(function.module, '/', '.');
+    if (!function.module.empty()) function.name.insert(0, function.module + '.');
+    function.module.clear();
+    function.kind = Function::Kind::kJvm;
   }
-  return functions_.intern(function_);
+  if (naming == Naming::kKernel) function.kind = Function::Kind::kKernel;
+  if (naming == Naming::kJvmInlined || naming == Naming::kNativeInlined)
+    function.kind = Function::Kind::kInlined;
+  functions_.push_back(std::move(function));
+  return static_cast<FunctionId>(functions_.size() - 1);
 }
 
 std::string_view StackDecoder::text_of(const Value& value) {

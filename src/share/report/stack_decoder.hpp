@@ -1,47 +1,54 @@
 #pragma once
 
-#include "jfr/consumer/constant_pools.hpp"
+#include "jfr/consumer/chunk.hpp"
 #include "report/function_table.hpp"
 
 namespace nfr::report {
 
-struct Stack {
-  // Leaf first.
-  std::vector<FunctionId> frames;
-  bool truncated = false;
-};
+// Only nfr declares this event.
+inline bool is_own_recording(const consumer::Chunk& chunk) {
+  return chunk.metadata().find("nfr.UnsampledCPU") != nullptr;
+}
 
 // Turns the stack traces of one chunk into named functions.
 class StackDecoder {
  public:
-  // With `all_native`, no frame is taken for JVM code, whatever its type.
-  StackDecoder(const consumer::Chunk& chunk, const consumer::ConstantPools& constants,
-               const consumer::Type* stack_type, bool all_native, FunctionTable& functions);
+  // With `tells_inlined`, a function is another one where it is inlined.
+  explicit StackDecoder(const consumer::Chunk& chunk, bool tells_inlined = false);
 
-  // An undefined key gives no frames.
-  Status decode(uint64_t key, Stack& stack);
+  // Null if the chunk declares none.
+  const consumer::Type* stack_type() const { return stack_type_; }
+  // Appends the frames, leaf first, as places in functions(). An undefined key has none. Gives whether the
+  // stack is truncated.
+  Result<bool> decode(uint64_t key, std::vector<FunctionId>& frames);
+  // The placeholders, and then the functions so far. One function may be there twice.
+  std::vector<Function>& functions() { return functions_; }
 
  private:
-  bool is_native(const consumer::Value& frame_type);
-  FunctionId function_of(const consumer::Value& method, bool native);
-  FunctionId name_method(const consumer::Value& method, bool native);
+  // What a frame's type says about its method's names.
+  enum class Naming : uint8_t { kJvm, kJvmInlined, kNative, kNativeInlined, kKernel, kCount };
+
+  Naming naming_of(const consumer::Value& frame_type);
+  Naming naming_of_key(uint64_t key);
+  FunctionId function_of_key(uint64_t key, Naming naming);
+  FunctionId name_method(ByteSpan method, Naming naming);
   std::string_view text_of(const consumer::Value& value);
   bool spend(size_t bytes);
 
   const consumer::ConstantPools& constants_;
   const consumer::Type* stack_type_;
   const bool all_native_;
-  FunctionTable& functions_;
+  const bool tells_inlined_;
   const consumer::FieldPicker<2> stack_fields_;
   const consumer::FieldPicker<2> frame_fields_;
   const consumer::FieldPicker<2> method_fields_;
   const consumer::FieldPicker<1> class_fields_;
-  consumer::KeyMap<bool> native_frame_types_;
-  consumer::KeyMap<FunctionId> native_methods_;
-  consumer::KeyMap<FunctionId> jvm_methods_;
+  // By key. Writers number their few frame types from 0.
+  std::array<std::optional<Naming>, 16> namings_;
+  std::array<consumer::KeyMap<FunctionId>, static_cast<size_t>(Naming::kCount)> methods_;
+  std::vector<Function> functions_ = FunctionTable::placeholders();
   // The bytes that naming may still read. Many small constants can refer to a single huge one.
   int64_t budget_;
-  Function function_;
   std::string storage_;
 };
 

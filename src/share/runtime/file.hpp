@@ -55,6 +55,7 @@ std::FILE* open_stream(const char* path, const char* mode);
 bool seek_stream(std::FILE* stream, uint64_t offset);
 bool truncate_stream(std::FILE* stream, uint64_t size);
 bool stream_has_room(std::FILE* stream, uint64_t size);
+bool is_terminal(std::FILE* stream);
 bool means_out_of_room(int error_number);
 // Fails if the path exists. Only the owner can enter the directory.
 bool make_private_directory(const char* path);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <optional>
@@ -16,7 +17,9 @@ namespace chrono = std::chrono;
 
 std::tm local_fields(Nanos time) {
   const std::time_t seconds = time / kSecond;
-  return *std::localtime(&seconds);
+  // Some C libraries know no time before 1970.
+  const std::tm* fields = std::localtime(&seconds);
+  return fields != nullptr ? *fields : std::tm{.tm_mday = 1, .tm_year = 70};
 }
 
 // H:MM or H:MM:SS[.fraction], since midnight.
@@ -95,6 +98,19 @@ Result<Nanos> parse_point_in_time(std::string_view text, Nanos now) {
   return Error{fmt::format(
       "'{}' is not a point in time. Write -15m, 21:30, 2026-03-17T21:30:00 or 2026-03-17T21:30:00Z.",
       printable(text))};
+}
+
+Nanos utc_offset_at(Nanos time) {
+  // The C library is slow at this, and zones change their offset only on a quarter of an hour.
+  constexpr Nanos kStep = 15 * kMinute;
+  thread_local std::pair<Nanos, Nanos> known{-1, 0};
+  const Nanos start = std::clamp<Nanos>(time, 0, kForever - kDay) / kStep * kStep;
+  if (known.first == start) return known.second;
+  const std::tm local = local_fields(start);
+  const chrono::sys_days day = chrono::year(local.tm_year + 1900) / (local.tm_mon + 1) / local.tm_mday;
+  known = {start,
+           day.time_since_epoch().count() * kDay + local.tm_hour * kHour + local.tm_min * kMinute - start};
+  return known.second;
 }
 
 Nanos utc_offset() {

@@ -20,5 +20,7 @@ Result<Nanos> parse_point_in_time(std::string_view text, Nanos now);
 
 // Of local standard time.
 Nanos utc_offset();
+// Of local time at that instant, daylight saving included.
+Nanos utc_offset_at(Nanos time);
 
 }  // namespace nfr

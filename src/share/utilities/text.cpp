@@ -3,26 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "utilities/unicode.hpp"
+
 namespace nfr {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r\n";
-
-// The length of the printable UTF-8 character that starts `text`, or 0.
-size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
-  uint32_t code = lead & (0x7f >> length);
-  for (const char part : text.substr(1, length - 1)) {
-    if ((part & 0xc0) != 0x80) return 0;
-    code = code << 6 | (part & 0x3f);
-  }
-  constexpr uint32_t kLowest[] = {0, 0, 0xa0, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= kLowest[length] && code <= 0x10ffff && !surrogate ? length : 0;
-}
 
 }  // namespace
 
@@ -79,15 +65,46 @@ std::string to_hex(ByteSpan bytes) {
   return text;
 }
 
+void append_printable(std::string& out, std::string_view text, std::string_view spared) {
+  while (!text.empty()) {
+    const auto plain = std::ranges::find_if(text, [](char letter) { return uint8_t(letter - 0x20) >= 0x5f; });
+    out.append(text.begin(), plain);
+    text.remove_prefix(static_cast<size_t>(plain - text.begin()));
+    if (text.empty()) break;
+    const Character next = first_character(text);
+    const bool is_kept =
+        next.is_valid && (next.code >= 0xa0 || spared.find(text[0]) != std::string_view::npos);
+    out += is_kept ? text.substr(0, next.length) : "?";
+    text.remove_prefix(next.length);
+  }
+}
+
 std::string printable(std::string_view text) {
   std::string result;
-  result.reserve(text.size());
-  while (!text.empty()) {
-    const size_t length = printable_length(text);
-    result += length > 0 ? text.substr(0, length) : "?";
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
+  append_printable(result, text);
   return result;
+}
+
+bool matches_glob(std::string_view pattern, std::string_view text) {
+  // Only the latest star is ever tried again, which keeps the work to the product of the lengths.
+  size_t star = std::string_view::npos;
+  size_t resume = 0;
+  size_t next = 0;
+  for (size_t at = 0; at < text.size();) {
+    if (next < pattern.size() && pattern[next] == '*') {
+      star = next++;
+      resume = at;
+    } else if (next < pattern.size() && (pattern[next] == '?' || pattern[next] == text[at])) {
+      next++;
+      at++;
+    } else if (star != std::string_view::npos) {
+      next = star + 1;
+      at = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', next) == std::string_view::npos;
 }
 
 std::string shell_quote(std::span<const std::string> words) {

@@ -125,7 +125,7 @@ Outcome check_top_frame(const OwnStack& own) {
 }
 
 Outcome check_unwinding(const OwnStack& own) {
-  if (const Outcome top = check_top_frame(own); !top) return top;
+  if (Outcome top = check_top_frame(own); !top) return top;
   if (const auto layout = os::memory_layout(os::own_process_id()); !layout) return layout.error();
   ModuleCache cache({});
   jfr::AddressSpace space;
@@ -137,7 +137,8 @@ Outcome check_unwinding(const OwnStack& own) {
   const auto returns_to = [](const WalkedFrame& frame, Address address) {
     return address - frame.pc <= 2 * kLongestCall;
   };
-  if (std::ranges::search(walk.frames, own.return_addresses, returns_to).empty())
+  if (std::search(walk.frames.begin(), walk.frames.end(), own.return_addresses.begin(),
+                  own.return_addresses.end(), returns_to) == walk.frames.end())
     return Error{fmt::format("two known calls are not among the {} that it finds",
                              count_of(walk.frames.size(), "frame"))};
   return "it walks from the system's library back through two known calls";

@@ -70,14 +70,14 @@ void wait_for(Nanos deadline, Condition is_over) {
 
 int summarize(const RecordRequest& request) {
   report::Profile profile;
-  return process_recording(
-      request.output, [&](const consumer::Chunk& chunk) { return profile.add(chunk); },
+  return process_recordings(
+      {request.output}, [&](const consumer::Chunk& chunk) { return profile.read(chunk, nullptr); },
       [&] {
         const report::Losses& losses = profile.losses;
         const jfr::SamplingTotals totals{
             .samples = profile.samples,
             .truncated = losses.truncated_stacks,
-            .sampled_cpu = profile.sampled_cpu,
+            .sampled_cpu = profile.sampled_time,
             .unsampled_cpu = losses.unsampled_cpu,
             .lost = {static_cast<uint64_t>(losses.lost_bytes), static_cast<uint64_t>(losses.lost_samples)}};
         note(summary_line({request.output, totals, profile.interval, profile.source, 0,

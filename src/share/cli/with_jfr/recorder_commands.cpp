@@ -1,6 +1,7 @@
 #include "cli/recorder_commands.hpp"
 
 #include "cli/with_jfr/always_on.hpp"
+#include "jfr/metadata/types.hpp"
 
 namespace nfr::cli {
 
@@ -8,9 +9,10 @@ std::vector<CommandEntry> recorder_commands() {
   return {{"record", "Record where the time of a program or a running process goes", make_record_command},
           {"cmd", "Start, check, dump or stop recordings in a running program", make_cmd_command},
           {"list", "Show the programs that take those commands", make_list_command},
-          {"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command},
-          {"assemble", "Make a recording from the repository of a killed recorder", make_assemble_command}};
+          {"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command}};
 }
+
+std::string own_metadata_record() { return jfr::metadata_record(jfr::known_types(), 0); }
 
 std::string recorder_examples() {
   return "To find where a program spends its time:\n"

@@ -6,6 +6,8 @@ namespace nfr::cli {
 
 std::vector<CommandEntry> recorder_commands() { return {}; }
 
+std::string own_metadata_record() { return ""; }
+
 std::string recorder_examples() {
   return "This nfr was built without the feature jfr. It only reads recordings.\n";
 }

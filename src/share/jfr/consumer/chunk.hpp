@@ -1,65 +1,99 @@
 #pragma once
 
-#include "jfr/consumer/metadata.hpp"
-#include "utilities/chunk_header.hpp"
+#include "jfr/consumer/clock.hpp"
+#include "jfr/consumer/constant_pools.hpp"
+#include "jfr/consumer/record.hpp"
 
 namespace nfr::consumer {
 
-// An event, a checkpoint or metadata.
-struct Record {
-  uint64_t type_id = 0;
-  // What follows the type id.
-  ByteSpan body;
-  // With the size and the type id.
+// A stretch of a file that could not be used.
+struct Damage {
+  uint64_t offset = 0;
+  // 0 where events were lost that are not in one stretch.
   uint64_t size = 0;
+  std::string cause;
 };
 
-class RecordCursor {
- public:
-  explicit RecordCursor(ByteSpan records) : rest_(records) {}
-
-  // False at the end, and at a record whose size is impossible.
-  bool next(Record& record) {
-    ByteReader in(rest_);
-    record.size = read_varint(in);
-    record.type_id = read_varint(in);
-    const size_t head_size = rest_.size() - in.remaining();
-    if (!in.ok() || record.size < head_size || record.size > rest_.size()) return false;
-    record.body = rest_.subspan(head_size, record.size - head_size);
-    rest_ = rest_.subspan(record.size);
-    return true;
-  }
-
-  size_t remaining() const { return rest_.size(); }
-
- private:
-  ByteSpan rest_;
+// What is known of a chunk before its records are read.
+struct ChunkOutline {
+  // From the header on. They may be fewer than the header says.
+  ByteSpan bytes;
+  ChunkHeader header;
+  std::shared_ptr<const Metadata> metadata;
+  // Chunks that one process wrote one after the other are a run, and share its first chunk's clock.
+  uint64_t run = 0;
+  Clock clock;
+  // When the first chunk that was read began.
+  Nanos recording_start = 0;
 };
 
-// One self-contained part of a recording, whose records are known to fill it exactly. It depends on no other
-// chunk and never changes, so chunks can be read in any order.
+// One self-contained part of a recording, reduced to the events that can be trusted: each is well-formed, and
+// of a declared type. It never changes, so several threads may read it.
 class Chunk {
  public:
-  // The header of the chunk that starts `bytes`, if that chunk is all there.
-  static Result<ChunkHeader> read_header(ByteSpan bytes);
-  // `header` is read_header(bytes). If `known` describes the same types, it is shared and not parsed again.
-  static Result<Chunk> open(ByteSpan bytes, const ChunkHeader& header, std::shared_ptr<const Metadata> known);
+  struct Tally {
+    uint64_t count = 0;
+    uint64_t bytes = 0;
 
-  const ChunkHeader& header() const { return header_; }
-  const Metadata& metadata() const { return *metadata_; }
-  const std::shared_ptr<const Metadata>& shared_metadata() const { return metadata_; }
-  RecordCursor records() const { return RecordCursor(bytes_.subspan(ChunkHeader::kSize)); }
-  // The bodies of the checkpoint records, oldest first.
-  std::span<const ByteSpan> checkpoints() const { return checkpoints_; }
+    void add(const Record& record) {
+      count++;
+      bytes += record.size;
+    }
+  };
+
+  // Fails only for a chunk that is beyond the limits.
+  static Result<Chunk> open(const ChunkOutline& outline);
+
+  const ChunkOutline& outline() const { return outline_; }
+  const ChunkHeader& header() const { return outline_.header; }
+  const Metadata& metadata() const { return *outline_.metadata; }
+  const Clock& clock() const { return outline_.clock; }
+  const ConstantPools& constants() const { return constants_; }
+
+  // Calls `visit(type, body)`, in the order of the file.
+  template <typename Visit>
+  void for_each_event(Visit visit) const {
+    for (const ByteSpan stretch : stretches_) {
+      RecordCursor cursor(stretch);
+      for (Record record; cursor.next(record);) {
+        if (const Type* type = event_type_of(record)) visit(*type, record.body);
+      }
+    }
+  }
+
+  const Tally& tally(const Type& type) const { return tallies_[metadata().index_of(type)]; }
+  const Tally& checkpoint_tally() const { return checkpoints_; }
+  const Tally& metadata_tally() const { return metadata_records_; }
+
+  // Offsets are from the chunk's start. Empty for a sound chunk.
+  std::span<const Damage> damage() const { return damage_; }
+  // A JVM leaves such events when their class is unregistered, so they alone are no damage.
+  uint64_t undeclared_events() const { return undeclared_events_; }
 
  private:
-  Status walk_records();
-  Status load_metadata(std::shared_ptr<const Metadata> known);
+  friend class Salvage;
 
-  ByteSpan bytes_;
-  ChunkHeader header_;
-  std::shared_ptr<const Metadata> metadata_;
-  std::vector<ByteSpan> checkpoints_;
+  explicit Chunk(const ChunkOutline& outline)
+      : outline_(outline), constants_(*outline.metadata), tallies_(outline.metadata->types().size()) {}
+
+  bool read_as_sound();
+
+  const Type* event_type_of(const Record& record) const {
+    const Type* type =
+        record.type_id > ChunkHeader::kCheckpointRecord ? metadata().find(record.type_id) : nullptr;
+    return type != nullptr && type->is_event ? type : nullptr;
+  }
+
+  ChunkOutline outline_;
+  ConstantPools constants_;
+  // Whole records.
+  std::vector<ByteSpan> stretches_;
+  // By the index of the type.
+  std::vector<Tally> tallies_;
+  Tally checkpoints_;
+  Tally metadata_records_;
+  std::vector<Damage> damage_;
+  uint64_t undeclared_events_ = 0;
 };
 
 }  // namespace nfr::consumer

@@ -1,51 +1,57 @@
 #include "jfr/consumer/constant_pools.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace nfr::consumer {
 
-Result<ConstantPools> ConstantPools::index(const Chunk& chunk) {
-  ConstantPools constants(chunk.metadata());
-  constants.pools_.resize(chunk.metadata().types().size());
-  for (const ByteSpan checkpoint : chunk.checkpoints()) {
-    if (const Status added = constants.add_checkpoint(checkpoint); !added) return added.error();
-  }
-  return constants;
-}
-
-Status ConstantPools::add_checkpoint(ByteSpan body) {
-  ByteReader in(body);
+template <typename Visit>
+bool ConstantPools::for_each_pool(ByteSpan checkpoint, Visit visit) const {
+  ByteReader in(checkpoint);
   // Time, duration, distance to the previous checkpoint, and kind.
-  for (int i = 0; i < 3; i++) read_varint(in);
+  skip_varints(in, 3);
   in.byte();
   for (uint64_t pools_left = read_count(in); pools_left > 0 && in.ok(); pools_left--) {
-    const uint64_t type_id = read_varint(in);
+    const Type* type = metadata_->find(read_varint(in));
     const uint64_t count = read_count(in);
     if (count == 0) continue;
-    const Type* type = metadata_->find(type_id);
-    if (type == nullptr) return Error{fmt::format("it has constants of the undeclared type {}", type_id)};
-    KeyMap<ByteSpan>& pool = pools_[metadata_->index_of(*type)];
+    if (type == nullptr) return false;
+    visit(in, *type, count);
+  }
+  return in.ok() && in.at_end();
+}
+
+bool ConstantPools::is_checkpoint(ByteSpan body) const {
+  return for_each_pool(body, [](ByteReader& in, const Type& type, uint64_t count) {
+    for (; count > 0 && in.ok(); count--) {
+      read_varint(in);
+      skip_value(in, type);
+    }
+  });
+}
+
+bool ConstantPools::add_checkpoint(ByteSpan body) {
+  return for_each_pool(body, [&](ByteReader& in, const Type& type, uint64_t count) {
+    count_ += count;
+    if (is_over_limit()) return in.fail();
+    KeyMap<ByteSpan>& constants = pools_[metadata_->index_of(type)];
     // The count is only a claim so far.
     constexpr uint64_t kMaxReserved = 1 << 16;
-    if (pool.empty()) pool.reserve(std::min(count, kMaxReserved));
-    for (uint64_t i = 0; i < count && in.ok(); i++) {
+    if (constants.empty()) constants.reserve(std::min(count, kMaxReserved));
+    for (; count > 0 && in.ok(); count--) {
       const uint64_t key = read_varint(in);
       const uint8_t* start = in.position();
-      skip_value(in, *type);
-      pool.try_emplace(key, start, in.position());
+      skip_value(in, type);
+      // As in the JDK, the oldest checkpoint counts, and within it the last definition.
+      const auto [entry, is_new] = constants.try_emplace(key, start, in.position());
+      if (!is_new && entry->second.data() >= body.data()) entry.value() = {start, in.position()};
     }
-  }
-  if (!in.ok() || !in.at_end()) return Error{"its constant pools are malformed"};
-  return {};
+  });
 }
 
 ByteSpan ConstantPools::find(const Type* type, uint64_t key) const {
   if (type == nullptr) return {};
-  const KeyMap<ByteSpan>& pool = pools_[metadata_->index_of(*type)];
-  const auto found = pool.find(key);
-  return found == pool.end() ? ByteSpan() : found->second;
+  const auto found = pool(*type).find(key);
+  return found == pool(*type).end() ? ByteSpan() : found->second;
 }
 
 ByteSpan ConstantPools::resolve(const Value& value) const {

@@ -2,20 +2,12 @@
 
 #include <algorithm>
 
+#include "utilities/unicode.hpp"
+
 namespace nfr::consumer {
 namespace {
 
-enum StringTag : uint8_t { kNull, kEmpty, kPooled, kUtf8, kUtf16, kLatin1 };
-
-void append_utf8(std::string& out, uint32_t code) {
-  constexpr uint8_t kLeadBits[] = {0, 0xc0, 0xe0, 0xf0};
-  int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out.push_back(static_cast<char>(kLeadBits[trailing] | code >> (6 * trailing)));
-  while (trailing-- > 0) out.push_back(static_cast<char>(0x80 | (code >> (6 * trailing) & 0x3f)));
-}
-
 void append_utf16(std::string& out, ByteReader& in, uint64_t units) {
-  constexpr uint32_t kReplacement = 0xfffd;
   uint32_t high = 0;
   for (; units > 0; units--) {
     const uint32_t unit = static_cast<uint16_t>(read_varint(in));
@@ -29,6 +21,8 @@ void append_utf16(std::string& out, ByteReader& in, uint64_t units) {
   }
   if (high != 0) append_utf8(out, kReplacement);
 }
+
+}  // namespace
 
 void skip_item(ByteReader& in, Encoding encoding, const Type* type) {
   switch (encoding) {
@@ -47,8 +41,6 @@ void skip_item(ByteReader& in, Encoding encoding, const Type* type) {
   }
 }
 
-}  // namespace
-
 void skip_string(ByteReader& in) {
   switch (in.byte()) {
     case kNull:
@@ -56,19 +48,16 @@ void skip_string(ByteReader& in) {
     case kPooled: read_varint(in); break;
     case kUtf8:
     case kLatin1: in.bytes(read_varint(in)); break;
-    case kUtf16:
-      for (uint64_t left = read_count(in); left > 0; left--) read_varint(in);
-      break;
+    case kUtf16: skip_varints(in, read_count(in)); break;
     default: in.fail();
   }
 }
 
-void skip_value(ByteReader& in, const Type& type) { skip_item(in, type.encoding, &type); }
-
 void skip_compound_field(ByteReader& in, const Field& field) {
-  for (uint64_t left = field.is_array ? read_count(in) : 1; left > 0 && in.ok(); left--) {
-    skip_item(in, field.encoding, field.type);
-  }
+  uint64_t left = field.is_array ? read_count(in) : 1;
+  if (field.encoding == Encoding::kStruct && field.type->varints > 0)
+    return skip_varints(in, left * field.type->varints);
+  for (; left > 0 && in.ok(); left--) skip_item(in, field.encoding, field.type);
 }
 
 std::optional<uint64_t> pooled_string_key(ByteReader in) {
@@ -91,6 +80,23 @@ std::string_view read_string(ByteReader& in, std::string& storage, size_t limit)
     default: in.fail();
   }
   return storage;
+}
+
+void read_utf16(ByteReader& in, std::u16string& units) {
+  units.clear();
+  if (ByteReader ahead = in; ahead.byte() == kUtf16) {
+    in = ahead;
+    for (uint64_t left = read_count(in); left > 0; left--) units += static_cast<char16_t>(read_varint(in));
+    return;
+  }
+  std::string storage;
+  units = to_utf16(read_string(in, storage));
+}
+
+void put_string(std::string& out, std::string_view utf8) {
+  out += static_cast<char>(kUtf8);
+  put_varint(out, utf8.size());
+  out += utf8;
 }
 
 }  // namespace nfr::consumer

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <string>
 
@@ -9,9 +10,42 @@
 // Steps over and decodes values. Malformed bytes fail the reader.
 namespace nfr::consumer {
 
+enum StringTag : uint8_t { kNull, kEmpty, kPooled, kUtf8, kUtf16, kLatin1 };
+
+// Eight bytes at a time, by counting the bytes that end a varint.
+inline void skip_varints(ByteReader& in, uint64_t count) {
+  constexpr uint64_t kLowBits = 0x0101'0101'0101'0101;
+  while (count > 0 && in.remaining() > sizeof(uint64_t)) {
+    uint64_t word = 0;
+    std::memcpy(&word, in.position(), sizeof word);
+    if constexpr (std::endian::native == std::endian::big) word = __builtin_bswap64(word);
+    uint64_t ends = ~word >> 7 & kLowBits;
+    const uint64_t found = ends * kLowBits >> 56;
+    if (found == 0) {
+      in.bytes(sizeof word + 1);
+      count--;
+    } else if (found <= count) {
+      in.bytes(sizeof word - std::countl_zero(ends) / 8);
+      count -= found;
+    } else {
+      while (--count > 0) ends &= ends - 1;
+      in.bytes(std::countr_zero(ends) / 8 + 1);
+    }
+  }
+  for (; count > 0 && in.ok(); count--) read_varint(in);
+}
+
 void skip_string(ByteReader& in);
-void skip_value(ByteReader& in, const Type& type);
+void skip_item(ByteReader& in, Encoding encoding, const Type* type);
 void skip_compound_field(ByteReader& in, const Field& field);
+
+inline void skip_value(ByteReader& in, const Type& type) {
+  if (type.varints > 0) {
+    skip_varints(in, type.varints);
+  } else {
+    skip_item(in, type.encoding, &type);
+  }
+}
 
 inline void skip_field(ByteReader& in, const Field& field) {
   if (field.encoding == Encoding::kVarint && !field.is_array) {
@@ -34,5 +68,9 @@ std::optional<uint64_t> pooled_string_key(ByteReader in);
 // Empty for null and for a reference. The result lies in the file if that has it as UTF-8, else in `storage`.
 // It is not checked for being valid UTF-8. After `limit` characters, reading stops inside the string.
 std::string_view read_string(ByteReader& in, std::string& storage, size_t limit = SIZE_MAX);
+// As a JVM would hold it: lone surrogates stay, and what is not UTF-8 becomes U+FFFD.
+void read_utf16(ByteReader& in, std::u16string& units);
+
+void put_string(std::string& out, std::string_view utf8);
 
 }  // namespace nfr::consumer

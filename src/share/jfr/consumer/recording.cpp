@@ -2,103 +2,168 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <list>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "jfr/consumer/outliner.hpp"
+#include "jfr/consumer/splitter.hpp"
+#include "utilities/units.hpp"
 
 namespace nfr::consumer {
 namespace {
 
-using namespace std::string_view_literals;
+// Below this, starting a thread costs more than it saves.
+constexpr uint64_t kSmallestParallelChunk = 64 * kKilobyte;
+// No further chunk is read ahead while this much is held.
+constexpr uint64_t kMaxReadAhead = 64 * kMegabyte;
 
-struct OtherFormat {
-  std::string_view magic;
-  std::string_view description;
-};
+struct ChunkJob {
+  std::string input;
+  Buffer buffer;
+  Piece piece;
+  ChunkOutline outline;
+  Result<Chunk> chunk = Error{};
+  Result<Merge> merge = Error{};
+  std::thread thread;
 
-constexpr std::string_view kPerfData =
-    "it is a perf.data file, not a JFR recording. Read it with `perf report`";
-constexpr OtherFormat kOtherFormats[] = {
-    {"PERFILE2", kPerfData},
-    {"2ELIFREP", kPerfData},
-    {"\x1f\x8b", "it is compressed with gzip. If it holds a recording, unpack it with `gunzip` first"},
-    {"PK\3\4", "it is a zip archive. If it holds a recording, unpack it with `unzip` first"},
-    {"\177ELF", "it is a program, not a JFR recording. Record it with `nfr record -- PROGRAM`"},
-    {"FLR\0\0\0\0\x09"sv,
-     "it is in JFR format 0.9, from Oracle JDK 7 or 8, and nfr reads 1.0 and later. JDK Mission Control "
-     "opens it"},
-};
-
-class RecordingReader {
- public:
-  RecordingReader(ByteSpan file, const ChunkVisitor& visit) : file_(file), visit_(visit) {}
-
-  ReadOutcome read() {
-    while (offset_ < file_.size()) read_chunk();
-    return std::move(outcome_);
+  ChunkJob() = default;
+  ChunkJob(const ChunkJob&) = delete;
+  ~ChunkJob() {
+    if (thread.joinable()) thread.join();
   }
 
- private:
-  // Each false header that a search finds may claim the whole rest of the file.
-  static constexpr uint64_t kMaxWastedPasses = 8;
-
-  void read_chunk() {
-    const ByteSpan rest = file_.subspan(offset_);
-    const Result<ChunkHeader> header = Chunk::read_header(rest);
-    if (!header) return lose_up_to(next_magic(), header.error().message);
-
-    const Result<Chunk> chunk = Chunk::open(rest, *header, metadata_);
-    if (!chunk) {
-      // Its size cannot be trusted: a cut-off chunk may have had another recording appended.
-      wasted_bytes_ += header->size;
-      const bool give_up = wasted_bytes_ / kMaxWastedPasses > file_.size();
-      return lose_up_to(give_up ? file_.size() : next_magic(), damaged(chunk.error()));
+  void work(const ChunkVisitor& visit) {
+    try {
+      chunk = Chunk::open(outline);
+      merge = chunk ? visit(*chunk) : chunk.error();
+    } catch (const std::bad_alloc&) {
+      chunk = Error{};
+      merge = Error{"it needs more memory than there is"};
     }
-    metadata_ = chunk->shared_metadata();
-    if (const Status used = visit_(*chunk); !used)
-      return lose_up_to(offset_ + header->size, damaged(used.error()));
-    outcome_.chunks_read++;
-    offset_ += header->size;
   }
-
-  static std::string damaged(const Error& error) { return "the chunk is damaged: " + error.message; }
-
-  size_t next_magic() const {
-    return std::min(as_text(file_).find(ChunkHeader::kMagic, offset_ + 1), file_.size());
-  }
-
-  void lose_up_to(size_t end, const std::string& cause) {
-    std::vector<Damage>& damage = outcome_.damage;
-    if (damage.empty() || damage.back().offset + damage.back().size != offset_)
-      damage.push_back({offset_, 0, cause});
-    damage.back().size += end - offset_;
-    offset_ = end;
-  }
-
-  ByteSpan file_;
-  const ChunkVisitor& visit_;
-  size_t offset_ = 0;
-  uint64_t wasted_bytes_ = 0;
-  std::shared_ptr<const Metadata> metadata_;
-  ReadOutcome outcome_;
 };
 
 }  // namespace
 
-Status check_format(ByteSpan start) {
-  if (start.empty()) return Error{"it is empty"};
-  for (const OtherFormat& format : kOtherFormats) {
-    if (as_text(start).starts_with(format.magic)) return Error{std::string(format.description)};
+class RecordingReader::Pipeline {
+ public:
+  Pipeline(ChunkVisitor visit, unsigned threads, std::function<bool()> goes_on)
+      : visit_(std::move(visit)), threads_(threads), goes_on_(std::move(goes_on)) {}
+
+  Status read(const std::string& name, Source& source) {
+    Splitter splitter(source);
+    if (Status known = splitter.start(); !known) return known;
+    while (goes_on()) {
+      std::optional<Piece> piece = splitter.next(spare_);
+      if (!piece) break;
+      ChunkJob& job = jobs_.emplace_back();
+      job.input = name;
+      job.piece = std::move(*piece);
+      if (job.piece.kind == Piece::Kind::kChunk) start(job);
+      while (jobs_.size() >= threads_ || held_bytes_ > kMaxReadAhead) end_oldest();
+    }
+    return {};
   }
-  if (!as_text(start).starts_with(ChunkHeader::kMagic)) return Error{"it is not a JFR recording"};
-  if (start.size() < ChunkHeader::kSize) return {};
-  const ChunkHeader header = ChunkHeader::decode(start);
-  if (header.major == 1 || header.major == 2) return {};
-  return Error{
-      fmt::format("it is in JFR format {}.{}, and nfr reads 1.x and 2.x", header.major, header.minor)};
+
+  ReadOutcome finish() {
+    while (!jobs_.empty() && goes_on()) end_oldest();
+    return std::move(outcome_);
+  }
+
+ private:
+  bool goes_on() const { return !goes_on_ || goes_on_(); }
+
+  void start(ChunkJob& job) {
+    job.buffer = std::exchange(spare_, {});
+    held_bytes_ += job.piece.bytes.size();
+    Result<ChunkOutline> outline = outliner_.outline(job.piece.bytes, job.piece.header);
+    if (!outline) {
+      job.merge = outline.error();
+      return;
+    }
+    job.outline = std::move(*outline);
+    if (threads_ > 1 && job.piece.size >= kSmallestParallelChunk) {
+      try {
+        job.thread = std::thread([this, &job] { job.work(visit_); });
+        return;
+      } catch (const std::system_error&) {
+        // This thread can do it as well.
+      }
+    }
+    job.work(visit_);
+  }
+
+  void end_oldest() {
+    ChunkJob& job = jobs_.front();
+    if (job.thread.joinable()) job.thread.join();
+    const Piece& piece = job.piece;
+    switch (piece.kind) {
+      case Piece::Kind::kLost: lose(job, {0, piece.size, piece.cause}); break;
+      case Piece::Kind::kUnflushed: outcome_.unflushed_bytes += piece.size; break;
+      case Piece::Kind::kChunk: merge(job); break;
+    }
+    held_bytes_ -= piece.bytes.size();
+    if (job.buffer.capacity > spare_.capacity) spare_ = std::move(job.buffer);
+    jobs_.pop_front();
+  }
+
+  void merge(const ChunkJob& job) {
+    const Piece& piece = job.piece;
+    if (!job.merge) {
+      const std::string state = piece.size < piece.header.size
+                                    ? fmt::format("cut off, {} short of its end, and",
+                                                  count_of(piece.header.size - piece.size, "byte"))
+                                    : "damaged:";
+      return lose(job, {0, piece.size, fmt::format("the chunk is {} {}", state, job.merge.error().message)});
+    }
+    outcome_.chunks_read++;
+    outcome_.undeclared_events += job.chunk->undeclared_events();
+    for (const Damage& damage : job.chunk->damage()) lose(job, damage);
+    if (const Status merged = (*job.merge)(); !merged) lose(job, {0, 0, merged.error().message});
+  }
+
+  void lose(const ChunkJob& job, Damage damage) {
+    damage.offset += job.piece.offset;
+    std::vector<InputDamage>& known = outcome_.damage;
+    if (!known.empty() && known.back().input == job.input && known.back().size > 0 && damage.size > 0 &&
+        known.back().offset + known.back().size == damage.offset) {
+      known.back().size += damage.size;
+    } else if (known.size() < ReadOutcome::kMaxDamage) {
+      known.push_back({std::move(damage), job.input});
+    } else {
+      outcome_.more_damage++;
+    }
+  }
+
+  const ChunkVisitor visit_;
+  const unsigned threads_;
+  const std::function<bool()> goes_on_;
+  Outliner outliner_;
+  Buffer spare_;
+  uint64_t held_bytes_ = 0;
+  ReadOutcome outcome_;
+  // Last, so that their threads end before what they use.
+  std::list<ChunkJob> jobs_;
+};
+
+RecordingReader::RecordingReader(ChunkVisitor visit, unsigned threads, std::function<bool()> goes_on)
+    : pipeline_(std::make_unique<Pipeline>(std::move(visit), std::max(threads, 1U), std::move(goes_on))) {}
+
+RecordingReader::~RecordingReader() = default;
+
+Status RecordingReader::read(const std::string& name, Source& source) {
+  return pipeline_->read(name, source);
 }
 
+ReadOutcome RecordingReader::finish() { return pipeline_->finish(); }
+
 Result<ReadOutcome> read_recording(ByteSpan file, const ChunkVisitor& visit) {
-  if (const Status known = check_format(file); !known) return known.error();
-  return RecordingReader(file, visit).read();
+  RecordingReader reader(visit);
+  MemorySource source(file);
+  if (const Status known = reader.read("", source); !known) return known.error();
+  return reader.finish();
 }
 
 }  // namespace nfr::consumer

@@ -3,30 +3,57 @@
 #include <functional>
 
 #include "jfr/consumer/chunk.hpp"
+#include "jfr/consumer/source.hpp"
 
 namespace nfr::consumer {
 
-// A stretch of a file that could not be used.
-struct Damage {
-  uint64_t offset = 0;
-  uint64_t size = 0;
-  std::string cause;
+// Takes in what was made of one chunk. These run one at a time, in the order of the chunks, while the chunk
+// lives. An error says what was lost, as in "2 events are too large to print".
+using Merge = std::function<Status()>;
+// Runs on any thread, for several chunks at once. An error, worded like "its names are too long", loses the
+// chunk.
+using ChunkVisitor = std::function<Result<Merge>(const Chunk&)>;
+
+// For work that has no part that could run in parallel.
+inline ChunkVisitor in_order(std::function<Status(const Chunk&)> visit) {
+  return [visit = std::move(visit)](const Chunk& chunk) { return Merge([&] { return visit(chunk); }); };
+}
+
+struct InputDamage : Damage {
+  std::string input;
 };
 
 struct ReadOutcome {
+  static constexpr size_t kMaxDamage = 100;
+
+  // Wholly or in part.
   uint64_t chunks_read = 0;
-  // In the order of the file. Neighbouring stretches are joined, under the cause of the first.
-  std::vector<Damage> damage;
+  // The first ones, in the order of reading. Neighbouring stretches are joined, under the cause of the first.
+  std::vector<InputDamage> damage;
+  uint64_t more_damage = 0;
+  uint64_t unflushed_bytes = 0;
+  uint64_t undeclared_events = 0;
 };
 
-// An error, worded like "its metadata is malformed", marks the chunk as damaged. The visitor must then have
-// kept nothing of it.
-using ChunkVisitor = std::function<Status(const Chunk&)>;
+// Reads inputs as one recording, and holds only the few chunks that are being worked on.
+class RecordingReader {
+ public:
+  // `goes_on` is asked between chunks. With one thread, none is started.
+  explicit RecordingReader(ChunkVisitor visit, unsigned threads = 1, std::function<bool()> goes_on = nullptr);
+  RecordingReader(const RecordingReader&) = delete;
+  ~RecordingReader();
 
-// Fails, saying what the file is instead, unless `start` is how a recording in a known format starts.
-Status check_format(ByteSpan start);
+  // Reading goes on after damage. Fails, saying what the input is, if it is no recording in a known format.
+  Status read(const std::string& name, Source& source);
+  // Waits for the last chunks.
+  ReadOutcome finish();
 
-// Visits each sound chunk in order, also those that follow damage. Fails only as check_format does.
+ private:
+  class Pipeline;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+// All of it on the calling thread.
 Result<ReadOutcome> read_recording(ByteSpan file, const ChunkVisitor& visit);
 
 }  // namespace nfr::consumer

@@ -8,7 +8,6 @@
 #include "jfr/dcmd/options.hpp"
 #include "jfr/dcmd/views.hpp"
 #include "jfr/metadata/types.hpp"
-#include "report/hot_methods.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/text.hpp"
 
@@ -209,30 +208,23 @@ ControlReply configure(Request& request) {
 ControlReply view(Request& request) {
   Nanos max_age = 10 * kMinute;
   jfr::ChunkSelection selection{.max_size = 32 * kMegabyte};
-  size_t width = 0;
+  report::ViewOptions options;
   Syntax syntax;
   add_limits(syntax, max_age, selection);
-  syntax.add_parsed("width", "Shorten names to fit this many columns", width,
-                    [](const std::string& text) -> Result<size_t> {
-                      if (const size_t columns = parse_number<size_t>(text).value_or(0);
-                          columns >= report::TableLimits::kNarrowest)
-                        return columns;
-                      return Error{fmt::format("'{}' is not a number from {} up", printable(text),
-                                               report::TableLimits::kNarrowest)};
-                    });
-  syntax.add_jvm_only({"cell-height", "truncate", "verbose"});
+  add_view_options(syntax, options);
   std::vector<Argument> rest;
   if (const auto reply = request.parse(syntax, &rest)) return *reply;
   const auto stray = std::ranges::find(rest, true, &Argument::has_value);
   if (stray != rest.end()) return {wrong_usage, syntax.unknown(stray->key).message};
-  if (rest.size() != 1) return {wrong_usage, "JFR.view needs one view: " + join(report::kViews, ", ")};
+  if (rest.size() != 1)
+    return {wrong_usage, "JFR.view needs one event type or view: " + join(report::view_names(), ", ")};
   if (const Status known = check_view(rest[0].key); !known) return {wrong_usage, known.error().message};
   if (request.control.recordings().empty())
     return {failed, "No recording data available. Start a recording with JFR.start."};
 
   if (max_age != 0) selection.begin = request.control.now_since_epoch() - max_age;
   const Result<std::string> text =
-      render_view(rest[0].key, select(request.control.snapshot(nullptr, ""), selection), width);
+      render_view(rest[0].key, select(request.control.snapshot(nullptr, ""), selection), options);
   return text ? ControlReply{done, *text} : ControlReply{failed, text.error().message};
 }
 

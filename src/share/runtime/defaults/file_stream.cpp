@@ -26,6 +26,8 @@ bool truncate_stream(std::FILE*, uint64_t) {
   return false;
 }
 
+bool is_terminal(std::FILE*) { return false; }
+
 bool stream_has_room(std::FILE*, uint64_t) { return true; }
 
 bool means_out_of_room(int error_number) { return error_number == ENOSPC; }

@@ -15,12 +15,9 @@ class Summary {
   std::string format() const;
 
  private:
-  struct Tally {
-    uint64_t count = 0;
-    uint64_t bytes = 0;
-  };
+  using Tally = consumer::Chunk::Tally;
 
-  Tally& tally_of(std::string_view type_name);
+  void count(std::string_view type_name, const Tally& more);
 
   ChunkHeader first_header_;
   uint64_t chunks_ = 0;

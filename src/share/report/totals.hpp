@@ -1,10 +1,19 @@
 #pragma once
 
+// Words for what a profile holds, and for what it lacks.
+
+#include "report/json.hpp"
 #include "report/profile.hpp"
 
 namespace nfr::report {
 
 std::string why_empty(const Profile& profile);
+// A number of samples, or of bytes.
+std::string format_amount(const Profile& profile, uint64_t count);
+// "100 samples of 10 ms, 1.00 s of CPU time"
+std::string describe_total(const Profile& profile);
+// The same and the losses, as members of an object.
+void write_totals(const Profile& profile, Json& json);
 
 // "12.5%". A share that is neither nothing nor all never shows as either.
 std::string format_share(double part, double whole);

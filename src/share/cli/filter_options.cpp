@@ -1,0 +1,85 @@
+#include "cli/filter_options.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/input.hpp"
+#include "utilities/calendar.hpp"
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::cli {
+namespace {
+
+using FilterTime = std::optional<report::Filter::Time>;
+
+Result<FilterTime> parse_filter_time(std::string_view option, const std::string& text,
+                                     const std::vector<std::string>& paths) {
+  if (text.empty()) return FilterTime();
+  const auto refuse = [&](const Error& error) { return Error{fmt::format("{}: {}", option, error.message)}; };
+  const bool is_from_end = text.starts_with('-');
+  if (!is_from_end && text.find(':') == std::string::npos) {
+    const Result<Nanos> offset = parse_duration(text);
+    if (!offset) return refuse(offset.error());
+    return FilterTime({*offset, true});
+  }
+  const bool has_date = text.find_first_of("T ") != std::string::npos;
+  const Result<Nanos> end = is_from_end || !has_date ? end_of_recordings(paths) : Nanos{0};
+  if (!end) return refuse({end.error().message + ". Give a time from its start, such as 10s."});
+  const Result<Nanos> time = parse_point_in_time(text, *end + (is_from_end ? 0 : kMinute));
+  if (!time) return refuse(time.error());
+  return FilterTime({*time, false});
+}
+
+}  // namespace
+
+void FilterOptions::declare(Options& options) {
+  options.option("--begin", "TIME", begin_,
+                 "Only from TIME: 10s after the start, -10s before the end, or 21:30:05");
+  options.option("--end", "TIME", end_, "Only up to TIME");
+  options.repeated_option("--thread", "NAME", filter_.threads, "Only these threads, by name, glob or id");
+  options.repeated_option("--process", "NAME", filter_.processes,
+                          "Only these processes, by name, glob or id");
+  options.repeated_option("--include", "PATTERN", filter_.includes,
+                          "Only stacks with such a function or module");
+  options.repeated_option("--exclude", "PATTERN", filter_.excludes,
+                          "No stacks with such a function or module");
+}
+
+Result<report::Filter> FilterOptions::resolve(const std::vector<std::string>& paths) const {
+  const Result<FilterTime> begin = parse_filter_time("--begin", begin_, paths);
+  if (!begin) return begin.error();
+  const Result<FilterTime> end = parse_filter_time("--end", end_, paths);
+  if (!end) return end.error();
+  report::Filter filter = filter_;
+  filter.begin = *begin;
+  filter.end = *end;
+  if (*begin && *end && filter.begin->is_from_start == filter.end->is_from_start &&
+      filter.begin->value >= filter.end->value) {
+    return Error{fmt::format("--begin {} is not before --end {}.", begin_, end_)};
+  }
+  return filter;
+}
+
+void ProfileOptions::declare(Options& options) {
+  options.flag("--wall", wall_, "Wall-clock time, waiting included, instead of CPU time");
+  options.flag("--alloc", allocation_, "Allocated bytes, as a JVM or async-profiler records them");
+  filters_.declare(options);
+}
+
+Result<report::ProfileRequest> ProfileOptions::resolve(const std::vector<std::string>& paths) const {
+  using enum report::Measure;
+  if (wall_ && allocation_) return Error{"--wall and --alloc exclude each other."};
+  Result<report::Filter> filter = filters_.resolve(paths);
+  if (!filter) return filter.error();
+  return report::ProfileRequest{wall_ ? kWall : allocation_ ? kAllocation : kCpu, std::move(*filter)};
+}
+
+Result<size_t> parse_count(std::string_view option, const std::string& text, size_t least,
+                           std::string_view what) {
+  constexpr size_t kMost = INT32_MAX;
+  const std::optional<size_t> count = parse_number<size_t>(text);
+  if (count && *count >= least) return std::min(*count, kMost);
+  return Error{fmt::format("{} takes {}, {} or more, not '{}'.", option, what, least, text)};
+}
+
+}  // namespace nfr::cli

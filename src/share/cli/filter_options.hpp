@@ -1,0 +1,37 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "report/profile.hpp"
+
+namespace nfr::cli {
+
+// The filters that every command on events or samples has. An error is wrong usage.
+class FilterOptions {
+ public:
+  void declare(Options& options);
+  // Some times depend on when the recordings end.
+  Result<report::Filter> resolve(const std::vector<std::string>& paths) const;
+
+ private:
+  std::string begin_;
+  std::string end_;
+  report::Filter filter_;
+};
+
+// The filters, and the choice of samples.
+class ProfileOptions {
+ public:
+  void declare(Options& options);
+  Result<report::ProfileRequest> resolve(const std::vector<std::string>& paths) const;
+
+ private:
+  bool wall_ = false;
+  bool allocation_ = false;
+  FilterOptions filters_;
+};
+
+// `what` is as in "a number of rows".
+Result<size_t> parse_count(std::string_view option, const std::string& text, size_t least,
+                           std::string_view what);
+
+}  // namespace nfr::cli

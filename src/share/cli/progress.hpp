@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace nfr::cli {
+
+// One line on standard error, if that is a terminal and the work proves long. It is wiped at the end.
+class Progress {
+ public:
+  // `total` is 0 if it is not known.
+  Progress(uint64_t total, bool is_wanted);
+  Progress(const Progress&) = delete;
+  ~Progress() { show(""); }
+
+  void advance(uint64_t bytes);
+
+ private:
+  void show(const std::string& line);
+
+  const uint64_t total_;
+  const bool is_shown_;
+  uint64_t done_ = 0;
+  size_t width_ = 0;
+  std::chrono::steady_clock::time_point next_;
+};
+
+}  // namespace nfr::cli

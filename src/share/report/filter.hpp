@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+
+#include "jfr/consumer/datum.hpp"
+#include "report/stack_decoder.hpp"
+
+namespace nfr::report {
+
+// Which events count. An event that lacks what is asked for, such as a thread, does not.
+struct Filter {
+  struct Time {
+    Nanos value = 0;
+    // Else it is since the epoch.
+    bool is_from_start = false;
+  };
+
+  std::optional<Time> begin;
+  std::optional<Time> end;
+  // Globs of names, or ids. Any one of a list will do.
+  std::vector<std::string> threads;
+  std::vector<std::string> processes;
+  // Parts of a function's name, or a module's whole name; they may be globs. A stack needs each of the
+  // includes, and none of the excludes.
+  std::vector<std::string> includes;
+  std::vector<std::string> excludes;
+
+  bool is_empty() const {
+    return !begin && !end && threads.empty() && processes.empty() && includes.empty() && excludes.empty();
+  }
+};
+
+// A thread and its process, as far as a recording tells.
+struct ThreadIdentity {
+  std::string name;
+  int64_t id = 0;
+  std::string process_name;
+  int64_t process_id = 0;
+};
+
+class ThreadNamer {
+ public:
+  explicit ThreadNamer(const consumer::Chunk& chunk);
+  ThreadIdentity identify(const consumer::Datum& thread) const;
+
+ private:
+  // Of a chunk whose threads name no process.
+  ThreadIdentity only_process_;
+};
+
+// A filter at work on one chunk.
+class ChunkFilter {
+ public:
+  ChunkFilter(const Filter& filter, const consumer::Chunk& chunk);
+
+  bool accepts(const consumer::Type& type, ByteSpan body) { return accepts_all_ || judge(type, body); }
+  // How much of that stretch of time is in the range.
+  Nanos overlap(Nanos start, Nanos duration) const;
+  // Ask after the last event.
+  const Status& status() const { return status_; }
+
+ private:
+  bool judge(const consumer::Type& type, ByteSpan body);
+  bool accepts_time(const consumer::Value& start, const consumer::Value& duration) const;
+  bool accepts_thread(const consumer::Value& thread, const consumer::Value& pid);
+  bool accepts_identity(const ThreadIdentity& identity) const;
+  bool accepts_stack(const consumer::Value& stack);
+
+  const Filter& filter_;
+  const consumer::Chunk& chunk_;
+  const bool accepts_all_;
+  const Nanos begin_;
+  const Nanos end_;
+  // By the index of the type.
+  std::vector<std::optional<consumer::FieldPicker<5>>> fields_;
+  std::optional<ThreadNamer> namer_;
+  std::optional<StackDecoder> decoder_;
+  consumer::KeyMap<bool> threads_;
+  consumer::KeyMap<bool> stacks_;
+  // For each pattern, includes first, whether it matches each function.
+  std::vector<std::vector<bool>> matches_;
+  Status status_;
+};
+
+}  // namespace nfr::report

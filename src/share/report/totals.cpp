@@ -1,0 +1,117 @@
+#include "report/totals.hpp"
+
+#include <fmt/core.h>
+
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::report {
+namespace {
+
+constexpr double kNotableShare = 0.01;
+
+double all_cpu(const Profile& profile) {
+  return static_cast<double>(profile.sampled_time) + static_cast<double>(profile.filtered_time) +
+         static_cast<double>(profile.losses.unsampled_cpu);
+}
+
+std::string describe_dropped(const Profile& profile) {
+  const Losses& losses = profile.losses;
+  std::string text = "Lost: ";
+  if (losses.lost_samples > 0) {
+    const auto lost = static_cast<double>(losses.lost_samples);
+    text += fmt::format(
+        "{}, {} of all taken", count_of(losses.lost_samples, "sample"),
+        format_share(lost, lost + static_cast<double>(profile.samples + profile.filtered_samples)));
+    if (losses.lost_bytes > 0) text += ", and ";
+  }
+  if (losses.lost_bytes > 0) text += format_size(losses.lost_bytes) + " of events";
+  std::string reasons;
+  for (const std::string& reason : losses.reasons)
+    reasons += (reasons.empty() ? "" : "; ") + printable(reason);
+  return reasons.empty() ? text + ".\n" : fmt::format("{} ({}).\n", text, reasons);
+}
+
+}  // namespace
+
+std::string why_empty(const Profile& profile) {
+  if (profile.filtered_samples > 0) return "No sample passes the filters.";
+  switch (profile.request.measure) {
+    case Measure::kWall: return "The recording has no wall-clock samples. `nfr record --wall` takes them.";
+    case Measure::kAllocation: return "The recording has no allocation samples.";
+    default: return "The recording has no CPU samples (jdk.ExecutionSample events).";
+  }
+}
+
+std::string format_amount(const Profile& profile, uint64_t count) {
+  return profile.request.measure == Measure::kAllocation ? format_size(count) : format_count(count);
+}
+
+std::string describe_total(const Profile& profile) {
+  const Measure measure = profile.request.measure;
+  std::string text = measure == Measure::kAllocation ? format_size(profile.samples) + " allocated"
+                                                     : count_of(profile.samples, "sample");
+  if (profile.sampled_time > 0) {
+    if (!profile.interval_varies) text += " of " + exact_duration(profile.interval);
+    text += fmt::format(", {} of {} time", format_duration(profile.sampled_time),
+                        measure == Measure::kWall ? "threads' wall-clock" : "CPU");
+  }
+  if (profile.filtered_samples == 0) return text;
+  return fmt::format("{}; the filters leave out {}", text, format_amount(profile, profile.filtered_samples));
+}
+
+void write_totals(const Profile& profile, Json& json) {
+  constexpr std::string_view kMeasures[] = {"cpu", "wall", "allocation"};
+  const Losses& losses = profile.losses;
+  json.member("measure", kMeasures[static_cast<size_t>(profile.request.measure)])
+      .member("samples", profile.samples)
+      .member("filtered_samples", profile.filtered_samples)
+      .key("time_ns");
+  profile.sampled_time > 0 ? json.value(profile.sampled_time) : json.raw("null");
+  json.member("interval_varies", profile.interval_varies)
+      .key("losses")
+      .open('{')
+      .member("unsampled_cpu_ns", std::max<Nanos>(losses.unsampled_cpu, 0))
+      .member("lost_samples", losses.lost_samples)
+      .member("lost_bytes", losses.lost_bytes)
+      .member("truncated_stacks", losses.truncated_stacks)
+      .key("reasons")
+      .array(losses.reasons)
+      .close('}');
+}
+
+std::string format_share(double part, double whole) {
+  const double percent = whole > 0 ? 100 * part / whole : 0;
+  if (part > 0 && percent < 0.05) return "<0.1%";
+  if (part < whole && percent >= 99.95) return ">99.9%";
+  return fmt::format("{:.1f}%", percent);
+}
+
+std::string describe_losses(const Profile& profile) {
+  const Losses& losses = profile.losses;
+  std::string text;
+  if (losses.unsampled_cpu > 0) {
+    text += fmt::format("CPU that no sample saw: {}, {} of all CPU.\n", format_duration(losses.unsampled_cpu),
+                        format_share(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)));
+  }
+  if (losses.lost_samples > 0 || losses.lost_bytes > 0) text += describe_dropped(profile);
+  if (losses.truncated_stacks > 0) {
+    text += fmt::format(
+        "Truncated stacks: {}, {} of the samples. Their outer callers are missing.\n",
+        format_amount(profile, losses.truncated_stacks),
+        format_share(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples)));
+  }
+  if (profile.interval_varies)
+    text += "The sampling interval changed, so the stretches that were sampled faster weigh more.\n";
+  return text;
+}
+
+bool has_notable_losses(const Profile& profile) {
+  const Losses& losses = profile.losses;
+  const auto is_notable = [](double part, double whole) { return part > 0 && part / whole >= kNotableShare; };
+  return losses.lost_samples > 0 || losses.lost_bytes > 0 || profile.interval_varies ||
+         is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)) ||
+         is_notable(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples));
+}
+
+}  // namespace nfr::report
