@@ -13,7 +13,7 @@ find_code = find $(wildcard src test doc) -type f
 c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
-.PHONY: all install test test-programs unit-test system-test test-ports bench lint format clean configured has-ruff
+.PHONY: all install test test-programs unit-test system-test test-ports fuzz bench lint format clean configured has-ruff
 .NOTPARALLEL:
 
 all: configured
@@ -39,6 +39,14 @@ unit-test: configured
 test-ports:
 	"$(PYTHON)" test/port/run_ports.py --jobs $(JOBS) --native-nfr "$(BUILD)/bin/nfr" \
 	  $(if $(INSTALL),--install-packages) $(if $(CLANG),--clang) $(TARGET)
+
+# FUZZERS names some of them. Each runs for FUZZ_SECONDS.
+FUZZ_SECONDS ?= 600
+fuzz: all
+	./configure --build-dir=build/fuzz --no-default --clang --unity --sanitize=address,undefined,fuzzer-no-link
+	cmake --build build/fuzz --parallel $(JOBS) --target nfr_fuzzers
+	"$(PYTHON)" test/fuzz/run.py --build build/fuzz --nfr "$(BUILD)/bin/nfr" --jobs $(JOBS) \
+	  --seconds $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: configured
 	$(build) --target nfr_benchmarks

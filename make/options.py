@@ -10,7 +10,7 @@ from make.features import parse_requests
 from make.platforms import Table
 from make.target import Target
 
-_SANITIZERS = ("address", "undefined")
+_SANITIZERS = ("address", "undefined", "fuzzer-no-link")
 
 
 @dataclass(frozen=True)

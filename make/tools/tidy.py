@@ -1,7 +1,8 @@
 """Runs clang-tidy on all C and C++ code: tidy.py JOBS BUILD_DIRECTORY...
 
-The first build must be this machine's. A port's code is checked with the commands of whichever further build has
-it. All must be configured with --unity: reading the headers is most of the work, and is then done once a library.
+The first build must be this machine's. A port's code is checked with the commands of whichever further build
+has it. All must be configured with --unity: reading the headers is most of the work, and is then done once a
+library.
 """
 
 import json

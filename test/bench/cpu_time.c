@@ -1,4 +1,5 @@
-// Runs a program, and appends to a file the microseconds of CPU that it and its waited-for children used.
+// Runs a program, and appends to a file the microseconds of CPU that it and its waited-for children used,
+// and the most kilobytes that one of them had resident.
 //
 // Usage: cpu_time FILE PROGRAM ARG...
 
@@ -31,7 +32,7 @@ int main(int argc, char** argv) {
   if (wait4(child, &status, 0, &usage) < 0) return fail("wait4");
   FILE* file = fopen(argv[1], "a");
   if (file == NULL) return fail(argv[1]);
-  fprintf(file, "%lld\n", micros(usage.ru_utime) + micros(usage.ru_stime));
+  fprintf(file, "%lld %ld\n", micros(usage.ru_utime) + micros(usage.ru_stime), usage.ru_maxrss);
   if (fclose(file) != 0) return fail(argv[1]);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

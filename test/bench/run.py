@@ -1,4 +1,4 @@
-"""Measures nfr beside perf and gperftools, and prints Markdown tables. The status is 1 if a target misses."""
+"""Measures nfr beside its peers, and prints Markdown tables. The status is 1 if a target misses."""
 
 import argparse
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import attach_cost
 import file_size
+import reader_speed
 import sample_cost
 import total_cpu
 import walker_speed
@@ -21,6 +22,7 @@ _BENCHMARKS = {
     "size": file_size.measure,
     "cpu": total_cpu.measure,
     "attach": attach_cost.measure,
+    "read": reader_speed.measure,
 }
 
 

@@ -32,7 +32,7 @@ def program_seconds(bench: Bench) -> float:
 
 
 def take_seconds(file: Path) -> float:
-    seconds = int(file.read_text()) / 1e6
+    seconds = int(file.read_text().split()[0]) / 1e6
     file.unlink()
     return seconds
 

@@ -1,79 +1,22 @@
-"""summary, view and export, on recordings written here and on public ones."""
+"""What all the reading commands share: inputs, outputs, damage and limits."""
 
+import contextlib
 import gzip
 import json
 import os
+import pty
 import resource
 import signal
 import struct
-from collections import Counter
-from pathlib import Path
+import subprocess
+import time
 
 import pytest
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
-COMMANDS = [("summary",), ("view", "hot-methods"), ("export", "--format", "collapsed")]
+from small_chunks import SAMPLE, STACK, chunk, encode, record, with_header
+
+COMMANDS = [("summary",), ("view", "hot-methods"), ("export", "--format", "collapsed"), ("print", "--json")]
 each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no public recordings in ../shared/corpus")
-
-# The least that a profile needs. A field is (name, type id, further attributes).
-LONG, STRING, METHOD, FRAME, STACK, SAMPLE, SETTING, UNSAMPLED = range(2, 10)
-TYPES = {
-    LONG: ("long", []),
-    STRING: ("java.lang.String", []),
-    METHOD: ("jdk.types.Method", [("name", STRING, {})]),
-    FRAME: ("jdk.types.StackFrame", [("method", METHOD, {})]),
-    STACK: ("jdk.types.StackTrace", [("frames", FRAME, {"dimension": 1})]),
-    SAMPLE: ("jdk.ExecutionSample", [("stackTrace", STACK, {"constantPool": "true"})]),
-    SETTING: ("jdk.ActiveSetting", [("id", LONG, {}), ("name", STRING, {}), ("value", STRING, {})]),
-    UNSAMPLED: ("nfr.UnsampledCPU", [("cpuTime", LONG, {})]),
-}
-
-
-def encode(*values):
-    out = bytearray()
-    for value in values:
-        if isinstance(value, str):
-            out += encode(3, len(value.encode())) + value.encode()
-            continue
-        while value > 0x7F:
-            out.append(value & 0x7F | 0x80)
-            value >>= 7
-        out.append(value)
-    return bytes(out)
-
-
-def record(*values):
-    body = encode(*values)
-    size = next(len(body) + head for head in range(1, 5) if len(encode(len(body) + head)) == head)
-    return encode(size) + body
-
-
-def metadata():
-    strings = {}
-
-    def element(name, attributes, children=()):
-        words = [name, *(str(word) for pair in attributes.items() for word in pair)]
-        first, *rest = (strings.setdefault(word, len(strings)) for word in words)
-        return [first, len(attributes), *rest, len(children), *(n for child in children for n in child)]
-
-    classes = []
-    for type_id, (name, fields) in TYPES.items():
-        kind = {"superType": "jdk.jfr.Event"} if type_id >= SAMPLE else {}
-        members = [element("field", {"name": field, "class": of, **more}) for field, of, more in fields]
-        classes.append(element("class", {"name": name, "id": type_id, **kind}, members))
-    root = element("root", {}, [element("metadata", {}, classes)])
-    return record(0, 0, 0, 1, len(strings), *strings, *root)
-
-
-def chunk(stacks, unsampled_ms=0):
-    """`stacks` maps "root;leaf" to a number of samples."""
-    body = metadata() + record(SETTING, SAMPLE, "period", "10 ms") + record(UNSAMPLED, unsampled_ms * 10**6)
-    for key, (stack, count) in enumerate(stacks.items(), 1):
-        frames = stack.split(";")[::-1]
-        body += record(SAMPLE, key) * count + record(1, 0, 0, 0, 0, 1, STACK, 1, key, len(frames), *frames)
-    return b"FLR\0" + struct.pack(">HH7qI", 2, 1, 68 + len(body), 0, 68, 0, 10**9, 0, 10**9, 1) + body
-
 
 CHUNK = chunk({"main;parse": 30, "main;parse;read": 20})
 COLLAPSED = "main;parse 60\nmain;parse;read 40\n"
@@ -84,12 +27,6 @@ def recording(tmp_path):
     path = tmp_path / "app.jfr"
     path.write_bytes(CHUNK * 2)
     return path
-
-
-def event_counts(summary):
-    rows = (line.split() for line in summary.partition("=\n")[2].splitlines())
-    others = (".Checkpoint", ".Metadata")
-    return {name: int(count) for name, count, _ in rows if count != "0" and not name.endswith(others)}
 
 
 def test_hot_methods_shows_self_total_and_cpu_time(nfr, recording):
@@ -142,7 +79,7 @@ def test_a_cut_off_file_gives_its_whole_chunks(nfr, recording, command):
         (b"", "it is empty"),
         (b"some text", "not a JFR recording"),
         (b"PERFILE2" + bytes(100), "perf.data"),
-        (gzip.compress(CHUNK), "gzip"),
+        (gzip.compress(b"some text"), "not a JFR recording"),
         (b"FLR\0\0\0\0\x09" + bytes(100), "format 0.9"),
         (b"FLR\0\0\x03\0\0" + bytes(100), "format 3.0"),
     ],
@@ -156,7 +93,7 @@ def test_other_files_are_named(nfr, recording, content, words):
 
 
 @pytest.mark.parametrize(
-    ("path", "words"), [(".", "a directory"), ("absent.jfr", "No such file"), ("/dev/zero", "not a JFR")]
+    ("path", "words"), [(".", "holds no chunks"), ("absent.jfr", "No such file"), ("/dev/zero", "not a JFR")]
 )
 def test_paths_that_hold_no_recording(nfr, tmp_path, path, words):
     result = nfr("summary", path, cwd=tmp_path)
@@ -175,7 +112,13 @@ def test_paths_that_hold_no_recording(nfr, tmp_path, path, words):
         (["export", "--format", "colapsed", "f"], "did you mean 'collapsed'"),
         (["export", "f", "-o"], "-o needs a value"),
         (["summary"], "FILE is required"),
-        (["summary", "f", "g"], "unexpected argument 'g'"),
+        (["scrub", "f", "g", "h"], "unexpected argument 'h'"),
+        (["print", "--json", "--xml", "f"], "only one of"),
+        (["view", "--begin", "10", "hot-methods", "f"], "--begin: '10' is not a time"),
+        (["view", "--begin", "2s", "--end", "1s", "hot-methods", "f"], "is not before"),
+        (["view", "--begin", "-2s", "hot-methods", "-"], "not known before it has been read"),
+        (["view", "--wall", "cpu-load", "f"], "only hot-methods"),
+        (["assemble", "f"], "the file to write"),
         ([], "Usage:"),
     ],
 )
@@ -232,30 +175,126 @@ def test_export_refuses_to_replace_its_input(nfr, recording, tmp_path):
     assert recording.read_bytes() == CHUNK * 2
 
 
-@needs_corpus
-def test_public_recordings_give_their_counts(nfr):
-    entries = [entry for entry in json.loads((CORPUS / "index.json").read_text()) if "counts" in entry]
-    assert entries
-    for entry in entries:
-        expected = entry["counts"]
-        if "FastSlow" in entry["file"]:
-            # A type id changes its meaning in the last chunk, so the JDK, which made the index, misnames
-            # these events. Given that chunk alone, it counts them.
-            expected = expected | {"jdk.NativeLibrary": 44}
-        assert event_counts(nfr("summary", CORPUS / entry["file"]).stdout) == expected, entry["file"]
-        export = nfr("export", CORPUS / entry["file"])
-        samples = sum(int(line.rpartition(" ")[2]) for line in export.stdout.splitlines())
-        assert (export.returncode, samples) == (0, expected.get("jdk.ExecutionSample", 0)), entry["file"]
+def test_gzip_several_files_and_directories_read_as_one(nfr, tmp_path):
+    repository = tmp_path / "2026_01_01_00_00_00_7"
+    repository.mkdir()
+    (repository / "a.jfr").write_bytes(CHUNK)
+    (repository / "b.jfr.gz").write_bytes(gzip.compress(CHUNK))
+    (repository / "not yet flushed.jfr").write_bytes(bytes(200))
+    members = gzip.compress(CHUNK[:99]) + gzip.compress(CHUNK[99:] + CHUNK)
+    for result in (
+        nfr("export", repository / "a.jfr", repository / "b.jfr.gz", text=False),
+        nfr("export", repository, text=False),
+        nfr("export", tmp_path, text=False),
+        nfr("export", "-", input=members, text=False),
+    ):
+        assert (result.returncode, result.stdout.decode(), result.stderr) == (0, COLLAPSED, b"")
 
 
-@needs_corpus
-def test_a_jvm_recording_reads_as_in_the_jdk(nfr, jdk25):
-    path = CORPUS / "jmc-flush_incremental_metadata.jfr"
-    assert nfr("summary", path).stdout == jdk25.jfr("summary", path)
-    stacks = Counter()
-    for event in jdk25.events(path, "jdk.ExecutionSample"):
-        trace = event["values"]["stackTrace"]
-        methods = [frame["method"] for frame in reversed(trace["frames"])]
-        names = [f"{method['type']['name'].replace('/', '.')}.{method['name']}" for method in methods]
-        stacks[";".join(["[truncated]"] * trace["truncated"] + names)] += 1
-    assert nfr("export", path).stdout.splitlines() == sorted(f"{stack} {n}" for stack, n in stacks.items())
+def test_a_bad_file_is_a_loss_in_a_directory_and_a_mistake_when_named(nfr, recording, tmp_path):
+    (tmp_path / "bad.jfr").write_text("text")
+    result = nfr("export", tmp_path)
+    assert (result.returncode, result.stdout) == (3, COLLAPSED)
+    assert "bad.jfr: it is not a JFR recording" in result.stderr
+    result = nfr("export", recording, tmp_path / "bad.jfr")
+    assert (result.returncode, result.stdout) == (1, "")
+
+
+def test_cut_off_gzip_gives_what_it_holds(nfr, recording):
+    recording.write_bytes(gzip.compress(CHUNK * 2) + gzip.compress(CHUNK)[:30])
+    result = nfr("export", recording)
+    assert (result.returncode, result.stdout) == (3, COLLAPSED)
+    assert "compressed data is cut off" in result.stderr
+
+
+def test_a_cut_off_chunk_gives_the_events_whose_stacks_it_holds(nfr, recording):
+    recording.write_bytes(CHUNK[:-5])
+    result = nfr("export", recording)
+    assert (result.returncode, result.stdout) == (3, "main;parse 30\n")
+    assert "5 bytes short of its end" in result.stderr
+    assert "20 events left out" in result.stderr
+
+
+def test_a_damaged_first_header_loses_only_its_chunk(nfr, recording):
+    recording.write_bytes(bytes(8) + CHUNK[8:] + CHUNK * 2)
+    result = nfr("export", recording)
+    assert (result.returncode, result.stdout) == (3, COLLAPSED)
+    assert f"Lost {len(CHUNK)} bytes at offset 0" in result.stderr
+
+
+def test_an_open_chunk_is_read_up_to_its_last_flush(nfr, recording):
+    recording.write_bytes(CHUNK + CHUNK[:64] + b"\x07" + CHUNK[65:] + record(SAMPLE, 1) * 3)
+    result = nfr("export", recording)
+    assert (result.returncode, result.stdout) == (0, COLLAPSED)
+    assert "still being written" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command", [*COMMANDS, ("print",), ("print", "--xml"), ("view", "all-events")], ids=" ".join
+)
+def test_names_never_act_as_terminal_escapes(nfr, recording, command):
+    recording.write_bytes(chunk({"\x1b]0,title\x07\x9b2J\r": 1}))
+    result = nfr(*command, recording, text=False)
+    assert result.returncode == 0
+    assert all(letter == "\n" or letter.isprintable() for letter in result.stdout.decode())
+
+
+def test_the_json_of_a_damaged_file_is_whole(nfr, recording):
+    recording.write_bytes(CHUNK + CHUNK[:-5])
+    events = json.loads(nfr("print", "--json", "--events", "ExecutionSample", recording).stdout)
+    assert len(events["recording"]["events"]) == 80
+
+
+def test_long_work_shows_progress_only_on_a_terminal(nfr):
+    master, terminal = pty.openpty()
+    shown = nfr.popen("export", "-", stdin=subprocess.PIPE, stderr=terminal, text=False)
+    silent = nfr.popen("export", "-", stdin=subprocess.PIPE, text=False)
+    os.set_blocking(master, False)
+    seen = b""
+    for _ in range(600):
+        for process in (shown, silent):
+            process.stdin.write(CHUNK * 10)
+            process.stdin.flush()
+        time.sleep(0.05)
+        with contextlib.suppress(BlockingIOError):
+            seen += os.read(master, 4096)
+        if seen.count(b"\r") > 1:
+            break
+    assert seen.startswith(b"nfr: read ")
+    assert silent.communicate() == (shown.communicate()[0], b"")
+    for descriptor in (master, terminal):
+        os.close(descriptor)
+
+
+def _metadata(*values):
+    return with_header(record(0, 0, 0, 1, *values))
+
+
+HUGE = 2**40
+BEYOND_THE_LIMITS = {
+    "strings": lambda: with_header(encode(2_000_020, 0, 0, 0, 1, 2_000_000) + bytes(2_000_010)),
+    "string length": lambda: _metadata(1, 3, HUGE),
+    "elements": lambda: with_header(
+        encode(3_000_020, 0, 0, 0, 1, 1, "a", 0, 0, 2_500_000) + bytes(3_000_002)
+    ),
+    "nesting": lambda: _metadata(1, "a", *[0, 0, 1] * 10_000),
+    "frames": lambda: with_header(CHUNK[68:] + record(1, 0, 0, 0, 0, 1, STACK, 1, 9, HUGE)),
+    "constants": lambda: with_header(CHUNK[68:] + record(1, 0, 0, 0, 0, 1, STACK, HUGE)),
+    "chunk size": lambda: CHUNK[:8] + struct.pack(">q", HUGE) + CHUNK[16:],
+    "false headers": lambda: (CHUNK[:8] + struct.pack(">q", 3_000_000) + CHUNK[16:68]) * 50_000,
+    "false records": lambda: with_header(
+        CHUNK[68:] + encode(1_000_000, 1, 0, 0, 0, 0, 1, STACK, 9999) * 200_000
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BEYOND_THE_LIMITS)
+def test_what_is_beyond_the_limits_is_refused_in_bounded_memory_and_work(nfr, recording, name):
+    def confine():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    recording.write_bytes(BEYOND_THE_LIMITS[name]())
+    result = nfr("print", "--json", recording, preexec_fn=confine)
+    assert result.returncode == 3, result.stderr
+    assert " offset " in result.stderr

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "jfr/consumer/encoding.hpp"
 
 namespace nfr::consumer {
@@ -41,6 +43,21 @@ TEST(ConsumerEncoding, LoneSurrogatesAreReplaced) {
 TEST(ConsumerEncoding, MalformedStringsFailTheReader) {
   for (const char* bytes : {"", "\6", "\3\5ab", "\4\3a", "\5\xff\xff\xff\xff\xff\xff\xff\xff\xff"}) {
     EXPECT_EQ(decode(bytes), std::nullopt);
+  }
+}
+
+TEST(ConsumerEncoding, SkippingVarintsEndsWhereReadingThemDoes) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 2000; round++) {
+    std::string bytes;
+    for (int i = 0; i < 24; i++) put_varint(bytes, random() >> random() % 64);
+    ByteReader skipping(as_bytes(bytes));
+    ByteReader reading = skipping;
+    const uint64_t count = random() % 27;
+    skip_varints(skipping, count);
+    for (uint64_t i = 0; i < count; i++) read_varint(reading);
+    ASSERT_EQ(skipping.remaining(), reading.remaining());
+    ASSERT_EQ(skipping.ok(), count <= 24);
   }
 }
 

@@ -6,8 +6,9 @@
 
 #include "jfr/consumer/recording.hpp"
 #include "report/collapsed.hpp"
-#include "report/hot_methods.hpp"
-#include "report/summary.hpp"
+#include "report/print/event_printer.hpp"
+#include "report/print/summary.hpp"
+#include "report/view/hot_methods.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::consumer {
@@ -57,9 +58,9 @@ std::string numbers(std::initializer_list<uint64_t> values) {
 std::string text(std::string_view value) { return numbers({3, value.size()}).append(value); }
 
 std::string record(uint64_t type, const std::string& body) {
-  size_t size = varint_size(type) + body.size() + 1;
-  while (size != varint_size(size) + varint_size(type) + body.size()) size++;
-  return numbers({size, type}) + body;
+  std::string bytes;
+  append_record(bytes, type, body);
+  return bytes;
 }
 
 std::string metadata(std::string_view types) {
@@ -142,6 +143,7 @@ struct ChunkBuilder {
 
 struct Reading {
   report::Profile profile;
+  report::FunctionCounts counts;
   report::Summary summary;
   Result<ReadOutcome> outcome;
   std::string collapsed;
@@ -149,11 +151,17 @@ struct Reading {
   explicit Reading(const std::string& file) {
     // Of the exact size, so that a sanitizer sees a read past the end.
     const std::vector<uint8_t> bytes(file.begin(), file.end());
+    report::CallTree calls;
     outcome = read_recording(bytes, [&](const Chunk& chunk) {
       summary.add(chunk);
-      return profile.add(chunk);
+      return profile.read(chunk, [&](const report::ChunkSamples& samples) {
+        counts.add(samples);
+        for (const auto& stack : samples.stacks)
+          calls.add_samples(calls.place(samples.frames_of(stack)), stack.count);
+      });
     });
-    report::write_collapsed(profile, [&](std::string_view line) { return !collapsed.append(line).empty(); });
+    report::write_collapsed(profile.functions, calls,
+                            [&](std::string_view line) { return !collapsed.append(line).empty(); });
   }
 
   std::string cause() const { return outcome->damage.empty() ? "" : outcome->damage[0].cause; }
@@ -167,7 +175,7 @@ TEST(ConsumerRecording, KeysAndIntervalsHoldWithinOneChunk) {
   const Reading read(chunk_of("a") + ChunkBuilder().period("1 ms").sample({{"app", "b"}}).bytes() +
                      chunk_of("a"));
   EXPECT_EQ(read.collapsed, "a 2\nb 1\n");
-  EXPECT_EQ(read.profile.sampled_cpu, 21 * kMillisecond);
+  EXPECT_EQ(read.profile.sampled_time, 21 * kMillisecond);
   EXPECT_TRUE(read.profile.interval_varies);
   EXPECT_THAT(read.summary.format(), testing::ContainsRegex("jdk.ExecutionSample +3 +12\n"));
 }
@@ -179,7 +187,7 @@ TEST(ConsumerRecording, FrameTypesTellJvmCodeFromNativeCode) {
   ChunkBuilder jvm{kJvmTypes};
   const Reading read(jvm.period("20 ms").sample(frames).bytes());
   EXPECT_EQ(read.collapsed, "a.B.run;a.B.wait;gc 1\n");
-  EXPECT_EQ(read.profile.sampled_cpu, 0);
+  EXPECT_EQ(read.profile.sampled_time, 0);
   jvm.constant(kFrameType, text("Kernel"), kKernel);
   EXPECT_EQ(Reading(jvm.bytes()).collapsed, "a.B.run;wait;gc 1\n");
 }
@@ -207,18 +215,61 @@ TEST(ConsumerRecording, EveryCutKeepsTheEarlierChunks) {
   for (size_t kept = 1; kept < second.size(); kept++) {
     const Reading read(first + second.substr(0, kept));
     ASSERT_EQ(read.collapsed, "a 1\n");
-    ASSERT_THAT(read.outcome->damage,
-                testing::ElementsAre(testing::FieldsAre(first.size(), kept, HasSubstr("cut off"))));
+    ASSERT_EQ(read.outcome->damage.size(), 1U);
+    ASSERT_EQ(read.outcome->damage[0].offset, first.size());
+    ASSERT_EQ(read.outcome->damage[0].size, kept);
+    ASSERT_THAT(read.cause(), HasSubstr("cut off"));
   }
 }
 
 TEST(ConsumerRecording, ReadingGoesOnAfterDamage) {
-  const std::string bad_event = ChunkBuilder().sample({{"app", "b"}}).event(kUnsampled, "").bytes();
-  for (const std::string& damage : {chunk_of("b").substr(0, 100), std::string(500, '\0'), bad_event}) {
+  for (const std::string& damage : {chunk_of("b").substr(0, 100), std::string(500, '\0')}) {
     const Reading read(chunk_of("a") + damage + chunk_of("c"));
     EXPECT_EQ(read.collapsed, "a 1\nc 1\n");
     ASSERT_EQ(read.outcome->damage.size(), 1U);
     EXPECT_EQ(read.outcome->damage[0].size, damage.size());
+  }
+}
+
+TEST(ConsumerRecording, AMalformedEventIsAllThatIsLost) {
+  const Reading read(
+      ChunkBuilder().sample({{"app", "a"}}).event(kUnsampled, "").sample({{"app", "b"}}).bytes());
+  EXPECT_EQ(read.collapsed, "a 1\nb 1\n");
+  ASSERT_EQ(read.outcome->damage.size(), 1U);
+  EXPECT_EQ(read.outcome->damage[0].size, 2U);
+}
+
+TEST(ConsumerRecording, EventsOfUndeclaredTypesAreCounted) {
+  ChunkBuilder chunk;
+  chunk.records = record(99, "x");
+  const Reading read(chunk.sample({{"app", "a"}}).bytes());
+  EXPECT_EQ(read.collapsed, "a 1\n");
+  EXPECT_EQ(read.outcome->undeclared_events, 1U);
+}
+
+// What is printed of an event that refers to the last of `links` constants, each of which names the one
+// before twice.
+std::pair<std::string, std::string> print_chain(uint64_t links, bool forks, uint64_t first_names = 0) {
+  ChunkBuilder chunk{kOwnTypes + "20 t.Link left:20* right:20*\n21 t.Holder link:20*\n"};
+  for (uint64_t key = 1; key <= links; key++)
+    chunk.constant(20, numbers({key == 1 ? first_names : key - 1, forks ? key - 1 : 0}), key);
+  chunk.records += record(21, numbers({links})) + record(21, numbers({0}));
+  std::string printed;
+  report::EventPrinter printer({.style = report::PrintOptions::Style::kJson},
+                               [&](std::string_view part) { return !printed.append(part).empty(); });
+  const auto outcome =
+      read_recording(as_bytes(chunk.bytes()), [&](const Chunk& x) { return printer.read(x); });
+  printer.finish();
+  return {printed, outcome->damage.empty() ? "" : outcome->damage[0].cause};
+}
+
+TEST(ConsumerRecording, AnEventThatCannotBePrintedIsLeftOutAlone) {
+  EXPECT_EQ(print_chain(1000, false).second, "");
+  for (const auto& [printed, cause] :
+       {print_chain(3, false, 3), print_chain(1100, false), print_chain(60, true)}) {
+    EXPECT_THAT(cause, HasSubstr("1 event left out"));
+    EXPECT_THAT(printed,
+                HasSubstr("[{\n      \"type\": \"t.Holder\", \n      \"values\": {\n        \"link\": null"));
   }
 }
 
@@ -234,7 +285,7 @@ TEST(ConsumerRecording, TypesThatWouldTakeForeverAreNotRead) {
     ChunkBuilder chunk{kOwnTypes + types};
     EXPECT_EQ(Reading(chunk.bytes()).cause(), "");
     chunk.constant(49, "");
-    EXPECT_THAT(Reading(chunk.bytes()).cause(), HasSubstr("constant pools are malformed"));
+    EXPECT_THAT(Reading(chunk.bytes()).cause(), HasSubstr("malformed"));
   }
 }
 
@@ -266,10 +317,11 @@ TEST(ConsumerRecording, MutatedFilesGiveConsistentResults) {
     }
     const Reading read(file);
     uint64_t self = 0;
-    for (const report::HotMethod& method : report::rank_methods(read.profile)) self += method.self;
+    for (const report::FunctionCount& method : read.counts.ranked(read.profile.functions))
+      self += method.self;
     ASSERT_EQ(self, read.profile.samples) << "round " << round;
     const std::string shown =
-        read.summary.format() + report::format_hot_methods(read.profile, {}) + read.collapsed;
+        read.summary.format() + report::format_hot_methods(read.profile, read.counts, {}) + read.collapsed;
     for (const std::string_view line : split(shown, "\n")) ASSERT_EQ(line, printable(line));
     damaged += read.outcome && !read.outcome->damage.empty() ? 1 : 0;
   }

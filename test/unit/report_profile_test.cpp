@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "report/collapsed.hpp"
-#include "report/hot_methods.hpp"
-#include "report/losses.hpp"
 #include "report/name_fitting.hpp"
+#include "report/totals.hpp"
+#include "report/view/hot_methods.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -15,29 +15,33 @@ class ReportProfile : public testing::Test {
  protected:
   // Root first.
   void add(const std::vector<std::string>& names, uint64_t count, const std::string& module = "app") {
-    CallTree::NodeId node = CallTree::kRoot;
-    for (const std::string& name : names)
-      node = profile_.calls.child(node, profile_.functions.intern({name, module}));
-    profile_.calls.add_samples(node, count);
+    std::vector<FunctionId> frames;
+    for (auto name = names.rbegin(); name != names.rend(); ++name)
+      frames.push_back(profile_.functions.intern({*name, module}));
+    calls_.add_samples(calls_.place(frames), count);
+    counts_.add(frames, count);
     profile_.samples += count;
     profile_.interval = 10 * kMillisecond;
-    profile_.sampled_cpu += static_cast<Nanos>(count) * profile_.interval;
+    profile_.sampled_time += static_cast<Nanos>(count) * profile_.interval;
   }
 
   std::string collapsed() const {
     std::string text;
-    write_collapsed(profile_, [&](std::string_view line) { return !text.append(line).empty(); });
+    write_collapsed(profile_.functions, calls_,
+                    [&](std::string_view line) { return !text.append(line).empty(); });
     return text;
   }
 
   Profile profile_;
+  CallTree calls_;
+  FunctionCounts counts_;
 };
 
 TEST_F(ReportProfile, RecursionCountsOnceInTotal) {
   add({"main", "walk", "walk", "leaf", "walk"}, 60);
   add({"main", "leaf"}, 30);
   add({"main", "walk"}, 10);
-  EXPECT_EQ(format_hot_methods(profile_, {}),
+  EXPECT_EQ(format_hot_methods(profile_, counts_, {}),
             "Hot methods: 100 samples of 10 ms, 1.00 s of CPU time\n\n"
             " Self      %  Total      %  Function  Module\n"
             "   70  70.0%     70  70.0%  walk      app\n"
@@ -47,7 +51,10 @@ TEST_F(ReportProfile, RecursionCountsOnceInTotal) {
 
 TEST_F(ReportProfile, TableKeepsToItsLimits) {
   add({"main", std::string(300, 'x'), "caf\u00e9" + std::string(300, 'y')}, 1, std::string(100, 'm'));
-  const std::string text = format_hot_methods(profile_, {.width = 60, .rows = 2});
+  ViewOptions options;
+  options.width = 60;
+  options.limit = 2;
+  const std::string text = format_hot_methods(profile_, counts_, options);
   for (const std::string_view line : split(text, "\n")) EXPECT_LE(columns_of(line), 60U) << line;
   EXPECT_THAT(text, testing::HasSubstr("and 1 more function;"));
 }
@@ -72,7 +79,7 @@ TEST_F(ReportProfile, CollapsedMergesModulesAndDisarmsNames) {
 TEST_F(ReportProfile, DeepStacksNeedNoRecursion) {
   add(std::vector<std::string>(200'000, "f"), 1);
   EXPECT_EQ(collapsed().size(), 400'002U);
-  EXPECT_EQ(rank_methods(profile_).at(0).total, 1U);
+  EXPECT_EQ(counts_.ranked(profile_.functions).at(0).total, 1U);
 }
 
 TEST_F(ReportProfile, EveryLossIsDescribedAndLargeOnesAreNotable) {
@@ -84,7 +91,7 @@ TEST_F(ReportProfile, EveryLossIsDescribedAndLargeOnesAreNotable) {
   profile_.losses.reasons = {"ring full"};
   EXPECT_TRUE(has_notable_losses(profile_));
   EXPECT_THAT(
-      format_hot_methods(profile_, {}),
+      format_hot_methods(profile_, counts_, {}),
       testing::EndsWith("CPU that no sample saw: 10 ms, 0.1% of all CPU.\n"
                         "Lost: 1 sample, 0.1% of all taken (ring full).\n"
                         "Truncated stacks: 9, 0.9% of the samples. Their outer callers are missing.\n"));

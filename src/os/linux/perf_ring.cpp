@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cerrno>
 
@@ -125,13 +126,18 @@ PerfRing::PerfRing(int cpu, Descriptor owner, void* memory, size_t size)
 
 PerfRing::~PerfRing() { munmap(control_, page_size() + data_.size()); }
 
+// The kernel aligns its counters to 8 bytes, which a 32-bit ABI does not promise of their type.
+static std::atomic<uint64_t>& as_atomic(__u64& counter) {
+  return reinterpret_cast<std::atomic<uint64_t>&>(counter);
+}
+
 bool PerfRing::is_nearly_full() const {
-  return __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE) - control_->data_tail + UINT16_MAX >=
+  return as_atomic(control_->data_head).load(std::memory_order_acquire) - control_->data_tail + UINT16_MAX >=
          data_.size();
 }
 
 void PerfRing::move_to(KernelBatch& batch, Nanos until) {
-  const uint64_t head = __atomic_load_n(&control_->data_head, __ATOMIC_ACQUIRE);
+  const uint64_t head = as_atomic(control_->data_head).load(std::memory_order_acquire);
   uint64_t tail = control_->data_tail;
   while (tail < head) {
     const auto header = Cursor(data_, tail, head).read<perf_event_header>();
@@ -139,7 +145,7 @@ void PerfRing::move_to(KernelBatch& batch, Nanos until) {
     if (!read_record(header, Cursor(data_, tail + sizeof header, tail + header.size), batch, until)) break;
     tail += header.size;
   }
-  __atomic_store_n(&control_->data_tail, tail, __ATOMIC_RELEASE);
+  as_atomic(control_->data_tail).store(tail, std::memory_order_release);
 }
 
 bool PerfRing::is_duplicate(const perf_event_header& header, ThreadId thread, uint64_t event) {

@@ -28,7 +28,7 @@ class ScrubCommand final : public Command {
     }
     options.footer(
         "A LIST is names or globs, between commas.\n"
-        "Example: nfr scrub --exclude-events InitialEnvironmentVariable,SystemProcess app.jfr shared.jfr");
+        "Example: nfr scrub --exclude-events JVMInformation,ProcessStart,SystemProcess app.jfr");
   }
 
   int run() override {

@@ -1,0 +1,14 @@
+# A libFuzzer program for each file here, in BUILD/test/fuzz. `make fuzz` builds and runs them.
+
+add_custom_target(nfr_fuzzers)
+add_dependencies(nfr_fuzzers specimen specimen_compressed)
+file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
+foreach(file IN LISTS fuzzers)
+  cmake_path(GET file STEM name)
+  add_executable(fuzz_${name} ${file})
+  target_link_libraries(fuzz_${name} PRIVATE nfr_dcmd)
+  target_include_directories(fuzz_${name} PRIVATE ..)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(nfr_fuzzers fuzz_${name})
+endforeach()
