@@ -11,7 +11,7 @@ from make.errors import ConfigureError, run_step
 _BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-dev"
 _TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
     xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs"""
-_CI = "clang libclang-rt-dev clang-format clang-tidy mypy"
+_CI = "clang lld llvm libclang-rt-dev clang-format clang-tidy mypy"
 _BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev"
 
 PACKAGE_SETS = {

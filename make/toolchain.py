@@ -73,6 +73,21 @@ def find_clang() -> str:
     return path
 
 
+def _clang_for_mingw(gxx: str) -> dict[str, str]:
+    """Clang would pick either thread model, and GNU's ar and ld take minutes over so many sections."""
+    library = subprocess.run([gxx, "-print-libgcc-file-name"], capture_output=True, text=True).stdout
+    home = Path(library.strip()).parent
+    headers = [home / "include/c++", *(home / "include/c++").glob("*-mingw32")]
+    options = ["-Qunused-arguments", "-nostdinc++", "-fuse-ld=lld", f"-L{home}", "-pthread"]
+    # The static libstdc++ 12 has its own copy of an operator that is inline in C++20.
+    options.append("-Wl,--allow-multiple-definition")
+    return {
+        "CMAKE_CXX_FLAGS_INIT": " ".join([*options, *(f"-isystem{x}" for x in headers)]),
+        "CMAKE_AR": shutil.which("llvm-ar") or "llvm-ar",
+        "CMAKE_RANLIB": shutil.which("llvm-ranlib") or "llvm-ranlib",
+    }
+
+
 def _find_gnu(platform: Platform, clang: bool) -> _Tools:
     # Of mingw's two thread models, only one has std::thread.
     found = [
@@ -86,7 +101,10 @@ def _find_gnu(platform: Platform, clang: bool) -> _Tools:
         )
     if clang and not platform.needs_gcc:
         # It finds GCC's headers and libraries by the triple.
-        return _Tools(found[0], find_clang(), {"CMAKE_CXX_COMPILER_TARGET": platform.triple})
+        others = {"CMAKE_CXX_COMPILER_TARGET": platform.triple}
+        if platform.target.os == "windows":
+            others |= _clang_for_mingw(found[1])
+        return _Tools(found[0], find_clang(), others)
     return _Tools(found[0], found[1], {})
 
 

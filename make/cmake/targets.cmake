@@ -2,8 +2,8 @@
 
 # With --unity each library is one file. Unoptimised, all that lies above the port is, so that the standard
 # templates are compiled only once. But a sanitized build needs only some of the libraries, and for Windows one
-# file has too many sections: the assembler refuses them, or ar takes many minutes.
-if(NFR_UNITY AND NOT CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT NFR_SANITIZE AND NOT WIN32)
+# file has too many sections for GNU's tools.
+if(NFR_UNITY AND NOT CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT NFR_SANITIZE AND NOT (WIN32 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU"))
   add_library(nfr_shared STATIC)
   nfr_allow_unity(nfr_shared)
   target_link_libraries(nfr_shared PUBLIC nfr_runtime)
@@ -19,12 +19,6 @@ function(nfr_library name)
     target_sources(nfr_shared PRIVATE ${sources} ${arg_SOURCES})
     target_link_libraries(nfr_shared PUBLIC ${arg_USES})
     add_library(nfr_${name} ALIAS nfr_shared)
-  elseif(WIN32 AND NOT name MATCHES "utilities|runtime")
-    # With so many sections, ar takes as long as the compiler.
-    add_library(nfr_${name} OBJECT ${sources} ${arg_SOURCES})
-    target_link_libraries(nfr_${name} PUBLIC nfr_options ${arg_USES})
-    target_sources(nfr PRIVATE $<TARGET_OBJECTS:nfr_${name}>)
-    nfr_allow_unity(nfr_${name})
   else()
     add_library(nfr_${name} STATIC ${sources} ${arg_SOURCES})
     target_link_libraries(nfr_${name} PUBLIC nfr_options ${arg_USES})

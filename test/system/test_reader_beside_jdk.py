@@ -78,7 +78,7 @@ def test_print_gives_the_values_of_a_fresh_recording(nfr, jdk, jdk25, jvm_record
     [
         ["print", "--xml", "--stack-depth", "2", "--events", "AllKinds,jdk.*Sample"],
         ["print", "--json", "--stack-depth", "0", "--categories", "TE,Profil*"],
-        ["print", "--json", "--categories", "Fields", "--events", "ThreadStart"],
+        ["print", "--json", "--categories", "Fields,JA", "--events", "ThreadStart,CPULoad"],
         ["print", "--exact", "--events", "AllKinds"],
         ["metadata", "--events", "All*,jdk.Thread*"],
         ["summary"],
@@ -104,7 +104,7 @@ def test_our_own_recording_prints_as_in_the_jdk(nfr, build, jdk25, tmp_path):
 def test_joined_recordings_keep_their_names_and_times(nfr, build, jdk, jdk25, jvm_recordings, tmp_path):
     files = [tmp_path / "split.jfr", jvm_recordings(jdk25), tmp_path / "deep.jfr"]
     record(nfr, tmp_path, "--", program(build, "split"), 0.2).file.rename(files[0])
-    record(nfr, tmp_path, "--", program(build, "deep"), 1, 16, 0.2).file.rename(files[2])
+    record(nfr, tmp_path, "--", program(build, "deep"), 1, 16, input="0.2\n").file.rename(files[2])
     (tmp_path / "cat.jfr").write_bytes(b"".join(file.read_bytes() for file in files))
     joined = tmp_path / "joined.jfr"
     assert nfr("assemble", *files, joined).returncode == 0

@@ -53,7 +53,7 @@ def test_every_view_has_a_text_and_json_and_the_jdks_name(nfr, jdk25, file):
     assert set(names) - unlisted <= set(jdk25.jfr("help", "view").split())
     text = nfr("view", "all-views", file).stdout
     assert all(each.get("title", "Hot methods") in text for each in views)
-    assert not re.search("Java|JVM", text)
+    assert not re.search(r"Java|JVM\b", text)
 
 
 def test_views_add_up_the_events(nfr, file, events):

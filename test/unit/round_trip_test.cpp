@@ -63,7 +63,7 @@ struct Written {
       std::string text(random.below(300), '\0');
       for (char& letter : text) letter = static_cast<char>(random.next());
       const auto amount = static_cast<int64_t>(random.awkward());
-      writer.write(now, jfr::DataLoss{.amount = amount, .reason = text});
+      writer.write(now, jfr::events::DataLoss{.amount = amount, .reason = text});
       lines.push_back(line + ' ' + std::to_string(amount) + ' ' + text);
       return;
     }
@@ -78,10 +78,10 @@ struct Written {
       jfr::Constants::put_frame(frames, constants.method("app", name, {}), number, jfr::FrameType::cpp);
       line += " app." + name + "():" + std::to_string(number);
     }
-    writer.write(
-        now, jfr::ExecutionSample{.sampled_thread = constants.thread(thread, 7, constants.process("p", 7), 7),
-                                  .stack_trace = constants.stack(false, depth, frames),
-                                  .state = jfr::Constants::kRunnable});
+    writer.write(now, jfr::events::ExecutionSample{
+                          .sampled_thread = constants.thread(thread, 7, constants.process("p", 7), 7),
+                          .stack_trace = constants.stack(false, depth, frames),
+                          .state = jfr::Constants::kRunnable});
     lines.push_back(line);
   }
 };

@@ -64,7 +64,7 @@ TEST(Text, PrintableLeavesNoEscapeAndNoBadUtf8) {
   EXPECT_EQ(printable("caf\u00e9 \U0001f600"), "caf\u00e9 \U0001f600");
   EXPECT_EQ(printable("\x1b[2J\n"), "?[2J?");
   // A C1 control, an overlong form, a surrogate, and a character cut short.
-  EXPECT_EQ(printable("\xc2\x9b|\xc0\xaf|\xed\xa0\x80|\xe2\x82"), "?\?|?\?|??\?|??");
+  EXPECT_EQ(printable("\xc2\x9b|\xc0\xaf|\xed\xa0\x80|\xe2\x82"), "?|?\?|?|?");
 }
 
 TEST(Text, WordsAreQuotedForTheShell) {

@@ -47,6 +47,7 @@ class Parser final : public Options {
     app_.add_option(std::move(name), appending_to(target), std::move(help))
         ->type_name("")
         ->expected(1, CLI::detail::expected_max_vector_size)
+        ->allow_extra_args()
         ->take_all()
         ->required(is_required);
   }

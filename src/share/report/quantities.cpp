@@ -209,12 +209,15 @@ std::string fixed_point(double value, int digits) {
 }
 
 std::string data_amount(int64_t amount, Unit unit, bool is_exact) {
-  const bool is_one = amount == 1 || amount == -1;
-  using Names = std::pair<const char*, const char*>;
-  const auto [word, symbol] = unit == Unit::kBytes            ? Names(is_one ? "byte" : "bytes", "B")
-                              : unit == Unit::kBits           ? Names(is_one ? "bit" : "bits", "bit")
-                              : unit == Unit::kBytesPerSecond ? Names(is_exact ? "bytes/s" : "byte/s", "B/s")
-                                                              : Names(is_exact ? "bits/s" : "bps", "bps");
+  const bool is_bits = unit == Unit::kBits || unit == Unit::kBitsPerSecond;
+  const bool is_rate = unit == Unit::kBytesPerSecond || unit == Unit::kBitsPerSecond;
+  const bool is_singular =
+      (amount >= -1 && amount <= 1 && (is_exact || amount != 0)) || (is_rate && !is_exact);
+  const std::string_view symbol = is_bits ? (is_rate ? "bps" : "bit") : (is_rate ? "B/s" : "B");
+  const std::string word =
+      is_bits && is_rate && !is_exact
+          ? std::string(symbol)
+          : fmt::format("{}{}{}", is_bits ? "bit" : "byte", is_singular ? "" : "s", is_rate ? "/s" : "");
   if (is_exact || (amount > -1024 && amount < 1024)) return fmt::format("{} {}", amount, word);
   double scaled = static_cast<double>(amount) / 1024;
   const char* prefix = "kMGTPE";

@@ -46,7 +46,7 @@ std::string Scrubber::scrub(const consumer::Chunk& chunk) {
     if (keeps && asks_threads) {
       const consumer::Datum event(chunk, type, body);
       const consumer::Datum writer = event["eventThread"];
-      keeps = keeps_thread(thread_name(writer ? writer : event[thread_field(type)]));
+      keeps = keeps_thread(thread_name(writer ? writer : event["sampledThread"]));
     }
     plan.tally->all++;
     plan.tally->removed += keeps ? 0 : 1;

@@ -19,9 +19,9 @@ struct TypeSelection {
   std::string categories;
 
   bool is_empty() const { return events.empty() && categories.empty(); }
-  // With both lists, either will do.
   bool accepts(const consumer::Type& type) const {
-    return is_empty() || is_named(type, events) || is_in_category(type, categories);
+    return (events.empty() || is_named(type, events)) &&
+           (categories.empty() || is_in_category(type, categories));
   }
 };
 

@@ -41,10 +41,11 @@ bool Chunk::read_as_sound() {
       undeclared_events_++;
     }
   }
+  const bool is_doubtful = metadata().may_be_incomplete();
   for (size_t i = 0; i < tallies_.size(); i++) {
-    if (overlong[i] != 0 && overlong[i] != tallies_[i].count) return false;
+    if (overlong[i] != 0 && (is_doubtful || overlong[i] != tallies_[i].count)) return false;
   }
-  return cursor.remaining() == 0;
+  return cursor.remaining() == 0 && !(is_doubtful && undeclared_events_ > 0);
 }
 
 }  // namespace nfr::consumer

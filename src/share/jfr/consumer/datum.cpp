@@ -25,9 +25,9 @@ Datum::Datum(const Chunk& chunk, const Field& field, ByteSpan bytes, bool is_ite
     }
     if (next->is_pooled) {
       ByteReader in(bytes_);
-      key_ = read_varint(in);
-      is_pooled_ = true;
-      bytes_ = chunk.constants().find(type_, key_);
+      const uint64_t key = read_varint(in);
+      if (!key_) key_ = key;
+      bytes_ = chunk.constants().find(type_, key);
     }
     if (bytes_.empty()) return;
     if (!type_->is_simple) {

@@ -50,7 +50,7 @@ class Datum {
   // From its start on. Two values of a chunk that have the same type and start are the same.
   ByteSpan bytes() const { return bytes_; }
   // If it came from a constant pool.
-  std::optional<uint64_t> key() const { return is_pooled_ ? std::optional(key_) : std::nullopt; }
+  std::optional<uint64_t> key() const { return key_; }
 
   // Of a struct.
   Datum operator[](std::string_view name) const;
@@ -81,8 +81,7 @@ class Datum {
   const Field* layout_ = nullptr;
   const Type* type_ = nullptr;
   ByteSpan bytes_;
-  uint64_t key_ = 0;
-  bool is_pooled_ = false;
+  std::optional<uint64_t> key_;
   Kind kind_ = Kind::kNull;
 };
 

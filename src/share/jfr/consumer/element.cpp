@@ -20,6 +20,7 @@ class ElementParser {
     std::string storage;
     for (uint64_t i = 0; i < count && in_.ok(); i++) tree_.strings.emplace_back(read_string(in_, storage));
     read_element(tree_.root, 0);
+    tree_.has_remainder = !in_.at_end();
     return in_.ok() ? Status() : Error{problem_};
   }
 

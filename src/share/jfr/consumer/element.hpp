@@ -28,6 +28,8 @@ struct ElementTree {
   // What the elements point into.
   std::vector<std::string> strings;
   Element root;
+  // Bytes follow the tree. Its writer may have left them, or damage may have ended it early.
+  bool has_remainder = false;
 
   // `description` is a metadata record from its string count on. An error is worded like "is malformed".
   Status parse(ByteSpan description);

@@ -34,6 +34,7 @@ class Metadata {
 
   std::string_view description() const { return description_; }
   const Element& root() const { return tree_.root; }
+  bool may_be_incomplete() const { return tree_.has_remainder; }
   std::span<const Type> types() const { return types_; }
   size_t index_of(const Type& type) const { return static_cast<size_t>(&type - types_.data()); }
   // Of the zone in which the recording was made.

@@ -13,7 +13,9 @@ void EventFormat::begin_chunk(const consumer::Chunk& chunk) {
   remembered_texts_.clear();
 }
 
-bool EventFormat::append(const consumer::Datum& event, bool is_first) {
+bool EventFormat::append(const consumer::Datum& event, std::span<const consumer::Datum> substitutes,
+                         bool is_first) {
+  substitutes_ = substitutes;
   event_start_ = out.size();
   is_refused_ = false;
   write_event(event, is_first);

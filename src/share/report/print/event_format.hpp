@@ -18,8 +18,9 @@ class EventFormat {
   virtual std::string_view closing() const { return ""; }
 
   void begin_chunk(const consumer::Chunk& chunk);
-  // False if it is beyond the limits. Part of it has then been appended.
-  bool append(const consumer::Datum& event, bool is_first);
+  // False if it is beyond the limits. Part of it has then been appended. Each substitute is shown in place of
+  // the event's value of the same field.
+  bool append(const consumer::Datum& event, std::span<const consumer::Datum> substitutes, bool is_first);
 
  protected:
   virtual void write_event(const consumer::Datum& event, bool is_first) = 0;
@@ -32,6 +33,14 @@ class EventFormat {
   bool goes_on() {
     is_refused_ |= out.size() - event_start_ > kMaxEventSize;
     return !is_refused_;
+  }
+  // False also when writing should stop.
+  bool next_field(consumer::Datum::Cursor& fields, consumer::Datum& field) {
+    if (!goes_on() || !fields.next(field)) return false;
+    for (const consumer::Datum& substitute : substitutes_) {
+      if (substitute.field() == field.field()) field = substitute;
+    }
+    return true;
   }
   // Of an array of frames, only the first few.
   uint64_t shown_items(const consumer::Datum& array) const;
@@ -53,6 +62,7 @@ class EventFormat {
   const uint8_t* chunk_start_ = nullptr;
   size_t event_start_ = 0;
   bool is_refused_ = false;
+  std::span<const consumer::Datum> substitutes_;
   // The structs that are being written, outermost first.
   std::vector<std::pair<const uint8_t*, const consumer::Type*>> path_;
   // By place in the chunk and indentation.

@@ -61,7 +61,7 @@ Status EventPrinter::print(const consumer::Chunk& chunk, std::span<const Event> 
   constexpr uint64_t kMaxWastedBytes = 2 * EventFormat::kMaxEventSize;
   const ByteSpan bytes = chunk.outline().bytes;
   format_->begin_chunk(chunk);
-  stale_nulls_.begin_chunk(chunk);
+  carried_.begin_chunk(chunk);
   uint64_t refused = 0;
   for (size_t i = 0; i < events.size() && drain(out_, sink_); i++) {
     if (wasted_bytes_ > kMaxWastedBytes) {
@@ -70,8 +70,8 @@ Status EventPrinter::print(const consumer::Chunk& chunk, std::span<const Event> 
                       count_of(refused + events.size() - i, "event"))};
     }
     const size_t start = out_.size();
-    const ByteSpan body = stale_nulls_.apply({events[i].body, bytes.data() + bytes.size()});
-    if (format_->append({chunk, *events[i].type, body}, is_first_)) {
+    const ByteSpan body(events[i].body, bytes.data() + bytes.size());
+    if (format_->append({chunk, *events[i].type, body}, carried_.of(body.data()), is_first_)) {
       is_first_ = false;
       continue;
     }

@@ -2,7 +2,7 @@
 
 #include "jfr/consumer/recording.hpp"
 #include "report/filter.hpp"
-#include "report/print/stale_nulls.hpp"
+#include "report/print/carried_fields.hpp"
 #include "report/selection.hpp"
 #include "report/text_sink.hpp"
 
@@ -40,7 +40,7 @@ class EventPrinter {
   const TextSink sink_;
   std::string out_;
   const std::unique_ptr<EventFormat> format_;
-  StaleNulls stale_nulls_;
+  CarriedFields carried_;
   bool is_first_ = true;
   bool knows_types_ = false;
   // Written for events that then proved to be beyond the limits.

@@ -28,7 +28,7 @@ class JsonFormat final : public EventFormat {
     out += '{';
     Datum::Cursor parts = value.parts();
     bool is_first = true;
-    for (Datum part; goes_on() && parts.next(part); is_first = false) {
+    for (Datum part; next_field(parts, part); is_first = false) {
       if (!is_first) out += ", ";
       new_line(indent + 2);
       write_name(part.field()->name);

@@ -25,7 +25,7 @@ class TextFormat final : public EventFormat {
     Datum thread;
     Datum stack;
     Datum::Cursor parts = event.parts();
-    for (Datum part; goes_on() && parts.next(part);) {
+    for (Datum part; next_field(parts, part);) {
       const std::string_view name = part.field()->name;
       if (name == "eventThread") {
         thread = part;
@@ -99,7 +99,7 @@ class TextFormat final : public EventFormat {
     }
     out += '{';
     Datum::Cursor parts = value.parts();
-    for (Datum part; goes_on() && parts.next(part);) write_field(part, indent + 2);
+    for (Datum part; next_field(parts, part);) write_field(part, indent + 2);
     new_line(indent);
     out += '}';
   }
@@ -125,8 +125,8 @@ class TextFormat final : public EventFormat {
     out += '[';
     Datum::Cursor frames = stack["frames"].parts();
     size_t shown = 0;
-    Datum frame;
-    while (shown < stack_depth() && goes_on() && frames.next(frame)) {
+    size_t examined = 0;
+    for (Datum frame; shown < stack_depth() && goes_on() && frames.next(frame); examined++) {
       const Datum method = frame["method"];
       if (method["hidden"].integer() != 0) continue;
       new_line(indent + 2);
@@ -137,7 +137,7 @@ class TextFormat final : public EventFormat {
       }
       shown++;
     }
-    if (stack["truncated"].integer() != 0 || frames.next(frame)) {
+    if (stack["truncated"].integer() != 0 || examined == stack_depth()) {
       new_line(indent + 2);
       out += "...";
     }

@@ -28,8 +28,7 @@ class XmlFormat final : public EventFormat {
 
   void write_struct(const Datum& value, size_t indent) override {
     Datum::Cursor parts = value.parts();
-    for (Datum part; goes_on() && parts.next(part);)
-      write_element(part, "name", part.field()->name, indent + 2);
+    for (Datum part; next_field(parts, part);) write_element(part, "name", part.field()->name, indent + 2);
   }
 
   void write_items(const Datum& array, size_t indent) {

@@ -32,6 +32,10 @@ Cell cell_at(const Chunk& chunk, const Datum& event, std::string_view choices) {
   while (!choices.empty()) {
     Datum datum = event;
     for (std::string_view path = next_word(choices, '|'); !path.empty();) datum = datum[next_word(path, '.')];
+    // One event has its process id as a text.
+    const bool is_pid = datum.kind() == Datum::Kind::kString && datum.field()->name == "pid";
+    if (const auto pid = is_pid ? parse_number<int64_t>(datum.text(20)) : std::nullopt)
+      return {.kind = Cell::Kind::kId, .integer = *pid};
     if (datum) return Cell::of(datum);
   }
   return {};
