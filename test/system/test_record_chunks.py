@@ -44,8 +44,9 @@ def single(nfr, build, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def multiple(nfr, build, tmp_path_factory):
+    # The recorder may look at a chunk's size only once a second.
     options = ["-i", "2ms", "--maxchunksize", "16k"]
-    recorded = record(nfr, tmp_path_factory.mktemp("multiple"), *options, "--", program(build, "wander"), 1.5)
+    recorded = record(nfr, tmp_path_factory.mktemp("multiple"), *options, "--", program(build, "wander"), 3)
     assert len(split_chunks(recorded.file)) >= 3
     return recorded
 
