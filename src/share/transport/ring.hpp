@@ -32,7 +32,9 @@ struct RingControl {
 
   std::atomic<uint64_t> cursors;
 };
-static_assert(sizeof(RingControl) <= RingControl::kSize && std::atomic<uint64_t>::is_always_lock_free);
+// For 32-bit x86, Clang's is_always_lock_free thinks of unaligned words, which a std::atomic never is.
+static_assert(sizeof(RingControl) <= RingControl::kSize &&
+              __atomic_always_lock_free(sizeof(uint64_t), nullptr));
 
 // Offsets into the records. Equal when the ring is empty.
 struct RingCursors {
