@@ -45,7 +45,7 @@ FUZZ_SECONDS ?= 600
 fuzz: all
 	./configure --build-dir=build/fuzz --no-default --clang --unity --sanitize=address,undefined,fuzzer-no-link
 	cmake --build build/fuzz --parallel $(JOBS) --target nfr_fuzzers
-	"$(PYTHON)" test/fuzz/run.py --build build/fuzz --nfr "$(BUILD)/bin/nfr" --jobs $(JOBS) \
+	"$(PYTHON)" test/fuzz/run_fuzzers.py --build build/fuzz --nfr "$(BUILD)/bin/nfr" --jobs $(JOBS) \
 	  --seconds $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: configured

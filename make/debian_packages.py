@@ -8,9 +8,10 @@ from pathlib import Path
 from make.errors import ConfigureError, run_step
 
 # The features and the cross targets add theirs, from platforms.toml.
-_BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-dev"
+_BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-dev libprotozero-dev"
 _TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
-    xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs"""
+    xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs
+    chromium-headless-shell"""
 _CI = "clang lld llvm libclang-rt-dev clang-format clang-tidy mypy"
 _BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev"
 
@@ -26,6 +27,7 @@ _REPLACED_BY_PROGRAM = {
     "rustc": "rustc",
     "golang-go": "go",
     "nodejs": "node",
+    "chromium-headless-shell": "chromium",
     "nginx-light": "/usr/sbin/nginx",
 }
 _SERVICES = {"nginx-light": "nginx", "redis-server": "redis-server"}

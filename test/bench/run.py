@@ -10,6 +10,7 @@ from pathlib import Path
 
 import attach_cost
 import file_size
+import page_speed
 import reader_speed
 import sample_cost
 import total_cpu
@@ -23,6 +24,8 @@ _BENCHMARKS = {
     "cpu": total_cpu.measure,
     "attach": attach_cost.measure,
     "read": reader_speed.measure,
+    "flame": page_speed.measure_flame,
+    "report": page_speed.measure_report,
 }
 
 

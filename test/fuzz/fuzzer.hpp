@@ -20,6 +20,7 @@ inline void require(bool holds, std::string_view promise) {
 
 // NOLINTNEXTLINE(readability-identifier-naming, misc-definitions-in-headers): libFuzzer's name, once a
 // program.
+// NOLINTNEXTLINE: libFuzzer names it, and each program includes this once.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   nfr::test::fuzz({data, size});
   return 0;

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from browser import Browser, find_chromium, started_browser
 from jdk_tool import Jdk
 from make.conda_tools import find_jdk
 from runners import Nfr, UnprivilegedNfr
@@ -45,6 +46,24 @@ def unprivileged(build: Path) -> Iterator[UnprivilegedNfr]:
     yield runner
     runner.end_background_processes()
     shutil.rmtree(home)
+
+
+@pytest.fixture(scope="module")
+def _chromium() -> Iterator[Browser]:
+    program = find_chromium()
+    if program is None:
+        pytest.skip("no Chromium: run ./configure --install-packages=test")
+    with started_browser(program) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(_chromium: Browser) -> Iterator[Browser]:
+    """No page may log, throw or ask for anything."""
+    _chromium.problems.clear()
+    yield _chromium
+    _chromium.evaluate("0")
+    assert _chromium.problems == []
 
 
 def _jdk(version: int) -> Jdk:

@@ -1,5 +1,6 @@
 """Reading recordings with nfr itself."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -15,3 +16,9 @@ def collapsed(nfr: Nfr, file: Path, *options: str) -> dict[tuple[str, ...], int]
         stack, _, count = line.rpartition(" ")
         counts[tuple(stack.split(";"))] += int(count)
     return dict(counts)
+
+
+def hot_methods(nfr: Nfr, file: Path, *options: str) -> dict:
+    result = nfr("view", "hot-methods", "--json", *options, file)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)

@@ -20,7 +20,8 @@ def encode(*values):
     out = bytearray()
     for value in values:
         if isinstance(value, str):
-            out += encode(3, len(value.encode())) + value.encode()
+            text = value.encode(errors="surrogateescape")
+            out += encode(3, len(text)) + text
             continue
         while value > 0x7F:
             out.append(value & 0x7F | 0x80)
@@ -35,7 +36,8 @@ def record(*values):
     return encode(size) + body
 
 
-def metadata():
+def metadata(types=TYPES, events=(SAMPLE, SETTING, UNSAMPLED)):
+    """A field's attribute `annotation` is the attributes of one."""
     strings = {}
 
     def element(name, attributes, children=()):
@@ -43,10 +45,15 @@ def metadata():
         first, *rest = (strings.setdefault(word, len(strings)) for word in words)
         return [first, len(attributes), *rest, len(children), *(n for child in children for n in child)]
 
+    def member(name, of, more):
+        attributes = {"name": name, "class": of, **more}
+        annotation = attributes.pop("annotation", None)
+        return element("field", attributes, [element("annotation", annotation)] if annotation else [])
+
     classes = []
-    for type_id, (name, fields) in TYPES.items():
-        kind = {"superType": "jdk.jfr.Event"} if type_id >= SAMPLE else {}
-        members = [element("field", {"name": field, "class": of, **more}) for field, of, more in fields]
+    for type_id, (name, fields) in types.items():
+        kind = {"superType": "jdk.jfr.Event"} if type_id in events else {}
+        members = [member(*field) for field in fields]
         classes.append(element("class", {"name": name, "id": type_id, **kind}, members))
     root = element("root", {}, [element("metadata", {}, classes)])
     return record(0, 0, 0, 1, len(strings), *strings, *root)
@@ -61,6 +68,6 @@ def chunk(stacks, unsampled_ms=0):
     return with_header(body)
 
 
-def with_header(body):
+def with_header(body, nanos=10**9):
     """`body` starts with the metadata."""
-    return b"FLR\0" + struct.pack(">HH7qI", 2, 1, 68 + len(body), 0, 68, 0, 10**9, 0, 10**9, 1) + body
+    return b"FLR\0" + struct.pack(">HH7qI", 2, 1, 68 + len(body), 0, 68, 0, nanos, 0, 10**9, 1) + body

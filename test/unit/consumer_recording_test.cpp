@@ -5,7 +5,7 @@
 #include <random>
 
 #include "jfr/consumer/recording.hpp"
-#include "report/collapsed.hpp"
+#include "report/export/collapsed.hpp"
 #include "report/print/event_printer.hpp"
 #include "report/print/summary.hpp"
 #include "report/view/hot_methods.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/collapsed.hpp"
+#include "report/export/collapsed.hpp"
 #include "report/name_fitting.hpp"
 #include "report/totals.hpp"
 #include "report/view/hot_methods.hpp"

@@ -65,5 +65,9 @@ std::unique_ptr<Command> make_metadata_command();
 std::unique_ptr<Command> make_summary_command();
 std::unique_ptr<Command> make_view_command();
 std::unique_ptr<Command> make_export_command();
+std::unique_ptr<Command> make_flame_command();
+std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_diff_command();
+std::unique_ptr<Command> make_annotate_command();
 
 }  // namespace nfr::cli

@@ -2,56 +2,51 @@
 
 #include "cli/filter_options.hpp"
 #include "cli/input.hpp"
-#include "report/collapsed.hpp"
-#include "report/totals.hpp"
+#include "report/export/exporter.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
 namespace {
 
-constexpr std::string_view kFormats[] = {"collapsed"};
+constexpr std::string_view kFormats[] = {"collapsed", "pprof", "speedscope", "trace"};
+constexpr std::array kExporters = {report::make_collapsed_exporter, report::make_pprof_exporter,
+                                   report::make_speedscope_exporter, report::make_trace_exporter};
 
 class ExportCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.positionals("FILE", paths_, kInputHelp, true);
     options.option("--format", "FORMAT", format_,
-                   "collapsed (the default): `root;...;leaf COUNT` for each stack");
+                   "collapsed (the default), pprof, speedscope, or trace for Perfetto");
     profile_options_.declare(options);
     options.option("-o,--output", "OUT", output_path_, "Write to OUT instead of standard output");
-    options.footer("Example: nfr export --format collapsed -o app.collapsed app.jfr");
+    options.footer("Example: nfr export --format pprof -o app.pb.gz app.jfr");
   }
 
   int run() override {
-    if (format_ != kFormats[0]) {
+    const auto* format = std::ranges::find(kFormats, format_);
+    if (format == std::end(kFormats)) {
       return wrong_usage(fmt::format("unknown format '{}'{}.\nThe formats are: {}.", format_,
-                                     suggestion(format_, kFormats), kFormats[0]));
+                                     suggestion(format_, kFormats), join(kFormats, ", ")));
     }
     if (const Status usable = check_output(output_path_, paths_); !usable)
       return wrong_usage(usable.error().message);
+    Output output(output_path_);
+    if (format_ == "pprof" && output.is_terminal())
+      return wrong_usage("pprof's format is binary. Name a file with -o, or use a pipe.");
     const Result<report::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
-    report::Profile profile{*request};
-    report::CallTree calls;
-    const auto add = [&](const report::ChunkSamples& samples) {
-      for (const auto& stack : samples.stacks)
-        calls.add_samples(calls.place(samples.frames_of(stack)), stack.count);
-    };
-    return process_recordings(
-        paths_, [&](const consumer::Chunk& chunk) { return profile.read(chunk, add); },
-        [&] { return write(profile, calls); });
+    const std::unique_ptr<report::Exporter> exporter =
+        kExporters[static_cast<size_t>(format - kFormats)](*request);
+    return process_recordings(paths_, consumer::visitor_of(*exporter), [&] {
+      exporter->write(output.sink());
+      const int status = output.finish();
+      note_gaps(exporter->profile());
+      return status;
+    });
   }
 
  private:
-  int write(const report::Profile& profile, const report::CallTree& calls) const {
-    Output output(output_path_);
-    report::write_collapsed(profile.functions, calls, output.sink());
-    const int status = output.finish();
-    if (profile.samples == 0) note(report::why_empty(profile));
-    if (report::has_notable_losses(profile)) note(report::describe_losses(profile));
-    return status;
-  }
-
   std::vector<std::string> paths_;
   ProfileOptions profile_options_;
   std::string format_{kFormats[0]};

@@ -9,6 +9,8 @@
 #include "cli/input_files.hpp"
 #include "cli/progress.hpp"
 #include "jfr/consumer/splitter.hpp"
+#include "report/collapsed_input.hpp"
+#include "report/totals.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::cli {
@@ -21,8 +23,15 @@ class ProgressSource final : public consumer::Source {
  public:
   ProgressSource(consumer::Source& source, Progress& progress) : source_(source), progress_(progress) {}
 
+  // The first bytes, which read() gives again. A failure is left for it to meet too.
+  ByteSpan peek() {
+    head_ = ByteSpan(head_storage_).first(source_.read(head_storage_).value_or(0));
+    return head_;
+  }
+
   Result<size_t> read(std::span<uint8_t> buffer) override {
-    Result<size_t> size = source_.read(buffer);
+    Result<size_t> size = head_.empty() ? source_.read(buffer) : consumer::MemorySource(head_).read(buffer);
+    if (!head_.empty()) head_ = head_.subspan(*size);
     progress_.advance(size.value_or(0));
     return size;
   }
@@ -31,6 +40,16 @@ class ProgressSource final : public consumer::Source {
  private:
   consumer::Source& source_;
   Progress& progress_;
+  std::array<uint8_t, ChunkHeader::kSize> head_storage_{};
+  ByteSpan head_;
+};
+
+struct Reading {
+  const consumer::ChunkVisitor& visit;
+  const std::function<int()>& finish;
+  const Output* streamed = nullptr;
+  report::CallProfile* for_page = nullptr;
+  bool takes_text = false;
 };
 
 std::string describe_damage(const std::vector<std::string>& files, const consumer::ReadOutcome& outcome,
@@ -64,22 +83,31 @@ void note_omissions(const consumer::ReadOutcome& outcome) {
 }
 
 int read_files(const std::vector<std::string>& paths, const std::vector<std::string>& files,
-               const consumer::ChunkVisitor& visit, const std::function<int()>& finish,
-               const Output* streamed) {
+               const Reading& reading) {
+  const Output* streamed = reading.streamed;
+  size_t texts = 0;
   std::vector<std::string> refusals;
   consumer::ReadOutcome outcome;
   {
     uint64_t total = 0;
     for (const std::string& file : files) total += size_of_input(file);
     Progress progress(total, streamed == nullptr || !streamed->is_terminal());
-    consumer::RecordingReader reader(visit, std::min(std::thread::hardware_concurrency(), kMaxReadingThreads),
+    consumer::RecordingReader reader(reading.visit,
+                                     std::min(std::thread::hardware_concurrency(), kMaxReadingThreads),
                                      [streamed] { return streamed == nullptr || streamed->takes_more(); });
     for (const std::string& file : files) {
       const auto source = open_input(file);
       Status read = source ? Status() : source.error();
       if (source) {
         ProgressSource watched(**source, progress);
-        read = reader.read(name_of_input(file), watched);
+        const bool is_text = reading.takes_text && report::looks_like_text(watched.peek());
+        if (is_text && files.size() > 1)
+          return fail(fmt::format(
+              "cannot read {}: it is text. Collapsed stacks must be the only input; `cat` joins several.",
+              name_of_input(file)));
+        texts += is_text ? 1 : 0;
+        read = is_text ? report::read_collapsed(watched, *reading.for_page)
+                       : reader.read(name_of_input(file), watched);
       }
       if (read) continue;
       refusals.push_back(fmt::format("{}: {}.", name_of_input(file), read.error().message));
@@ -87,29 +115,46 @@ int read_files(const std::vector<std::string>& paths, const std::vector<std::str
       if (std::ranges::find(paths, file) != paths.end()) return fail("cannot read " + refusals.back());
     }
     outcome = reader.finish();
+    outcome.chunks_read += texts;
   }
   if (refusals.size() == files.size()) return fail("cannot read " + refusals.front());
 
-  const int status = outcome.chunks_read > 0 ? finish() : kDone;
+  const bool is_damaged = !outcome.damage.empty() || !refusals.empty();
+  if (reading.for_page != nullptr) reading.for_page->profile.losses.is_damaged = is_damaged;
+  const int status = outcome.chunks_read > 0 ? reading.finish() : kDone;
   // Last, so that a long result does not push them off the screen.
   note_omissions(outcome);
-  if (outcome.damage.empty() && refusals.empty() && outcome.chunks_read > 0) return status;
+  if (!is_damaged && outcome.chunks_read > 0) return status;
   note(describe_damage(files, outcome, refusals));
   return status == kDone ? kDamagedInput : status;
+}
+
+int read_paths(const std::vector<std::string>& paths, const Reading& reading) {
+  const Result<std::vector<std::string>> files = list_inputs(paths);
+  if (!files) return fail(files.error().message);
+  try {
+    return read_files(paths, *files, reading);
+  } catch (const std::bad_alloc&) {
+    return fail(
+        "there is not enough memory for this recording. Filters, or `nfr disassemble`, make it smaller.");
+  }
 }
 
 }  // namespace
 
 int process_recordings(const std::vector<std::string>& paths, const consumer::ChunkVisitor& visit,
                        const std::function<int()>& finish, const Output* streamed) {
-  const Result<std::vector<std::string>> files = list_inputs(paths);
-  if (!files) return fail(files.error().message);
-  try {
-    return read_files(paths, *files, visit, finish, streamed);
-  } catch (const std::bad_alloc&) {
-    return fail(
-        "there is not enough memory for this recording. Filters, or `nfr disassemble`, make it smaller.");
-  }
+  return read_paths(paths, {visit, finish, streamed});
+}
+
+int process_for_page(const std::vector<std::string>& paths, report::CallProfile& profile, bool takes_text,
+                     const consumer::ChunkVisitor& visit, const std::function<int()>& finish) {
+  return read_paths(paths, {visit, finish, nullptr, &profile, takes_text});
+}
+
+void note_gaps(const report::Profile& profile) {
+  if (profile.samples == 0) note(report::why_empty(profile));
+  if (report::has_notable_losses(profile)) note(report::describe_losses(profile));
 }
 
 Status check_output(const std::string& output, const std::vector<std::string>& paths) {

@@ -15,16 +15,20 @@ namespace {
 
 std::vector<CommandEntry> all_commands() {
   std::vector<CommandEntry> commands = recorder_commands();
-  commands.insert(commands.end(),
-                  {{"view", "Show a recording as a table, such as its hottest functions", make_view_command},
-                   {"summary", "Count the events in a recording", make_summary_command},
-                   {"export", "Convert a recording's samples for other tools", make_export_command},
-                   {"print", "Show every event, as text, JSON or XML", make_print_command},
-                   {"metadata", "Show the event types and their fields", make_metadata_command},
-                   {"scrub", "Copy a recording without some of its events", make_scrub_command},
-                   {"assemble", "Join a repository's chunks, or several recordings, into one file",
-                    make_assemble_command},
-                   {"disassemble", "Split a recording into smaller ones", make_disassemble_command}});
+  commands.insert(
+      commands.end(),
+      {{"report", "Write one page with findings, a timeline and a flame graph", make_report_command},
+       {"flame", "Draw a flame graph, as HTML or SVG", make_flame_command},
+       {"diff", "Compare two profiles, function by function", make_diff_command},
+       {"view", "Show a recording as a table, such as its hottest functions", make_view_command},
+       {"summary", "Count the events in a recording", make_summary_command},
+       {"export", "Convert a recording's samples for other tools", make_export_command},
+       {"print", "Show every event, as text, JSON or XML", make_print_command},
+       {"metadata", "Show the event types and their fields", make_metadata_command},
+       {"scrub", "Copy a recording without some of its events", make_scrub_command},
+       {"assemble", "Join a repository's chunks, or several recordings, into one file",
+        make_assemble_command},
+       {"disassemble", "Split a recording into smaller ones", make_disassemble_command}});
   return commands;
 }
 

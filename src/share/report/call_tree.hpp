@@ -46,6 +46,22 @@ class CallTree {
   // By id. A parent comes before its children.
   std::span<const Node> nodes() const { return nodes_; }
 
+  // By id, the samples that pass through each node.
+  std::vector<uint64_t> totals() const {
+    std::vector<uint64_t> totals(nodes_.size());
+    for (size_t id = nodes_.size(); id-- > 0;) {
+      totals[id] += nodes_[id].self;
+      if (id != kRoot) totals[nodes_[id].parent] += totals[id];
+    }
+    return totals;
+  }
+
+  // Leaf first.
+  void frames_of(NodeId leaf, std::vector<uint32_t>& frames) const {
+    frames.clear();
+    for (NodeId id = leaf; id != kRoot; id = nodes_[id].parent) frames.push_back(nodes_[id].frame);
+  }
+
  private:
   std::vector<Node> nodes_{1};
   consumer::KeyMap<NodeId> children_;

@@ -26,6 +26,10 @@ bool is_picked(const std::vector<std::string>& patterns, std::string_view name, 
 
 }  // namespace
 
+bool matches_frame(const std::string& pattern, const Function& function) {
+  return matches_glob('*' + pattern + '*', function.name) || matches_glob(pattern, function.module);
+}
+
 ThreadNamer::ThreadNamer(const consumer::Chunk& chunk) {
   const consumer::Type* information = chunk.metadata().find("jdk.JVMInformation");
   if (information == nullptr || chunk.tally(*information).count == 0 || is_own_recording(chunk)) return;
@@ -117,11 +121,8 @@ bool ChunkFilter::accepts_stack(const Value& stack) {
     const std::string& pattern =
         is_include ? filter_.includes[i] : filter_.excludes[i - filter_.includes.size()];
     std::vector<bool>& matches = matches_[i];
-    while (matches.size() < functions.size()) {
-      const Function& function = functions[matches.size()];
-      matches.push_back(matches_glob('*' + pattern + '*', function.name) ||
-                        matches_glob(pattern, function.module));
-    }
+    while (matches.size() < functions.size())
+      matches.push_back(matches_frame(pattern, functions[matches.size()]));
     is_accepted &=
         std::ranges::any_of(frames, [&](FunctionId id) { return bool(matches[id]); }) == is_include;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <tuple>
 
 #include "jfr/consumer/datum.hpp"
 #include "report/stack_decoder.hpp"
@@ -30,12 +31,22 @@ struct Filter {
   }
 };
 
+// For Filter::includes and Filter::excludes.
+bool matches_frame(const std::string& pattern, const Function& function);
+
 // A thread and its process, as far as a recording tells.
 struct ThreadIdentity {
   std::string name;
   int64_t id = 0;
   std::string process_name;
   int64_t process_id = 0;
+
+  // worker (4315)
+  std::string label() const { return id != 0 ? name + " (" + std::to_string(id) + ')' : name; }
+
+  // Tells a thread from the others, whatever it is called meanwhile. A virtual thread has only its name.
+  using Key = std::tuple<int64_t, int64_t, std::string>;
+  Key key() const { return {process_id, id, id == 0 ? name : ""}; }
 };
 
 class ThreadNamer {
@@ -54,6 +65,7 @@ class ChunkFilter {
   ChunkFilter(const Filter& filter, const consumer::Chunk& chunk);
 
   bool accepts(const consumer::Type& type, ByteSpan body) { return accepts_all_ || judge(type, body); }
+  Nanos begin() const { return begin_; }
   // How much of that stretch of time is in the range.
   Nanos overlap(Nanos start, Nanos duration) const;
   // Ask after the last event.

@@ -9,7 +9,7 @@ namespace nfr::report {
 
 // The texts are as the file has them, and may hold any bytes.
 struct Function {
-  enum class Kind : uint8_t { kNative, kInlined, kKernel, kJvm, kMissing };
+  enum class Kind : uint8_t { kNative, kKernel, kJvm, kMissing };
 
   // Without a parameter list, so overloads are one function. Class.method for JVM code.
   std::string name;
@@ -25,6 +25,13 @@ struct Function {
 };
 
 using FunctionId = uint32_t;
+
+// What a frame says besides its function.
+struct FrameDetail {
+  // 0 if unknown.
+  uint32_t line : 31 = 0;
+  uint32_t is_inlined : 1 = 0;
+};
 
 // Numbers functions by their names, since a pool key holds within one chunk only.
 class FunctionTable {

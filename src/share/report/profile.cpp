@@ -2,6 +2,7 @@
 
 #include "report/saturating.hpp"
 #include "report/selection.hpp"
+#include "report/well_known.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -30,15 +31,21 @@ int64_t amount_of(uint64_t number) { return std::max<int64_t>(static_cast<int64_
 class ChunkProfile {
  public:
   ChunkProfile(const Chunk& chunk, const ProfileRequest& request)
-      : chunk_(chunk), measure_(request.measure), filter_(request.filter, chunk), decoder_(chunk) {
+      : chunk_(chunk),
+        measure_(request.measure),
+        detail_(request.detail),
+        filter_(request.filter, chunk),
+        decoder_(chunk) {
     const auto& [events, weights] = kSampleEvents[static_cast<size_t>(measure_)];
     for (const Type* type : choose_types(chunk, events)) {
       std::string_view weight = is_timed_ ? "duration" : "";
       for (const std::string_view name : split(weights, "|")) {
         if (weight.empty() && type->field(name) != nullptr) weight = name;
       }
-      sample_types_.push_back({type, {type, {"stackTrace", weight, "startTime"}}});
+      sample_types_.push_back(
+          {type, {type, {"stackTrace", weight, "startTime"}}, {type, {thread_field(*type)}}});
     }
+    if (detail_ == Detail::kSamples) namer_.emplace(chunk);
   }
 
   Status read() {
@@ -83,6 +90,7 @@ class ChunkProfile {
   struct SampleType {
     const Type* type;
     consumer::FieldPicker<3> fields;
+    consumer::FieldPicker<1> thread;
   };
 
   // The weight of one count.
@@ -102,6 +110,19 @@ class ChunkProfile {
     const auto [place, is_new] = places_.try_emplace(stack, weights_.size());
     if (is_new) weights_.emplace_back(stack, 0);
     weights_[place->second].second += static_cast<uint64_t>(weight);
+    if (!namer_) return;
+    const Nanos time = chunk_.clock().instant(static_cast<int64_t>(ticks));
+    samples_.samples.push_back({is_timed_ ? std::max(time, filter_.begin()) : time, is_timed_ ? weight : 0,
+                                static_cast<uint64_t>(weight), static_cast<uint32_t>(place->second),
+                                place_thread(sample.thread.find(body)[0])});
+  }
+
+  uint32_t place_thread(const consumer::Value& thread) {
+    const auto [place, is_new] =
+        threads_.try_emplace(thread.number(), static_cast<uint32_t>(samples_.threads.size()));
+    if (is_new)
+      samples_.threads.push_back(namer_->identify(thread.field != nullptr ? Datum(chunk_, thread) : Datum()));
+    return place->second;
   }
 
   void read_other(const Datum& event) {
@@ -132,11 +153,14 @@ class ChunkProfile {
     // What is left of a period goes to the next stack, so that many short waits still add up.
     const uint64_t period = unit();
     uint64_t carried = period / 2;
+    std::vector<uint64_t> carried_into;
+    std::vector<FrameDetail>* details = detail_ >= Detail::kFrames ? &samples_.details : nullptr;
     for (const auto& [key, weight] : weights_) {
+      carried_into.push_back(carried);
       const uint64_t count = (carried + weight) / period;
       carried = (carried + weight) % period;
       const size_t start = frames.size();
-      const Result<bool> is_truncated = decoder_.decode(key, frames);
+      const Result<bool> is_truncated = decoder_.decode(key, frames, details);
       if (!is_truncated) return is_truncated.error();
       if (*is_truncated) losses_.truncated_stacks += count;
       if (frames.size() == start) {
@@ -144,14 +168,23 @@ class ChunkProfile {
       } else if (*is_truncated) {
         frames.push_back(FunctionTable::kTruncated);
       }
+      if (details != nullptr) details->resize(frames.size());
       samples_.stacks.push_back({start, frames.size() - start, count});
       count_ += count;
+    }
+    for (ChunkSamples::Sample& sample : samples_.samples) {
+      const uint64_t weight = carried_into[sample.stack] + sample.count;
+      sample.count = weight / period;
+      carried_into[sample.stack] = weight % period;
     }
     return {};
   }
 
   const Chunk& chunk_;
   const Measure measure_;
+  const Detail detail_;
+  std::optional<ThreadNamer> namer_;
+  consumer::KeyMap<uint32_t> threads_;
   ChunkFilter filter_;
   StackDecoder decoder_;
   std::vector<SampleType> sample_types_;

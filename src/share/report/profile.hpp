@@ -26,6 +26,8 @@ struct Losses {
   std::set<std::string> reasons;
   // Of the samples that count.
   uint64_t truncated_stacks = 0;
+  // Part of the file could not be read. Set for results that outlive the warning about it.
+  bool is_damaged = false;
 };
 
 // The samples of one chunk, added up by stack.
@@ -36,6 +38,17 @@ struct ChunkSamples {
     uint64_t count = 0;
   };
 
+  struct Sample {
+    // Since the epoch. A sample of CPU time stands for what came before it.
+    Nanos time = 0;
+    // 0 but for a wait.
+    Nanos duration = 0;
+    // Those of a stack's samples add up to its own.
+    uint64_t count = 0;
+    uint32_t stack = 0;
+    uint32_t thread = 0;
+  };
+
   // Leaf first. There is one at least, and a truncated stack ends in a placeholder.
   std::span<const FunctionId> frames_of(const Stack& stack) const {
     return std::span(frames).subspan(stack.start, stack.size);
@@ -43,15 +56,24 @@ struct ChunkSamples {
 
   std::vector<FunctionId> frames;
   std::vector<Stack> stacks;
+  // Beside `frames`, from Detail::kFrames on.
+  std::vector<FrameDetail> details;
+  // With Detail::kSamples, in the order of the file.
+  std::vector<Sample> samples;
+  std::vector<ThreadIdentity> threads;
   // What one count stands for; 0 if that is not known.
   Nanos interval = 0;
 };
 
 using SampleSink = std::function<void(const ChunkSamples&)>;
 
+// How much a sink is told. Each includes the one before.
+enum class Detail { kStacks, kFrames, kSamples };
+
 struct ProfileRequest {
   Measure measure = Measure::kCpu;
   Filter filter;
+  Detail detail = Detail::kStacks;
 };
 
 // The totals of a recording's samples. Their stacks go to a sink, which keeps what its answer needs.

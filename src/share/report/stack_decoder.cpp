@@ -24,32 +24,40 @@ const consumer::Type* find_stack_type(const consumer::Metadata& metadata) {
 
 }  // namespace
 
-StackDecoder::StackDecoder(const consumer::Chunk& chunk, bool tells_inlined)
+StackDecoder::StackDecoder(const consumer::Chunk& chunk)
     : constants_(chunk.constants()),
       stack_type_(find_stack_type(chunk.metadata())),
       all_native_(is_own_recording(chunk)),
-      tells_inlined_(tells_inlined),
       stack_fields_(stack_type_, {"frames", "truncated"}),
-      frame_fields_(stack_fields_.type_of(0), {"method", "type"}),
+      frame_fields_(stack_fields_.type_of(0), {"method", "type", "lineNumber"}),
       method_fields_(frame_fields_.type_of(0), {"type", "name"}),
       class_fields_(method_fields_.type_of(0), {"name"}),
       budget_(static_cast<int64_t>(
           std::min(chunk.outline().bytes.size() * kNameBytesPerChunkByte, kMaxNameBytes))) {}
 
-Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out) {
+Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,
+                                  std::vector<FrameDetail>* details) {
   const auto [frames, truncated] = stack_fields_.find(constants_.find(stack_type_, key));
   if (frames.field == nullptr || !frames.field->is_array) return truncated.number() != 0;
 
   const bool is_usual =
       !frames.field->is_pooled && frame_fields_.is_pool_key(0) && frame_fields_.is_pool_key(1);
+  const auto add = [&](FunctionId function, Naming naming, uint64_t line) {
+    out.push_back(function);
+    if (details == nullptr) return;
+    // A JVM's -1 is unknown too.
+    details->push_back({static_cast<uint32_t>(line <= INT32_MAX ? line : 0) & INT32_MAX,
+                        naming == Naming::kJvmInlined || naming == Naming::kNativeInlined});
+  };
   ByteReader in(frames.bytes);
   for (uint64_t left = consumer::read_count(in); left > 0 && budget_ >= 0; left--) {
     if (is_usual) {
-      const auto [method, type] = frame_fields_.numbers(in);
-      out.push_back(function_of_key(method, naming_of_key(type)));
+      const auto [method, type, line] = frame_fields_.numbers(in);
+      const Naming naming = naming_of_key(type);
+      add(function_of_key(method, naming), naming, line);
       continue;
     }
-    consumer::FieldPicker<2>::Values frame;
+    consumer::FieldPicker<3>::Values frame;
     if (frames.field->is_pooled) {
       const ByteSpan pooled = constants_.find(frames.field->type, read_varint(in));
       if (spend(pooled.size())) frame = frame_fields_.read(pooled);
@@ -57,8 +65,9 @@ Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out) {
       frame = frame_fields_.read(in);
     }
     const Naming naming = naming_of(frame[1]);
-    out.push_back(frame_fields_.is_pool_key(0) ? function_of_key(frame[0].number(), naming)
-                                               : name_method(constants_.resolve(frame[0]), naming));
+    add(frame_fields_.is_pool_key(0) ? function_of_key(frame[0].number(), naming)
+                                     : name_method(constants_.resolve(frame[0]), naming),
+        naming, frame[2].number());
   }
   if (budget_ < 0) return Error{"its frames' names are out of all proportion to its size"};
   return truncated.number() != 0;
@@ -67,7 +76,7 @@ Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out) {
 StackDecoder::Naming StackDecoder::naming_of(const Value& frame_type) {
   const std::string_view name = text_of(frame_type);
   if (name == "Kernel") return Naming::kKernel;
-  if (name == "Inlined" && tells_inlined_) return all_native_ ? Naming::kNativeInlined : Naming::kJvmInlined;
+  if (name == "Inlined") return all_native_ ? Naming::kNativeInlined : Naming::kJvmInlined;
   // In a JVM's own recording, "Native" is a Java method that is declared native.
   const bool is_native =
       name == "Native" && !constants_.find(frame_type.field->type, kKernelFrameKey).empty();
@@ -104,8 +113,6 @@ FunctionId StackDecoder::name_method(ByteSpan method, Naming naming) {
     function.kind = Function::Kind::kJvm;
   }
   if (naming == Naming::kKernel) function.kind = Function::Kind::kKernel;
-  if (naming == Naming::kJvmInlined || naming == Naming::kNativeInlined)
-    function.kind = Function::Kind::kInlined;
   functions_.push_back(std::move(function));
   return static_cast<FunctionId>(functions_.size() - 1);
 }

@@ -13,14 +13,14 @@ inline bool is_own_recording(const consumer::Chunk& chunk) {
 // Turns the stack traces of one chunk into named functions.
 class StackDecoder {
  public:
-  // With `tells_inlined`, a function is another one where it is inlined.
-  explicit StackDecoder(const consumer::Chunk& chunk, bool tells_inlined = false);
+  explicit StackDecoder(const consumer::Chunk& chunk);
 
   // Null if the chunk declares none.
   const consumer::Type* stack_type() const { return stack_type_; }
   // Appends the frames, leaf first, as places in functions(). An undefined key has none. Gives whether the
-  // stack is truncated.
-  Result<bool> decode(uint64_t key, std::vector<FunctionId>& frames);
+  // stack is truncated. `details` grows in step with `frames`.
+  Result<bool> decode(uint64_t key, std::vector<FunctionId>& frames,
+                      std::vector<FrameDetail>* details = nullptr);
   // The placeholders, and then the functions so far. One function may be there twice.
   std::vector<Function>& functions() { return functions_; }
 
@@ -38,9 +38,8 @@ class StackDecoder {
   const consumer::ConstantPools& constants_;
   const consumer::Type* stack_type_;
   const bool all_native_;
-  const bool tells_inlined_;
   const consumer::FieldPicker<2> stack_fields_;
-  const consumer::FieldPicker<2> frame_fields_;
+  const consumer::FieldPicker<3> frame_fields_;
   const consumer::FieldPicker<2> method_fields_;
   const consumer::FieldPicker<1> class_fields_;
   // By key. Writers number their few frame types from 0.

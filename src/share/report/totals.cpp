@@ -89,7 +89,8 @@ std::string format_share(double part, double whole) {
 
 std::string describe_losses(const Profile& profile) {
   const Losses& losses = profile.losses;
-  std::string text;
+  std::string text =
+      losses.is_damaged ? "Part of the file is cut off or damaged, and is missing here.\n" : "";
   if (losses.unsampled_cpu > 0) {
     text += fmt::format("CPU that no sample saw: {}, {} of all CPU.\n", format_duration(losses.unsampled_cpu),
                         format_share(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)));
@@ -109,7 +110,7 @@ std::string describe_losses(const Profile& profile) {
 bool has_notable_losses(const Profile& profile) {
   const Losses& losses = profile.losses;
   const auto is_notable = [](double part, double whole) { return part > 0 && part / whole >= kNotableShare; };
-  return losses.lost_samples > 0 || losses.lost_bytes > 0 || profile.interval_varies ||
+  return losses.is_damaged || losses.lost_samples > 0 || losses.lost_bytes > 0 || profile.interval_varies ||
          is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)) ||
          is_notable(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,14 @@ struct SourcePosition {
   int line = 0;
 };
 
+struct SourceLine {
+  // Empty if unknown.
+  std::string file;
+  int line = 0;
+
+  bool operator==(const SourceLine&) const = default;
+};
+
 // Lines and inlined calls from DWARF. The file must outlive it.
 class DebugInfo {
  public:
@@ -24,6 +33,8 @@ class DebugInfo {
 
   // Innermost first. The last is the function that holds the code; there is always that one.
   virtual std::vector<SourcePosition> positions(Address address) = 0;
+  // Of the innermost.
+  virtual SourceLine source_line(Address address) = 0;
 };
 
 }  // namespace nfr

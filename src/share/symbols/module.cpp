@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "symbols/debug_file.hpp"
-#include "symbols/debug_info.hpp"
 #include "symbols/pe_symbols.hpp"
 #include "symbols/symbol_table.hpp"
 #include "utilities/text.hpp"
@@ -55,9 +54,28 @@ Module::Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> fi
 
 Module::~Module() = default;
 
-std::vector<SourceFrame> Module::describe(Address address) const {
+Module::Names& Module::names() const {
   if (!names_) names_ = std::make_unique<Names>(*this);
-  if (names_->pe_symbols) {
+  return *names_;
+}
+
+SourceLine Module::source_line(Address address) const {
+  return names().debug_info ? names_->debug_info->source_line(address) : SourceLine();
+}
+
+std::optional<std::pair<Address, Address>> Module::extent(Address address) const {
+  if (const std::optional<FrameEntry> entry = frame_table_.find(address))
+    return std::pair(entry->start, entry->end);
+  const std::optional<GoTable::Function> function = go_table_.find(address);
+  if (!function) return names().symbols.extent(address);
+  Address end = address + 1;
+  while (go_table_.find(end).value_or(GoTable::Function()).start == function->start && elf_.is_code(end))
+    end++;
+  return std::pair(function->start, end);
+}
+
+std::vector<SourceFrame> Module::describe(Address address) const {
+  if (names().pe_symbols) {
     const auto [start, symbol] = names_->pe_symbols->find(address);
     return {{symbol.empty() ? FunctionName{fmt::format("{}+{:#x}", name_, start)} : demangle(symbol)}};
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/mapped_file.hpp"
+#include "symbols/debug_info.hpp"
 #include "symbols/demangle.hpp"
 #include "symbols/frame_table.hpp"
 #include "symbols/go_table.hpp"
@@ -42,12 +43,17 @@ class Module {
   // symbol is named MODULE+0xSTART, after the start of its function if the frame table knows it.
   std::vector<SourceFrame> describe(Address address) const;
 
+  SourceLine source_line(Address address) const;
+  // The start and end of the piece of a function that holds `address`.
+  std::optional<std::pair<Address, Address>> extent(Address address) const;
+
   // Frees what naming has read. It is read again when needed.
   void release_names();
 
  private:
   struct Names;
 
+  Names& names() const;
   std::vector<SourceFrame> describe_go(const GoTable::Function& function, Address address) const;
 
   uint64_t id_;

@@ -54,7 +54,8 @@ std::string_view SymbolTable::name_of(const Entry& entry) const {
   return name.substr(0, name.find('@'));
 }
 
-std::string_view SymbolTable::find(Address address, std::optional<Address> function_start) const {
+const SymbolTable::Entry* SymbolTable::find_entry(Address address,
+                                                  std::optional<Address> function_start) const {
   const Entry* best = nullptr;
   auto entry = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
   for (int steps = 0; entry != entries_.begin() && steps < kLookBack; steps++) {
@@ -64,7 +65,18 @@ std::string_view SymbolTable::find(Address address, std::optional<Address> funct
         entry->size > 0 ? address - entry->start < entry->size : entry->start == function_start;
     if (holds && (best == nullptr || plainness(name_of(*entry)) < plainness(name_of(*best)))) best = &*entry;
   }
-  return best == nullptr ? std::string_view() : name_of(*best);
+  return best;
+}
+
+std::string_view SymbolTable::find(Address address, std::optional<Address> function_start) const {
+  const Entry* entry = find_entry(address, function_start);
+  return entry == nullptr ? std::string_view() : name_of(*entry);
+}
+
+std::optional<std::pair<Address, Address>> SymbolTable::extent(Address address) const {
+  const Entry* entry = find_entry(address, std::nullopt);
+  if (entry == nullptr) return std::nullopt;
+  return std::pair(entry->start, entry->start + entry->size);
 }
 
 }  // namespace nfr

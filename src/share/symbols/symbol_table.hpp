@@ -14,6 +14,8 @@ class SymbolTable {
   // The name of the symbol whose extent holds `address`, or empty. A symbol without a size, as assembly
   // leaves them, counts only if it stands at `function_start`.
   std::string_view find(Address address, std::optional<Address> function_start) const;
+  // Of the symbol that holds `address`, its start and end.
+  std::optional<std::pair<Address, Address>> extent(Address address) const;
 
  private:
   struct Entry {
@@ -25,6 +27,7 @@ class SymbolTable {
 
   void add(const ElfFile& file, const elf::Section& symbols);
   std::string_view name_of(const Entry& entry) const;
+  const Entry* find_entry(Address address, std::optional<Address> function_start) const;
 
   std::vector<ByteSpan> string_tables_;
   // By start.

@@ -9,7 +9,9 @@ std::vector<CommandEntry> recorder_commands() {
   return {{"record", "Record where the time of a program or a running process goes", make_record_command},
           {"cmd", "Start, check, dump or stop recordings in a running program", make_cmd_command},
           {"list", "Show the programs that take those commands", make_list_command},
-          {"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command}};
+          {"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command},
+          {"annotate", "Show a function's instructions and source lines with their samples",
+           make_annotate_command}};
 }
 
 std::string own_metadata_record() { return jfr::metadata_record(jfr::known_types(), 0); }
@@ -18,7 +20,8 @@ std::string recorder_examples() {
   return "To find where a program spends its time:\n"
          "  nfr record -o app.jfr -- PROGRAM ARG...\n"
          "  nfr record -o app.jfr -p PID -d 30s\n"
-         "  nfr view hot-methods app.jfr\n\n"
+         "  nfr view hot-methods app.jfr\n"
+         "  nfr report -o app.html app.jfr\n\n"
          "To keep its last minutes at hand (-XX:StartFlightRecording:help lists the options):\n"
          "  nfr -XX:StartFlightRecording:maxage=15m PROGRAM ARG...\n"
          "  nfr cmd PID JFR.dump filename=app.jfr\n";

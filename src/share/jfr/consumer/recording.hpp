@@ -19,6 +19,26 @@ inline ChunkVisitor in_order(std::function<Status(const Chunk&)> visit) {
   return [visit = std::move(visit)](const Chunk& chunk) { return Merge([&] { return visit(chunk); }); };
 }
 
+// Gives each chunk to both. If one refuses it, neither takes it in.
+inline ChunkVisitor both(ChunkVisitor first, ChunkVisitor second) {
+  return [first = std::move(first), second = std::move(second)](const Chunk& chunk) -> Result<Merge> {
+    const Result<Merge> one = first(chunk);
+    const Result<Merge> other = one ? second(chunk) : one;
+    if (!other) return other.error();
+    return Merge([one = *one, other = *other] {
+      const Status merged = one();
+      const Status merged_too = other();
+      return merged ? merged_too : merged;
+    });
+  };
+}
+
+// For an object whose read() is a ChunkVisitor. It must outlive the result.
+template <typename Reader>
+ChunkVisitor visitor_of(Reader& reader) {
+  return [&reader](const Chunk& chunk) { return reader.read(chunk); };
+}
+
 struct InputDamage : Damage {
   std::string input;
 };

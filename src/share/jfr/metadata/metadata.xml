@@ -218,4 +218,12 @@
     <field name="systemCall" type="jdk.types.Symbol" pooled="true" label="System Call"/>
     <field name="waitChannel" type="jdk.types.Symbol" pooled="true" label="Wait Channel"/>
   </event>
+  <event name="nfr.InstructionSamples" label="Instruction Samples" category="Program, Profiling"
+         description="How many CPU samples were taken at one instruction, since the last such event">
+    <field name="function" type="jdk.types.Method" pooled="true" label="Function"/>
+    <field name="inlined" type="jdk.types.Method" pooled="true" label="Innermost Inlined Function"/>
+    <field name="buildId" type="jdk.types.Symbol" pooled="true" label="Build Id"/>
+    <field name="address" type="long" unit="address" label="Address in the File"/>
+    <field name="samples" type="long" label="Samples"/>
+  </event>
 </metadata>

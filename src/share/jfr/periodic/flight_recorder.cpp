@@ -205,6 +205,7 @@ void FlightRecorder::write_plan(Nanos now) {
 void FlightRecorder::close_chunk(Nanos now, bool is_last) {
   if (wall_ != nullptr) wall_->write(os::monotonic_time(), true);
   periodic_.on_chunk_end(now);
+  samples_.instructions().write(now);
   samples_.write_unsampled(now, tree_.read_cpu_times().total());
   static_cast<void>(store(now, is_last));
   if (const Status closed = writer_.end_chunk(); !closed && !store_error_) store_error_ = closed.error();

@@ -58,6 +58,7 @@ void PeriodicEvents::resume(Nanos now) {
   last_switches_ = {now, counters_.context_switches().value_or(0)};
   for (Task& task : tasks_) task = {task.event, task.write, now};
   tree_.restart_thread_loads(now);
+  is_fresh_ = true;
 }
 
 void PeriodicEvents::run(Task& task, Nanos now) {
@@ -71,6 +72,9 @@ Nanos PeriodicEvents::due(const Task& task) const {
 }
 
 void PeriodicEvents::on_chunk_begin(Nanos now) {
+  // Its counts run from the container's start, so they say nothing without a first reading.
+  if (std::exchange(is_fresh_, false) && settings_[TypeId::kContainerCPUThrottling].enabled)
+    container_throttling(now);
   for (Task& task : tasks_) {
     if (settings_[task.event].at_chunk_begin) run(task, now);
   }

@@ -61,6 +61,8 @@ class PeriodicEvents {
   std::vector<Task> tasks_;
 
   Nanos started_ = 0;
+  // No chunk has begun since resume().
+  bool is_fresh_ = false;
   std::string command_;
   std::vector<std::string> environment_;
   std::unique_ptr<os::Container> container_;

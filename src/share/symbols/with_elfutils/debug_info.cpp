@@ -140,6 +140,17 @@ class Libdw : public DebugInfo {
     return {outermost_first.rbegin(), outermost_first.rend()};
   }
 
+  SourceLine source_line(Address address) override {
+    std::optional<Dwarf_Die> unit = unit_of(address);
+    Dwarf_Line* line = unit ? dwarf_getsrc_die(&*unit, address) : nullptr;
+    const char* file = line != nullptr ? dwarf_linesrc(line, nullptr, nullptr) : nullptr;
+    if (file == nullptr) return {};
+    const std::string_view directory = text_of(*unit, DW_AT_comp_dir);
+    SourceLine source{file[0] == '/' || directory.empty() ? file : std::string(directory) + '/' + file};
+    dwarf_lineno(line, &source.line);
+    return source;
+  }
+
  private:
   static std::optional<Dwarf_Die> inner_scope(Dwarf_Die scope, Address address) {
     std::optional<Dwarf_Die> inner;

@@ -34,8 +34,11 @@ void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nano
   if (const MappedModule* root =
           walk.reached_root && !walk.frames.empty() ? walk.frames.back().module : nullptr)
     thread.root = {root->module, walk.frames.back().pc - root->bias};
-  write_samples(process, thread, time, weight,
-                [&] { return stacks_.encode(process, time, walk, kernel_frames); });
+  const Nanos written = write_samples(process, thread, time, weight,
+                                      [&] { return stacks_.encode(process, time, walk, kernel_frames); });
+  if (written > 0 && kernel_frames.empty() && !walk.frames.empty() &&
+      settings_[TypeId::kInstructionSamples].enabled)
+    instructions_.add(walk.frames.front(), written / settings_.sampling_interval(), time);
 }
 
 void SampleWriter::write_system_time(RecordedProcess& process, ThreadId id, Nanos time, Nanos weight) {

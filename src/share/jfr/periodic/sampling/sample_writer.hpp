@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/periodic/process_tree.hpp"
-#include "jfr/periodic/sampling/stack_encoder.hpp"
+#include "jfr/periodic/sampling/instruction_counts.hpp"
 
 namespace nfr::jfr {
 
@@ -33,6 +33,7 @@ class SampleWriter {
       : writer_(writer), settings_(settings), tree_(tree), stacks_(writer) {}
 
   StackEncoder& stacks() { return stacks_; }
+  InstructionCounts& instructions() { return instructions_; }
 
   // Valid until the next call.
   const Walk& unwind(const StackSample& sample, const ModuleMap& modules) {
@@ -79,6 +80,7 @@ class SampleWriter {
   const Settings& settings_;
   ProcessTree& tree_;
   StackEncoder stacks_;
+  InstructionCounts instructions_{writer_, stacks_};
   Walker walker_;
   SamplingTotals totals_;
   Nanos skipped_cpu_ = 0;

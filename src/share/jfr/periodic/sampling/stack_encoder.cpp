@@ -28,7 +28,8 @@ const StackEncoder::Frames& StackEncoder::of_module(const Module& module, Addres
                            : source.function.is_cpp ? FrameType::cpp
                                                     : FrameType::native;
     Constants::put_frame(frames.bytes, method, source.line, type);
-    frames.count++;
+    if (frames.count++ == 0 && source.inlined) frames.inlined = method;
+    frames.holder = method;
   }
   return frames;
 }

@@ -24,12 +24,19 @@ class StackEncoder {
                std::span<const Address> kernel_frames = {});
   // For time whose stack cannot be seen: the label, below the root if that is known.
   Stack placeholder(std::string_view label, const ThreadRoot& root = {});
+  // The function that holds the code, and the innermost one that is inlined there, if any.
+  std::pair<PoolKey, PoolKey> methods_at(const Module& module, Address address) {
+    const Frames& frames = of_module(module, address);
+    return {frames.holder, frames.inlined};
+  }
 
  private:
   // The frames at one address: more than one where calls were inlined.
   struct Frames {
     std::string bytes;
     size_t count = 0;
+    PoolKey holder{};
+    PoolKey inlined{};
   };
 
   void begin();

@@ -1,7 +1,8 @@
-#include "report/collapsed.hpp"
+#include "report/export/collapsed.hpp"
 
 #include <algorithm>
 
+#include "report/export/exporter.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -92,7 +93,23 @@ class CollapsedWriter {
   std::string right_text_;
 };
 
+class CollapsedExporter final : public Exporter {
+ public:
+  explicit CollapsedExporter(ProfileRequest request) : calls_(std::move(request)) {}
+
+  Result<consumer::Merge> read(const consumer::Chunk& chunk) override { return calls_.read(chunk); }
+  const Profile& profile() const override { return calls_.profile; }
+  void write(const TextSink& sink) override { write_collapsed(calls_.profile.functions, calls_.calls, sink); }
+
+ private:
+  CallProfile calls_;
+};
+
 }  // namespace
+
+std::unique_ptr<Exporter> make_collapsed_exporter(ProfileRequest request) {
+  return std::make_unique<CollapsedExporter>(std::move(request));
+}
 
 void write_collapsed(const FunctionTable& functions, const CallTree& calls, const TextSink& sink) {
   CollapsedWriter(functions, calls).write(sink);

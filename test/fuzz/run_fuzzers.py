@@ -10,7 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "system"))
 
-from small_chunks import chunk  # noqa: E402
+from small_chunks import chunk  # type: ignore[import]  # noqa: E402
 
 _SETTINGS = """<configuration version="2.0"><event name="jdk.ExecutionSample">
 <setting name="enabled" control="on">true</setting><setting name="period" control="rate">20 ms</setting>
@@ -29,10 +29,12 @@ _OPTIONS = [
 
 
 def seeds(name: str, build: Path, nfr: Path, work: Path) -> list[bytes]:
-    if name == "reader":
+    if name in ("reader", "pages"):
         command = [str(nfr), "record", "--wall", "-d", "200ms", "-o", str(work / "seed.jfr"), "--"]
         subprocess.run([*command, "sh", "-c", "i=0; while [ $((i+=1)) -lt 50000 ]; do :; done"], check=True)
         recordings = [(work / "seed.jfr").read_bytes(), chunk({"main;a": 2, "main;b;a": 1}) * 2]
+        if name == "pages":
+            recordings.append(b"main;libc`write;sys_write_[k] 20\r\n[truncated];a+0x10;b_[i] 3")
         # The size picks the command.
         return [recording + bytes(padding) for recording in recordings for padding in range(20)]
     if name in ("elf", "unwind"):

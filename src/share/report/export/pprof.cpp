@@ -1,0 +1,233 @@
+// The message Profile of pprof's profile.proto.
+
+#include <protozero/pbf_writer.hpp>
+
+#include "report/export/exporter.hpp"
+#include "report/saturating.hpp"
+#include "report/totals.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::report {
+namespace {
+
+using protozero::pbf_writer;
+
+namespace proto {
+enum Profile : uint32_t {
+  kSampleType = 1,
+  kSample,
+  kMapping,
+  kLocation,
+  kFunction,
+  kStringTable,
+  kTime = 9,
+  kDuration,
+  kPeriodType,
+  kPeriod,
+  kComment
+};
+enum ValueType : uint32_t { kType = 1, kUnit };
+enum Sample : uint32_t { kLocations = 1, kValues, kLabel };
+enum Label : uint32_t { kKey = 1, kText };
+enum Mapping : uint32_t {
+  kId = 1,
+  kStart,
+  kLimit,
+  kFile = 5,
+  kBuildId,
+  kHasFunctions,
+  kHasFiles,
+  kHasLines,
+  kHasInlined
+};
+enum Location : uint32_t { kMappingId = 2, kLine = 4 };
+enum Line : uint32_t { kFunctionId = 1, kNumber };
+enum Function : uint32_t { kName = 2 };
+}  // namespace proto
+
+class PprofExporter final : public Exporter {
+ public:
+  explicit PprofExporter(ProfileRequest request)
+      : profile_{{request.measure, std::move(request.filter), Detail::kSamples}} {
+    string_id("");
+  }
+
+  Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
+    const auto read_samples = [this](const consumer::Chunk& same) {
+      return profile_.read(same, [this](const ChunkSamples& samples) { add(samples); });
+    };
+    return consumer::both(read_samples, consumer::visitor_of(circumstances_))(chunk);
+  }
+
+  const Profile& profile() const override { return profile_; }
+
+  void write(const TextSink& sink) override {
+    std::string bytes;
+    pbf_writer out(bytes);
+    write_types(out);
+    write_samples(out);
+    write_code(out);
+    out.add_int64(proto::kTime, circumstances_.start);
+    out.add_int64(proto::kDuration, consumer::wrapping_subtract(circumstances_.end, circumstances_.start));
+    const std::string losses = describe_losses(profile_);
+    for (const std::string_view line : split(losses, "\n")) out.add_int64(proto::kComment, string_id(line));
+    for (const std::string* text : strings_) out.add_string(proto::kStringTable, *text);
+    sink(gzip_if_possible(bytes));
+  }
+
+ private:
+  // A function and a line for the code at one place: the inlined calls, innermost first, and what holds them.
+  using Lines = std::vector<std::pair<FunctionId, uint32_t>>;
+  using Labels = std::array<std::string, 4>;
+  static constexpr std::string_view kLabelKeys[] = {"thread", "tid", "process", "pid"};
+
+  struct Amount {
+    int64_t count = 0;
+    Nanos time = 0;
+  };
+
+  // Numbers from 1, in the order of first use.
+  template <typename Key>
+  static uint32_t number_in(std::map<Key, uint32_t>& numbers, const Key& key) {
+    return numbers.try_emplace(key, static_cast<uint32_t>(numbers.size() + 1)).first->second;
+  }
+
+  CallTree::NodeId place(const ChunkSamples& samples, const ChunkSamples::Stack& stack) {
+    std::vector<uint32_t> locations;
+    Lines lines;
+    for (size_t at = stack.start; at < stack.start + stack.size; at++) {
+      lines.emplace_back(samples.frames[at], uint32_t{samples.details[at].line});
+      if (samples.details[at].is_inlined && at + 1 < stack.start + stack.size) continue;
+      locations.push_back(number_in(locations_, lines));
+      lines.clear();
+    }
+    return stacks_.place(locations);
+  }
+
+  void add(const ChunkSamples& samples) {
+    const auto id_text = [](int64_t id) { return id != 0 ? std::to_string(id) : ""; };
+    std::vector<CallTree::NodeId> leaves;
+    std::vector<uint32_t> labels;
+    leaves.reserve(samples.stacks.size());
+    labels.reserve(samples.threads.size());
+    for (const ChunkSamples::Stack& stack : samples.stacks) leaves.push_back(place(samples, stack));
+    for (const ThreadIdentity& thread : samples.threads)
+      labels.push_back(number_in(
+          labels_, {thread.name, id_text(thread.id), thread.process_name, id_text(thread.process_id)}));
+    for (const ChunkSamples::Sample& sample : samples.samples) {
+      if (sample.count == 0) continue;
+      Amount& amount = amounts_[{labels[sample.thread], leaves[sample.stack]}];
+      const auto count = static_cast<int64_t>(sample.count);
+      amount = {saturating_add(amount.count, count),
+                saturating_add(amount.time, saturating_multiply(count, samples.interval))};
+    }
+  }
+
+  // The format wants UTF-8, and pprof prints names to a terminal as they are.
+  int64_t string_id(std::string_view text) {
+    const auto [entry, is_new] =
+        string_ids_.try_emplace(printable(text), static_cast<int64_t>(strings_.size()));
+    if (is_new) strings_.push_back(&entry->first);
+    return entry->second;
+  }
+
+  void write_type(pbf_writer& out, proto::Profile field, std::string_view type, std::string_view unit) {
+    pbf_writer value(out, field);
+    value.add_int64(proto::kType, string_id(type));
+    value.add_int64(proto::kUnit, string_id(unit));
+  }
+
+  void write_types(pbf_writer& out) {
+    const Measure measure = profile_.request.measure;
+    if (measure == Measure::kAllocation) return write_type(out, proto::kSampleType, "alloc_space", "bytes");
+    write_type(out, proto::kSampleType, "samples", "count");
+    if (profile_.sampled_time == 0) return;
+    for (const proto::Profile field : {proto::kSampleType, proto::kPeriodType})
+      write_type(out, field, measure == Measure::kCpu ? "cpu" : "wall", "nanoseconds");
+    out.add_int64(proto::kPeriod, profile_.interval);
+  }
+
+  void write_samples(pbf_writer& out) {
+    std::vector<const Labels*> labels(labels_.size() + 1);
+    for (const auto& [texts, number] : labels_) labels[number] = &texts;
+    std::vector<uint32_t> locations;
+    for (const auto& [key, amount] : amounts_) {
+      pbf_writer sample(out, proto::kSample);
+      stacks_.frames_of(key.second, locations);
+      sample.add_packed_uint32(proto::kLocations, locations.begin(), locations.end());
+      const int64_t values[] = {amount.count, amount.time};
+      sample.add_packed_int64(proto::kValues, values, values + (profile_.sampled_time > 0 ? 2 : 1));
+      for (size_t i = 0; i < std::size(kLabelKeys); i++) {
+        const std::string& text = (*labels[key.first])[i];
+        if (text.empty()) continue;
+        pbf_writer label(sample, proto::kLabel);
+        label.add_int64(proto::kKey, string_id(kLabelKeys[i]));
+        label.add_int64(proto::kText, string_id(text));
+      }
+    }
+  }
+
+  void write_mapping(pbf_writer& out, const std::string& module, uint32_t id) {
+    const std::vector<const Circumstances::Library*> builds = circumstances_.libraries_named(module);
+    pbf_writer mapping(out, proto::kMapping);
+    mapping.add_uint64(proto::kId, id);
+    // A frame does not say which of several builds it is from.
+    const Circumstances::Library library = builds.size() == 1 ? *builds[0] : Circumstances::Library{module};
+    mapping.add_uint64(proto::kStart, library.start);
+    mapping.add_uint64(proto::kLimit, library.end);
+    mapping.add_int64(proto::kFile, string_id(library.path));
+    mapping.add_int64(proto::kBuildId, string_id(library.build_id));
+    // Else pprof would look the names up again, by addresses that the frames do not have.
+    for (const proto::Mapping flag :
+         {proto::kHasFunctions, proto::kHasFiles, proto::kHasLines, proto::kHasInlined})
+      mapping.add_bool(flag, true);
+  }
+
+  void write_code(pbf_writer& out) {
+    std::map<std::string, uint32_t> mappings;
+    const auto mapping_of = [&](const std::string& module) {
+      const size_t known = mappings.size();
+      const uint32_t id = number_in(mappings, module);
+      if (id > known) write_mapping(out, module, id);
+      return id;
+    };
+    // pprof takes the first for the program.
+    const std::string program(base_name(circumstances_.command.substr(0, circumstances_.command.find(' '))));
+    if (!circumstances_.libraries_named(program).empty()) mapping_of(program);
+    for (const auto& [lines, id] : locations_) {
+      const uint32_t mapping = mapping_of(profile_.functions[lines.back().first].module);
+      pbf_writer location(out, proto::kLocation);
+      location.add_uint64(proto::kId, id);
+      location.add_uint64(proto::kMappingId, mapping);
+      for (const auto& [function, number] : lines) {
+        pbf_writer line(location, proto::kLine);
+        line.add_uint64(proto::kFunctionId, function + 1);
+        line.add_int64(proto::kNumber, number);
+      }
+    }
+    for (FunctionId id = 0; id < profile_.functions.size(); id++) {
+      pbf_writer function(out, proto::kFunction);
+      function.add_uint64(proto::kId, id + 1);
+      function.add_int64(proto::kName, string_id(profile_.functions[id].name));
+    }
+  }
+
+  Profile profile_;
+  Circumstances circumstances_;
+  std::map<Lines, uint32_t> locations_;
+  std::map<Labels, uint32_t> labels_;
+  // Of locations.
+  CallTree stacks_;
+  // By labels and stack.
+  std::map<std::pair<uint32_t, CallTree::NodeId>, Amount> amounts_;
+  std::map<std::string, int64_t> string_ids_;
+  std::vector<const std::string*> strings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Exporter> make_pprof_exporter(ProfileRequest request) {
+  return std::make_unique<PprofExporter>(std::move(request));
+}
+
+}  // namespace nfr::report

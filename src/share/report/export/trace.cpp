@@ -1,0 +1,110 @@
+// Chrome's trace events, which Perfetto reads. A slice is a function that was on the stack in a run of
+// samples.
+
+#include <fmt/core.h>
+
+#include "report/export/exporter.hpp"
+#include "report/json.hpp"
+#include "report/saturating.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::report {
+namespace {
+
+class TraceExporter final : public TimelineExporter {
+ public:
+  using TimelineExporter::TimelineExporter;
+
+  void write(const TextSink& sink) override {
+    json_.open('{').member("displayTimeUnit", "ms").key("traceEvents").open('[');
+    const std::vector<std::span<const CallProfile::Sample>> threads = calls().samples_by_thread();
+    for (size_t index = 0; index < threads.size(); index++) {
+      ThreadIdentity thread = calls().threads[index];
+      // Threads without an id need a track each.
+      if (thread.id == 0) thread.id = INT32_MAX - static_cast<int64_t>(index);
+      write_name("process_name", thread, thread.process_name);
+      write_name("thread_name", thread, thread.name);
+      if (!write_slices(thread, threads[index], sink)) return;
+    }
+    const Circumstances& about = circumstances();
+    write_counter("CPU", "processors", about.program_load, static_cast<double>(about.processors));
+    write_counter("Resident memory", "MB", about.resident, 1.0 / kMegabyte);
+    for (const Circumstances::Crash& crash : about.crashes)
+      open_event("i", "Crash: " + crash.signal, crash.thread, since_origin(crash.time))
+          .member("s", "p")
+          .close('}');
+    json_.close(']').close('}');
+    sink(text_ += '\n');
+  }
+
+ private:
+  // What the JDK's default settings give.
+  static constexpr Nanos kUsualInterval = 20 * kMillisecond;
+
+  Nanos since_origin(Nanos time) const {
+    return std::clamp<Nanos>(consumer::wrapping_subtract(time, circumstances().start), 0, INT64_MAX / 2);
+  }
+
+  Json& open_event(std::string_view phase, std::string_view name, const ThreadIdentity& thread, Nanos time) {
+    json_.open('{').member("ph", phase).member("pid", thread.process_id).member("tid", thread.id);
+    if (!name.empty()) json_.member("name", name);
+    return json_.key("ts").raw(fmt::format("{}.{:03}", time / 1000, time % 1000));
+  }
+
+  void write_name(std::string_view kind, const ThreadIdentity& thread, const std::string& name) {
+    open_event("M", kind, thread, 0).key("args").open('{').member("name", name).close('}').close('}');
+  }
+
+  void write_counter(std::string_view name, std::string_view unit,
+                     std::span<const Circumstances::Reading> readings, double scale) {
+    for (const Circumstances::Reading& reading : readings) {
+      open_event("C", name, {.process_id = circumstances().process_id}, since_origin(reading.time));
+      json_.key("args").open('{').member(unit, reading.value * scale).close('}').close('}');
+    }
+  }
+
+  bool write_slices(const ThreadIdentity& thread, std::span<const CallProfile::Sample> samples,
+                    const TextSink& sink) {
+    const Nanos interval = std::min(profile().interval > 0 ? profile().interval : kUsualInterval, kHour);
+    // Root first.
+    std::vector<FunctionId> open;
+    std::vector<FunctionId> frames;
+    Nanos covered = 0;
+    const auto close_down_to = [&](size_t depth) {
+      for (; open.size() > depth; open.pop_back()) open_event("E", "", thread, covered).close('}');
+    };
+    for (const CallProfile::Sample& sample : samples) {
+      const Nanos end = since_origin(saturating_add(sample.time, sample.duration));
+      if (end <= covered) continue;
+      const Nanos start = end - (sample.duration > 0 ? sample.duration : interval);
+      // A timer is never exact, so a small gap does not end a run.
+      if (start > covered + interval / 2) {
+        close_down_to(0);
+        covered = start;
+      }
+      calls().calls.frames_of(sample.stack, frames);
+      const auto differing = std::mismatch(open.begin(), open.end(), frames.rbegin(), frames.rend());
+      close_down_to(static_cast<size_t>(differing.first - open.begin()));
+      for (auto frame = differing.second; frame != frames.rend(); ++frame) {
+        const Function& function = profile().functions[*frame];
+        open_event("B", function.name, thread, covered).member("cat", function.module).close('}');
+        open.push_back(*frame);
+      }
+      covered = end;
+      if (!drain(text_, sink)) return false;
+    }
+    close_down_to(0);
+    return true;
+  }
+
+  std::string text_;
+  Json json_{text_};
+};
+
+}  // namespace
+
+std::unique_ptr<Exporter> make_trace_exporter(ProfileRequest request) {
+  return std::make_unique<TraceExporter>(std::move(request));
+}
+
+}  // namespace nfr::report

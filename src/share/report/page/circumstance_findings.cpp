@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include "report/page/findings.hpp"
+#include "report/totals.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::report {
+namespace {
+
+using Readings = std::span<const Circumstances::Reading>;
+
+Finding crash_finding(const Circumstances::Crash& crash, const Circumstances& about) {
+  Finding finding{Finding::Severity::kAlarm};
+  const std::string place = crash.frames.empty() ? "" : " in " + crash.frames[0].first.name;
+  finding.title = fmt::format("{} crashed with {}{}", crash.thread.process_name, crash.signal, place);
+  finding.evidence = fmt::format("Thread {}, {} into the recording.", crash.thread.label(),
+                                 format_duration(consumer::wrapping_subtract(crash.time, about.origin)));
+  constexpr uint64_t kFirstPage = 4096;
+  if (crash.signal == "SIGSEGV" || crash.signal == "SIGBUS") {
+    finding.evidence += fmt::format(" The address at fault is {:#x}{}.", crash.address,
+                                    crash.address < kFirstPage ? ", which suggests a null pointer" : "");
+  }
+  if (about.crash_count > about.crashes.size())
+    finding.evidence +=
+        fmt::format(" It is one of {} crashes; `nfr print --events Crash` shows all.", about.crash_count);
+  for (size_t at = 0, next = 0; at < crash.frames.size(); at = next) {
+    const auto& [function, detail] = crash.frames[at];
+    while (next < crash.frames.size() && crash.frames[next].first.name == function.name) next++;
+    std::string line = function.name;
+    if (detail.line > 0) line += fmt::format(":{}", uint32_t{detail.line});
+    if (!function.module.empty())
+      line += fmt::format("  ({}{})", function.module, detail.is_inlined ? ", inlined" : "");
+    if (next > at + 1) line += fmt::format("  {} times", format_count(next - at));
+    finding.stack.push_back(line);
+  }
+  return finding;
+}
+
+std::optional<Finding> throttling_finding(const Circumstances& about) {
+  constexpr double kNotable = 0.05;
+  if (about.throttling.size() < 2) return std::nullopt;
+  const Circumstances::Throttling& first = about.throttling.front();
+  const Circumstances::Throttling& last = about.throttling.back();
+  const auto periods = static_cast<double>(last.periods - first.periods);
+  const auto throttled = static_cast<double>(last.throttled_periods - first.throttled_periods);
+  if (throttled < 2 || throttled > periods || throttled < kNotable * periods) return std::nullopt;
+  const std::string limit = about.cpu_limit > 0 ? fmt::format(" of {:.3g} processors", about.cpu_limit) : "";
+  return Finding{
+      Finding::Severity::kWarning,
+      fmt::format("The container was throttled in {} of its periods", format_share(throttled, periods)),
+      fmt::format("It used up its quota{} in {:.0f} of {:.0f} periods, and its threads were held back for "
+                  "{}. That time is in no CPU sample.",
+                  limit, throttled, periods, format_duration(last.throttled - first.throttled))};
+}
+
+double mean_of(Readings readings) {
+  double sum = 0;
+  for (const Circumstances::Reading& reading : readings) sum += reading.value;
+  return sum / static_cast<double>(readings.size());
+}
+
+std::optional<Finding> busy_machine_finding(const Circumstances& about) {
+  if (about.machine_load.size() < 3) return std::nullopt;
+  const double machine = mean_of(about.machine_load);
+  const double program = std::min(mean_of(about.program_load), machine);
+  if (machine < 0.9) return std::nullopt;
+  return Finding{Finding::Severity::kWarning, "The machine had no CPU to spare",
+                 fmt::format("Its processors were {:.0f}% busy: {:.0f}% with this program and {:.0f}% with "
+                             "others. Threads may have waited for their turn.",
+                             100 * machine, 100 * program, 100 * (machine - program))};
+}
+
+// By the lowest reading of each quarter, so that neither a start nor a passing peak counts.
+std::optional<Finding> memory_finding(const Circumstances& about) {
+  constexpr size_t kParts = 4;
+  const Readings all = about.resident;
+  if (all.size() < kParts) return std::nullopt;
+  std::array<Circumstances::Reading, kParts> lows;
+  for (size_t part = 0; part < kParts; part++) {
+    const size_t first = part * all.size() / kParts;
+    lows[part] = *std::ranges::min_element(all.subspan(first, (part + 1) * all.size() / kParts - first), {},
+                                           &Circumstances::Reading::value);
+  }
+  const double growth = lows[3].value - lows[1].value;
+  const double middle = lows[2].value - lows[1].value;
+  const Nanos span = consumer::wrapping_subtract(lows[3].time, lows[1].time);
+  if (growth < 4.0 * kMegabyte || growth < 0.1 * lows[1].value || middle < 0.1 * growth ||
+      middle > 0.9 * growth || span <= 0)
+    return std::nullopt;
+  const auto size = [](double bytes) {
+    return format_size(static_cast<uint64_t>(consumer::to_integer(bytes)));
+  };
+  std::string evidence = fmt::format(
+      "Resident memory rose from {} to {} in {}, after the first quarter of the recording, and did not fall "
+      "back.",
+      size(lows[1].value), size(lows[3].value), format_duration(span));
+  if (about.memory_limit > 0)
+    evidence += fmt::format(" The container's limit is {}.", size(static_cast<double>(about.memory_limit)));
+  return Finding{Finding::Severity::kWarning, "Memory kept growing, by " + size(growth), evidence};
+}
+
+}  // namespace
+
+std::vector<Finding> find_in_circumstances(const Circumstances& about) {
+  std::vector<Finding> findings;
+  for (const Circumstances::Crash& crash : about.crashes) findings.push_back(crash_finding(crash, about));
+  if (findings.empty() && about.shutdown_reason.starts_with("Killed"))
+    findings.push_back({Finding::Severity::kAlarm, about.shutdown_reason,
+                        "The signal left no stack. The end of the timeline shows what ran last."});
+  for (const auto find : {throttling_finding, memory_finding, busy_machine_finding}) {
+    if (std::optional<Finding> finding = find(about)) findings.push_back(std::move(*finding));
+  }
+  return findings;
+}
+
+}  // namespace nfr::report

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "report/function_table.hpp"
+
+namespace nfr::report {
+
+// Gives the heaviest modules, or Java packages, a hue each.
+class Colours {
+ public:
+  struct Group {
+    std::string label;
+    int hue = 0;
+    // In percent.
+    int saturation = 0;
+  };
+
+  // `weights` is by function.
+  Colours(const FunctionTable& functions, std::span<const uint64_t> weights);
+
+  // Each is in use.
+  const std::vector<Group>& groups() const { return groups_; }
+  size_t group_of(FunctionId function) const { return group_of_[function]; }
+
+ private:
+  std::vector<Group> groups_;
+  std::vector<size_t> group_of_;
+};
+
+}  // namespace nfr::report

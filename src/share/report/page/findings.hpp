@@ -1,0 +1,28 @@
+#pragma once
+
+#include "report/call_profile.hpp"
+#include "report/circumstances.hpp"
+
+namespace nfr::report {
+
+// Something that a reader should know, and why we say so. doc/report.md gives the rules.
+struct Finding {
+  enum class Severity { kAlarm, kWarning, kNote };
+
+  Severity severity = Severity::kNote;
+  std::string title;
+  std::string evidence;
+  // Leaf first.
+  std::vector<std::string> stack;
+  // What to look at in the flame graph.
+  std::string function;
+  std::optional<ThreadIdentity> thread;
+  Measure measure = Measure::kCpu;
+};
+
+// What the recording says whatever its samples: crashes, throttling, a busy machine and growing memory.
+std::vector<Finding> find_in_circumstances(const Circumstances& about);
+// Hot workers and plateaus. The profile needs Detail::kSamples.
+std::vector<Finding> find_in_samples(const CallProfile& calls, const Circumstances& about);
+
+}  // namespace nfr::report

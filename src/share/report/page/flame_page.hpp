@@ -1,0 +1,17 @@
+#pragma once
+
+#include "report/call_profile.hpp"
+
+namespace nfr::report {
+
+struct FlameOptions {
+  std::string title;
+  // Leaves first, and their callers below them.
+  bool is_inverted = false;
+};
+
+std::string flame_html(CallProfile& profile, const FlameOptions& options);
+// A picture, in which the page of flame_html takes over where scripts run.
+std::string flame_svg(CallProfile& profile, const FlameOptions& options);
+
+}  // namespace nfr::report

@@ -1,0 +1,151 @@
+#include "report/page/flame_tree.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "report/totals.hpp"
+#include "report/well_known.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::report {
+
+void NumberStream::add(uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes_ += static_cast<char>((number & 0x7f) | 0x80);
+  bytes_ += static_cast<char>(number);
+}
+
+std::string NumberStream::text() const {
+  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string out = "\"";
+  uint32_t bits = 0;
+  unsigned count = 0;
+  for (const uint8_t byte : as_bytes(bytes_)) {
+    bits = bits << 8 | byte;
+    for (count += 8; count >= 6;) out += kDigits[bits >> (count -= 6) & 63];
+  }
+  if (count > 0) out += kDigits[bits << (6 - count) & 63];
+  return out + '"';
+}
+
+FlameTree::FlameTree(FunctionTable& functions, const CallTree& calls, std::span<const uint64_t> inlined)
+    : functions_(functions), places_(calls.nodes().size()) {
+  std::vector<uint64_t> totals = calls.totals();
+  if (calls.nodes().size() > kMostCalls) {
+    std::vector<uint64_t> ranked = totals;
+    std::nth_element(ranked.begin(), ranked.begin() + kMostCalls, ranked.end(), std::greater<>());
+    least_kept_ = ranked[kMostCalls] + 1;
+    const std::vector<uint32_t> boxes = lay_out(fold(functions, calls));
+    for (uint32_t& place : places_) place = boxes[place];
+  } else {
+    places_ = lay_out(calls);
+  }
+  for (size_t id = 1; id < inlined.size(); id++) {
+    if (totals[id] >= least_kept_ && inlined[id] > totals[id] / 2) boxes_[places_[id]].is_inlined = true;
+  }
+  // A module that only calls others still needs a colour.
+  std::vector<uint64_t> weights(functions.size());
+  for (const Box& box : std::span(boxes_).subspan(1)) weights[box.function] += box.self + box.total / 4 + 1;
+  colours_.emplace(functions, weights);
+}
+
+// A rare stack keeps its leaf, so that self stays exact, and its outer part as far as that is common.
+CallTree FlameTree::fold(FunctionTable& functions, const CallTree& calls) {
+  const FunctionId rare = functions.intern({"[rare calls]", "", Function::Kind::kMissing});
+  const std::vector<uint64_t> totals = calls.totals();
+  const auto is_kept = [&](size_t id) { return id == CallTree::kRoot || totals[id] >= least_kept_; };
+  CallTree folded;
+  std::vector<CallTree::NodeId> nearest_kept(totals.size());
+  for (size_t id = 1; id < totals.size(); id++) {
+    const CallTree::Node& node = calls.nodes()[id];
+    CallTree::NodeId parent = nearest_kept[node.parent];
+    nearest_kept[id] = is_kept(id) ? folded.child(parent, node.frame) : parent;
+    if (!is_kept(id) && node.self == 0) continue;
+    if (!is_kept(node.parent)) {
+      parent = folded.child(parent, rare);
+      folded_ += node.self;
+    }
+    places_[id] = folded.child(parent, node.frame);
+    folded.add_samples(places_[id], node.self);
+  }
+  return folded;
+}
+
+// Gives each node's box.
+std::vector<uint32_t> FlameTree::lay_out(const CallTree& calls) {
+  std::vector<FunctionId> by_name(functions_.size());
+  std::iota(by_name.begin(), by_name.end(), 0);
+  std::sort(by_name.begin(), by_name.end(),
+            [&](FunctionId left, FunctionId right) { return functions_[left] < functions_[right]; });
+  std::vector<uint32_t> ranks(by_name.size());
+  for (uint32_t rank = 0; rank < by_name.size(); rank++) ranks[by_name[rank]] = rank;
+
+  const std::span<const CallTree::Node> nodes = calls.nodes();
+  const std::vector<uint64_t> totals = calls.totals();
+  std::vector<uint32_t> places(nodes.size());
+  std::vector<CallTree::NodeId> pending{CallTree::kRoot};
+  while (!pending.empty()) {
+    const CallTree::NodeId id = pending.back();
+    pending.pop_back();
+    places[id] = static_cast<uint32_t>(boxes_.size());
+    const uint32_t depth = id == CallTree::kRoot ? 0 : boxes_[places[nodes[id].parent]].depth + 1;
+    boxes_.push_back({nodes[id].frame, depth, nodes[id].self, totals[id]});
+    const auto first = static_cast<std::ptrdiff_t>(pending.size());
+    for (CallTree::NodeId child = nodes[id].first_child; child != CallTree::kRoot;
+         child = nodes[child].next_sibling) {
+      if (totals[child] > 0) pending.push_back(child);
+    }
+    std::sort(pending.begin() + first, pending.end(), [&](CallTree::NodeId left, CallTree::NodeId right) {
+      return ranks[nodes[left].frame] > ranks[nodes[right].frame];
+    });
+  }
+  return places;
+}
+
+std::string FlameTree::describe_folding() const {
+  if (folded_ == 0) return "";
+  return fmt::format(
+      "To keep this page small, {} of the samples have [rare calls] in place of their inner callers. "
+      "Self is exact; Total may be too low.\n",
+      format_share(static_cast<double>(folded_), static_cast<double>(boxes_[0].total)));
+}
+
+void FlameTree::write(Json& json, bool with_self) const {
+  // Numbered anew, since many functions may have no box.
+  std::vector<uint32_t> numbers(functions_.size());
+  std::vector<FunctionId> used;
+  NumberStream shape;
+  NumberStream self;
+  for (size_t at = 1; at < boxes_.size(); at++) {
+    const Box& box = boxes_[at];
+    if (numbers[box.function] == 0) {
+      used.push_back(box.function);
+      numbers[box.function] = static_cast<uint32_t>(used.size());
+    }
+    shape.add(uint64_t{numbers[box.function] - 1} << 1 | (box.is_inlined ? 1 : 0));
+    shape.add(boxes_[at - 1].depth + 1 - box.depth);
+    self.add(box.self);
+  }
+  std::map<std::string_view, size_t> module_numbers;
+  std::vector<std::string> modules;
+  json.key("functions").open('[');
+  for (const FunctionId id : used) {
+    const Function& function = functions_[id];
+    const auto [module, is_new] = module_numbers.try_emplace(function.module, modules.size());
+    if (is_new) modules.push_back(printable(function.module.substr(0, kMaxShownName)));
+    json.open('[').value(printable(function.name.substr(0, kMaxShownName))).value(module->second);
+    json.value(colours_->group_of(id)).close(']');
+  }
+  json.close(']').key("modules").array(modules).key("groups").open('[');
+  for (const Colours::Group& group : colours_->groups())
+    json.open('{')
+        .member("label", printable(group.label))
+        .member("hue", group.hue)
+        .member("saturation", group.saturation)
+        .close('}');
+  json.close(']').member("boxes", boxes_.size()).key("shape").raw(shape.text());
+  if (with_self) json.key("self").raw(self.text());
+}
+
+}  // namespace nfr::report

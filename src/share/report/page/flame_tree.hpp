@@ -1,0 +1,63 @@
+#pragma once
+
+#include "report/call_tree.hpp"
+#include "report/json.hpp"
+#include "report/page/colours.hpp"
+
+namespace nfr::report {
+
+// Numbers for a page, as varints in base64. profile.js reads them.
+class NumberStream {
+ public:
+  void add(uint64_t number);
+  std::string text() const;
+
+ private:
+  std::string bytes_;
+};
+
+// A tree of calls in the order of drawing: each box before its callees, and those by name.
+class FlameTree {
+ public:
+  // A page stays small and quick up to this many calls. Beyond it the rarest are folded.
+  static constexpr size_t kMostCalls = 500'000;
+
+  struct Box {
+    FunctionId function = 0;
+    // 0 for the root, which stands for all samples.
+    uint32_t depth = 0;
+    uint64_t self = 0;
+    uint64_t total = 0;
+    // In most of its samples.
+    bool is_inlined = false;
+  };
+
+  // `inlined` is as in CallProfile, or empty. `functions` gains a placeholder if calls are folded.
+  FlameTree(FunctionTable& functions, const CallTree& calls, std::span<const uint64_t> inlined);
+
+  const FunctionTable& functions() const { return functions_; }
+  const std::vector<Box>& boxes() const { return boxes_; }
+  const Colours& colours() const { return *colours_; }
+  // The box in which the samples of a node of `calls` end.
+  uint32_t place_of(CallTree::NodeId node) const { return places_[node]; }
+  // A line that says how many samples have lost callers to folding, if any have.
+  std::string describe_folding() const;
+
+  // The functions, colours and boxes, as members of an object. With `with_self`, also the samples of each
+  // box.
+  void write(Json& json, bool with_self) const;
+
+ private:
+  CallTree fold(FunctionTable& functions, const CallTree& calls);
+  std::vector<uint32_t> lay_out(const CallTree& calls);
+
+  const FunctionTable& functions_;
+  std::vector<Box> boxes_;
+  std::vector<uint32_t> places_;
+  std::optional<Colours> colours_;
+  uint64_t folded_ = 0;
+  // The nodes with fewer samples are folded.
+  uint64_t least_kept_ = 0;
+};
+
+}  // namespace nfr::report

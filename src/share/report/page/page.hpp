@@ -1,0 +1,32 @@
+#pragma once
+
+// What the self-contained pages share.
+
+#include "report/json.hpp"
+#include "report/profile.hpp"
+
+namespace nfr::report {
+
+struct Page {
+  std::string title;
+  // Markup, which shows without scripts.
+  std::string body;
+  // JSON, for the scripts.
+  std::string data;
+  // Those of its own, which follow the flame graph's.
+  std::vector<std::string_view> scripts;
+};
+
+std::string html_document(const Page& page);
+// The elements that hold the data and the scripts.
+std::string page_resources(const Page& page, bool is_xml);
+
+// `<tag class="kind">text</tag>`, the text being escaped. `kind` may be empty.
+std::string element(std::string_view tag, std::string_view kind, std::string_view text);
+// A paragraph for each line.
+std::string paragraphs(std::string_view kind, std::string_view lines);
+
+// What the counts of a profile stand for, as members of an object.
+void write_unit(const Profile& profile, Json& json);
+
+}  // namespace nfr::report

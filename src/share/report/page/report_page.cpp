@@ -1,0 +1,137 @@
+#include "report/page/report_page.hpp"
+
+#include <fmt/core.h>
+
+#include "report/markup.hpp"
+#include "report/page/findings.hpp"
+#include "report/page/page.hpp"
+#include "report/page/timeline.hpp"
+#include "report/quantities.hpp"
+#include "report/totals.hpp"
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::report {
+namespace {
+
+// The first line stands out.
+std::string fact(std::string_view label, std::string_view lines, bool is_bad = false) {
+  return fmt::format("<div class=\"fact{}\">{}<dd>{}</dd></div>\n", is_bad ? " bad" : "",
+                     element("dt", "", label), paragraphs("", lines));
+}
+
+std::string describe_recording(const Circumstances& about, const Profile& profile) {
+  const WideTime start = WideTime::of(about.start);
+  std::string text = fmt::format("{}\nFrom {} {} UTC\n{}\n",
+                                 format_duration(consumer::wrapping_subtract(about.end, about.start)),
+                                 date_of(start, 0), time_of_day(start, 0, 0), describe_total(profile));
+  text += printable(about.recorder);
+  return profile.source.empty() ? text : fmt::format("{}, source {}", text, profile.source);
+}
+
+std::string describe_machine(const Circumstances& about) {
+  std::string size =
+      about.processors > 0 ? count_of(static_cast<uint64_t>(about.processors), "processor") : "";
+  if (about.memory > 0) size += (size.empty() ? "" : ", ") + format_size(static_cast<uint64_t>(about.memory));
+  std::string limits = about.cpu_limit > 0 ? fmt::format("{:.3g} processors", about.cpu_limit) : "";
+  if (about.memory_limit > 0)
+    limits += (limits.empty() ? "" : " and ") + format_size(static_cast<uint64_t>(about.memory_limit));
+  // uname goes on with how the kernel was built.
+  const std::string text = fmt::format("{}\n{}\n{}\n{}", size, printable(about.processor),
+                                       printable(about.system.substr(0, about.system.find(" #"))),
+                                       limits.empty() ? "" : "Limited to " + limits);
+  return split(text, "\n").empty() ? "Not recorded" : text;
+}
+
+std::string describe_ending(const Circumstances& about) {
+  const std::string why =
+      about.dump_reason.empty() ? "" : "\nWritten because: " + printable(about.dump_reason);
+  return (about.shutdown_reason.empty() ? "The recording does not show the program's end"
+                                        : printable(about.shutdown_reason)) +
+         why;
+}
+
+std::string finding_markup(const Finding& finding) {
+  constexpr std::string_view kKinds[] = {"alarm", "warning", "note"};
+  std::string markup =
+      fmt::format("<li class=\"finding {}\"><div>{}{}", kKinds[static_cast<size_t>(finding.severity)],
+                  element("h3", "", finding.title), element("p", "", finding.evidence));
+  if (!finding.stack.empty()) {
+    markup += R"(<ol class="stack" tabindex="0" aria-label="Stack, innermost first">)";
+    for (const std::string& frame : finding.stack) markup += element("li", "", frame);
+    markup += "</ol>";
+  }
+  markup += "</div>";
+  if (finding.thread || !finding.function.empty()) {
+    markup +=
+        fmt::format(R"(<button data-wall="{}" data-{}="{}">Show</button>)", finding.measure == Measure::kWall,
+                    finding.thread ? "thread" : "function",
+                    markup_text(printable(finding.thread ? finding.thread->label() : finding.function)));
+  }
+  return markup + "</li>\n";
+}
+
+}  // namespace
+
+Report::Report(const ProfileRequest& request) {
+  profiles_.emplace_back(ProfileRequest{request.measure, request.filter, Detail::kSamples});
+  for (const Measure other : {Measure::kCpu, Measure::kWall}) {
+    if (other != request.measure)
+      profiles_.emplace_back(ProfileRequest{other, request.filter, Detail::kSamples});
+  }
+}
+
+Result<consumer::Merge> Report::read(const consumer::Chunk& chunk) {
+  consumer::ChunkVisitor visit = consumer::visitor_of(about_);
+  for (CallProfile& profile : profiles_) visit = consumer::both(visit, consumer::visitor_of(profile));
+  return visit(chunk);
+}
+
+std::string Report::html(const std::string& title, const std::string& input) {
+  const std::string program(base_name(about_.command.substr(0, about_.command.find(' '))));
+  Page page{!title.empty()    ? title
+            : program.empty() ? input
+                              : program,
+            "",
+            "",
+            {"table.js", "timeline.js", "report_page.js"}};
+  std::vector<Finding> findings = find_in_circumstances(about_);
+  std::string losses = describe_losses(profile());
+
+  const Timeline timeline(about_, profile().request, profile().interval);
+  Json json(page.data);
+  timeline.write(json.open('{').member("input", printable(input)).key("timeline").open('{'));
+  json.close('}').key("profiles").open('[');
+  for (CallProfile& calls : profiles_) {
+    const bool is_first = &calls == &profiles_.front();
+    if (!is_first && calls.profile.samples == 0) continue;
+    for (Finding& finding : find_in_samples(calls, about_)) findings.push_back(std::move(finding));
+    const FlameTree tree(calls.profile.functions, calls.calls, calls.inlined);
+    if (is_first) losses += tree.describe_folding();
+    write_unit(calls.profile, json.open('{'));
+    json.member("losses", is_first ? "" : describe_losses(calls.profile) + tree.describe_folding());
+    tree.write(json, false);
+    timeline.write_lanes(calls, tree, json);
+    json.close('}');
+  }
+  json.close(']').close('}');
+
+  page.body = "<header>" + element("p", "brand", "Flight recording · " + input) +
+              element("h1", "", page.title) + element("p", "subtitle command", about_.command) +
+              "</header>\n<dl class=\"facts\">\n" + fact("Recorded", describe_recording(about_, profile())) +
+              fact("Machine", describe_machine(about_)) +
+              fact("Ended", describe_ending(about_), about_.shutdown_reason.starts_with("Killed")) +
+              fact("Lost",
+                   (has_notable_losses(profile()) ? "Part of the profile\n"
+                    : losses.empty()              ? "Nothing"
+                                                  : "Next to nothing\n") +
+                       losses,
+                   has_notable_losses(profile())) +
+              "</dl>\n<section><h2>Findings</h2>\n<ul class=\"findings\">\n";
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  for (const Finding& finding : findings) page.body += finding_markup(finding);
+  page.body += "</ul></section>";
+  return html_document(page);
+}
+
+}  // namespace nfr::report

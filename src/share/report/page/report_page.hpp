@@ -1,0 +1,29 @@
+#pragma once
+
+#include <list>
+
+#include "report/call_profile.hpp"
+#include "report/circumstances.hpp"
+
+namespace nfr::report {
+
+// One page on a whole recording: what it is, what was found, and its samples over time.
+class Report {
+ public:
+  // The page opens with the measure that is asked for, and offers CPU and wall-clock samples if there are
+  // any.
+  explicit Report(const ProfileRequest& request);
+
+  // As a consumer::ChunkVisitor.
+  Result<consumer::Merge> read(const consumer::Chunk& chunk);
+  CallProfile& calls() { return profiles_.front(); }
+  const Profile& profile() const { return profiles_.front().profile; }
+  // Without a title, the program's name serves, or else `input`.
+  std::string html(const std::string& title, const std::string& input);
+
+ private:
+  std::list<CallProfile> profiles_;
+  Circumstances about_;
+};
+
+}  // namespace nfr::report

@@ -1,0 +1,195 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "report/name_fitting.hpp"
+#include "report/page/findings.hpp"
+#include "report/totals.hpp"
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::report {
+namespace {
+
+constexpr uint64_t kFewestSamples = 20;
+constexpr double kPlateauShare = 0.1;
+constexpr size_t kMostPlateaus = 2;
+
+std::string part_of(uint64_t part, uint64_t whole) {
+  return format_share(static_cast<double>(part), static_cast<double>(whole));
+}
+
+std::string short_name(const Function& function) { return fit_name(printable(function.name), 70); }
+
+std::string_view what_is_measured(const Profile& profile) {
+  constexpr std::string_view kWords[] = {"the CPU time", "the threads' wall-clock time",
+                                         "the allocated bytes"};
+  return kWords[static_cast<size_t>(profile.request.measure)];
+}
+
+// Follows the commonest caller outwards, while it still accounts for half of the samples.
+std::string describe_callers(const CallProfile& calls, const FunctionCount& plateau) {
+  constexpr int kMostCallers = 3;
+  const std::span<const CallTree::Node> nodes = calls.calls.nodes();
+  // Where each stack has been followed to, and its samples.
+  std::vector<std::pair<CallTree::NodeId, uint64_t>> cursors;
+  for (const CallTree::Node& node : nodes.subspan(1)) {
+    if (node.frame == plateau.function && node.self > 0) cursors.emplace_back(node.parent, node.self);
+  }
+  std::string path;
+  uint64_t through = 0;
+  FunctionId callee = plateau.function;
+  for (int level = 0; level < kMostCallers; level++) {
+    std::map<FunctionId, uint64_t> callers;
+    for (auto& [node, count] : cursors) {
+      while (node != CallTree::kRoot && nodes[node].frame == callee) node = nodes[node].parent;
+      if (node != CallTree::kRoot) callers[nodes[node].frame] += count;
+    }
+    const auto commonest =
+        std::ranges::max_element(callers, {}, [](const auto& caller) { return caller.second; });
+    if (commonest == callers.end() || (level > 0 && commonest->second < plateau.self / 2)) break;
+    std::tie(callee, through) = *commonest;
+    path.insert(0, short_name(calls.profile.functions[callee]) + (level > 0 ? " → " : ""));
+    std::erase_if(cursors, [&](const auto& cursor) {
+      return cursor.first == CallTree::kRoot || nodes[cursor.first].frame != callee;
+    });
+  }
+  if (path.empty()) return "";
+  return fmt::format(" {} of them came through {}.",
+                     through == plateau.self ? "All" : part_of(through, plateau.self), path);
+}
+
+void add_plateaus(const CallProfile& calls, std::vector<Finding>& findings) {
+  const Profile& profile = calls.profile;
+  const Measure measure = profile.request.measure;
+  const std::vector<FunctionCount> ranked = calls.function_counts().ranked(profile.functions);
+  if (ranked.empty()) return;
+  for (const FunctionCount& count :
+       std::span(ranked).first(std::min(ranked.size(), measure == Measure::kCpu ? kMostPlateaus : 1))) {
+    if (static_cast<double>(count.self) < kPlateauShare * static_cast<double>(profile.samples)) break;
+    const Function& function = profile.functions[count.function];
+    const std::string evidence = fmt::format(
+        "{} of {}{} are in the function itself{}.", format_amount(profile, count.self),
+        format_amount(profile, profile.samples), measure == Measure::kAllocation ? "" : " samples",
+        function.module.empty() ? "" : ", in " + function.module);
+    findings.push_back({.title = fmt::format("{} takes {} of {}", short_name(function),
+                                             part_of(count.self, profile.samples), what_is_measured(profile)),
+                        .evidence = evidence + describe_callers(calls, count),
+                        .function = function.name,
+                        .measure = measure});
+  }
+  if (static_cast<double>(ranked[0].self) >= kPlateauShare * static_cast<double>(profile.samples)) return;
+  uint64_t first_ten = 0;
+  for (const FunctionCount& count : std::span(ranked).first(std::min<size_t>(ranked.size(), 10)))
+    first_ten += count.self;
+  const Function& hottest = profile.functions[ranked[0].function];
+  findings.push_back({.title = fmt::format("No function stands out in {}", what_is_measured(profile)),
+                      .evidence = fmt::format("The first, {}, takes {}, and the first ten take {}. Look for "
+                                              "wide callers in the flame graph instead.",
+                                              short_name(hottest), part_of(ranked[0].self, profile.samples),
+                                              part_of(first_ten, profile.samples)),
+                      .function = hottest.name,
+                      .measure = measure});
+}
+
+struct Worker {
+  Circumstances::Life life;
+  uint64_t samples = 0;
+  Nanos first_sample = INT64_MAX;
+  Nanos last_sample = INT64_MIN;
+};
+
+// Siblings differ in the digits of their names at most. Idle ones count too.
+std::map<std::string, std::vector<Worker>> find_siblings(const CallProfile& calls,
+                                                         const Circumstances& about) {
+  std::vector<Worker> sampled(calls.threads.size());
+  for (const CallProfile::Sample& sample : calls.samples) {
+    Worker& worker = sampled[sample.thread];
+    worker.samples += sample.count;
+    worker.first_sample = std::min(worker.first_sample, sample.time);
+    worker.last_sample = std::max(worker.last_sample, sample.time);
+  }
+  std::map<ThreadIdentity::Key, Worker> workers;
+  for (const auto& [key, life] : about.lives) workers[key].life = life;
+  for (size_t index = 0; index < sampled.size(); index++) {
+    Worker& worker = workers[calls.threads[index].key()];
+    sampled[index].life = {calls.threads[index], worker.life.start, worker.life.end};
+    worker = sampled[index];
+  }
+  std::map<std::string, std::vector<Worker>> groups;
+  for (const auto& [key, worker] : workers) {
+    std::string name = worker.life.thread.name;
+    std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
+    groups[worker.life.thread.process_name + '\n' + name].push_back(worker);
+  }
+  return groups;
+}
+
+// A main thread among threads of its name, or the parent of such processes, hands out the work.
+void drop_masters(std::vector<Worker>& group, const Circumstances& about) {
+  std::set<int64_t> masters;
+  for (const Worker& worker : group) {
+    const ThreadIdentity& thread = worker.life.thread;
+    const auto parent = about.parents.find(thread.process_id);
+    if (thread.id != thread.process_id) {
+      masters.insert(thread.process_id);
+    } else if (parent != about.parents.end()) {
+      masters.insert(parent->second);
+    }
+  }
+  std::erase_if(group, [&](const Worker& worker) { return masters.contains(worker.life.thread.id); });
+}
+
+std::optional<Finding> hot_worker_finding(std::vector<Worker>& group, const Profile& profile) {
+  if (group.size() < 2) return std::nullopt;
+  std::ranges::stable_sort(group, std::greater<>(), &Worker::samples);
+  const Worker hottest = group.front();
+  const auto busy = static_cast<double>(hottest.last_sample) - static_cast<double>(hottest.first_sample);
+  // One that came later, or had left, could not have shared the work.
+  std::erase_if(group, [&](const Worker& worker) {
+    return static_cast<double>(std::min(worker.life.end, hottest.last_sample)) -
+               static_cast<double>(std::max(worker.life.start, hottest.first_sample)) <
+           0.8 * busy;
+  });
+  if (group.size() < 2 || group[0].life.thread.key() != hottest.life.thread.key()) return std::nullopt;
+  const auto most = static_cast<double>(hottest.samples);
+  const auto next = static_cast<double>(group[1].samples);
+  if (most < 2 * next || most - next < 4 * std::sqrt(most + next) ||
+      most < kPlateauShare * static_cast<double>(profile.samples))
+    return std::nullopt;
+  uint64_t all = 0;
+  for (const Worker& worker : group) all += worker.samples;
+  return Finding{
+      .severity = Finding::Severity::kWarning,
+      .title = fmt::format("{} is hotter than its siblings", hottest.life.thread.label()),
+      .evidence = fmt::format("It has {}, {} of what these {} threads used together. The next, {}, has {}.",
+                              count_of(hottest.samples, "sample"), part_of(hottest.samples, all),
+                              group.size(), group[1].life.thread.label(), format_count(group[1].samples)),
+      .thread = hottest.life.thread};
+}
+
+}  // namespace
+
+std::vector<Finding> find_in_samples(const CallProfile& calls, const Circumstances& about) {
+  const Profile& profile = calls.profile;
+  if (profile.samples == 0)
+    return {{.title = "There are no samples to show", .evidence = why_empty(profile)}};
+  if (profile.samples < kFewestSamples) {
+    return {{.title = fmt::format("Too few samples to tell where {} went", what_is_measured(profile)),
+             .evidence = fmt::format("The recording has {}. Record for longer, or sample faster.",
+                                     count_of(profile.samples, "sample"))}};
+  }
+  std::vector<Finding> findings;
+  // Filters could make any sibling look idle.
+  if (profile.request.measure == Measure::kCpu && profile.request.filter.is_empty()) {
+    for (auto& [name, group] : find_siblings(calls, about)) {
+      drop_masters(group, about);
+      if (std::optional<Finding> finding = hot_worker_finding(group, profile))
+        findings.push_back(std::move(*finding));
+    }
+  }
+  add_plateaus(calls, findings);
+  return findings;
+}
+
+}  // namespace nfr::report

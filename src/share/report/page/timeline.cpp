@@ -1,0 +1,144 @@
+#include "report/page/timeline.hpp"
+
+#include <numeric>
+
+#include "report/saturating.hpp"
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::report {
+namespace {
+
+constexpr int64_t kMostSlots = 1500;
+// The other threads share one.
+constexpr size_t kMostLanes = 300;
+
+struct LaneEntry {
+  uint32_t slot;
+  uint32_t box;
+  uint64_t count;
+};
+
+// For each slot with samples: how far it is from the last, its number of boxes, and for each of those how far
+// it is from the last box, whether a count other than 1 follows, and that count.
+void encode_lane(std::vector<LaneEntry>& entries, NumberStream& out) {
+  std::sort(entries.begin(), entries.end(), [](const LaneEntry& left, const LaneEntry& right) {
+    return std::tie(left.slot, left.box) < std::tie(right.slot, right.box);
+  });
+  std::vector<LaneEntry> sums;
+  uint32_t last_slot = 0;
+  for (auto entry = entries.begin(); entry != entries.end();) {
+    const uint32_t slot = entry->slot;
+    for (sums.clear(); entry != entries.end() && entry->slot == slot; ++entry) {
+      if (sums.empty() || sums.back().box != entry->box) sums.push_back({slot, entry->box, 0});
+      sums.back().count += entry->count;
+    }
+    out.add(slot - std::exchange(last_slot, slot));
+    out.add(sums.size());
+    uint32_t last_box = 0;
+    for (const LaneEntry& sum : sums) {
+      out.add(uint64_t{sum.box - std::exchange(last_box, sum.box)} << 1 | (sum.count != 1 ? 1 : 0));
+      if (sum.count != 1) out.add(sum.count);
+    }
+  }
+}
+
+}  // namespace
+
+Timeline::Timeline(const Circumstances& about, const ProfileRequest& request, Nanos interval)
+    : about_(about) {
+  // From the origin, and far from where sums overflow.
+  const auto relative = [&](Nanos time) {
+    return std::clamp<Nanos>(consumer::wrapping_subtract(time, about.origin), -INT64_MAX / 16,
+                             INT64_MAX / 16);
+  };
+  const auto edge = [&](const std::optional<Filter::Time>& time, Nanos otherwise) {
+    return relative(!time                 ? otherwise
+                    : time->is_from_start ? saturating_add(about.origin, time->value)
+                                          : time->value);
+  };
+  const Nanos first = std::max(edge(request.filter.begin, about.start), relative(about.start));
+  const Nanos last = std::max(std::min(edge(request.filter.end, about.end), relative(about.end)), first + 1);
+  // 1, 2, 5, 10 and so on.
+  for (int step = 0; slot_ < std::min(interval, kSecond) || (last - first) / slot_ >= kMostSlots; step++)
+    slot_ = step % 3 == 1 ? slot_ / 2 * 5 : slot_ * 2;
+  const Nanos aligned = first - (first % slot_ + slot_) % slot_;
+  start_ = consumer::wrapping_add(about.origin, aligned);
+  slots_ = (last - aligned + slot_ - 1) / slot_;
+}
+
+Nanos Timeline::offset_of(Nanos time) const {
+  return std::clamp<Nanos>(consumer::wrapping_subtract(time, start_), 0, slots_ * slot_ - 1);
+}
+
+// A slot and its last reading, for each slot that has one.
+void Timeline::write_readings(std::string_view key, std::span<const Circumstances::Reading> readings,
+                              double scale, Json& json) const {
+  std::map<int64_t, double> by_slot;
+  for (const Circumstances::Reading& reading : readings) {
+    const Nanos offset = consumer::wrapping_subtract(reading.time, start_);
+    if (offset >= 0 && offset / slot_ <= slots_)
+      by_slot[offset_of(reading.time) / slot_] = reading.value * scale;
+  }
+  json.key(key).open('[');
+  for (const auto& [slot, value] : by_slot) json.open('[').value(slot).value(value).close(']');
+  json.close(']');
+}
+
+void Timeline::write(Json& json) const {
+  json.member("start", consumer::wrapping_subtract(start_, about_.origin))
+      .member("slot", slot_)
+      .member("slots", slots_);
+  write_readings("load", about_.program_load, static_cast<double>(about_.processors), json);
+  write_readings("memory", about_.resident, 1, json);
+  json.key("crashes").open('[');
+  for (const Circumstances::Crash& crash : about_.crashes) json.value(offset_of(crash.time) / slot_);
+  json.close(']');
+}
+
+void Timeline::write_lanes(const CallProfile& calls, const FlameTree& tree, Json& json) const {
+  std::vector<uint64_t> totals(calls.threads.size());
+  for (const CallProfile::Sample& sample : calls.samples) totals[sample.thread] += sample.count;
+  std::vector<size_t> order(totals.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](size_t thread) { return totals[thread] == 0; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t left, size_t right) { return totals[left] > totals[right]; });
+  std::vector<size_t> lane_of(totals.size());
+  for (size_t rank = 0; rank < order.size(); rank++) lane_of[order[rank]] = std::min(rank, kMostLanes - 1);
+
+  std::vector<std::vector<LaneEntry>> lanes(std::min(order.size(), kMostLanes));
+  for (const CallProfile::Sample& sample : calls.samples) {
+    // A wait is shared among the slots that it spans.
+    const Nanos from = offset_of(sample.time);
+    const Nanos to = std::max(offset_of(saturating_add(sample.time, sample.duration)), from + 1);
+    uint64_t given = 0;
+    for (int64_t slot = from / slot_; given < sample.count; slot++) {
+      const Nanos reached = (slot + 1) * slot_;
+      const double share = static_cast<double>(reached - from) / static_cast<double>(to - from);
+      const uint64_t due =
+          reached >= to ? sample.count
+                        : static_cast<uint64_t>(std::llround(share * static_cast<double>(sample.count)));
+      if (due > given)
+        lanes[lane_of[sample.thread]].push_back(
+            {static_cast<uint32_t>(slot), tree.place_of(sample.stack), due - given});
+      given = due;
+    }
+  }
+  json.key("lanes").open('[');
+  for (size_t lane = 0; lane < lanes.size(); lane++) {
+    const bool is_shared = lane + 1 == kMostLanes && order.size() > kMostLanes;
+    const ThreadIdentity thread = is_shared ? ThreadIdentity{count_of(order.size() - lane, "other thread")}
+                                            : calls.threads[order[lane]];
+    NumberStream samples;
+    encode_lane(lanes[lane], samples);
+    json.open('{')
+        .member("name", printable(thread.name))
+        .member("id", thread.id)
+        .member("process", printable(thread.process_name));
+    json.member("pid", thread.process_id).key("samples").raw(samples.text()).close('}');
+  }
+  json.close(']');
+}
+
+}  // namespace nfr::report

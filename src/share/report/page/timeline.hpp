@@ -1,0 +1,32 @@
+#pragma once
+
+#include "report/call_profile.hpp"
+#include "report/circumstances.hpp"
+#include "report/page/flame_tree.hpp"
+
+namespace nfr::report {
+
+// Cuts a recording into slots of a round length, which are what a range on the page is made of.
+class Timeline {
+ public:
+  Timeline(const Circumstances& about, const ProfileRequest& request, Nanos interval);
+
+  // The slots, the readings and the crashes, as members of an object.
+  void write(Json& json) const;
+  // The same for a lane a thread, with its samples by slot and box.
+  void write_lanes(const CallProfile& calls, const FlameTree& tree, Json& json) const;
+
+ private:
+  // From the start of the first slot, and within the last.
+  Nanos offset_of(Nanos time) const;
+  void write_readings(std::string_view key, std::span<const Circumstances::Reading> readings, double scale,
+                      Json& json) const;
+
+  const Circumstances& about_;
+  // Since the epoch.
+  Nanos start_ = 0;
+  Nanos slot_ = kMillisecond;
+  int64_t slots_ = 1;
+};
+
+}  // namespace nfr::report

@@ -1,0 +1,66 @@
+// A recording or collapsed stacks, through a page, a comparison or an export. Its size picks which.
+
+#include "fuzz/fuzzer.hpp"
+#include "report/collapsed_input.hpp"
+#include "report/diff/diff_output.hpp"
+#include "report/export/exporter.hpp"
+#include "report/page/flame_page.hpp"
+#include "report/page/report_page.hpp"
+
+namespace nfr::test {
+namespace {
+
+void check_page(std::string_view page) {
+  size_t scripts = 0;
+  for (size_t at = 0; (at = page.find("</script", at + 1)) < page.size();) scripts++;
+  require(scripts == 2, "no name ends a script");
+}
+
+template <typename Reader>
+bool read_into(Reader& reader, report::CallProfile& calls, ByteSpan input) {
+  consumer::MemorySource source(input);
+  if (report::looks_like_text(input)) return bool(report::read_collapsed(source, calls));
+  const auto outcome = consumer::read_recording(input, consumer::visitor_of(reader));
+  return outcome && outcome->chunks_read > 0;
+}
+
+void compare(ByteSpan input, const report::ProfileRequest& request) {
+  report::ComparedRun before("before", request);
+  report::ComparedRun after("after", request);
+  if (!read_into(before, before.calls, input) ||
+      !read_into(after, after.calls, input.first(input.size() * 7 / 8)))
+    return;
+  if (const auto comparison = report::Comparison::make(before, after, input.size() % 3 == 0)) {
+    require(!report::diff_text(**comparison, 0, 120).empty(), "a comparison has a text");
+    check_page(report::diff_html(**comparison));
+  }
+}
+
+}  // namespace
+
+void fuzz(ByteSpan input) {
+  constexpr std::array kExporters = {report::make_pprof_exporter, report::make_speedscope_exporter,
+                                     report::make_trace_exporter};
+  const report::ProfileRequest request{
+      input.size() / 6 % 3 == 0 ? report::Measure::kWall : report::Measure::kCpu,
+      {},
+      report::Detail::kFrames};
+  const size_t command = input.size() % 6;
+  if (command < kExporters.size()) {
+    const auto exporter = kExporters[command](request);
+    const auto outcome = consumer::read_recording(input, consumer::visitor_of(*exporter));
+    if (outcome && outcome->chunks_read > 0)
+      exporter->write([](std::string_view text) { return text.size() < 1 << 16; });
+  } else if (command == 3) {
+    report::Report report(request);
+    if (!report::looks_like_text(input) && read_into(report, report.calls(), input))
+      check_page(report.html("", "input"));
+  } else if (command == 4) {
+    report::CallProfile calls(request);
+    if (read_into(calls, calls, input)) check_page(report::flame_svg(calls, {"", input.size() % 5 == 0}));
+  } else {
+    compare(input, request);
+  }
+}
+
+}  // namespace nfr::test
