@@ -16,10 +16,8 @@ CallTree::NodeId CallProfile::add(std::span<const FunctionId> frames, std::span<
   calls.add_samples(leaf, count);
   inlined.resize(calls.nodes().size());
   self_time.resize(calls.nodes().size());
-  CallTree::NodeId node = leaf;
-  for (const FrameDetail& detail : details) {
-    if (detail.is_inlined) inlined[node] += count;
-    node = calls.nodes()[node].parent;
+  for (size_t at = 0; at < details.size(); at++) {
+    if (details[at].is_inlined) inlined[calls.last_path()[details.size() - 1 - at].second] += count;
   }
   return leaf;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "jfr/consumer/key_map.hpp"
@@ -25,19 +26,36 @@ class CallTree {
 
   // Adds the child if it is new.
   NodeId child(NodeId parent, uint32_t frame) {
-    const auto [found, is_new] =
-        children_.try_emplace(uint64_t{parent} << 32 | frame, static_cast<NodeId>(nodes_.size()));
-    if (is_new) {
-      nodes_.push_back({frame, parent, kRoot, nodes_[parent].first_child});
-      nodes_[parent].first_child = found->second;
+    // Most calls have one callee, which lies next to them in memory. Only the others are in the map.
+    const auto fresh = static_cast<NodeId>(nodes_.size());
+    const NodeId first = nodes_[parent].first_child;
+    if (first == kRoot) {
+      nodes_.push_back({frame, parent});
+      return nodes_[parent].first_child = fresh;
     }
+    if (nodes_[first].frame == frame) return first;
+    const auto [found, is_new] = children_.try_emplace(uint64_t{parent} << 32 | frame, fresh);
+    if (is_new) nodes_.push_back({frame, parent, kRoot, std::exchange(nodes_[first].next_sibling, fresh)});
     return found->second;
   }
 
+  // Root first, each frame and node of the stack that was placed last.
+  std::span<const std::pair<uint32_t, NodeId>> last_path() const { return last_path_; }
+
   // The frames are leaf first.
   NodeId place(std::span<const uint32_t> frames) {
-    NodeId node = kRoot;
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) node = child(node, *frame);
+    // Stacks that follow each other in time mostly start alike.
+    size_t depth = 0;
+    while (depth < std::min(frames.size(), last_path_.size()) &&
+           last_path_[depth].first == frames[frames.size() - 1 - depth])
+      depth++;
+    last_path_.resize(frames.size());
+    NodeId node = depth > 0 ? last_path_[depth - 1].second : kRoot;
+    for (; depth < frames.size(); depth++) {
+      const uint32_t frame = frames[frames.size() - 1 - depth];
+      node = child(node, frame);
+      last_path_[depth] = {frame, node};
+    }
     return node;
   }
 
@@ -65,6 +83,7 @@ class CallTree {
  private:
   std::vector<Node> nodes_{1};
   consumer::KeyMap<NodeId> children_;
+  std::vector<std::pair<uint32_t, NodeId>> last_path_;
 };
 
 }  // namespace nfr::report

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace nfr::report {
@@ -17,6 +18,7 @@ struct Function {
   std::string module;
   Kind kind = Kind::kNative;
 
+  bool operator==(const Function&) const = default;
   bool operator<(const Function& other) const {
     int order = name.compare(other.name);
     if (order == 0) order = module.compare(other.module);
@@ -52,8 +54,9 @@ class FunctionTable {
   FunctionTable(FunctionTable&&) = default;
   FunctionTable& operator=(FunctionTable&&) = default;
 
-  FunctionId intern(const Function& function) {
-    const auto [entry, is_new] = ids_.try_emplace(function, static_cast<FunctionId>(by_id_.size()));
+  FunctionId intern(Function function) {
+    const auto [entry, is_new] =
+        ids_.try_emplace(std::move(function), static_cast<FunctionId>(by_id_.size()));
     if (is_new) by_id_.push_back(&entry->first);
     return entry->second;
   }
@@ -62,7 +65,13 @@ class FunctionTable {
   size_t size() const { return by_id_.size(); }
 
  private:
-  std::map<Function, FunctionId> ids_;
+  struct Hash {
+    size_t operator()(const Function& function) const {
+      return std::hash<std::string>()(function.name) + function.module.size();
+    }
+  };
+
+  std::unordered_map<Function, FunctionId, Hash> ids_;
   std::vector<const Function*> by_id_;
 };
 

@@ -22,10 +22,16 @@ const consumer::Type* find_stack_type(const consumer::Metadata& metadata) {
   return nullptr;
 }
 
+// A JVM's line -1 is unknown too.
+FrameDetail detail_of(uint64_t line, bool is_inlined) {
+  return {static_cast<uint32_t>(line <= INT32_MAX ? line : 0) & INT32_MAX, is_inlined};
+}
+
 }  // namespace
 
 StackDecoder::StackDecoder(const consumer::Chunk& chunk)
     : constants_(chunk.constants()),
+      chunk_end_(chunk.outline().bytes.data() + chunk.outline().bytes.size()),
       stack_type_(find_stack_type(chunk.metadata())),
       all_native_(is_own_recording(chunk)),
       stack_fields_(stack_type_, {"frames", "truncated"}),
@@ -33,30 +39,84 @@ StackDecoder::StackDecoder(const consumer::Chunk& chunk)
       method_fields_(frame_fields_.type_of(0), {"type", "name"}),
       class_fields_(method_fields_.type_of(0), {"name"}),
       budget_(static_cast<int64_t>(
-          std::min(chunk.outline().bytes.size() * kNameBytesPerChunkByte, kMaxNameBytes))) {}
+          std::min(chunk.outline().bytes.size() * kNameBytesPerChunkByte, kMaxNameBytes))) {
+  const consumer::Type* frame = stack_fields_.type_of(0);
+  if (frame == nullptr || frame->varints != 4 || frame->fields.size() != 4 ||
+      frame_fields_.type_of(0) == nullptr)
+    return;
+  const consumer::Field* fields = frame->fields.data();
+  if (frame_fields_.field(0) != fields || frame_fields_.field(2) != fields + 1 ||
+      frame_fields_.field(1) != fields + 3 || !frame_fields_.is_pool_key(0) || !frame_fields_.is_pool_key(1))
+    return;
+  constexpr size_t kMostRecent = 1 << 16;
+  recent_.resize(
+      std::bit_ceil(std::min(4 * constants_.pool(*frame_fields_.type_of(0)).size() + 2, kMostRecent)));
+}
+
+size_t StackDecoder::depth_of(uint64_t key) const {
+  const Value frames = stack_fields_.find(constants_.find(stack_type_, key))[0];
+  ByteReader in(frames.bytes);
+  return frames.field != nullptr && frames.field->is_array ? static_cast<size_t>(consumer::read_count(in))
+                                                           : 0;
+}
+
+// Most of a profile's time goes here. A frame is a method, a line, an index and a type, whose ends show in
+// two words without decoding them. It stops at one that is too long for that, and returns how many it has
+// done.
+size_t StackDecoder::decode_quickly(ByteReader& in, size_t count, FunctionId* frames, FrameDetail* details) {
+  constexpr uint64_t kHighBits = 0x8080'8080'8080'8080;
+  const uint8_t* next = in.position();
+  const uint8_t* const stack_end = next + in.remaining();
+  Recent* const recent = recent_.data();
+  const int shift = 64 - std::countr_zero(recent_.size());
+  size_t done = 0;
+  for (; done < count && next < stack_end && chunk_end_ - next >= 16; done++) {
+    const uint64_t method = consumer::little_endian_word(next);
+    const uint64_t method_ends = ~method & kHighBits >> 8;
+    const int method_size = std::countr_zero(method_ends) / 8 + 1;
+    if (method_ends == 0) break;
+    const uint64_t rest = consumer::little_endian_word(next + method_size);
+    const uint64_t ends = ~rest & kHighBits;
+    const uint64_t index_end = ends & (ends - 1);
+    const int type_place = std::countr_zero(index_end) + 1;
+    if (type_place >= 64 || (rest >> type_place & 0x80) != 0) break;
+    const uint64_t type = rest >> type_place & 0x7f;
+    const uint64_t bytes = (method & (method_ends ^ (method_ends - 1))) | type << 56;
+    Recent& known = recent[bytes * 0x9e3779b97f4a7c15 >> shift];
+    if (known.bytes != bytes) {
+      ByteReader key({next, sizeof method});
+      const Naming naming = naming_of_key(type);
+      known = {bytes, function_of_key(read_varint(key), naming), is_inlined(naming)};
+    }
+    frames[done] = known.function;
+    if (details != nullptr) {
+      // Few lines need more than two bytes.
+      ByteReader line({next + method_size, sizeof rest});
+      details[done] = detail_of(
+          (ends & 0x8080) == 0 ? read_varint(line) : (rest & 0x7f) | (rest >> 1 & 0x3f80 & -(rest >> 7 & 1)),
+          known.is_inlined);
+    }
+    next += method_size + type_place / 8 + 1;
+  }
+  in.bytes(static_cast<size_t>(next - in.position()));
+  return done;
+}
 
 Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,
                                   std::vector<FrameDetail>* details) {
   const auto [frames, truncated] = stack_fields_.find(constants_.find(stack_type_, key));
   if (frames.field == nullptr || !frames.field->is_array) return truncated.number() != 0;
 
-  const bool is_usual =
-      !frames.field->is_pooled && frame_fields_.is_pool_key(0) && frame_fields_.is_pool_key(1);
-  const auto add = [&](FunctionId function, Naming naming, uint64_t line) {
-    out.push_back(function);
-    if (details == nullptr) return;
-    // A JVM's -1 is unknown too.
-    details->push_back({static_cast<uint32_t>(line <= INT32_MAX ? line : 0) & INT32_MAX,
-                        naming == Naming::kJvmInlined || naming == Naming::kNativeInlined});
-  };
   ByteReader in(frames.bytes);
-  for (uint64_t left = consumer::read_count(in); left > 0 && budget_ >= 0; left--) {
-    if (is_usual) {
-      const auto [method, type, line] = frame_fields_.numbers(in);
-      const Naming naming = naming_of_key(type);
-      add(function_of_key(method, naming), naming, line);
-      continue;
-    }
+  const size_t first = out.size();
+  const auto count = static_cast<size_t>(consumer::read_count(in));
+  out.resize(first + count, FunctionTable::kUnknown);
+  if (details != nullptr) details->resize(first + count);
+  for (size_t at = first; budget_ >= 0; at++) {
+    if (!recent_.empty() && !frames.field->is_pooled)
+      at += decode_quickly(in, out.size() - at, out.data() + at,
+                           details != nullptr ? details->data() + at : nullptr);
+    if (at == out.size()) break;
     consumer::FieldPicker<3>::Values frame;
     if (frames.field->is_pooled) {
       const ByteSpan pooled = constants_.find(frames.field->type, read_varint(in));
@@ -64,10 +124,11 @@ Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,
     } else {
       frame = frame_fields_.read(in);
     }
-    const Naming naming = naming_of(frame[1]);
-    add(frame_fields_.is_pool_key(0) ? function_of_key(frame[0].number(), naming)
-                                     : name_method(constants_.resolve(frame[0]), naming),
-        naming, frame[2].number());
+    const Naming naming =
+        frame_fields_.is_pool_key(1) ? naming_of_key(frame[1].number()) : naming_of(frame[1]);
+    out[at] = frame_fields_.is_pool_key(0) ? function_of_key(frame[0].number(), naming)
+                                           : name_method(constants_.resolve(frame[0]), naming);
+    if (details != nullptr) (*details)[at] = detail_of(frame[2].number(), is_inlined(naming));
   }
   if (budget_ < 0) return Error{"its frames' names are out of all proportion to its size"};
   return truncated.number() != 0;

@@ -12,13 +12,30 @@ namespace nfr::consumer {
 
 enum StringTag : uint8_t { kNull, kEmpty, kPooled, kUtf8, kUtf16, kLatin1 };
 
+inline uint64_t little_endian_word(const uint8_t* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return std::endian::native == std::endian::big ? __builtin_bswap64(word) : word;
+}
+
 // Eight bytes at a time, by counting the bytes that end a varint.
 inline void skip_varints(ByteReader& in, uint64_t count) {
   constexpr uint64_t kLowBits = 0x0101'0101'0101'0101;
+  if (!in.ok()) return;
+  // In whole words, so that no load waits for the one before, until a varint may have a ninth byte.
+  for (int unfinished = 0; count > 2 * sizeof(uint64_t) || unfinished > 0;) {
+    const uint64_t ends =
+        in.remaining() > sizeof(uint64_t) ? ~little_endian_word(in.position()) >> 7 & kLowBits : 0;
+    if (count <= 2 * sizeof(uint64_t) || unfinished + std::countr_zero(ends) / 8 >= 8) {
+      in = ByteReader({in.position() - unfinished, in.remaining() + static_cast<size_t>(unfinished)});
+      break;
+    }
+    count -= ends * kLowBits >> 56;
+    unfinished = std::countl_zero(ends) / 8;
+    in.bytes(sizeof(uint64_t));
+  }
   while (count > 0 && in.remaining() > sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, in.position(), sizeof word);
-    if constexpr (std::endian::native == std::endian::big) word = __builtin_bswap64(word);
+    const uint64_t word = little_endian_word(in.position());
     uint64_t ends = ~word >> 7 & kLowBits;
     const uint64_t found = ends * kLowBits >> 56;
     if (found == 0) {

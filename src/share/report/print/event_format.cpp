@@ -11,6 +11,7 @@ void EventFormat::begin_chunk(const consumer::Chunk& chunk) {
   chunk_start_ = chunk.outline().bytes.data();
   remembered_.clear();
   remembered_texts_.clear();
+  last_stack_ = 0;
 }
 
 bool EventFormat::append(const consumer::Datum& event, std::span<const consumer::Datum> substitutes,
@@ -25,10 +26,14 @@ bool EventFormat::append(const consumer::Datum& event, std::span<const consumer:
 void EventFormat::write_nested(const consumer::Datum& value, size_t indent) {
   constexpr size_t kMaxRemembered = 8 << 20;
   constexpr size_t kMaxRememberedEach = 8 << 10;
-  // Stacks are many, and quick to put together from their methods.
-  const bool recurs = value.key() && !value.type()->fields.empty() && !value.type()->fields.back().is_array &&
-                      indent <= UINT8_MAX;
+  // Stacks are many, so only the last is remembered.
+  const bool is_constant = value.key() && !value.type()->fields.empty() && indent <= UINT8_MAX;
+  const bool recurs = is_constant && !value.type()->fields.back().is_array;
   const uint64_t key = static_cast<uint64_t>(value.bytes().data() - chunk_start_) << 8 | indent;
+  if (is_constant && key == last_stack_) {
+    out += last_stack_text_;
+    return;
+  }
   if (const auto known = recurs ? remembered_.find(key) : remembered_.end(); known != remembered_.end()) {
     out.append(remembered_texts_, known->second.start, known->second.size);
     return;
@@ -44,6 +49,10 @@ void EventFormat::write_nested(const consumer::Datum& value, size_t indent) {
   path_.pop_back();
 
   const size_t size = out.size() - start;
+  if (is_constant && !recurs && !is_refused_ && size <= 8 * kMaxRememberedEach) {
+    last_stack_ = key;
+    last_stack_text_.assign(out, start);
+  }
   if (!recurs || is_refused_ || size > kMaxRememberedEach) return;
   if (remembered_texts_.size() + size > kMaxRemembered) {
     remembered_.clear();

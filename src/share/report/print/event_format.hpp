@@ -68,6 +68,8 @@ class EventFormat {
   // By place in the chunk and indentation.
   consumer::KeyMap<Remembered> remembered_;
   std::string remembered_texts_;
+  uint64_t last_stack_ = 0;
+  std::string last_stack_text_;
 };
 
 std::unique_ptr<EventFormat> make_text_format(std::string& out, size_t stack_depth, bool is_exact);
