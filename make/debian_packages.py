@@ -11,9 +11,9 @@ from make.errors import ConfigureError, run_step
 _BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-dev libprotozero-dev"
 _TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
     xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs
-    chromium-headless-shell"""
+    chromium-headless-shell bpftrace"""
 _CI = "clang lld llvm libclang-rt-dev clang-format clang-tidy mypy"
-_BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev"
+_BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev liblttng-ust-dev lttng-tools"
 
 PACKAGE_SETS = {
     "build": _BUILD.split(),

@@ -34,7 +34,7 @@ nfr_library(runtime IN runtime SOURCES ${NFR_PORT_SOURCES}
 target_include_directories(nfr_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src/os ${NFR_PORT_GENERATED})
 nfr_library(consumer IN jfr/consumer USES nfr_utilities nfr_uses_zlib Threads::Threads)
 nfr_library(report IN report report/print report/view USES nfr_consumer)
-nfr_library(visual IN report/diff report/export report/page SOURCES ${NFR_PAGE_ASSETS} USES nfr_report nfr_uses_zlib)
+nfr_library(visual IN report/diff report/export report/latency report/page SOURCES ${NFR_PAGE_ASSETS} USES nfr_report nfr_uses_zlib)
 
 target_link_libraries(nfr PRIVATE nfr_cli)
 install(TARGETS nfr RUNTIME DESTINATION bin)
@@ -57,7 +57,7 @@ nfr_library(metadata IN jfr/metadata USES nfr_utilities SOURCES ${generated_sour
 target_include_directories(nfr_options INTERFACE ${generated})
 add_custom_target(nfr_generated DEPENDS ${generated_sources})
 nfr_library(recorder IN jfr/recorder USES nfr_metadata nfr_runtime nfr_uses_pugixml)
-nfr_library(periodic IN jfr/periodic jfr/periodic/sampling USES nfr_recorder nfr_unwind nfr_transport)
+nfr_library(periodic IN jfr/periodic jfr/periodic/events jfr/periodic/sampling USES nfr_recorder nfr_unwind nfr_transport)
 nfr_library(dcmd IN jfr/dcmd USES nfr_periodic nfr_report)
 nfr_library(annotate IN report/annotate USES nfr_report nfr_symbols nfr_uses_capstone)
 nfr_library(cli IN cli USES nfr_dcmd nfr_visual nfr_annotate)

@@ -67,7 +67,8 @@ def include_problem(source: Path, layer: str, text: str) -> str | None:
     if included is None:
         return "an include must name its header, not a macro"
     bracket, header = included.groups()
-    used = header_layer(source, header)
+    # The public headers are installed side by side.
+    used = header_layer(source, f"include/{header}" if layer == "include" and bracket == '"' else header)
     if used is not None:
         return None if used in allowed_layers(layer) else f"{layer} may not use {used} ({header})"
     if bracket == '"':

@@ -10,7 +10,6 @@ from bench import Bench, Command, run, shared_module
 from results import Table, fraction
 
 SIZE = 70 * 2**20
-_WORKLOAD = Path(__file__).with_name("Compile.java")
 # A command, and how many times faster it must be.
 _COMMANDS = {("view", "hot-methods"): 20, ("print", "--json"): 5}
 
@@ -29,7 +28,12 @@ def cost(bench: Bench, command: Command, rounds: int) -> Cost:
     costs = []
     file = bench.scratch / "cost"
     for _ in range(1 if bench.quick else rounds):
-        subprocess.run([bench.helper("cpu_time"), file, *command], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(
+            [bench.helper("cpu_time"), file, *command],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            check=True,
+        )
         micros, kilobytes = map(int, file.read_text().split())
         file.unlink()
         costs.append(Cost(micros / 1e6, kilobytes / 1024))
@@ -46,15 +50,23 @@ def repeat(source: Path, target: Path, times: int) -> Path:
 
 def large_recordings(bench: Bench, jdk: Path) -> dict[str, Path]:
     """Real recordings, each repeated until it has the size."""
-    jvm, own = bench.scratch / "jvm.jfr", bench.scratch / "own.jfr"
-    if not jvm.exists():
-        flag = f"-XX:StartFlightRecording:settings=profile,method-profiling=max,filename={jvm}"
-        run([jdk / "bin/java", flag, _WORKLOAD, "5" if bench.quick else "20"])
-        bench.run_program("cc1plus", [bench.nfr, "record", "-i", "1ms", "-o", own, "--"], 10)
-    return {
-        name: repeat(file, file.with_suffix(".large.jfr"), SIZE // file.stat().st_size + 1)
-        for name, file in (("javac, by JDK 25", jvm), ("cc1plus, by nfr", own))
+    names = {
+        "Serve": "a steady JVM",
+        "Compile": "javac",
+        "redis": "redis, by nfr",
+        "cc1plus": "cc1plus, by nfr",
     }
+    large = {}
+    for workload, name in names.items():
+        file = bench.scratch / f"{workload}.jfr"
+        source = Path(__file__).with_name(f"{workload}.java")
+        if not file.exists() and source.exists():
+            flag = f"-XX:StartFlightRecording:settings=profile,method-profiling=max,filename={file}"
+            run([jdk / "bin/java", flag, source, "5" if bench.quick else "20"])
+        elif not file.exists():
+            bench.run_program(workload, [bench.nfr, "record", "-i", "4ms", "-o", file, "--"], 10)
+        large[name] = repeat(file, file.with_suffix(".large.jfr"), SIZE // file.stat().st_size + 1)
+    return large
 
 
 def measure(bench: Bench) -> Table:

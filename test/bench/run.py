@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import attach_cost
+import event_cost
 import file_size
 import page_speed
 import reader_speed
@@ -24,6 +25,7 @@ _BENCHMARKS = {
     "cpu": total_cpu.measure,
     "attach": attach_cost.measure,
     "read": reader_speed.measure,
+    "event": event_cost.measure,
     "flame": page_speed.measure_flame,
     "report": page_speed.measure_report,
 }

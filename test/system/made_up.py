@@ -5,9 +5,10 @@ from pathlib import Path
 
 from small_chunks import metadata, record, with_header
 
-_LONG, _STRING, _TIMESTAMP, _GROUP, _THREAD, _CLASS, _METHOD, _FRAME, _STACK = range(2, 11)
+_LONG, _STRING, _TIMESTAMP, _TIMESPAN, _GROUP, _THREAD, _CLASS, _METHOD, _FRAME, _STACK = range(2, 12)
 _POOLED = {"constantPool": "true"}
 _TIME = ("startTime", _LONG, {"annotation": {"class": _TIMESTAMP, "value": "TICKS"}})
+_DURATION = ("duration", _LONG, {"annotation": {"class": _TIMESPAN, "value": "TICKS"}})
 
 
 def _fields(**types: int) -> list[tuple[str, int, dict[str, str]]]:
@@ -18,6 +19,7 @@ _VALUES = {
     _LONG: ("long", []),
     _STRING: ("java.lang.String", []),
     _TIMESTAMP: ("jdk.jfr.Timestamp", _fields(value=_STRING)),
+    _TIMESPAN: ("jdk.jfr.Timespan", _fields(value=_STRING)),
     _GROUP: ("jdk.types.ThreadGroup", _fields(name=_STRING)),
     _THREAD: ("java.lang.Thread", _fields(osName=_STRING, osThreadId=_LONG, group=_GROUP, osProcessId=_LONG)),
     _CLASS: ("java.lang.Class", _fields(name=_STRING)),
@@ -39,6 +41,11 @@ _EVENTS = {
         cpuElapsedSlices=_LONG, cpuThrottledSlices=_LONG, cpuThrottledTime=_LONG
     ),
     "nfr.Crash": _fields(eventThread=_THREAD, stackTrace=_STACK, signal=_STRING),
+    "http.Request": [_DURATION, *_fields(eventThread=_THREAD, path=_STRING, status=_LONG)],
+    "http.Handler": [_DURATION, *_fields(eventThread=_THREAD, name=_STRING)],
+    "query_start": _fields(eventThread=_THREAD, id=_LONG, table=_STRING),
+    "query_done": _fields(eventThread=_THREAD, id=_LONG),
+    "nfr.WallClockSample": [_DURATION, *_fields(eventThread=_THREAD, stackTrace=_STACK)],
 }
 _IDS = {name: number for number, name in enumerate(_EVENTS, 20)}
 
@@ -71,6 +78,9 @@ class MadeUp:
     def event(self, name: str, time: float, *values: object) -> "MadeUp":
         self._records.append(record(_IDS[name], round(time * 1e9), *values))
         return self
+
+    def span(self, name: str, start: float, end: float, *values: object) -> "MadeUp":
+        return self.event(name, start, round(end * 1e9) - round(start * 1e9), *values)
 
     def samples(
         self, frames: Sequence[str], count: int, thread: int = 0, start: float = 0, end: float = 0

@@ -36,14 +36,19 @@ class SharedMapping : public AgentMemory {
   std::span<uint8_t> bytes_;
 };
 
-std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Descriptor& file) {
+// 0 if it is not known.
+ProcessId peer_of(const Descriptor& connection) {
   ucred peer{};
   socklen_t size = sizeof peer;
+  return getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
+std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Descriptor& file) {
+  const ProcessId peer = peer_of(connection);
   struct stat status {};
   const int seals = fcntl(file.get(), F_GET_SEALS);
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.get(), &status) != 0 ||
-      status.st_size > kLargestMemory ||
-      getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+      status.st_size > kLargestMemory || peer == 0) {
     return nullptr;
   }
   const auto length = static_cast<size_t>(status.st_size);
@@ -51,7 +56,7 @@ std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Desc
   if (start == MAP_FAILED) return nullptr;
   // Stack bytes never reach a file.
   madvise(start, length, MADV_DONTDUMP);
-  return std::make_unique<SharedMapping>(peer.pid, start, length);
+  return std::make_unique<SharedMapping>(peer, start, length);
 }
 
 // Takes every descriptor that came, so that a stranger cannot fill the table; returns the last.
@@ -93,10 +98,13 @@ class SocketListener : public AgentListener {
       if (size <= 0) continue;
       const Descriptor file = take_attachment(message);
       if (std::string_view(message.secret, static_cast<size_t>(size)) != secret_) return nullptr;
+      if (!file) event_callers_.push_back(peer_of(connection));
       if (auto memory = map_memory(connection, file)) return memory;
     }
     return nullptr;
   }
+
+  std::vector<ProcessId> take_event_callers() override { return std::exchange(event_callers_, {}); }
 
  private:
   bool admit_caller() {
@@ -110,6 +118,7 @@ class SocketListener : public AgentListener {
   std::string secret_;
   std::string address_;
   std::deque<Descriptor> callers_;
+  std::vector<ProcessId> event_callers_;
 };
 
 }  // namespace

@@ -1,7 +1,8 @@
 #pragma once
 
 // An agent connects to the recorder's abstract socket, sends one message, and leaves. The message is the
-// secret, with the descriptor of a sealed memory file attached.
+// secret, with the descriptor of a sealed memory file attached. Without one it says that the program has
+// events.
 
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -1,9 +1,9 @@
-// The functions of nfr.h.
+// nfr_init.
 
 #include <cstring>
 #include <initializer_list>
 
-#include "include/nfr.h"
+#include "agent/public_api.hpp"
 #include "runtime/agent_port.hpp"
 
 namespace {
@@ -20,7 +20,7 @@ bool is_recorder_flag(const char* word) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] int nfr_init(int* argc, char** argv) {
+NFR_API int nfr_init(int* argc, char** argv) {
   if (argc == nullptr || argv == nullptr || *argc < 1) return 0;
   const char* flags[kMostFlags] = {};
   int flag_count = 0;

@@ -69,5 +69,6 @@ std::unique_ptr<Command> make_flame_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_annotate_command();
+std::unique_ptr<Command> make_latency_command();
 
 }  // namespace nfr::cli

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/input.hpp"
+#include "report/span_choice.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
@@ -43,6 +44,37 @@ void FilterOptions::declare(Options& options) {
                           "Only stacks with such a function or module");
   options.repeated_option("--exclude", "PATTERN", filter_.excludes,
                           "No stacks with such a function or module");
+  options.option("--during", "EVENT", during_,
+                 "Only what a thread did during such an event, as in http.Request");
+  options.repeated_option("--where", "FIELD=VALUE", conditions_,
+                          "Only during those with this value; * stands for any part");
+  options.option("--slower-than", "TIME", slower_than_, "Only during those that took this long");
+}
+
+// An event is written when it ends, perhaps chunks after its samples, so this reads the inputs a first time.
+Result<std::shared_ptr<const report::Stretches>> FilterOptions::find_stretches(
+    const std::vector<std::string>& paths) const {
+  if (during_.empty() && conditions_.empty() && slower_than_.empty()) return {};
+  if (during_.empty())
+    return Error{"--where and --slower-than pick among the events of --during, which is missing."};
+  const Result<Nanos> least = slower_than_.empty() ? 0 : parse_duration(slower_than_);
+  if (!least) return Error{"--slower-than: " + least.error().message};
+  std::vector<report::SpanChoice::Condition> conditions;
+  for (const std::string& text : conditions_) {
+    const size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      return Error{fmt::format("--where takes FIELD=VALUE, not '{}'.", text)};
+    conditions.push_back({text.substr(0, equals), text.substr(equals + 1)});
+  }
+  report::SpanChoice choice(during_, std::move(conditions), *least);
+  const Result<uint64_t> chunks = read_ahead(paths, consumer::visitor_of(choice));
+  if (!chunks) return Error{fmt::format("--during: {}.", chunks.error().message)};
+  // The command itself says what is wrong with the input.
+  if (*chunks == 0) return std::make_shared<const report::Stretches>();
+  auto stretches = choice.stretches();
+  if (!stretches) return Error{fmt::format("--during: {}.", stretches.error().message)};
+  if (choice.chosen() == 0) note(fmt::format("no {} event is such a one.", during_));
+  return stretches;
 }
 
 Result<report::Filter> FilterOptions::resolve(const std::vector<std::string>& paths) const {
@@ -50,7 +82,10 @@ Result<report::Filter> FilterOptions::resolve(const std::vector<std::string>& pa
   if (!begin) return begin.error();
   const Result<FilterTime> end = parse_filter_time("--end", end_, paths);
   if (!end) return end.error();
+  const auto during = find_stretches(paths);
+  if (!during) return during.error();
   report::Filter filter = filter_;
+  filter.during = *during;
   filter.begin = *begin;
   filter.end = *end;
   if (*begin && *end && filter.begin->is_from_start == filter.end->is_from_start &&

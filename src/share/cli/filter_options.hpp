@@ -13,8 +13,14 @@ class FilterOptions {
   Result<report::Filter> resolve(const std::vector<std::string>& paths) const;
 
  private:
+  Result<std::shared_ptr<const report::Stretches>> find_stretches(
+      const std::vector<std::string>& paths) const;
+
   std::string begin_;
   std::string end_;
+  std::string during_;
+  std::vector<std::string> conditions_;
+  std::string slower_than_;
   report::Filter filter_;
 };
 

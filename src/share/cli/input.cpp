@@ -44,6 +44,11 @@ class ProgressSource final : public consumer::Source {
   ByteSpan head_;
 };
 
+bool is_stream(const std::string& file) {
+  std::error_code ignored;
+  return file == "-" || std::filesystem::is_other(file, ignored);
+}
+
 struct Reading {
   const consumer::ChunkVisitor& visit;
   const std::function<int()>& finish;
@@ -166,11 +171,21 @@ Status check_output(const std::string& output, const std::vector<std::string>& p
   return {};
 }
 
+Result<uint64_t> read_ahead(const std::vector<std::string>& paths, const consumer::ChunkVisitor& visit) {
+  consumer::RecordingReader reader(visit, std::min(std::thread::hardware_concurrency(), kMaxReadingThreads));
+  for (const std::string& file : list_inputs(paths).value_or({})) {
+    if (is_stream(file))
+      return Error{fmt::format("{} cannot be read twice. Save it to a file", name_of_input(file))};
+    if (const auto source = open_input(file)) static_cast<void>(reader.read(file, **source));
+  }
+  return reader.finish().chunks_read;
+}
+
 Result<Nanos> end_of_recordings(const std::vector<std::string>& paths) {
   Nanos end = 0;
   consumer::Buffer buffer;
   for (const std::string& file : list_inputs(paths).value_or({})) {
-    if (std::error_code ignored; file == "-" || std::filesystem::is_other(file, ignored))
+    if (is_stream(file))
       return Error{fmt::format("the end of {} is not known before it has been read", name_of_input(file))};
     // What cannot be read is reported when it is read in earnest.
     const auto source = open_input(file);

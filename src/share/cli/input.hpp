@@ -31,6 +31,9 @@ void note_gaps(const report::Profile& profile);
 // Fails if writing `output` would replace one of the recordings.
 Status check_output(const std::string& output, const std::vector<std::string>& paths);
 
+// Gives `visit` the chunks quietly, and counts them. Fails for what cannot be read twice.
+Result<uint64_t> read_ahead(const std::vector<std::string>& paths, const consumer::ChunkVisitor& visit);
+
 // When the last chunk ends. Fails for what cannot be read twice.
 Result<Nanos> end_of_recordings(const std::vector<std::string>& paths);
 

@@ -20,6 +20,7 @@ std::vector<CommandEntry> all_commands() {
       {{"report", "Write one page with findings, a timeline and a flame graph", make_report_command},
        {"flame", "Draw a flame graph, as HTML or SVG", make_flame_command},
        {"diff", "Compare two profiles, function by function", make_diff_command},
+       {"latency", "Show how long the program's own events took, and what was in them", make_latency_command},
        {"view", "Show a recording as a table, such as its hottest functions", make_view_command},
        {"summary", "Count the events in a recording", make_summary_command},
        {"export", "Convert a recording's samples for other tools", make_export_command},

@@ -12,6 +12,8 @@ namespace {
 using consumer::Datum;
 using consumer::Value;
 
+constexpr std::pair<Nanos, Nanos> kAlways[] = {{INT64_MIN, INT64_MAX}};
+
 Nanos since_epoch(const std::optional<Filter::Time>& time, const consumer::Chunk& chunk, Nanos otherwise) {
   if (!time) return otherwise;
   return time->is_from_start ? saturating_add(chunk.outline().recording_start, time->value) : time->value;
@@ -61,8 +63,9 @@ ChunkFilter::ChunkFilter(const Filter& filter, const consumer::Chunk& chunk)
       begin_(since_epoch(filter.begin, chunk, INT64_MIN)),
       end_(since_epoch(filter.end, chunk, INT64_MAX)),
       fields_(accepts_all_ ? 0 : chunk.metadata().types().size()),
+      times_(kAlways),
       matches_(filter.includes.size() + filter.excludes.size()) {
-  if (!filter.threads.empty() || !filter.processes.empty()) namer_.emplace(chunk);
+  if (!filter.threads.empty() || !filter.processes.empty() || filter.during) namer_.emplace(chunk);
   if (!matches_.empty()) decoder_.emplace(chunk);
 }
 
@@ -70,40 +73,60 @@ bool ChunkFilter::judge(const consumer::Type& type, ByteSpan body) {
   auto& picker = fields_[chunk_.metadata().index_of(type)];
   if (!picker) picker = {&type, {"startTime", "duration", thread_field(type), "pid", "stackTrace"}};
   const auto [start, duration, thread, pid, stack] = picker->find(body);
-  return accepts_time(start, duration) && accepts_thread(thread, pid) && accepts_stack(stack);
+  return accepts_thread(thread, pid) && accepts_time(start, duration) && accepts_stack(stack);
+}
+
+ChunkFilter::Times ChunkFilter::times_after(Nanos start) const {
+  return {std::ranges::upper_bound(times_, start, {}, &std::pair<Nanos, Nanos>::second), times_.end()};
 }
 
 Nanos ChunkFilter::overlap(Nanos start, Nanos duration) const {
   const Nanos from = std::max(start, begin_);
   const Nanos to = std::min(saturating_add(start, duration), end_);
-  return from < to ? to - from : 0;
+  Nanos sum = 0;
+  for (const auto& [first, last] : times_after(from)) {
+    if (std::max(first, from) >= to) break;
+    sum += std::min(last, to) - std::max(first, from);
+  }
+  return sum;
+}
+
+Nanos ChunkFilter::first_moment(Nanos start) const {
+  const Times times = times_after(std::max(start, begin_));
+  return std::max({start, begin_, times.empty() ? start : times.front().first});
 }
 
 bool ChunkFilter::accepts_time(const Value& start, const Value& duration) const {
-  if (!filter_.begin && !filter_.end) return true;
+  if (!filter_.begin && !filter_.end && !filter_.during) return true;
   if (start.field == nullptr) return false;
   const Nanos from = chunk_.clock().instant(static_cast<int64_t>(start.number()));
   const Nanos length = chunk_.clock().span(static_cast<int64_t>(duration.number()));
-  return overlap(from, std::max<Nanos>(length, 1)) > 0;
+  return first_moment(from) < std::min(saturating_add(from, std::max<Nanos>(length, 1)), end_) &&
+         !times_after(std::max(from, begin_)).empty();
 }
 
-bool ChunkFilter::accepts_identity(const ThreadIdentity& identity) const {
-  return is_picked(filter_.threads, identity.name, identity.id) &&
-         is_picked(filter_.processes, identity.process_name, identity.process_id);
+ChunkFilter::Times ChunkFilter::times_of(const ThreadIdentity& identity) const {
+  if (!is_picked(filter_.threads, identity.name, identity.id) ||
+      !is_picked(filter_.processes, identity.process_name, identity.process_id))
+    return {};
+  if (!filter_.during) return kAlways;
+  const auto found = filter_.during->find({identity.process_id, identity.id});
+  return found != filter_.during->end() && identity.id != 0 ? Times(found->second) : Times();
 }
 
 bool ChunkFilter::accepts_thread(const Value& thread, const Value& pid) {
   if (!namer_) return true;
   if (thread.field == nullptr) {
     const Datum id(chunk_, pid);
-    return accepts_identity(
-        {.process_id = parse_number<int64_t>(id.text(kMaxShownName)).value_or(id.integer())});
+    times_ = times_of({.process_id = parse_number<int64_t>(id.text(kMaxShownName)).value_or(id.integer())});
+  } else if (!thread.field->is_pooled) {
+    times_ = times_of(namer_->identify(Datum(chunk_, thread)));
+  } else {
+    const auto [entry, is_new] = threads_.try_emplace(thread.number());
+    if (is_new) entry.value() = times_of(namer_->identify(Datum(chunk_, thread)));
+    times_ = entry->second;
   }
-  const auto decide = [&] { return accepts_identity(namer_->identify(Datum(chunk_, thread))); };
-  if (!thread.field->is_pooled) return decide();
-  const auto [entry, is_new] = threads_.try_emplace(thread.number(), false);
-  if (is_new) entry.value() = decide();
-  return entry->second;
+  return !times_.empty();
 }
 
 bool ChunkFilter::accepts_stack(const Value& stack) {

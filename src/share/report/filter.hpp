@@ -8,6 +8,9 @@
 
 namespace nfr::report {
 
+// By process and thread id, from when to when since the epoch. Each list is sorted, and none of it overlaps.
+using Stretches = std::map<std::pair<int64_t, int64_t>, std::vector<std::pair<Nanos, Nanos>>>;
+
 // Which events count. An event that lacks what is asked for, such as a thread, does not.
 struct Filter {
   struct Time {
@@ -26,8 +29,12 @@ struct Filter {
   std::vector<std::string> includes;
   std::vector<std::string> excludes;
 
+  // Only what a thread did during these.
+  std::shared_ptr<const Stretches> during;
+
   bool is_empty() const {
-    return !begin && !end && threads.empty() && processes.empty() && includes.empty() && excludes.empty();
+    return !begin && !end && threads.empty() && processes.empty() && includes.empty() && excludes.empty() &&
+           !during;
   }
 };
 
@@ -65,9 +72,9 @@ class ChunkFilter {
   ChunkFilter(const Filter& filter, const consumer::Chunk& chunk);
 
   bool accepts(const consumer::Type& type, ByteSpan body) { return accepts_all_ || judge(type, body); }
-  Nanos begin() const { return begin_; }
-  // How much of that stretch of time is in the range.
+  // Of the event that was last accepted: how much of that stretch of time passes, and from when.
   Nanos overlap(Nanos start, Nanos duration) const;
+  Nanos first_moment(Nanos start) const;
   // Ask after the last event.
   const Status& status() const { return status_; }
 
@@ -75,7 +82,8 @@ class ChunkFilter {
   bool judge(const consumer::Type& type, ByteSpan body);
   bool accepts_time(const consumer::Value& start, const consumer::Value& duration) const;
   bool accepts_thread(const consumer::Value& thread, const consumer::Value& pid);
-  bool accepts_identity(const ThreadIdentity& identity) const;
+  std::span<const std::pair<Nanos, Nanos>> times_of(const ThreadIdentity& identity) const;
+  std::span<const std::pair<Nanos, Nanos>> times_after(Nanos start) const;
   bool accepts_stack(const consumer::Value& stack);
 
   const Filter& filter_;
@@ -87,7 +95,10 @@ class ChunkFilter {
   std::vector<std::optional<consumer::FieldPicker<5>>> fields_;
   std::optional<ThreadNamer> namer_;
   std::optional<StackDecoder> decoder_;
-  consumer::KeyMap<bool> threads_;
+  using Times = std::span<const std::pair<Nanos, Nanos>>;
+  // For each thread, when it passes; and the same for that of the last event.
+  consumer::KeyMap<Times> threads_;
+  Times times_;
   consumer::KeyMap<bool> stacks_;
   // For each pattern, includes first, whether it matches each function.
   std::vector<std::vector<bool>> matches_;

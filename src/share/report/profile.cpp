@@ -61,13 +61,15 @@ class ChunkProfile {
 
   void merge(Profile& profile, const SampleSink& sink) {
     std::vector<FunctionId> ids;
-    for (const Function& function : decoder_.functions()) ids.push_back(profile.functions.intern(function));
+    for (Function& function : decoder_.functions())
+      ids.push_back(profile.functions.intern(std::move(function)));
     for (FunctionId& frame : samples_.frames) frame = ids[frame];
     if (sink) sink(samples_);
 
     Losses& losses = profile.losses;
     losses.unsampled_cpu = saturating_add(losses.unsampled_cpu, losses_.unsampled_cpu);
     losses.lost_samples = saturating_add(losses.lost_samples, losses_.lost_samples);
+    losses.lost_events = saturating_add(losses.lost_events, losses_.lost_events);
     losses.lost_bytes = saturating_add(losses.lost_bytes, losses_.lost_bytes);
     losses.truncated_stacks += losses_.truncated_stacks;
     if (losses.reasons.size() < kMaxReasons) losses.reasons.merge(losses_.reasons);
@@ -112,7 +114,7 @@ class ChunkProfile {
     weights_[place->second].second += static_cast<uint64_t>(weight);
     if (!namer_) return;
     const Nanos time = chunk_.clock().instant(static_cast<int64_t>(ticks));
-    samples_.samples.push_back({is_timed_ ? std::max(time, filter_.begin()) : time, is_timed_ ? weight : 0,
+    samples_.samples.push_back({is_timed_ ? filter_.first_moment(time) : time, is_timed_ ? weight : 0,
                                 static_cast<uint64_t>(weight), static_cast<uint32_t>(place->second),
                                 place_thread(sample.thread.find(body)[0])});
   }
@@ -140,9 +142,11 @@ class ChunkProfile {
   void read_loss(const Datum& event) {
     const int64_t samples = std::max<int64_t>(event["samples"].integer(), 0);
     const int64_t bytes = std::max<int64_t>(event["amount"].integer(), 0);
-    if (samples == 0 && bytes == 0) return;
+    const int64_t events = std::max<int64_t>(event["events"].integer(), 0);
+    if (samples == 0 && bytes == 0 && events == 0) return;
+    losses_.lost_events = saturating_add(losses_.lost_events, events);
     losses_.lost_samples = saturating_add(losses_.lost_samples, samples);
-    if (samples == 0) losses_.lost_bytes = saturating_add(losses_.lost_bytes, bytes);
+    if (samples == 0 && events == 0) losses_.lost_bytes = saturating_add(losses_.lost_bytes, bytes);
     if (losses_.reasons.size() == kMaxReasons) return;
     if (std::string text = event["reason"].text(kMaxReasonLength); !text.empty())
       losses_.reasons.insert(std::move(text));
@@ -154,6 +158,11 @@ class ChunkProfile {
     const uint64_t period = unit();
     uint64_t carried = period / 2;
     std::vector<uint64_t> carried_into;
+    // Growing them step by step would touch twice the memory.
+    size_t expected = 0;
+    for (const auto& [key, weight] : weights_) expected += decoder_.depth_of(key) + 1;
+    frames.reserve(expected);
+    if (detail_ >= Detail::kFrames) samples_.details.reserve(expected);
     std::vector<FrameDetail>* details = detail_ >= Detail::kFrames ? &samples_.details : nullptr;
     for (const auto& [key, weight] : weights_) {
       carried_into.push_back(carried);

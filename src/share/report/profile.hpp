@@ -21,6 +21,8 @@ struct Losses {
   // A sum of signed terms: nothing is missing unless it is positive.
   Nanos unsampled_cpu = 0;
   int64_t lost_samples = 0;
+  // Of the program's own.
+  int64_t lost_events = 0;
   // Of losses that do not say how many samples they held.
   int64_t lost_bytes = 0;
   std::set<std::string> reasons;
@@ -28,6 +30,8 @@ struct Losses {
   uint64_t truncated_stacks = 0;
   // Part of the file could not be read. Set for results that outlive the warning about it.
   bool is_damaged = false;
+
+  bool has_dropped() const { return lost_samples > 0 || lost_events > 0 || lost_bytes > 0; }
 };
 
 // The samples of one chunk, added up by stack.

@@ -23,8 +23,10 @@ std::string describe_dropped(const Profile& profile) {
     text += fmt::format(
         "{}, {} of all taken", count_of(losses.lost_samples, "sample"),
         format_share(lost, lost + static_cast<double>(profile.samples + profile.filtered_samples)));
-    if (losses.lost_bytes > 0) text += ", and ";
+    if (losses.lost_bytes > 0 || losses.lost_events > 0) text += ", and ";
   }
+  if (losses.lost_events > 0)
+    text += count_of(losses.lost_events, "application event") + (losses.lost_bytes > 0 ? ", and " : "");
   if (losses.lost_bytes > 0) text += format_size(losses.lost_bytes) + " of events";
   std::string reasons;
   for (const std::string& reason : losses.reasons)
@@ -73,6 +75,7 @@ void write_totals(const Profile& profile, Json& json) {
       .open('{')
       .member("unsampled_cpu_ns", std::max<Nanos>(losses.unsampled_cpu, 0))
       .member("lost_samples", losses.lost_samples)
+      .member("lost_events", losses.lost_events)
       .member("lost_bytes", losses.lost_bytes)
       .member("truncated_stacks", losses.truncated_stacks)
       .key("reasons")
@@ -95,7 +98,7 @@ std::string describe_losses(const Profile& profile) {
     text += fmt::format("CPU that no sample saw: {}, {} of all CPU.\n", format_duration(losses.unsampled_cpu),
                         format_share(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)));
   }
-  if (losses.lost_samples > 0 || losses.lost_bytes > 0) text += describe_dropped(profile);
+  if (losses.has_dropped()) text += describe_dropped(profile);
   if (losses.truncated_stacks > 0) {
     text += fmt::format(
         "Truncated stacks: {}, {} of the samples. Their outer callers are missing.\n",
@@ -110,7 +113,7 @@ std::string describe_losses(const Profile& profile) {
 bool has_notable_losses(const Profile& profile) {
   const Losses& losses = profile.losses;
   const auto is_notable = [](double part, double whole) { return part > 0 && part / whole >= kNotableShare; };
-  return losses.is_damaged || losses.lost_samples > 0 || losses.lost_bytes > 0 || profile.interval_varies ||
+  return losses.is_damaged || losses.has_dropped() || profile.interval_varies ||
          is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)) ||
          is_notable(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples));
 }

@@ -28,6 +28,8 @@ class AgentListener {
   virtual void add_handles(WaitSet& waits) const = 0;
   // The next agent that has called, or null. Never blocks.
   virtual std::unique_ptr<AgentMemory> accept() = 0;
+  // Those that accept() has meanwhile found to call agent_port::call_about_events.
+  virtual std::vector<ProcessId> take_event_callers() = 0;
 };
 
 // Agents sample at `first_interval` until the recorder has accepted them and says otherwise.

@@ -85,28 +85,6 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-bool matches_glob(std::string_view pattern, std::string_view text) {
-  // Only the latest star is ever tried again, which keeps the work to the product of the lengths.
-  size_t star = std::string_view::npos;
-  size_t resume = 0;
-  size_t next = 0;
-  for (size_t at = 0; at < text.size();) {
-    if (next < pattern.size() && pattern[next] == '*') {
-      star = next++;
-      resume = at;
-    } else if (next < pattern.size() && (pattern[next] == '?' || pattern[next] == text[at])) {
-      next++;
-      at++;
-    } else if (star != std::string_view::npos) {
-      next = star + 1;
-      at = ++resume;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', next) == std::string_view::npos;
-}
-
 std::string shell_quote(std::span<const std::string> words) {
   std::string line;
   for (const std::string& word : words) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "utilities/bytes.hpp"
+#include "utilities/glob.hpp"
 
 namespace nfr {
 
@@ -23,8 +24,6 @@ std::string to_hex(ByteSpan bytes);
 std::string printable(std::string_view text);
 // The same, but for the control characters in `spared`.
 void append_printable(std::string& out, std::string_view text, std::string_view spared = "");
-// Of the whole text. `*` stands for any bytes, and `?` for one.
-bool matches_glob(std::string_view pattern, std::string_view text);
 // The words as a POSIX shell would need them typed.
 std::string shell_quote(std::span<const std::string> words);
 size_t edit_distance(std::string_view from, std::string_view to);

@@ -37,23 +37,25 @@ bool is_recorder(int connection) {
 int connect_to_recorder() {
   const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   if (connection < 0) return -1;
-  const os::AgentSocketAddress recorder(recorder_address());
+  const os::AgentSocketAddress recorder(invitation());
   if (connect(connection, recorder.get(), os::AgentSocketAddress::size()) == 0 && is_recorder(connection))
     return connection;
   close(connection);
   return -1;
 }
 
+// -1 attaches nothing.
 bool hand_over(int memory) {
   const int connection = connect_to_recorder();
   if (connection < 0) return false;
   os::AgentMessage message;
-  std::memcpy(message.secret, recorder_address() + os::kAgentTokenSize + 1, sizeof message.secret);
+  std::memcpy(message.secret, invitation() + os::kAgentTokenSize + 1, sizeof message.secret);
   cmsghdr* attachment = CMSG_FIRSTHDR(&message.header);
   attachment->cmsg_level = SOL_SOCKET;
   attachment->cmsg_type = SCM_RIGHTS;
   attachment->cmsg_len = CMSG_LEN(sizeof memory);
   std::memcpy(CMSG_DATA(attachment), &memory, sizeof memory);
+  if (memory < 0) message.header.msg_controllen = 0;
 
   const bool sent = sendmsg(connection, &message.header, MSG_NOSIGNAL) > 0;
   close(connection);
@@ -66,6 +68,8 @@ void unmap() {
 }
 
 }  // namespace
+
+bool tell_of_events() { return invitation() != nullptr && hand_over(-1); }
 
 bool wake_recorder() {
   const int connection = connect_to_recorder();

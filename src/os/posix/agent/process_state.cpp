@@ -16,6 +16,7 @@
 #include "posix/agent/threads.hpp"
 #include "posix/agent_address.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/event_port.hpp"
 
 namespace nfr::agent_port {
 namespace {
@@ -53,10 +54,10 @@ void after_fork_in_child() {
 }
 
 void join(const char* address) {
-  if (has_signal_interceptor()) return;
   constexpr size_t kIntervalOffset = 2 * size_t{os::kAgentTokenSize + 1};
   if (std::strlen(address) <= kIntervalOffset || std::strlen(address) >= sizeof g_address) return;
   std::memcpy(g_address, address, std::strlen(address) + 1);
+  if (has_signal_interceptor()) return agent::announce_events();
   g_process = getpid();
   g_running = true;
   if (!join_recording(false, std::strtoll(address + kIntervalOffset, nullptr, 10))) {
@@ -68,6 +69,7 @@ void join(const char* address) {
   pthread_atfork(before_fork, nullptr, after_fork_in_child);
   start_first_thread();
   agent::on_program_loaded();
+  agent::announce_events();
 }
 
 // So that a dump on exit exists when the program has ended, and survives the end of a container.
@@ -98,6 +100,8 @@ void join_new_recorder(const char* options, std::span<const char* const> flags) 
 }  // namespace
 
 const char* recorder_address() { return g_running ? g_address : nullptr; }
+
+const char* invitation() { return g_address[0] != '\0' ? g_address : nullptr; }
 
 bool owns_agent_state() { return !may_make(Calls::signals) || getpid() == g_process; }
 

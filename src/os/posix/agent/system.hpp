@@ -61,6 +61,10 @@ using ExitHandler = void (*)(std::optional<int> status);
 void call_on_exit(ExitHandler handler);
 // Makes the recorder look at the rings now. False if it has gone.
 bool wake_recorder();
+// False if there is no recorder to tell.
+bool tell_of_events();
+// Once, with the first type of event: arranges for thread ends and forks to be told.
+void prepare_for_events();
 // Fixes which modules count as loaded at the start.
 void note_startup_modules();
 // Whether the agent's library is fit to be loaded into the program in this file.

@@ -1,3 +1,5 @@
 // For programs that were built against a libnfr that records.
 
-extern "C" int nfr_init(int*, char**) { return 0; }
+#define NFR_INLINE
+
+#include "include/without_jfr/nfr.h"

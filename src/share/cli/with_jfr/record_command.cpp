@@ -30,8 +30,9 @@ class RecordCommand : public Command {
     options.flag("--wall", wall_, "Also record where each thread waits");
     options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
     options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");
-    options.repeated_option("--set", "EVENT#SETTING=VALUE", assignments_,
-                            "Change an event's 'enabled' or 'period'");
+    options.repeated_option(
+        "--set", "EVENT#SETTING=VALUE", assignments_,
+        "As in jdk.CPULoad#period=5s, or for the program's own events http.*#threshold=10ms");
     options.repeated_option("--debug-dir", "DIR", request_.debug_directories,
                             "Look for debug files here, before /usr/lib/debug");
     options.command_line("PROGRAM", program_, "The program and its arguments");

@@ -38,8 +38,10 @@ bool RecordRequest::save(const jfr::FlightRecorder& recorder, jfr::OutputFile& f
   return false;
 }
 
-void RecordRequest::summarize(const jfr::FlightRecorder& recorder, size_t still_running) const {
+void RecordRequest::summarize(jfr::FlightRecorder& recorder, size_t still_running) const {
   for (const std::string& problem : recorder.source_problems()) note(problem);
+  for (const std::string& pattern : recorder.events().unmatched_patterns())
+    note(fmt::format("--set: the program has defined no event '{}'.", pattern));
   note(summary_line({output, recorder.totals(), settings.sampling_interval(), recorder.source_name(),
                      still_running, settings.wall_period() != 0}));
 }

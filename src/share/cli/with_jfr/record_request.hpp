@@ -23,7 +23,7 @@ struct RecordRequest {
   int cannot_write(const Error& error) const;
   // Puts the file in its place, or says why not.
   bool save(const jfr::FlightRecorder& recorder, jfr::OutputFile& file) const;
-  void summarize(const jfr::FlightRecorder& recorder, size_t still_running) const;
+  void summarize(jfr::FlightRecorder& recorder, size_t still_running) const;
 };
 
 // Each returns the exit status. The first does not return once the program has run.

@@ -21,6 +21,9 @@ std::string summary_line(const RecordOutcome& outcome) {
   std::string line = fmt::format("wrote {}: {} ({} of CPU), {} lost", printable(outcome.path),
                                  count_of(totals.samples, "sample"), format_duration(totals.sampled_cpu),
                                  format_count(totals.lost.samples));
+  if (totals.application_events > 0 || totals.lost.events > 0)
+    line += fmt::format(", {}, {} lost", count_of(totals.application_events, "event"),
+                        format_count(totals.lost.events));
   if (totals.lost.bytes > 0) line += fmt::format(" ({} dropped)", format_size(totals.lost.bytes));
   if (totals.truncated > 0) line += fmt::format(", {} truncated", format_count(totals.truncated));
   // Less than this is the rounding of the last interval.

@@ -14,6 +14,7 @@
 #include "runtime/background.hpp"
 #include "runtime/control_channel.hpp"
 #include "runtime/inspection.hpp"
+#include "utilities/event_names.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -40,6 +41,11 @@ std::string start_command(const RecordRequest& request, const std::string& name)
       line += fmt::format(" {}#enabled={}", type.name, setting.enabled);
     if (const std::string period = setting.period_text(); jfr::Settings::has(type.name, "period"))
       line += fmt::format(" {}#period=\"{}\"", type.name, period.empty() ? "infinity" : period);
+  }
+  for (const jfr::ApplicationSetting& setting : request.settings.application().front()) {
+    const size_t equals = setting.text.find('=');
+    line += ' ' + dcmd::quoted({'+' + setting.pattern + '#' + setting.text.substr(0, equals),
+                                setting.text.substr(equals + 1), true});
   }
   return line;
 }
@@ -70,8 +76,16 @@ void wait_for(Nanos deadline, Condition is_over) {
 
 int summarize(const RecordRequest& request) {
   report::Profile profile;
+  uint64_t application_events = 0;
+  const consumer::ChunkVisitor count_events = consumer::in_order([&](const consumer::Chunk& chunk) {
+    for (const consumer::Type& type : chunk.metadata().types())
+      application_events += is_reserved_event_name(type.name) ? 0 : chunk.tally(type).count;
+    return Status();
+  });
   return process_recordings(
-      {request.output}, [&](const consumer::Chunk& chunk) { return profile.read(chunk, nullptr); },
+      {request.output},
+      consumer::both([&](const consumer::Chunk& chunk) { return profile.read(chunk, nullptr); },
+                     count_events),
       [&] {
         const report::Losses& losses = profile.losses;
         const jfr::SamplingTotals totals{
@@ -79,7 +93,9 @@ int summarize(const RecordRequest& request) {
             .truncated = losses.truncated_stacks,
             .sampled_cpu = profile.sampled_time,
             .unsampled_cpu = losses.unsampled_cpu,
-            .lost = {static_cast<uint64_t>(losses.lost_bytes), static_cast<uint64_t>(losses.lost_samples)}};
+            .lost = {static_cast<uint64_t>(losses.lost_bytes), static_cast<uint64_t>(losses.lost_samples),
+                     static_cast<uint64_t>(losses.lost_events)},
+            .application_events = application_events};
         note(summary_line({request.output, totals, profile.interval, profile.source, 0,
                            request.settings.wall_period() != 0}));
         return kDone;

@@ -16,7 +16,9 @@ using ChunkVisitor = std::function<Result<Merge>(const Chunk&)>;
 
 // For work that has no part that could run in parallel.
 inline ChunkVisitor in_order(std::function<Status(const Chunk&)> visit) {
-  return [visit = std::move(visit)](const Chunk& chunk) { return Merge([&] { return visit(chunk); }); };
+  return [visit = std::make_shared<decltype(visit)>(std::move(visit))](const Chunk& chunk) {
+    return Merge([visit, &chunk] { return (*visit)(chunk); });
+  };
 }
 
 // Gives each chunk to both. If one refuses it, neither takes it in.

@@ -82,8 +82,11 @@ Syntax start_syntax(jfr::RecordingOptions& options, std::vector<std::string>& se
                     triggers.cpu_above, parse_percentage);
   syntax.add_parsed("trigger-rss", "Dump when resident memory stays above this size", triggers.resident_above,
                     parse_size);
-  syntax.add_parsed("trigger-duration", "How long it must stay there (default: 10s)", triggers.for_at_least,
+  syntax.add_text("trigger-event", "Dump after an application event of this name or glob", triggers.event);
+  syntax.add_parsed("trigger-slower", "Only after one that took this long", triggers.event_slower_than,
                     parse_duration);
+  syntax.add_parsed("trigger-duration", "How long CPU or memory must stay there (default: 10s)",
+                    triggers.for_at_least, parse_duration);
   syntax.add_parsed("trigger-cooldown", "The least time between two such dumps (default: 5m)",
                     triggers.cool_down, parse_duration);
   syntax.add_parsed("trigger-maxfiles", "The most such dumps (default: 5)", triggers.most_files, parse_count);
@@ -101,8 +104,10 @@ Status check_and_complete(jfr::RecordingOptions& options, const Syntax& syntax) 
   if (!options.disk && syntax.was_given("flush-interval")) return Error{"flush-interval needs disk=true"};
   for (const char* name : {"trigger-duration", "trigger-cooldown", "trigger-maxfiles"}) {
     if (syntax.was_given(name) && !options.triggers.any())
-      return Error{fmt::format("{} needs trigger-cpu or trigger-rss", name)};
+      return Error{fmt::format("{} needs trigger-cpu, trigger-rss or trigger-event", name)};
   }
+  if (syntax.was_given("trigger-slower") && options.triggers.event.empty())
+    return Error{"trigger-slower needs trigger-event"};
   for (const std::string& view : options.reports_on_exit) {
     if (const Status known = check_view(view); !known)
       return Error{"report-on-exit: " + known.error().message};
@@ -136,16 +141,16 @@ Status set_file_option(std::vector<jfr::SettingsFile>& files, const Argument& ar
   return syntax.unknown(argument.key, names);
 }
 
-// An event of the JVM's, or one marked with '+', is passed over. A slip of the finger is not.
+// An event of the JVM's is passed over. A slip of the finger is not.
 Status set_event(jfr::Settings& settings, const Argument& argument, std::vector<std::string>& notes) {
   const std::string_view key = std::string_view(argument.key).substr(argument.key.starts_with('+') ? 1 : 0);
   const std::string_view event = key.substr(0, key.find('#'));
-  if ((argument.key.starts_with('+') || event.starts_with("jdk.")) &&
-      !jfr::Settings::resembles_an_event(event)) {
+  if (event.starts_with("jdk.") && !jfr::Settings::resembles_an_event(event)) {
     notes.push_back(jvm_only_note(argument.key));
     return {};
   }
-  const Status set = settings.set(event, key.substr(event.size() + 1), argument.value);
+  const Status set = settings.set(argument.key.substr(0, argument.key.find('#')),
+                                  key.substr(event.size() + 1), argument.value);
   return set ? set : Error{printable(argument.key) + ": " + set.error().message};
 }
 
@@ -201,7 +206,7 @@ std::string start_help() {
   std::vector<std::string> settings;
   return start_syntax(options, settings).help() +
          "  method-profiling     off, normal, high or max; or any option of the settings file\n"
-         "  EVENT#SETTING        As in jdk.ExecutionSample#period=5ms\n";
+         "  EVENT#SETTING        As in jdk.ExecutionSample#period=5ms or http.*#threshold=10ms\n";
 }
 
 }  // namespace nfr::dcmd

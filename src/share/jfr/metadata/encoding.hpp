@@ -22,6 +22,9 @@ inline void put_value(std::string& out, int64_t value) { put_varint(out, static_
 inline void put_value(std::string& out, float value) {
   put_big_endian(out, std::bit_cast<uint32_t>(value), 4);
 }
+inline void put_value(std::string& out, double value) {
+  put_big_endian(out, std::bit_cast<uint64_t>(value), 8);
+}
 inline void put_value(std::string& out, PoolKey key) { put_varint(out, static_cast<uint32_t>(key)); }
 
 inline void put_value(std::string& out, std::string_view text) {

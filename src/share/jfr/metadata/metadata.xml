@@ -197,6 +197,7 @@
     <field name="total" type="long" unit="bytes" label="Total"/>
     <field name="samples" type="long" label="Samples"/>
     <field name="reason" type="string" label="Reason"/>
+    <field name="events" type="long" label="Application Events"/>
   </event>
   <event name="jdk.DumpReason" label="Recording Reason" category="Flight Recorder" fixed="true">
     <field name="reason" type="string" label="Reason"/>
@@ -225,5 +226,10 @@
     <field name="buildId" type="jdk.types.Symbol" pooled="true" label="Build Id"/>
     <field name="address" type="long" unit="address" label="Address in the File"/>
     <field name="samples" type="long" label="Samples"/>
+  </event>
+  <event name="nfr.EventsThrottled" label="Events Throttled" category="Flight Recorder" fixed="true"
+         description="How many of the program's events a throttle has left out, since the last such event">
+    <field name="name" type="string" label="Event Type"/>
+    <field name="count" type="long" label="Left Out"/>
   </event>
 </metadata>

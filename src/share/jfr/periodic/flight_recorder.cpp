@@ -50,10 +50,12 @@ void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource s
 void FlightRecorder::detach() {
   source_entered_root_ = source_->has_entered_root();
   source_.reset();
+  events_.detach();
 }
 
 void FlightRecorder::add_waits(os::WaitSet& waits) const {
   source_->add_waits(waits);
+  events_.add_waits(waits);
   for (const auto& [id, process] : tree_.processes()) {
     if (process.exit_watch) waits.add(process.exit_watch->handle());
   }
@@ -73,6 +75,7 @@ void FlightRecorder::collect(const os::WaitSet* waits) {
     }
   }
   source_->collect(sink(), waits == nullptr);
+  events_.collect(sink(), waits == nullptr);
   for (const auto& [id, order] : ended) {
     // The source may have found a new process under that id.
     if (const RecordedProcess* process = tree_.find(id); process != nullptr && process->order == order)
@@ -148,6 +151,7 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
   source_->set_interval(wanted.sampling_interval(), sink());
   settings_ = wanted;
   set_wall_period(settings_.wall_period());
+  events_.on_new_plan(plan_.recordings);
   if (plan_.recordings.empty()) {
     paused_ = true;
     return;
@@ -232,7 +236,7 @@ Status FlightRecorder::confirm_chunk() {
     unstored_ = {};
     return stored;
   }
-  samples_.take_back(0, unstored_);
+  samples_.take_back(0, 0, unstored_);
   set_wall_period(0);
   static_cast<void>(writer_.end_chunk());
   chunk_is_open_ = false;
@@ -250,8 +254,9 @@ Status FlightRecorder::store(Nanos now, bool is_last) {
   }
   store_error_ = stored.error();
   // The event that told of the earlier losses has gone with these.
-  samples_.take_back(unflushed.samples, unstored_);
-  unstored_ = {unstored_.bytes + unflushed.bytes, unstored_.samples + unflushed.samples};
+  samples_.take_back(unflushed.samples, unflushed.application_events, unstored_);
+  unstored_ = {unstored_.bytes + unflushed.bytes, unstored_.samples + unflushed.samples,
+               unstored_.events + unflushed.application_events};
   return stored;
 }
 

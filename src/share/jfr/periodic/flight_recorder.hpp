@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jfr/periodic/events/event_collector.hpp"
 #include "jfr/periodic/periodic_events.hpp"
 #include "jfr/periodic/sampling/sample_source.hpp"
 #include "jfr/recorder/recording.hpp"
@@ -61,6 +62,7 @@ class FlightRecorder {
     writer_.write(os::monotonic_time(), event);
   }
   ProcessTree& tree() { return tree_; }
+  EventCollector& events() { return events_; }
   Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }
 
   const SamplingTotals& totals() const { return samples_.totals(); }
@@ -94,6 +96,7 @@ class FlightRecorder {
   ProcessTree tree_;
   SampleWriter samples_;
   PeriodicEvents periodic_;
+  EventCollector events_{writer_, settings_};
   std::unique_ptr<SampleSource> source_;
   std::string_view source_name_;
   std::string source_reason_;

@@ -39,6 +39,7 @@ RecordedProcess& ProcessTree::start_program(ProcessId id, ProgramStart program, 
   while (!process.threads.empty()) end_thread(process, process.threads.begin()->first, std::nullopt, time);
   process.modules = nullptr;
   process.generated_code = {};
+  process.has_agent = false;
   process.program = std::move(program);
   writer_.write(time, events::ProcessStart{.pid = id,
                                            .directory = process.program.directory,

@@ -58,6 +58,8 @@ struct RecordedProcess {
   JitMap generated_code;
   ProcessCpuTimes times;
   std::unique_ptr<os::ExitWatch> exit_watch;
+  // An agent tells when the program has events of its own, so the others have to be searched.
+  bool has_agent = false;
   int64_t children_unheard = 0;
   Nanos last_fork = 0;
 };
@@ -109,6 +111,9 @@ class ProcessTree {
   const std::optional<os::ProgramEnd>& root_end() const { return root_end_; }
   // The process is in exit(), and may wait to be released.
   void announce_exit(const RecordedProcess& process, std::optional<int> status);
+  // The process has begun to have events of its own. It need not be in the tree.
+  void announce_events(ProcessId id) { event_callers_.push_back(id); }
+  std::vector<ProcessId> take_event_callers() { return std::exchange(event_callers_, {}); }
   // The process is about to fork.
   static void announce_child(RecordedProcess& process, Nanos time);
   // In the past unless a child of an ended or exiting process is still to be heard from.
@@ -137,6 +142,7 @@ class ProcessTree {
   Nanos child_expected_until_ = 0;
   std::optional<os::ProgramEnd> root_end_;
   uint64_t processes_added_ = 0;
+  std::vector<ProcessId> event_callers_;
 
   // Of the roots that have ended, and of the last one alone.
   CpuTimes ended_roots_;

@@ -241,8 +241,9 @@ void RecordingManager::attend(Recording& recording, Nanos now) {
 void RecordingManager::check_trigger(Recording& recording, Nanos now) {
   const auto trigger = triggers_.find(recording.id);
   if (trigger != triggers_.end() && now < trigger->second.next_check()) return;
-  const ResourceReading reading{now, recorder_.tree().read_cpu_times().total(),
-                                recorder_.tree().read_resident_set().size};
+  ResourceReading reading{now, recorder_.tree().read_cpu_times().total(),
+                          recorder_.tree().read_resident_set().size};
+  if (trigger != triggers_.end()) reading.event = recorder_.events().take_longest(recording.id);
   if (trigger == triggers_.end()) {
     triggers_.emplace(recording.id, Trigger(recording.options.triggers, reading));
   } else if (const std::optional<std::string> reason = trigger->second.check(reading)) {

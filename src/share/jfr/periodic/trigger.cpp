@@ -8,7 +8,9 @@ namespace nfr::jfr {
 
 Nanos Trigger::next_check() const {
   if (dumps_ >= options_.most_files) return kForever;
-  return last_.time + std::clamp(options_.for_at_least / 2, 250 * kMillisecond, kSecond);
+  constexpr Nanos kShortestPause = 250 * kMillisecond;
+  if (!options_.event.empty()) return last_.time + kShortestPause;
+  return last_.time + std::clamp(options_.for_at_least / 2, kShortestPause, kSecond);
 }
 
 std::optional<std::string> Trigger::check(const ResourceReading& reading) {
@@ -25,11 +27,14 @@ std::optional<std::string> Trigger::check(const ResourceReading& reading) {
   const bool by_memory =
       has_lasted(resident_above_since_,
                  options_.resident_above > 0 && reading.resident > options_.resident_above, reading.time);
-  if ((!by_cpu && !by_memory) || reading.time < quiet_until_ || dumps_ >= options_.most_files)
+  const bool by_event = reading.event && reading.event->second >= options_.event_slower_than;
+  if ((!by_cpu && !by_memory && !by_event) || reading.time < quiet_until_ || dumps_ >= options_.most_files)
     return std::nullopt;
 
   quiet_until_ = reading.time + options_.cool_down;
   dumps_++;
+  if (by_event)
+    return fmt::format("{} took {}", reading.event->first, format_duration(reading.event->second));
   const std::string lasting = exact_duration(options_.for_at_least);
   if (by_cpu)
     return fmt::format("CPU at {:.0f}%, above {:g}% for {}", 100 * cpu, 100 * options_.cpu_above, lasting);

@@ -11,12 +11,15 @@ struct ResourceReading {
   // A running total.
   Nanos cpu_used = 0;
   uint64_t resident = 0;
+  // The longest of the events that the trigger is about, since the last reading.
+  std::optional<std::pair<std::string, Nanos>> event;
 };
 
 // Decides when a recording dumps itself.
 class Trigger {
  public:
-  Trigger(const TriggerOptions& options, const ResourceReading& first) : options_(options), last_(first) {}
+  Trigger(TriggerOptions options, ResourceReading first)
+      : options_(std::move(options)), last_(std::move(first)) {}
 
   Nanos next_check() const;
   // The reason for a dump, when one is due.

@@ -1,6 +1,5 @@
 #include "jfr/recorder/chunk_writer.hpp"
 
-#include "jfr/metadata/types.hpp"
 #include "runtime/clock.hpp"
 #include "utilities/calendar.hpp"
 
@@ -11,7 +10,12 @@ ChunkWriter::ChunkWriter(ChunkStore& store, const Settings& settings)
       settings_(settings),
       origin_(os::monotonic_time()),
       origin_since_epoch_(wall_time()),
-      metadata_(metadata_record(known_types(), utc_offset())) {}
+      types_(known_types().begin(), known_types().end()) {}
+
+void ChunkWriter::add_type(const TypeDescriptor& type) {
+  types_.push_back(type);
+  metadata_.clear();
+}
 
 void ChunkWriter::begin_chunk(Nanos now) {
   // JMC drops a chunk that starts when an earlier one did.
@@ -23,8 +27,14 @@ void ChunkWriter::begin_chunk(Nanos now) {
 }
 
 Status ChunkWriter::flush(Nanos now, bool is_last) {
-  std::string records = header_.size == 0 ? metadata_ : "";
   const uint64_t written = std::max<uint64_t>(header_.size, ChunkHeader::kSize);
+  std::string records;
+  // Readers go by the metadata that the header points to, so new types need no new chunk.
+  if (header_.size == 0 || metadata_.empty()) {
+    if (metadata_.empty()) metadata_ = metadata_record(types_, utc_offset());
+    records = metadata_;
+    header_.metadata = written;
+  }
   if (constants_.unwritten_size() > 0) {
     const uint64_t offset = written + records.size();
     const uint64_t back_to_previous = header_.last_checkpoint == 0 ? 0 : header_.last_checkpoint - offset;
@@ -40,6 +50,7 @@ Status ChunkWriter::flush(Nanos now, bool is_last) {
   records += events_;
   events_.clear();
   samples_ = 0;
+  application_events_ = 0;
   header_.size = written + records.size();
   header_.duration = std::max<Nanos>(ticks(now) - header_.start_ticks, 1);
   if (is_last) header_.flags |= ChunkHeader::kFinalChunk;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jfr/metadata/types.hpp"
 #include "jfr/recorder/chunk_store.hpp"
 #include "jfr/recorder/constants.hpp"
 #include "jfr/recorder/settings.hpp"
@@ -18,19 +19,33 @@ class ChunkWriter {
   template <typename Event>
   void write(Nanos time, const Event& event) {
     if (!settings_[Event::kType].enabled) return;
-    body_.clear();
-    put_varint(body_, static_cast<uint32_t>(Event::kType));
-    put_value(body_, ticks(time));
-    event.write(body_);
+    event.write(begin_event(Event::kType, time));
     put_record(events_, body_);
     samples_ += Event::kType == TypeId::kExecutionSample ? 1 : 0;
+  }
+
+  // For the program's own types. What a descriptor points to must outlive the writer.
+  void add_type(const TypeDescriptor& type);
+  // The caller appends the fields that follow the start time, and then may end the event.
+  std::string& begin_event(TypeId type, Nanos time) {
+    body_.clear();
+    put_varint(body_, static_cast<uint32_t>(type));
+    put_value(body_, ticks(time));
+    return body_;
+  }
+  void end_application_event() {
+    put_record(events_, body_);
+    application_events_++;
   }
 
   struct Unflushed {
     uint64_t bytes;
     uint64_t samples;
+    uint64_t application_events;
   };
-  Unflushed unflushed() { return {events_.size() + constants_.unwritten_size(), samples_}; }
+  Unflushed unflushed() {
+    return {events_.size() + constants_.unwritten_size(), samples_, application_events_};
+  }
 
   // After a failure what was unflushed is gone, and the chunk can only be ended.
   Status flush(Nanos now, bool is_last = false);
@@ -51,12 +66,15 @@ class ChunkWriter {
   const Settings& settings_;
   Nanos origin_;
   Nanos origin_since_epoch_;
+  std::vector<TypeDescriptor> types_;
+  // Empty once a type has been added.
   std::string metadata_;
   Constants constants_;
   ChunkHeader header_;
   uint64_t chunk_number_ = 0;
   std::string events_;
   uint64_t samples_ = 0;
+  uint64_t application_events_ = 0;
   std::string body_;
 };
 

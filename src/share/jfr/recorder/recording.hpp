@@ -13,11 +13,14 @@ struct TriggerOptions {
   // 1 is one processor. 0 is off, here and for the memory.
   double cpu_above = 0;
   uint64_t resident_above = 0;
+  // A glob for the program's own events.
+  std::string event;
+  Nanos event_slower_than = 0;
   Nanos for_at_least = 10 * kSecond;
   Nanos cool_down = 5 * kMinute;
   uint64_t most_files = 5;
 
-  bool any() const { return cpu_above > 0 || resident_above > 0; }
+  bool any() const { return cpu_above > 0 || resident_above > 0 || !event.empty(); }
 };
 
 struct RecordingOptions {

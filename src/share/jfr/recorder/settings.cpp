@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jfr/metadata/types.hpp"
+#include "utilities/event_names.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -66,6 +67,7 @@ Settings::Settings() {
 Settings Settings::off() {
   Settings settings;
   for (EventSetting& event : settings.events_) event.enabled = false;
+  settings.application_.clear();
   return settings;
 }
 
@@ -99,7 +101,32 @@ bool Settings::is_misspelt(std::string_view event, std::string_view setting) {
   });
 }
 
+bool Settings::is_for_application(std::string_view event) {
+  if (event.empty() || is_reserved_event_name(event) || event.starts_with("com.oracle.")) return false;
+  if (event.find_first_of("*?") != std::string_view::npos) return true;
+  return !resembles_an_event(event) && std::ranges::none_of(known_types(), [&](const TypeDescriptor& type) {
+    return type.kind == TypeDescriptor::Kind::event &&
+           edit_distance(event.substr(0, 100), type.name.substr(type.name.find('.') + 1)) <= 2;
+  });
+}
+
+Status Settings::set_for_application(std::string_view event, std::string_view setting,
+                                     std::string_view value) {
+  Result<ApplicationSetting> parsed = ApplicationSetting::parse(event, setting, value);
+  if (!parsed) return parsed.error();
+  std::vector<ApplicationSetting>& settings = application_.front();
+  std::erase_if(settings, [&](const ApplicationSetting& earlier) {
+    return earlier.pattern == parsed->pattern && earlier.name == parsed->name;
+  });
+  if (settings.size() == ApplicationSetting::kMostInRecording)
+    return Error{fmt::format("a recording takes {} settings of application events. A glob can stand for many",
+                             settings.size())};
+  settings.push_back(std::move(*parsed));
+  return {};
+}
+
 void Settings::merge(const Settings& other) {
+  application_.insert(application_.end(), other.application_.begin(), other.application_.end());
   for (size_t id = 0; id < events_.size(); id++) {
     EventSetting& ours = events_[id];
     const EventSetting& theirs = other.events_[id];
@@ -123,6 +150,10 @@ Nanos Settings::wall_period() const {
 }
 
 Status Settings::set(std::string_view event, std::string_view setting, std::string_view value) {
+  const bool is_marked = event.starts_with('+');
+  if (is_marked) event.remove_prefix(1);
+  if (is_for_application(event) || (is_marked && !is_reserved_event_name(event)))
+    return set_for_application(event, setting, value);
   const Result<const TypeDescriptor*> found = find_event(event);
   if (!found) return found.error();
   const TypeDescriptor& type = **found;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "jfr/metadata/events.hpp"
+#include "jfr/recorder/application_settings.hpp"
 #include "utilities/result.hpp"
 #include "utilities/time.hpp"
 
@@ -22,7 +23,7 @@ class Settings {
  public:
   // The schema's defaults.
   Settings();
-  // Only what cannot be turned off.
+  // Only what cannot be turned off, and the program's own events.
   static Settings minimal();
   // Not even that: for the time when nothing is being recorded.
   static Settings off();
@@ -34,6 +35,9 @@ class Settings {
   // Whether either name is such a slip, rather than one that only a JVM knows.
   static bool is_misspelt(std::string_view event, std::string_view setting);
 
+  // Whether it is none of the recorder's or the JVM's names, nor close to one.
+  static bool is_for_application(std::string_view event);
+
   // Afterwards it records all that either did, at the shorter period.
   void merge(const Settings& other);
 
@@ -43,13 +47,20 @@ class Settings {
   // 0 when wall-clock samples are.
   Nanos wall_period() const;
 
-  // The event's name may lack its package.
+  // For each recording, in the order in which they were given.
+  const std::vector<std::vector<ApplicationSetting>>& application() const { return application_; }
+
+  // `event` may be a glob.
+  Status set_for_application(std::string_view event, std::string_view setting, std::string_view value);
+  // The event's name may lack its package. With a '+' in front, it is the program's own whatever it
+  // resembles.
   Status set(std::string_view event, std::string_view setting, std::string_view value);
   // EVENT#SETTING=VALUE.
   Status apply(std::string_view assignment);
 
  private:
   std::array<EventSetting, kTypeIdLimit> events_;
+  std::vector<std::vector<ApplicationSetting>> application_{1};
 };
 
 }  // namespace nfr::jfr

@@ -31,7 +31,11 @@ SettingsFile SettingsFile::built_in(const std::string& name, const std::string& 
 }
 
 Result<SettingsFile> SettingsFile::open(const std::string& name, const std::string& directory) {
-  if (name == "none") return SettingsFile();
+  if (name == "none") {
+    SettingsFile file;
+    file.assignments_ = {{"*", "enabled", "false"}};
+    return file;
+  }
   const std::string path = (std::filesystem::path(directory) / name).string();
   std::error_code error;
   const bool is_file = std::filesystem::is_regular_file(path, error);
@@ -109,7 +113,9 @@ std::optional<std::string> SettingsFile::controlled_value(const std::string& con
 Status SettingsFile::apply_to(Settings& settings) const {
   if (starts_from_defaults_) settings = Settings();
   for (const Assignment& assignment : assignments_) {
-    if (!Settings::has(assignment.event, assignment.setting) &&
+    const bool is_for_application =
+        Settings::is_for_application(assignment.event) && ApplicationSetting::exists(assignment.setting);
+    if (!is_for_application && !Settings::has(assignment.event, assignment.setting) &&
         !Settings::is_misspelt(assignment.event, assignment.setting)) {
       continue;
     }

@@ -27,7 +27,7 @@ class TimelineExporter : public Exporter {
   explicit TimelineExporter(ProfileRequest request)
       : calls_({request.measure, std::move(request.filter), Detail::kSamples}) {}
 
-  Result<consumer::Merge> read(const consumer::Chunk& chunk) final {
+  Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
     return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(circumstances_))(chunk);
   }
   const Profile& profile() const final { return calls_.profile; }

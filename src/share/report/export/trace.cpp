@@ -6,6 +6,8 @@
 #include "report/export/exporter.hpp"
 #include "report/json.hpp"
 #include "report/saturating.hpp"
+#include "report/spans.hpp"
+#include "report/view/cell.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::report {
@@ -13,7 +15,15 @@ namespace {
 
 class TraceExporter final : public TimelineExporter {
  public:
-  using TimelineExporter::TimelineExporter;
+  explicit TraceExporter(ProfileRequest request)
+      : TimelineExporter(request),
+        span_reader_({.filter = std::move(request.filter), .with_instants = true, .describe = fields_as_json},
+                     [this](Span& span) { spans_.push_back(std::move(span)); }) {}
+
+  Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
+    return consumer::both([this](const consumer::Chunk& same) { return TimelineExporter::read(same); },
+                          consumer::visitor_of(span_reader_))(chunk);
+  }
 
   void write(const TextSink& sink) override {
     json_.open('{').member("displayTimeUnit", "ms").key("traceEvents").open('[');
@@ -26,6 +36,7 @@ class TraceExporter final : public TimelineExporter {
       write_name("thread_name", thread, thread.name);
       if (!write_slices(thread, threads[index], sink)) return;
     }
+    if (!write_spans(sink)) return;
     const Circumstances& about = circumstances();
     write_counter("CPU", "processors", about.program_load, static_cast<double>(about.processors));
     write_counter("Resident memory", "MB", about.resident, 1.0 / kMegabyte);
@@ -40,6 +51,40 @@ class TraceExporter final : public TimelineExporter {
  private:
   // What the JDK's default settings give.
   static constexpr Nanos kUsualInterval = 20 * kMillisecond;
+
+  static std::string fields_as_json(const consumer::Datum& event) {
+    std::string text;
+    Json json(text);
+    json.open('{');
+    for (const consumer::Field& field : own_fields(*event.type()))
+      json.key(field.name).raw(Cell::of(event[field.name]).json());
+    json.close('}');
+    return text;
+  }
+
+  // As asynchronous events, which have tracks of their own: they would not nest with the slices of samples.
+  bool write_spans(const TextSink& sink) {
+    for (const ThreadIdentity& thread : span_reader_.threads()) {
+      write_name("process_name", thread, thread.process_name);
+      write_name("thread_name", thread, thread.name);
+    }
+    size_t id = 0;
+    for (const Span& span : spans_) {
+      const std::string& name = span_reader_.types()[span.type].name;
+      const ThreadIdentity& thread = span_reader_.threads()[span.thread];
+      open_event(span.is_instant ? "i" : "b", name, thread, since_origin(span.start))
+          .member("cat", "event")
+          .member("id", ++id);
+      json_.key("args").raw(span.text).close('}');
+      if (!span.is_instant)
+        open_event("e", name, thread, since_origin(span.end()))
+            .member("cat", "event")
+            .member("id", id)
+            .close('}');
+      if (!drain(text_, sink)) return false;
+    }
+    return true;
+  }
 
   Nanos since_origin(Nanos time) const {
     return std::clamp<Nanos>(consumer::wrapping_subtract(time, circumstances().start), 0, INT64_MAX / 2);
@@ -97,6 +142,8 @@ class TraceExporter final : public TimelineExporter {
     return true;
   }
 
+  std::vector<Span> spans_;
+  SpanReader span_reader_;
   std::string text_;
   Json json_{text_};
 };

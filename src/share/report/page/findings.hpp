@@ -17,6 +17,8 @@ struct Finding {
   // What to look at in the flame graph.
   std::string function;
   std::optional<ThreadIdentity> thread;
+  // From the start of the recording.
+  std::optional<std::pair<Nanos, Nanos>> range;
   Measure measure = Measure::kCpu;
 };
 

@@ -64,8 +64,9 @@ std::string finding_markup(const Finding& finding) {
   markup += "</div>";
   if (finding.thread || !finding.function.empty()) {
     markup +=
-        fmt::format(R"(<button data-wall="{}" data-{}="{}">Show</button>)", finding.measure == Measure::kWall,
-                    finding.thread ? "thread" : "function",
+        fmt::format(R"(<button data-range="{}" data-wall="{}" data-{}="{}">Show</button>)",
+                    finding.range ? fmt::format("{} {}", finding.range->first, finding.range->second) : "",
+                    finding.measure == Measure::kWall, finding.thread ? "thread" : "function",
                     markup_text(printable(finding.thread ? finding.thread->label() : finding.function)));
   }
   return markup + "</li>\n";
@@ -73,7 +74,7 @@ std::string finding_markup(const Finding& finding) {
 
 }  // namespace
 
-Report::Report(const ProfileRequest& request) {
+Report::Report(const ProfileRequest& request) : events_(request.filter) {
   profiles_.emplace_back(ProfileRequest{request.measure, request.filter, Detail::kSamples});
   for (const Measure other : {Measure::kCpu, Measure::kWall}) {
     if (other != request.measure)
@@ -82,7 +83,7 @@ Report::Report(const ProfileRequest& request) {
 }
 
 Result<consumer::Merge> Report::read(const consumer::Chunk& chunk) {
-  consumer::ChunkVisitor visit = consumer::visitor_of(about_);
+  consumer::ChunkVisitor visit = consumer::both(consumer::visitor_of(about_), consumer::visitor_of(events_));
   for (CallProfile& profile : profiles_) visit = consumer::both(visit, consumer::visitor_of(profile));
   return visit(chunk);
 }
@@ -96,11 +97,14 @@ std::string Report::html(const std::string& title, const std::string& input) {
             "",
             {"table.js", "timeline.js", "report_page.js"}};
   std::vector<Finding> findings = find_in_circumstances(about_);
+  if (std::optional<Finding> slowest = events_.finding(about_.origin))
+    findings.push_back(std::move(*slowest));
   std::string losses = describe_losses(profile());
 
   const Timeline timeline(about_, profile().request, profile().interval);
   Json json(page.data);
   timeline.write(json.open('{').member("input", printable(input)).key("timeline").open('{'));
+  timeline.write_events(events_, json);
   json.close('}').key("profiles").open('[');
   for (CallProfile& calls : profiles_) {
     const bool is_first = &calls == &profiles_.front();

@@ -3,7 +3,7 @@
 #include <list>
 
 #include "report/call_profile.hpp"
-#include "report/circumstances.hpp"
+#include "report/page/event_history.hpp"
 
 namespace nfr::report {
 
@@ -24,6 +24,7 @@ class Report {
  private:
   std::list<CallProfile> profiles_;
   Circumstances about_;
+  EventHistory events_;
 };
 
 }  // namespace nfr::report

@@ -35,9 +35,9 @@ function showProfile(profile) {
 
 for (const button of page.querySelectorAll('.finding button')) {
   button.addEventListener('click', () => {
-    const {wall, thread, function: name} = button.dataset;
+    const {range, wall, thread, function: name} = button.dataset;
     showProfile(profiles.find(profile => (profile.tree.source.flag === '--wall') === (wall === 'true')));
-    timeline.reset(thread);
+    timeline.reset(thread, range ? range.split(' ').map(Number) : undefined);
     flame.search(name ? `"${name}"` : '');
     (name ? flame : timeline).element.scrollIntoView();
     flame.canvas.focus({preventScroll: true});
@@ -45,7 +45,7 @@ for (const button of page.querySelectorAll('.finding button')) {
 }
 
 // A report of nothing but a crash has no samples to show.
-if (profiles.some(profile => profile.lanes.length > 0) || data.timeline.memory.length > 1) {
+if (profiles.some(profile => profile.lanes.length > 0) || data.timeline.memory.length > 1 || data.timeline.events.length > 0) {
   page.append(timeline.element, ownLosses, flame.element, table.element);
   showProfile(profiles.find(profile => profile.lanes.length > 0) ?? profiles[0]);
   // The page has grown a scroll bar by now.

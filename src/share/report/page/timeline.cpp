@@ -96,6 +96,23 @@ void Timeline::write(Json& json) const {
   json.close(']');
 }
 
+void Timeline::write_events(const EventHistory& events, Json& json) const {
+  json.key("events").open('[');
+  for (const auto& [name, series] : events.chief_types()) {
+    std::map<int64_t, std::pair<uint64_t, Nanos>> by_slot;
+    for (const auto& [end, duration] : series->ends_and_durations) {
+      auto& [count, longest] = by_slot[offset_of(end) / slot_];
+      count++;
+      longest = std::max(longest, duration);
+    }
+    json.open('{').member("name", printable(name)).key("slots").open('[');
+    for (const auto& [slot, events_in_it] : by_slot)
+      json.open('[').value(slot).value(events_in_it.first).value(events_in_it.second).close(']');
+    json.close(']').close('}');
+  }
+  json.close(']');
+}
+
 void Timeline::write_lanes(const CallProfile& calls, const FlameTree& tree, Json& json) const {
   std::vector<uint64_t> totals(calls.threads.size());
   for (const CallProfile::Sample& sample : calls.samples) totals[sample.thread] += sample.count;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/call_profile.hpp"
-#include "report/circumstances.hpp"
+#include "report/page/event_history.hpp"
 #include "report/page/flame_tree.hpp"
 
 namespace nfr::report {
@@ -13,6 +13,8 @@ class Timeline {
 
   // The slots, the readings and the crashes, as members of an object.
   void write(Json& json) const;
+  // The same for the program's own events: in each slot how many ended, and the longest of them.
+  void write_events(const EventHistory& events, Json& json) const;
   // The same for a lane a thread, with its samples by slot and box.
   void write_lanes(const CallProfile& calls, const FlameTree& tree, Json& json) const;
 

@@ -94,10 +94,10 @@ class Timeline {
     next.firstElementChild.focus();
   }
 
-  // Of all threads, or of the one with that label.
-  reset(label) {
+  // To all threads or the one with that label, and to all of the time or that in nanoseconds.
+  reset(label, [from, to] = [-Infinity, Infinity]) {
     for (const lane of this.profile.lanes) lane.check.checked = lane.label === label;
-    this.setRange(0, this.slots);
+    this.setRange(Math.floor((from - this.start) / this.slot), Math.ceil((to - this.start) / this.slot));
   }
 
   secondsAt(slot) {
@@ -183,7 +183,17 @@ class Timeline {
     return [
       {label: 'CPU', points: cpu, colour: 'accent', format: value => `${value.toFixed(value < 0.1 ? 2 : 1)} processors`},
       {label: 'Memory', points: memory, colour: 'memory', format: formatSize, isLine: true},
+      ...this.events.map(({name, slots}) => this.eventSeries(name, slots)),
     ].filter(({points}) => points.length > 0);
+  }
+
+  // The longest in each slot, or for events without a duration their number.
+  eventSeries(label, slots) {
+    const count = formatCount(slots.reduce((sum, [, events]) => sum + events, 0));
+    const isTimed = slots.some(([, , longest]) => longest > 0);
+    const points = slots.map(([slot, events, longest]) => [slot, slot + 1, isTimed ? longest : events]);
+    const format = peak => `${isTimed ? formatDuration(peak) : formatCount(peak)}, of ${count} events`;
+    return {label, points, colour: 'warning', format, isBars: true};
   }
 
   paint() {
@@ -192,6 +202,7 @@ class Timeline {
     for (const each of series) each.peak = each.points.reduce((peak, point) => Math.max(peak, point[2]), 0);
     this.chartLabels.replaceChildren(...series.map(
       ({label, format, peak}) => make('div.chart', {}, make('b', {}, label), make('small', {}, `peak ${format(peak)}`))));
+    this.window.style.maxHeight = `${270 + series.length * CHART}px`;
     const context = freshContext(this.charts, width, AXIS + series.length * CHART);
     const scale = width / this.slots;
     this.paintAxis(context, width, AXIS + series.length * CHART);
@@ -215,14 +226,20 @@ class Timeline {
     }
   }
 
-  paintChart(context, {points, peak, colour, isLine}, scale, base) {
+  paintChart(context, {points, peak, colour, isLine, isBars}, scale, base) {
     const heightOf = value => base - (peak > 0 ? value / peak : 0) * (CHART - 8);
+    context.strokeStyle = context.fillStyle = theme.colour(colour);
+    if (isBars) {
+      for (const [slot, , value] of points) {
+        context.fillRect(slot * scale, base, Math.max(scale, 1), Math.min(heightOf(value) - base, -1));
+      }
+      return;
+    }
     context.beginPath();
     for (const [from, to, value] of points) {
       if (!isLine || points.length === 1) context.lineTo(from * scale, heightOf(value));
       context.lineTo(to * scale, heightOf(value));
     }
-    context.strokeStyle = context.fillStyle = theme.colour(colour);
     context.lineWidth = 1.5;
     context.stroke();
     context.lineTo(points.at(-1)[1] * scale, base);

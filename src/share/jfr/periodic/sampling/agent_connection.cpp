@@ -141,10 +141,12 @@ bool AgentConnection::on_process_start(const ProcessStartRecord& record, ByteSpa
   while (!in.at_end()) arguments.emplace_back(in.c_string());
   start_time_ = plausible(record.time);
   started_ = true;
-  sink.tree.start_program(memory_->process(),
-                          {record.parent, std::string(base_name(executable_)), directory_,
-                           arguments.empty() ? executable_ : shell_quote(arguments), record.forked != 0},
-                          start_time_);
+  sink.tree
+      .start_program(memory_->process(),
+                     {record.parent, std::string(base_name(executable_)), directory_,
+                      arguments.empty() ? executable_ : shell_quote(arguments), record.forked != 0},
+                     start_time_)
+      .has_agent = true;
   return true;
 }
 

@@ -37,6 +37,7 @@ class AgentSource : public SampleSource {
       if (memory == nullptr) break;
       admit(std::move(memory), sink);
     }
+    for (const ProcessId process : listener_->take_event_callers()) sink.tree.announce_events(process);
     last_round_ = os::monotonic_time();
     double fullness = 0;
     for (const auto& [process, connection] : connections_) {

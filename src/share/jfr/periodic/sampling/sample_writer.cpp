@@ -68,9 +68,10 @@ void SampleWriter::write_loss(Nanos now, Losses lost, std::string_view reason) {
   if (!settings_[TypeId::kDataLoss].enabled) return;
   totals_.lost.bytes += lost.bytes;
   totals_.lost.samples += lost.samples;
-  writer_.write(now,
-                events::DataLoss{static_cast<int64_t>(lost.bytes), static_cast<int64_t>(totals_.lost.bytes),
-                                 static_cast<int64_t>(lost.samples), reason});
+  totals_.lost.events += lost.events;
+  writer_.write(
+      now, events::DataLoss{static_cast<int64_t>(lost.bytes), static_cast<int64_t>(totals_.lost.bytes),
+                            static_cast<int64_t>(lost.samples), reason, static_cast<int64_t>(lost.events)});
 }
 
 void SampleWriter::write_problem(Nanos now, std::string problem) {
@@ -80,8 +81,10 @@ void SampleWriter::write_problem(Nanos now, std::string problem) {
     problems_.push_back(std::move(problem));
 }
 
-void SampleWriter::take_back(uint64_t samples, Losses reported) {
-  totals_.lost = {totals_.lost.bytes - reported.bytes, totals_.lost.samples - reported.samples};
+void SampleWriter::take_back(uint64_t samples, uint64_t application_events, Losses reported) {
+  totals_.lost = {totals_.lost.bytes - reported.bytes, totals_.lost.samples - reported.samples,
+                  totals_.lost.events - reported.events};
+  totals_.application_events -= application_events;
   totals_.samples -= samples;
   totals_.sampled_cpu -= static_cast<Nanos>(samples) * settings_.sampling_interval();
 }

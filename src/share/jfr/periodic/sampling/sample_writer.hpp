@@ -8,6 +8,8 @@ namespace nfr::jfr {
 struct Losses {
   uint64_t bytes = 0;
   uint64_t samples = 0;
+  // Of the program's own.
+  uint64_t events = 0;
 };
 
 struct Crash {
@@ -24,6 +26,7 @@ struct SamplingTotals {
   // The part of sampled_cpu that is system time without a stack.
   Nanos stackless_cpu = 0;
   Losses lost;
+  uint64_t application_events = 0;
 };
 
 // Turns what a source has captured into events, and accounts for what it has not.
@@ -60,7 +63,8 @@ class SampleWriter {
   void write_problem(Nanos now, std::string problem);
   const std::vector<std::string>& problems() const { return problems_; }
   // For events that had been written but could not be stored.
-  void take_back(uint64_t samples, Losses reported);
+  void take_back(uint64_t samples, uint64_t application_events, Losses reported);
+  void count_application_events(uint64_t count) { totals_.application_events += count; }
   // The part of `cpu_used`, a running total, that neither a sample nor an earlier call accounts for.
   void write_unsampled(Nanos now, Nanos cpu_used);
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "report/page/findings.hpp"
+#include "report/spans.hpp"
+
+namespace nfr::report {
+
+// The program's own events, as the report shows them.
+class EventHistory {
+ public:
+  struct Series {
+    // Of each event.
+    std::vector<std::pair<Nanos, Nanos>> ends_and_durations;
+    double total = 0;
+    Span slowest;
+  };
+
+  explicit EventHistory(const Filter& filter);
+
+  // As a consumer::ChunkVisitor.
+  Result<consumer::Merge> read(const consumer::Chunk& chunk) { return reader_.read(chunk); }
+
+  // The few types that took the most time, or failing that came most often.
+  std::vector<std::pair<std::string, const Series*>> chief_types() const;
+  // The slowest event of the first of those.
+  std::optional<Finding> finding(Nanos origin) const;
+
+ private:
+  // By the reader's types.
+  std::vector<Series> series_;
+  SpanReader reader_;
+};
+
+}  // namespace nfr::report
