@@ -116,21 +116,13 @@ void count_lost(size_t size) {
   return false;
 }
 
-// How much of a string is kept. `room` is what the event's strings have left.
-uint32_t kept_length(const nfr_value& value, uint32_t& room) {
-  if (value.kind != NFR_STRING || value.as.text == nullptr) return 0;
-  const uint32_t length = std::min({value.length, EventRecord::kLongestString, room});
-  room -= length;
-  return length;
-}
-
 template <size_t Size>
 void copy_piece(char* to, const char* from) {
   __builtin_memcpy(to, from, Size);
 }
 
 // Not memcpy: a call costs more than a short text, and ThreadSanitizer would take a reused block for a race.
-void copy_string(char* to, const char* from, size_t length) {
+[[gnu::always_inline]] inline void copy_string(char* to, const char* from, size_t length) {
   if (length >= kWord) {
     for (size_t at = 0; at + kWord < length; at += kWord) {
       copy_piece<kWord>(to + at, from + at);
@@ -154,44 +146,82 @@ struct Commit {
   uint64_t end;
 };
 
-// `finish(tail)` fills the `tail_size` bytes behind the values, and says how many it has used.
-template <typename Finish>
-[[gnu::always_inline]] inline void write_event(const Commit& commit, size_t tail_size, Finish finish) {
-  const size_t count = commit.type.field_count;
+// How much of a string is kept. `room` is what the event's strings have left.
+[[gnu::always_inline]] inline uint32_t kept_length(const nfr_value& value, uint32_t& room) {
+  const uint32_t length = std::min(std::min(value.length, EventRecord::kLongestString), room);
+  room -= length;
+  return length;
+}
+
+bool has_text(const nfr_value& value) { return value.kind == NFR_STRING && value.as.text != nullptr; }
+
+[[gnu::noinline]] size_t size_of(const Commit& commit, size_t tail_size) {
+  size_t size = sizeof(EventRecord) + commit.type.field_count * kWord + tail_size;
+  uint32_t room = 2 * EventRecord::kLongestString;
+  for (size_t at = 0; at < commit.type.field_count; at++) {
+    if (commit.type.forms[at] == NFR_STRING && has_text(commit.values[at]))
+      size += align_up(kept_length(commit.values[at], room), kWord);
+  }
+  return size;
+}
+
+// Returns where the values end, or null if the block cannot hold them and the tail.
+[[gnu::always_inline]] inline char* put_values(const EventWriter& writer, const Commit& commit,
+                                               size_t tail_size) {
   const uint8_t* const forms = commit.type.forms;
-  size_t size = sizeof(EventRecord) + count * kWord + tail_size;
+  const size_t count = commit.type.field_count;
+  const nfr_value* const values = commit.values;
+  ptrdiff_t spare =
+      writer.end - writer.next - static_cast<ptrdiff_t>(sizeof(EventRecord) + count * kWord + tail_size);
+  if (spare < 0) return nullptr;
+  auto* word = reinterpret_cast<uint64_t*>(writer.next + sizeof(EventRecord));
   uint32_t room = 2 * EventRecord::kLongestString;
   for (size_t at = 0; at < count; at++) {
-    if (forms[at] == NFR_STRING) size += align_up(kept_length(commit.values[at], room), kWord);
+    const nfr_value& value = values[at];
+    if (forms[at] != NFR_STRING) {
+      *word++ = word_of(value, forms[at]);
+    } else if (!has_text(value)) {
+      *word++ = EventRecord::kNullString;
+    } else {
+      const uint32_t length = kept_length(value, room);
+      spare -= static_cast<ptrdiff_t>(align_up(length, kWord));
+      if (spare < 0) return nullptr;
+      *word++ = length | (length < value.length ? EventRecord::kWasCut : 0);
+      copy_string(reinterpret_cast<char*>(word), value.as.text, length);
+      word += (length + kWord - 1) / kWord;
+    }
   }
+  return reinterpret_cast<char*>(word);
+}
+
+[[gnu::noinline]] char* put_values_in_next_block(EventWriter& writer, const Commit& commit,
+                                                 size_t tail_size) {
+  return next_block(writer, size_of(commit, tail_size)) ? put_values(writer, commit, tail_size) : nullptr;
+}
+
+// `finish(tail)` fills up to `tail_size` bytes behind the values, and says how many it has used.
+template <typename Finish>
+[[gnu::always_inline]] inline void write_event(const Commit& commit, size_t tail_size, Finish finish) {
   EventWriter& writer = t_writer;
-  if (writer.is_busy) return count_lost(size);
+  if (writer.is_busy) [[unlikely]]
+    return count_lost(size_of(commit, tail_size));
   writer.is_busy = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  if (size <= static_cast<size_t>(writer.end - writer.next) || next_block(writer, size)) {
-    auto* record = reinterpret_cast<EventRecord*>(writer.next);
-    auto* word = reinterpret_cast<uint64_t*>(record + 1);
-    room = 2 * EventRecord::kLongestString;
-    for (size_t at = 0; at < count; at++) {
-      const nfr_value& value = commit.values[at];
-      if (forms[at] != NFR_STRING) {
-        *word++ = word_of(value, forms[at]);
-      } else if (value.kind != NFR_STRING || value.as.text == nullptr) {
-        *word++ = EventRecord::kNullString;
-      } else {
-        const uint32_t length = kept_length(value, room);
-        *word++ = length | (length < value.length ? EventRecord::kWasCut : 0);
-        copy_string(reinterpret_cast<char*>(word), value.as.text, length);
-        word += (length + kWord - 1) / kWord;
-      }
-    }
-    size -= tail_size - finish(reinterpret_cast<char*>(word));
-    *record = {static_cast<uint32_t>(size), commit.type.index,
-               tail_size > 0 ? EventRecord::kHasStack : uint16_t{0}, commit.start, commit.end};
-    writer.next += size;
-    writer.block->used.store(static_cast<uint32_t>(writer.next - writer.start), std::memory_order_release);
+  char* end = put_values(writer, commit, tail_size);
+  if (end == nullptr) [[unlikely]]
+    end = put_values_in_next_block(writer, commit, tail_size);
+  if (end != nullptr) [[likely]] {
+    end += finish(end);
+    *reinterpret_cast<EventRecord*>(writer.next) = {
+        static_cast<uint32_t>(end - writer.next), commit.type.index,
+        tail_size > 0 ? EventRecord::kHasStack : uint16_t{0}, commit.start, commit.end};
+    writer.next = end;
+    writer.block->used.store(static_cast<uint32_t>(end - writer.start), std::memory_order_release);
+    // The recorder's processor had these lines last.
+    constexpr Address kAhead = 512;
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<Address>(end) + kAhead), 1);
   } else {
-    count_lost(size);
+    count_lost(size_of(commit, tail_size));
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
   writer.is_busy = false;

@@ -56,7 +56,8 @@ void fire_probe(const EventType& type, const nfr_value* values);
 
 // The word that stands for a value in a field of that form, which is not NFR_STRING.
 inline uint64_t word_of(const nfr_value& value, uint8_t form) {
-  if (value.kind == form) return static_cast<uint64_t>(value.as.integer);
+  if (value.kind == form) [[likely]]
+    return static_cast<uint64_t>(value.as.integer);
   // JFR's readers show NaN and the least integer as missing.
   if (form == NFR_DOUBLE)
     return __builtin_bit_cast(
