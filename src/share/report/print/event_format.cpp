@@ -11,7 +11,7 @@ void EventFormat::begin_chunk(const consumer::Chunk& chunk) {
   chunk_start_ = chunk.outline().bytes.data();
   remembered_.clear();
   remembered_texts_.clear();
-  last_stack_ = 0;
+  for (auto& [key, text] : recent_stacks_) key = 0;
 }
 
 bool EventFormat::append(const consumer::Datum& event, std::span<const consumer::Datum> substitutes,
@@ -26,12 +26,13 @@ bool EventFormat::append(const consumer::Datum& event, std::span<const consumer:
 void EventFormat::write_nested(const consumer::Datum& value, size_t indent) {
   constexpr size_t kMaxRemembered = 8 << 20;
   constexpr size_t kMaxRememberedEach = 8 << 10;
-  // Stacks are many, so only the last is remembered.
+  // Stacks are many, so they take each other's places.
   const bool is_constant = value.key() && !value.type()->fields.empty() && indent <= UINT8_MAX;
   const bool recurs = is_constant && !value.type()->fields.back().is_array;
   const uint64_t key = static_cast<uint64_t>(value.bytes().data() - chunk_start_) << 8 | indent;
-  if (is_constant && key == last_stack_) {
-    out += last_stack_text_;
+  auto& [stack_key, stack_text] = recent_stacks_[MixingHash()(key) % recent_stacks_.size()];
+  if (is_constant && key == stack_key) {
+    out += stack_text;
     return;
   }
   if (const auto known = recurs ? remembered_.find(key) : remembered_.end(); known != remembered_.end()) {
@@ -49,9 +50,9 @@ void EventFormat::write_nested(const consumer::Datum& value, size_t indent) {
   path_.pop_back();
 
   const size_t size = out.size() - start;
-  if (is_constant && !recurs && !is_refused_ && size <= 8 * kMaxRememberedEach) {
-    last_stack_ = key;
-    last_stack_text_.assign(out, start);
+  if (is_constant && !recurs && !is_refused_ && size <= 2 * kMaxRememberedEach) {
+    stack_key = key;
+    stack_text.assign(out, start);
   }
   if (!recurs || is_refused_ || size > kMaxRememberedEach) return;
   if (remembered_texts_.size() + size > kMaxRemembered) {

@@ -68,8 +68,7 @@ class EventFormat {
   // By place in the chunk and indentation.
   consumer::KeyMap<Remembered> remembered_;
   std::string remembered_texts_;
-  uint64_t last_stack_ = 0;
-  std::string last_stack_text_;
+  std::array<std::pair<uint64_t, std::string>, 512> recent_stacks_{};
 };
 
 std::unique_ptr<EventFormat> make_text_format(std::string& out, size_t stack_depth, bool is_exact);

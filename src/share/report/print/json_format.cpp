@@ -18,7 +18,7 @@ class JsonFormat final : public EventFormat {
  private:
   void write_event(const Datum& event, bool is_first) override {
     out += is_first ? "{\n      \"type\": " : ", {\n      \"type\": ";
-    write_name(event.type()->name);
+    write_text(event.type()->name);
     out += ", \n      \"values\": ";
     write_struct(event, 6);
     out += "\n    }";
@@ -31,7 +31,7 @@ class JsonFormat final : public EventFormat {
     for (Datum part; next_field(parts, part); is_first = false) {
       if (!is_first) out += ", ";
       new_line(indent + 2);
-      write_name(part.field()->name);
+      write_text(part.field()->name);
       out += ": ";
       write_value(part, indent + 2);
     }
@@ -60,6 +60,8 @@ class JsonFormat final : public EventFormat {
       case Datum::Kind::kChar: write_units(std::u16string(1, static_cast<char16_t>(value.integer()))); break;
       case Datum::Kind::kString: {
         ByteReader in(value.bytes());
+        if (ByteReader ahead = in; ahead.byte() == consumer::kUtf8)
+          return write_text(as_text(ahead.bytes(read_varint(ahead))));
         consumer::read_utf16(in, units_);
         write_units(units_);
         break;
@@ -86,7 +88,7 @@ class JsonFormat final : public EventFormat {
     return unit >= 0x20 && unit < 0x7f && unit != '"' && unit != '\\' && unit != '/';
   }
 
-  void write_name(std::string_view name) {
+  void write_text(std::string_view name) {
     if (!std::ranges::all_of(name, [](char letter) { return is_plain(static_cast<uint8_t>(letter)); }))
       return write_units(to_utf16(name));
     (out += '"').append(name) += '"';
