@@ -23,6 +23,10 @@ function(nfr_library name)
     add_library(nfr_${name} STATIC ${sources} ${arg_SOURCES})
     target_link_libraries(nfr_${name} PUBLIC nfr_options ${arg_USES})
     nfr_allow_unity(nfr_${name})
+    # libnfr_warmup has these in it.
+    if(NFR_OS STREQUAL "linux" AND name MATCHES "utilities|consumer|metadata")
+      target_compile_options(nfr_${name} PRIVATE -fPIC -fvisibility=hidden)
+    endif()
   endif()
 endfunction()
 
@@ -60,4 +64,5 @@ nfr_library(recorder IN jfr/recorder USES nfr_metadata nfr_runtime nfr_uses_pugi
 nfr_library(periodic IN jfr/periodic jfr/periodic/events jfr/periodic/sampling USES nfr_recorder nfr_unwind nfr_transport)
 nfr_library(dcmd IN jfr/dcmd USES nfr_periodic nfr_report)
 nfr_library(annotate IN report/annotate USES nfr_report nfr_symbols nfr_uses_capstone)
-nfr_library(cli IN cli USES nfr_dcmd nfr_visual nfr_annotate)
+nfr_library(watch IN watch USES nfr_periodic nfr_report)
+nfr_library(cli IN cli USES nfr_dcmd nfr_visual nfr_annotate nfr_watch)

@@ -26,7 +26,9 @@ USES: dict[str, list[str]] = {
     "jfr/dcmd": ["jfr/recorder", "report"],
     "jfr/consumer": ["utilities"],
     "report": ["jfr/consumer", "symbols"],
-    "cli": ["jfr/periodic", "jfr/dcmd", "include"],
+    "watch": ["jfr/periodic", "report"],
+    "warmup": ["jfr/consumer", "jfr/metadata", "runtime", "include"],
+    "cli": ["watch", "jfr/dcmd", "include"],
     PORT: ["runtime"],
 }
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import attach_cost
 import event_cost
 import file_size
+import first_answers
 import page_speed
 import reader_speed
 import sample_cost
@@ -26,6 +27,7 @@ _BENCHMARKS = {
     "attach": attach_cost.measure,
     "read": reader_speed.measure,
     "event": event_cost.measure,
+    "first": first_answers.measure,
     "flame": page_speed.measure_flame,
     "report": page_speed.measure_report,
 }

@@ -49,7 +49,7 @@ def test_every_view_has_a_text_and_json_and_the_jdks_name(nfr, jdk25, file):
     assert not [
         each["view"] for each in views if not each["rows"] and not each["view"].startswith(may_be_empty)
     ]
-    unlisted = {"types", "cpu-information", "native-libraries"}
+    unlisted = {"types", "cpu-information", "native-libraries", "startup"}
     assert set(names) - unlisted <= set(jdk25.jfr("help", "view").split())
     text = nfr("view", "all-views", file).stdout
     assert all(each.get("title", "Hot methods") in text for each in views)

@@ -5,6 +5,7 @@
 
 #include <netinet/in.h>
 #include <nfr.hpp>
+#include <nfr_warmup.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -57,10 +58,30 @@ class Server {
   // The handlers run in order, until one sets a status other than 200.
   void route(const std::string& path, std::vector<Handler> handlers) { routes_[path] = std::move(handlers); }
 
+  // Replays the requests of the last run, and keeps a sample of this one's. /health fails until the replay
+  // has ended.
+  void warm_up(const char* file) {
+    nfr_warmup_options options{};
+    options.path = file;
+    options.application = "shop";
+    options.capture = 1;
+    options.per_kind = 1000;
+    options.save_period = 1'000'000'000;
+    warmup_ = nfr_warmup_open(&options);
+    const auto replay = [](const char*, const void* bytes, size_t size, void* server) {
+      static_cast<Server*>(server)->handle({static_cast<const char*>(bytes), size});
+    };
+    nfr_warmup_replay(warmup_, replay, this, 2, 30'000'000'000);
+  }
+
   // `target` is a path, perhaps with a query.
   Exchange handle(const std::string& target) const {
     const size_t mark = std::min(target.find('?'), target.size());
     Exchange exchange{target.substr(0, mark), target.substr(std::min(mark + 1, target.size()))};
+    if (exchange.path == "/health") {
+      exchange.status = nfr_warmup_ready(warmup_) != 0 ? 200 : 503;
+      return exchange;
+    }
     {
       const nfr::Scope request([&] {
         return RequestEvent{exchange.path, exchange.status, {static_cast<int64_t>(exchange.body.size())}};
@@ -73,6 +94,8 @@ class Server {
         handler.run(exchange);
       }
     }
+    if (exchange.status == 200)
+      nfr_warmup_capture(warmup_, exchange.path.c_str(), target.data(), target.size());
     return exchange;
   }
 
@@ -117,6 +140,7 @@ class Server {
 
   std::map<std::string, std::vector<Handler>> routes_;
   int socket_ = -1;
+  nfr_warmup* warmup_ = nullptr;
 };
 
 }  // namespace http

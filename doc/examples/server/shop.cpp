@@ -1,7 +1,10 @@
-// shop [PORT]: a server with one slow handler. doc/application-events.md shows how to find it.
+// shop [PORT [WARM-UP-FILE]]: a server with one slow handler, for doc/latency.md, and a cache that starts
+// empty, for doc/warm-start.md.
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 #include "http.hpp"
 
@@ -23,6 +26,27 @@ namespace shop {
 }
 [[gnu::noinline]] void render(http::Exchange& exchange) { exchange.body = "<p>" + exchange.body + "</p>\n"; }
 
+// The first request for a product has to ask a slow database.
+void look_up_price(http::Exchange& exchange) {
+  static std::mutex mutex;
+  static std::map<std::string, size_t> prices;
+  std::unique_lock lock(mutex);
+  const bool is_cached = prices.count(exchange.query) != 0;
+  if (!is_cached) {
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    lock.lock();
+    prices[exchange.query] = 100 + exchange.query.size();
+  }
+  exchange.body = std::to_string(prices[exchange.query]) + (is_cached ? ", cached" : "");
+}
+
+// A side effect, which a replayed request must not have.
+void count_sale(http::Exchange&) {
+  static std::atomic<int> sales;
+  if (nfr_warmup_is_replaying() == 0) sales++;
+}
+
 }  // namespace shop
 
 int main(int argc, char** argv) {
@@ -31,7 +55,10 @@ int main(int argc, char** argv) {
   const http::Handler render{"render", shop::render};
   http::Server server;
   server.route("/products", {authenticate, {"list", shop::list_products}, render});
-  server.route("/checkout", {authenticate, {"coupons", shop::apply_coupons}, render});
+  server.route("/checkout",
+               {authenticate, {"coupons", shop::apply_coupons}, {"count", shop::count_sale}, render});
+  server.route("/price", {authenticate, {"price", shop::look_up_price}, render});
+  if (argc > 2) server.warm_up(argv[2]);
 
   const int port = server.listen(argc > 1 ? std::atoi(argv[1]) : 8080);
   if (port < 0) {

@@ -48,7 +48,7 @@ Result<ProcessCpuTimes> CPUPerformanceInterface::process_times(ProcessId process
   const auto stat = os::parse_task_stat(os::read_system_file(os::proc_path(process, "stat")));
   if (!stat) return Error{"no such process"};
   return ProcessCpuTimes{scale_to(stat->times.own, os::cpu_clock(process).value_or(0)), stat->times.children,
-                         stat->start_ticks};
+                         stat->start_ticks, stat->times.faults};
 }
 
 Result<CpuTimes> CPUPerformanceInterface::thread_times(ProcessId process, ThreadId thread) const {

@@ -1,7 +1,6 @@
 #include "runtime/helper_thread.hpp"
 
 #include <sched.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -32,9 +31,7 @@ void ask_for_short_slices() {
 }  // namespace
 
 void prepare_helper_thread(const char* name) {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  block_signals();
   prctl(PR_SET_NAME, name);
   prctl(PR_SET_TIMERSLACK, 1);
   ask_for_short_slices();

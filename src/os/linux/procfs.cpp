@@ -104,6 +104,8 @@ std::optional<TaskStat> parse_task_stat(std::string_view text) {
   stat.is_kernel_thread = (parse_number<uint64_t>(field(9)).value_or(0) & kKernelThreadFlag) != 0;
   stat.times.own = {ticks_to_nanos(field(14)), ticks_to_nanos(field(15))};
   stat.times.children = {ticks_to_nanos(field(16)), ticks_to_nanos(field(17))};
+  stat.times.faults = {parse_number<uint64_t>(field(10)).value_or(0),
+                       parse_number<uint64_t>(field(12)).value_or(0)};
   stat.threads = parse_number<int64_t>(field(20)).value_or(0);
   stat.start_ticks = parse_number<uint64_t>(field(22)).value_or(0);
   if (words.size() >= 36) {

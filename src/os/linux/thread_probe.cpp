@@ -14,6 +14,11 @@ Address parse_address(std::string_view word) {
   return word.starts_with("0x") ? parse_number<Address>(word.substr(2), 16).value_or(0) : 0;
 }
 
+// The kernel says 0 to one who may not know.
+std::string parse_wait_channel(std::string_view text) {
+  return std::string(text == "0" ? "" : text.substr(0, text.find('.')));
+}
+
 // The rest of the descriptors are for the recorder's other work.
 bool may_keep(const Descriptor& file) {
   rlimit limit{};
@@ -65,9 +70,13 @@ class ProcProbe : public ThreadProbe {
       wait = {number < 0 ? "" : system_call_name(number), "", parse_address(words.back()),
               parse_address(words[words.size() - 2])};
     }
-    if (const std::string_view channel = read_file(open_file("wchan"), buffer); channel != "0")
-      wait.channel = channel.substr(0, channel.find('.'));
+    wait.channel = parse_wait_channel(read_file(open_file("wchan"), buffer));
     return wait;
+  }
+
+  std::string wait_channel() override {
+    Buffer buffer;
+    return parse_wait_channel(read_often(channel_, "wchan", buffer));
   }
 
  private:
@@ -94,6 +103,7 @@ class ProcProbe : public ThreadProbe {
   ThreadId thread_;
   Descriptor counters_;
   Descriptor stat_;
+  Descriptor channel_;
   uint64_t looks_ = 0;
 };
 

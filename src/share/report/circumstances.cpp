@@ -23,6 +23,8 @@ class CircumstanceReader {
         {"jdk.ContainerConfiguration", &CircumstanceReader::limits},
         {"jdk.ContainerCPUThrottling", &CircumstanceReader::throttling},
         {"jdk.CPULoad", &CircumstanceReader::load},
+        {"jdk.ThreadCPULoad", &CircumstanceReader::thread_load},
+        {"nfr.PageFaults", &CircumstanceReader::page_faults},
         {"jdk.ResidentSetSize", &CircumstanceReader::resident},
         {"jdk.NativeLibrary", &CircumstanceReader::library},
         {"jdk.ProcessStart", &CircumstanceReader::process_start},
@@ -96,15 +98,29 @@ class CircumstanceReader {
     all_.machine_load.push_back({time_of(event), share(event["machineTotal"].real())});
   }
 
+  void thread_load(const Datum& event) {
+    const double share = event["user"].real() + event["system"].real();
+    if (share > 0 && share <= 1 &&
+        consumer::wrapping_subtract(time_of(event), all_.origin) < Circumstances::kLongestStartup)
+      all_.early_thread_loads.push_back({thread_name(event["eventThread"]), {time_of(event), share}});
+  }
+
+  void page_faults(const Datum& event) {
+    all_.minor_faults.push_back(
+        {time_of(event), static_cast<double>(static_cast<uint32_t>(event["minorFaults"].integer()))});
+    all_.major_faults.push_back(
+        {time_of(event), static_cast<double>(static_cast<uint32_t>(event["majorFaults"].integer()))});
+  }
+
   void resident(const Datum& event) {
     if (const int64_t size = event["size"].integer(); size > 0)
       all_.resident.push_back({time_of(event), static_cast<double>(size)});
   }
 
   void library(const Datum& event) {
-    const Circumstances::Library library{text(event, "name"), text(event, "buildId"),
-                                         static_cast<uint64_t>(event["baseAddress"].integer()),
-                                         static_cast<uint64_t>(event["topAddress"].integer())};
+    const Circumstances::Library library{
+        text(event, "name"), text(event, "buildId"), static_cast<uint64_t>(event["baseAddress"].integer()),
+        static_cast<uint64_t>(event["topAddress"].integer()), time_of(event)};
     all_.libraries.try_emplace({library.path, library.build_id}, library);
   }
 

@@ -17,6 +17,7 @@ struct Circumstances {
     std::string build_id;
     uint64_t start = 0;
     uint64_t end = 0;
+    Nanos first_seen = 0;
   };
 
   struct Crash {
@@ -41,6 +42,8 @@ struct Circumstances {
     int64_t throttled_periods = 0;
     Nanos throttled = 0;
   };
+
+  static constexpr Nanos kLongestStartup = 10 * kMinute;
 
   // As a consumer::ChunkVisitor.
   Result<consumer::Merge> read(const consumer::Chunk& chunk);
@@ -73,6 +76,11 @@ struct Circumstances {
   // In bytes.
   std::vector<Reading> resident;
   std::vector<Throttling> throttling;
+  // Since the reading before.
+  std::vector<Reading> minor_faults;
+  std::vector<Reading> major_faults;
+  // Of the first minutes: a thread's name, and its share of the machine since the reading before.
+  std::vector<std::pair<std::string, Reading>> early_thread_loads;
   // By path and build id.
   std::map<std::pair<std::string, std::string>, Library> libraries;
   std::map<ThreadIdentity::Key, Life> lives;

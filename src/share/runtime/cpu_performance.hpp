@@ -17,6 +17,12 @@ struct CpuTimes {
   CpuTimes operator-(CpuTimes other) const { return {user - other.user, system - other.system}; }
 };
 
+struct PageFaults {
+  uint64_t minor = 0;
+  // Those that had to wait for a disk.
+  uint64_t major = 0;
+};
+
 struct ProcessCpuTimes {
   // All its threads, living and ended.
   CpuTimes own;
@@ -24,6 +30,7 @@ struct ProcessCpuTimes {
   CpuTimes children;
   // Tells it from a later process with the same id.
   uint64_t birth = 0;
+  PageFaults faults;
 };
 
 // Of an ended process and the descendants that it waited for.

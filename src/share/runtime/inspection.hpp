@@ -92,6 +92,8 @@ class ThreadProbe {
   virtual std::optional<ThreadActivity> activity() = 0;
   virtual ThreadState state() = 0;
   virtual ThreadWait wait() = 0;
+  // Only that part of it, for those who ask often.
+  virtual std::string wait_channel() { return wait().channel; }
   // An estimate, in coarse steps.
   virtual Nanos system_time() = 0;
 };

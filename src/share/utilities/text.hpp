@@ -13,6 +13,8 @@
 namespace nfr {
 
 std::string_view trim(std::string_view text);
+// Threads of one pool differ only in those.
+std::string without_digits(std::string_view text);
 std::string lowercase(std::string_view text);
 // The non-empty pieces between any of `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

@@ -232,4 +232,18 @@
     <field name="name" type="string" label="Event Type"/>
     <field name="count" type="long" label="Left Out"/>
   </event>
+  <event name="nfr.PageFaults" label="Page Faults" category="Program, Memory" period="1 s"
+         description="Of the recorded processes, since the last period. A period without any has no event">
+    <field name="minorFaults" type="long" label="Minor Faults"/>
+    <field name="majorFaults" type="long" label="Major Faults"/>
+  </event>
+  <event name="nfr.ThreadStates" label="Thread States" category="Program, Profiling" duration="true" thread="true"
+         description="What nfr top saw of a thread">
+    <field name="cpuTime" type="long" unit="nanos" label="CPU Time"/>
+    <field name="queueDelay" type="long" unit="nanos" label="Run Queue Delay"/>
+    <field name="running" type="float" unit="share" label="Running"/>
+    <field name="sleeping" type="float" unit="share" label="Sleeping"/>
+    <field name="diskWait" type="float" unit="share" label="Disk Wait"/>
+    <field name="waitChannel" type="jdk.types.Symbol" pooled="true" label="Commonest Wait Channel"/>
+  </event>
 </metadata>

@@ -61,6 +61,7 @@ class FlightRecorder {
   void write(const Event& event) {
     writer_.write(os::monotonic_time(), event);
   }
+  ChunkWriter& writer() { return writer_; }
   ProcessTree& tree() { return tree_; }
   EventCollector& events() { return events_; }
   Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }

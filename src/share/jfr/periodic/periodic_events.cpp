@@ -30,6 +30,7 @@ PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, Pr
              {TypeId::kOSInformation, &PeriodicEvents::os_information},
              {TypeId::kPhysicalMemory, &PeriodicEvents::physical_memory},
              {TypeId::kCPULoad, &PeriodicEvents::cpu_load},
+             {TypeId::kPageFaults, &PeriodicEvents::page_faults},
              {TypeId::kThreadCPULoad, &PeriodicEvents::thread_cpu_load},
              {TypeId::kThreadContextSwitchRate, &PeriodicEvents::context_switch_rate},
              {TypeId::kResidentSetSize, &PeriodicEvents::resident_set_size},
@@ -56,6 +57,8 @@ bool PeriodicEvents::has_new_memory_kill() const {
 void PeriodicEvents::resume(Nanos now) {
   last_load_ = {now, tree_.read_cpu_times(), counters_.machine_times().value_or({})};
   last_switches_ = {now, counters_.context_switches().value_or(0)};
+  // A launched program's count from its start.
+  if (now != started_) last_faults_ = tree_.page_faults();
   for (Task& task : tasks_) task = {task.event, task.write, now};
   tree_.restart_thread_loads(now);
   is_fresh_ = true;
@@ -138,6 +141,15 @@ void PeriodicEvents::cpu_load(Nanos now) {
   const float machine_total = std::max(total, ratio(busy, busy + machine->idle - last_load_.machine.idle));
   writer_.write(now, events::CPULoad{total - system, system, machine_total});
   last_load_ = {now, processes, *machine};
+}
+
+void PeriodicEvents::page_faults(Nanos now) {
+  if (last_load_.time != now) tree_.read_cpu_times();
+  const PageFaults total = tree_.page_faults();
+  const PageFaults before = std::exchange(last_faults_, total);
+  if (total.minor != before.minor || total.major != before.major)
+    writer_.write(now, events::PageFaults{static_cast<int64_t>(total.minor - before.minor),
+                                          static_cast<int64_t>(total.major - before.major)});
 }
 
 void PeriodicEvents::context_switch_rate(Nanos now) {

@@ -42,6 +42,7 @@ class PeriodicEvents {
   void physical_memory(Nanos now);
   void cpu_load(Nanos now);
   void thread_cpu_load(Nanos now) { tree_.write_thread_loads(now); }
+  void page_faults(Nanos now);
   void context_switch_rate(Nanos now);
   void resident_set_size(Nanos now);
   void native_libraries(Nanos now) { tree_.write_libraries(now); }
@@ -67,6 +68,7 @@ class PeriodicEvents {
   std::vector<std::string> environment_;
   std::unique_ptr<os::Container> container_;
   int64_t memory_kills_ = 0;
+  PageFaults last_faults_;
 
   struct {
     Nanos time = 0;

@@ -232,6 +232,8 @@ void ProcessTree::write_libraries(const RecordedProcess& process, Nanos time) {
 bool ProcessTree::refresh_times(RecordedProcess& process) {
   const Result<ProcessCpuTimes> times = counters_.process_times(process.id);
   if (!times || (process.times.birth != 0 && times->birth != process.times.birth)) return false;
+  faults_.minor += times->faults.minor - std::min(times->faults.minor, process.times.faults.minor);
+  faults_.major += times->faults.major - std::min(times->faults.major, process.times.faults.major);
   process.times = *times;
   return true;
 }
@@ -254,7 +256,10 @@ std::array<CpuTimes, 2> ProcessTree::sum_cpu_times() {
   return {with_children, each_alone};
 }
 
-void ProcessTree::count_cpu_from_now() { sums_at_start_ = sum_cpu_times(); }
+void ProcessTree::count_cpu_from_now() {
+  sums_at_start_ = sum_cpu_times();
+  faults_ = {};
+}
 
 CpuTimes ProcessTree::read_cpu_times() {
   const std::array<CpuTimes, 2> sums = sum_cpu_times();

@@ -99,6 +99,8 @@ class ProcessTree {
   CpuTimes read_cpu_times();
   // What they have used so far is left out of it.
   void count_cpu_from_now();
+  // A running total, as of the last reading of the CPU times.
+  PageFaults page_faults() const { return faults_; }
   // The sum of their sizes, and the largest sum or single peak so far.
   os::ResidentSet read_resident_set();
 
@@ -151,6 +153,7 @@ class ProcessTree {
   CpuTimes ended_own_;
   std::array<CpuTimes, 2> sums_at_start_;
   CpuTimes total_;
+  PageFaults faults_;
   bool samples_show_load_ = true;
   Nanos last_thread_loads_ = 0;
 

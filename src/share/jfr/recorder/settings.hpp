@@ -50,6 +50,8 @@ class Settings {
   // For each recording, in the order in which they were given.
   const std::vector<std::vector<ApplicationSetting>>& application() const { return application_; }
 
+  // Not even to turn them off, which would keep another recorder from them.
+  void leave_application_events_alone() { application_.clear(); }
   // `event` may be a glob.
   Status set_for_application(std::string_view event, std::string_view setting, std::string_view value);
   // The event's name may lack its package. With a '+' in front, it is the program's own whatever it

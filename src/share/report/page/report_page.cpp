@@ -8,6 +8,7 @@
 #include "report/page/timeline.hpp"
 #include "report/quantities.hpp"
 #include "report/totals.hpp"
+#include "report/view/startup_view.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -70,6 +71,13 @@ std::string finding_markup(const Finding& finding) {
                     markup_text(printable(finding.thread ? finding.thread->label() : finding.function)));
   }
   return markup + "</li>\n";
+}
+
+std::string startup_section(const Startup& startup) {
+  if (startup.seconds.size() <= SettlingRule().calm_seconds) return "";
+  return fmt::format(
+      R"(<section><h2>Start-up</h2><details class="startup">{}<pre>{}</pre></details></section>)",
+      element("summary", "", summarize_startup(startup)), markup_text(startup_tables(startup, {})));
 }
 
 }  // namespace
@@ -135,6 +143,9 @@ std::string Report::html(const std::string& title, const std::string& input) {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   for (const Finding& finding : findings) page.body += finding_markup(finding);
   page.body += "</ul></section>";
+  for (const CallProfile& calls : profiles_) {
+    if (calls.profile.request.measure == Measure::kCpu) page.body += startup_section(Startup(calls, about_));
+  }
   return html_document(page);
 }
 

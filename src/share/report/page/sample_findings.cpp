@@ -118,9 +118,8 @@ std::map<std::string, std::vector<Worker>> find_siblings(const CallProfile& call
   }
   std::map<std::string, std::vector<Worker>> groups;
   for (const auto& [key, worker] : workers) {
-    std::string name = worker.life.thread.name;
-    std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
-    groups[worker.life.thread.process_name + '\n' + name].push_back(worker);
+    groups[worker.life.thread.process_name + '\n' + without_digits(worker.life.thread.name)].push_back(
+        worker);
   }
   return groups;
 }

@@ -5,6 +5,7 @@
 #include "report/view/event_tables.hpp"
 #include "report/view/hot_methods.hpp"
 #include "report/view/query.hpp"
+#include "report/view/startup_view.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -50,7 +51,7 @@ class AllViews final : public View {
 }  // namespace
 
 std::vector<std::string_view> view_names() {
-  std::vector<std::string_view> names{kHotMethods};
+  std::vector<std::string_view> names{kHotMethods, kStartupView};
   for (const Query& query : queries()) names.push_back(query.name);
   return names;
 }
@@ -59,6 +60,7 @@ Result<std::unique_ptr<View>> make_view(std::string_view name, const ViewOptions
   if (name == kHotMethods) return make_hot_methods(options);
   if (!options.function.empty() || options.measure != Measure::kCpu)
     return Error{fmt::format("only {} has a use for --function, --wall and --alloc", kHotMethods)};
+  if (name == kStartupView) return make_startup_view(options);
   for (const Query& query : queries()) {
     if (query.name == name) return make_query_view(query, options);
   }

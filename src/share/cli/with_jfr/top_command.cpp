@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "cli/with_jfr/attachment.hpp"
+#include "jfr/recorder/output_file.hpp"
+#include "runtime/background.hpp"
+#include "watch/top_output.hpp"
+#include "watch/watcher.hpp"
+
+namespace nfr::cli {
+namespace {
+
+class TopCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positionals("PID", words_, "The processes; their descendants are watched too", true);
+    options.option("-d,--duration", "TIME", duration_,
+                   "How long (default: 5s, and on a terminal until Ctrl-C)");
+    options.flag("--threads", by_thread_, "A row for each thread");
+    options.flag("--json", json_, "As JSON, at the end");
+    options.option("-o,--output", "FILE", output_, "Also keep it as a recording");
+    options.footer(
+        "It only reads /proc, so it needs no privilege and disturbs nothing.\nExample: nfr top $(pgrep -o "
+        "nginx)");
+  }
+
+  int run() override {
+    std::vector<ProcessId> roots;
+    for (const std::string& word : words_) {
+      const Result<ProcessId> process = parse_process_id(word);
+      if (!process) return wrong_usage(process.error().message);
+      roots.push_back(*process);
+    }
+    const bool is_live = !json_ && Output().is_terminal();
+    const Result<Nanos> duration = !duration_.empty() ? parse_duration(duration_)
+                                   : is_live          ? kForever
+                                                      : 5 * kSecond;
+    if (!duration) return wrong_usage("--duration: " + duration.error().message);
+    if (*duration < kShortest) return wrong_usage("--duration: it must be at least 100ms");
+    if (output_ == "-") return wrong_usage("--output: standard output has the table. Name a file.");
+    auto file =
+        output_.empty() ? Result<std::unique_ptr<jfr::OutputFile>>() : jfr::OutputFile::create(output_);
+    if (!file) return fail(fmt::format("cannot write {}: {}", output_, file.error().message));
+
+    os::prepare_to_attach();
+    const auto watcher = watch::Watcher::start(roots, kLookPeriod, file->get());
+    if (!watcher) return fail(watcher.error().message);
+    const watch::Observation seen = watch_for(**watcher, *duration, is_live);
+    Status kept = (*watcher)->finish();
+    if (kept && *file != nullptr) kept = (*file)->commit();
+    if (seen.duration < kShortest / 2)
+      return fail("there was no time to see anything: the processes ended at once.");
+    const watch::Verdict verdict = watch::judge(seen, roots[0]);
+    const int status = print_result(json_ ? watch::top_json(seen, by_thread_, verdict)
+                                          : fmt::format("{}{}\n{}\nNext: {}\n", is_live ? kClearScreen : "",
+                                                        watch::top_table(seen, by_thread_, 0),
+                                                        verdict.explanation, verdict.next_command));
+    return kept ? status : fail(fmt::format("cannot write {}: {}", output_, kept.error().message));
+  }
+
+ private:
+  static constexpr Nanos kLookPeriod = 5 * kMillisecond;
+  static constexpr Nanos kShortest = 100 * kMillisecond;
+  static constexpr const char* kClearScreen = "\x1b[H\x1b[J";
+
+  watch::Observation watch_for(watch::Watcher& watcher, Nanos duration, bool is_live) const {
+    // They fit any terminal.
+    constexpr size_t kLiveRows = 17;
+    watch::Observation all;
+    for (Nanos left = duration; left > 0 && !watcher.is_over(); left -= kSecond) {
+      const watch::Observation second = watcher.observe(std::min(left, kSecond));
+      all.add(second);
+      if (is_live)
+        print_result(kClearScreen + watch::top_table(second, by_thread_, kLiveRows) +
+                     "\nCtrl-C gives the totals and a verdict.\n");
+    }
+    return all;
+  }
+
+  std::vector<std::string> words_;
+  std::string duration_;
+  std::string output_;
+  bool by_thread_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_top_command() { return std::make_unique<TopCommand>(); }
+
+}  // namespace nfr::cli

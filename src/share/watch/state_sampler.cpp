@@ -1,0 +1,115 @@
+#include "watch/state_sampler.hpp"
+
+#include "jfr/periodic/sampling/pace.hpp"
+
+namespace nfr::watch {
+namespace {
+
+constexpr Nanos kFollowingPeriod = 100 * kMillisecond;
+constexpr Nanos kResidentPeriod = 250 * kMillisecond;
+// With very many threads the looks become fewer, and take a tenth of a processor at most.
+constexpr int kPauseToLook = 9;
+
+}  // namespace
+
+void StateSampler::attach(const jfr::SampleSink& sink) {
+  for (const ProcessId id : roots_) {
+    Result<jfr::ProgramStart> program = jfr::describe_program(id);
+    if (program && sink.tree.find(id) == nullptr)
+      sink.tree.start_program(id, std::move(*program), os::monotonic_time());
+  }
+  follower_.look(sink.tree, true);
+  sink.tree.expect_unsampled_loads();
+  look(sink.tree);
+}
+
+void StateSampler::collect(const jfr::SampleSink& sink, bool urgent) {
+  const Nanos now = os::monotonic_time();
+  if (now < next_look_ && !urgent) return;
+  if (now >= std::max(next_following_, follower_.next_look())) {
+    follower_.look(sink.tree);
+    next_following_ = now + kFollowingPeriod;
+  }
+  look(sink.tree);
+}
+
+void StateSampler::release(ProcessId process, const jfr::SampleSink&) {
+  probes_.erase(process);
+  if (const auto seen = seen_.processes.find(process); seen != seen_.processes.end())
+    seen->second.has_ended = true;
+}
+
+void StateSampler::look(jfr::ProcessTree& tree) {
+  const jfr::Pace pace;
+  const Nanos now = os::monotonic_time();
+  const Nanos elapsed = last_look_ == 0 ? 0 : now - last_look_;
+  for (const auto& [id, process] : tree.processes()) look_at(process, now, elapsed);
+  seen_.duration += elapsed;
+  seen_.looks++;
+  last_look_ = now;
+  next_look_ =
+      std::max(std::max(next_look_, now - period_) + period_, pace.next_time(kPauseToLook, 0, kSecond));
+}
+
+void StateSampler::follow_threads(const jfr::RecordedProcess& process, ProcessProbe& probes) {
+  if (std::exchange(probes.thread_changes, process.thread_changes) == process.thread_changes) return;
+  std::erase_if(probes.threads, [&](const auto& entry) { return !process.threads.contains(entry.first); });
+  for (const auto& [id, thread] : process.threads) {
+    if (probes.threads.contains(id)) continue;
+    auto probe = os::probe_thread(process.id, id);
+    if (const auto activity = probe ? (*probe)->activity() : std::nullopt)
+      probes.threads[id] = {std::move(*probe), *activity};
+  }
+}
+
+void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos elapsed) {
+  const Result<Nanos> cpu = os::cpu_clock(process.id);
+  if (!cpu) return;
+  const auto [entry, is_new] = probes_.try_emplace(process.id);
+  ProcessProbe& probes = entry->second;
+  const Nanos used = *cpu - std::exchange(probes.cpu, *cpu);
+  follow_threads(process, probes);
+  SeenProcess& seen = seen_.processes[process.id];
+  seen.name = process.program.name;
+  seen.parent = process.program.parent;
+  if (now >= probes.next_resident) {
+    probes.next_resident = now + kResidentPeriod;
+    // One that is ending has none.
+    if (const uint64_t size = os::resident_set(process.id).value_or({}).size; size > 0)
+      seen.add_resident(now, size);
+  }
+  if (is_new) return;
+  seen.watched += elapsed;
+  seen.cpu += used;
+  for (auto& [id, thread] : probes.threads) {
+    SeenThread& tally = seen.threads[id];
+    tally.name = process.threads.at(id).name;
+    Usage& usage = tally.usage;
+    // One that sleeps and has not run since is where it was, which spares most of the reading.
+    const bool was_asleep = thread.state == os::ThreadState::sleeping;
+    const std::optional<os::ThreadActivity> activity =
+        was_asleep && used == 0 ? thread.activity : thread.probe->activity();
+    if (!activity) continue;
+    if (!was_asleep || *activity != thread.activity) {
+      usage.cpu += std::max<Nanos>(activity->cpu - thread.activity.cpu, 0);
+      usage.queued += std::max<Nanos>(activity->queued - thread.activity.queued, 0);
+      thread.activity = *activity;
+      thread.state = thread.probe->state();
+      // It may have woken since, and then has no channel.
+      std::string channel = thread.state == os::ThreadState::running ? "" : thread.probe->wait_channel();
+      if (!channel.empty()) thread.channel = std::move(channel);
+    }
+    switch (thread.state) {
+      case os::ThreadState::running: usage.running += elapsed; continue;
+      case os::ThreadState::stopped: usage.stopped += elapsed; continue;
+      case os::ThreadState::ended: continue;
+      case os::ThreadState::sleeping: usage.sleeping += elapsed; break;
+      case os::ThreadState::disk_wait: usage.disk_wait += elapsed;
+    }
+    usage.channels[thread.channel] += elapsed;
+  }
+}
+
+Observation StateSampler::take() { return std::exchange(seen_, {}); }
+
+}  // namespace nfr::watch

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "jfr/periodic/sampling/process_follower.hpp"
+#include "jfr/periodic/sampling/sample_source.hpp"
+#include "runtime/inspection.hpp"
+#include "watch/observation.hpp"
+
+namespace nfr::watch {
+
+// A source that takes no stacks, but looks often at the state of every thread. It needs no privilege.
+class StateSampler final : public jfr::SampleSource {
+ public:
+  // The first is the tree's root.
+  StateSampler(std::vector<ProcessId> roots, Nanos period)
+      : roots_(std::move(roots)), period_(period), follower_(roots_[0], false) {}
+
+  std::string_view name() const override { return "proc"; }
+  void attach(const jfr::SampleSink& sink) override;
+  void set_interval(Nanos, const jfr::SampleSink&) override {}
+  void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_look_); }
+  void collect(const jfr::SampleSink& sink, bool urgent) override;
+  void release(ProcessId process, const jfr::SampleSink& sink) override;
+
+  // The processes and threads since the last call.
+  Observation take();
+
+ private:
+  struct ThreadProbe {
+    std::unique_ptr<os::ThreadProbe> probe;
+    os::ThreadActivity activity;
+    os::ThreadState state = os::ThreadState::running;
+    std::string channel;
+  };
+  struct ProcessProbe {
+    std::map<ThreadId, ThreadProbe> threads;
+    uint64_t thread_changes = UINT64_MAX;
+    Nanos cpu = 0;
+    Nanos next_resident = 0;
+  };
+
+  void look(jfr::ProcessTree& tree);
+  void look_at(const jfr::RecordedProcess& process, Nanos now, Nanos elapsed);
+  void follow_threads(const jfr::RecordedProcess& process, ProcessProbe& probes);
+
+  const std::vector<ProcessId> roots_;
+  const Nanos period_;
+  jfr::ProcessFollower follower_;
+  std::map<ProcessId, ProcessProbe> probes_;
+  Observation seen_;
+  Nanos last_look_ = 0;
+  Nanos next_look_ = 0;
+  Nanos next_following_ = 0;
+};
+
+}  // namespace nfr::watch
