@@ -67,7 +67,8 @@ def test_job_control_under_suspend(counter, nfr, tmp_path):
         os.kill(counter.pid, signal.SIGSTOP)
         assert os.WSTOPSIG(os.waitpid(counter.pid, os.WUNTRACED)[1]) == signal.SIGSTOP
         time.sleep(0.002)
-        assert status_of(counter.pid)["State"][0] in "Tt"
+        # A thread that the recorder lets go wakes up in the kernel, to stop again.
+        wait_until(lambda: status_of(counter.pid)["State"][0] in "Tt", "it has stopped")
         os.kill(counter.pid, signal.SIGCONT)
         assert os.WIFCONTINUED(os.waitpid(counter.pid, os.WCONTINUED)[1])
         assert counts(counter) == (0, 0, done + 1)

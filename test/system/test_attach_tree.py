@@ -1,7 +1,9 @@
 """What an attached recording covers, and how it ends."""
 
 import os
+import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -158,6 +160,16 @@ def test_suspend_finds_an_orphan(nfr, build, tmp_path):
     require(nfr, "suspend")
     script = f"({program(build, 'split')} 0.3 &) | cat"
     assert record(nfr, tmp_path, "--source", "suspend", "--", "sh", "-c", script).count("sixty") >= 10
+
+
+def test_suspend_leaves_an_older_orphan_of_the_group_alone(nfr, build, tmp_path):
+    require(nfr, "suspend")
+    split, file = program(build, "split"), tmp_path / "test.jfr"
+    launch = f"{build}/bin/nfr record --source suspend -o {file} -- sh -c '{split} 0.3; true'"
+    # The pipe stays open until the orphan has ended.
+    subprocess.run(["sh", "-c", f"({split} 0.6 &); {launch}"], stdout=subprocess.PIPE, check=True)
+    samples = nfr("print", "--events", "ExecutionSample", file).stdout
+    assert len(set(re.findall(r'sampledThread = "split" \(javaThreadId = (\d+)', samples))) == 1
 
 
 def test_more_threads_than_descriptors(nfr, build, tmp_path):

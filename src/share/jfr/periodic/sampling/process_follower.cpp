@@ -28,6 +28,12 @@ std::optional<ProcessId> foster_parent(ProcessId orphan, const ProcessTree& tree
   return std::nullopt;
 }
 
+std::vector<ProcessId> sorted_processes() {
+  std::vector<ProcessId> all = os::all_processes();
+  std::ranges::sort(all);
+  return all;
+}
+
 }  // namespace
 
 Result<ProgramStart> describe_program(ProcessId process) {
@@ -43,7 +49,10 @@ Result<ProgramStart> describe_program(ProcessId process) {
 }
 
 ProcessFollower::ProcessFollower(ProcessId root, bool launching) : root_(root) {
-  if (launching) launcher_image_ = os::describe_process(root).value_or({}).image;
+  if (!launching) return;
+  launcher_image_ = os::describe_process(root).value_or({}).image;
+  // The program may leave an orphan before the first look.
+  elders_ = sorted_processes();
 }
 
 ProcessFollower::Changes ProcessFollower::look(ProcessTree& tree, bool thorough) {
@@ -126,8 +135,10 @@ void ProcessFollower::read_names(RecordedProcess& process, ProcessTree& tree, Se
 void ProcessFollower::find_children(ProcessTree& tree, Changes& changes) {
   const bool is_first = std::exchange(last_search_, now_) == 0;
   creations_at_search_ = creations_;
-  std::vector<ProcessId> all = os::all_processes();
-  std::ranges::sort(all);
+  std::vector<ProcessId> all = sorted_processes();
+  if (is_first && elders_.empty()) elders_ = all;
+  std::erase_if(elders_, [&](ProcessId id) { return !std::ranges::binary_search(all, id); });
+  const auto is_elder = [&](ProcessId id) { return std::ranges::binary_search(elders_, id); };
   std::multimap<ProcessId, ProcessId> children;
   for (const ProcessId id : all) {
     if (std::ranges::binary_search(searched_, id) || tree.find(id) != nullptr || id == os::own_process_id())
@@ -135,7 +146,7 @@ void ProcessFollower::find_children(ProcessTree& tree, Changes& changes) {
     const Result<ProcessId> parent = os::parent_of(id);
     if (parent)
       children.emplace(
-          is_first || tree.find(*parent) != nullptr ? *parent : foster_parent(id, tree).value_or(*parent),
+          is_elder(id) || tree.find(*parent) != nullptr ? *parent : foster_parent(id, tree).value_or(*parent),
           id);
   }
   searched_ = std::move(all);
@@ -159,7 +170,7 @@ void ProcessFollower::find_children(ProcessTree& tree, Changes& changes) {
   // A parent that was new may have ended just now. Its child is then found as an orphan next time.
   for (const auto& [parent, child] : children) {
     const auto is_parent = [id = parent](const auto& entry) { return entry.second == id; };
-    if (is_first || tree.find(child) != nullptr || std::ranges::none_of(children, is_parent)) continue;
+    if (is_elder(child) || tree.find(child) != nullptr || std::ranges::none_of(children, is_parent)) continue;
     std::erase(searched_, child);
     creations_at_search_ = 0;
   }

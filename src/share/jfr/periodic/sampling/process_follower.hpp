@@ -47,6 +47,8 @@ class ProcessFollower {
   std::map<ProcessId, Seen> seen_;
   // The machine's processes as of the last search, sorted.
   std::vector<ProcessId> searched_;
+  // Those of them that were there before the launch or the attach. None of these is an orphan of the tree.
+  std::vector<ProcessId> elders_;
   uint64_t creations_ = 0;
   uint64_t creations_at_search_ = 0;
   Nanos last_search_ = 0;
