@@ -30,7 +30,7 @@ def medians(bench: Bench, prefix: Command, names: str) -> tuple[dict[str, float]
 
 @contextlib.contextmanager
 def lttng_session(bench: Bench) -> Iterator[Command]:
-    """Gives the prefix under which a program is traced. The daemon is ours alone, and has no kernel tracer."""
+    """Gives the prefix that traces a program. The daemon is ours alone, and has no kernel tracer."""
     if shutil.which("lttng-sessiond") is None:
         raise UnavailableError("lttng-tools is not installed")
     home = bench.scratch / "lttng"

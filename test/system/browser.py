@@ -41,7 +41,7 @@ def find_chromium() -> str | None:
 
 
 class Browser:
-    """One tab. `problems` has what its page logged or threw, and each request besides that for the page itself."""
+    """One tab. `problems` has what its page logged or threw, and each request but that for the page."""
 
     def __init__(self, commands: int, replies: int) -> None:
         self._commands, self._replies = commands, replies

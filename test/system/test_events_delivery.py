@@ -1,4 +1,4 @@
-"""Each event is in the file once, or counted as lost, whatever becomes of threads, processes and the recorder."""
+"""Each event is in the file once, or counted as lost, whatever becomes of its writer and the recorder."""
 
 import os
 import re

@@ -144,7 +144,8 @@ def test_bpftrace_lists_and_fires_the_probes(nfr, build, tmp_path):
         assert re.search(
             r":app:Step$", nfr.run(bpftrace, "-p", host.pid, "-l", "usdt:*").stdout, re.MULTILINE
         )
-        script = 'usdt:*:app:Step { printf("step %d\\n", arg0); } usdt:*:app:Text { printf("%s\\n", str(arg0)); exit(); }'
+        script = 'usdt:*:app:Step { printf("step %d\\n", arg0); } '
+        script += 'usdt:*:app:Text { printf("%s\\n", str(arg0)); exit(); }'
         with nfr.started(bpftrace, "-q", "-B", "line", "-p", host.pid, "-e", script) as tracer:
 
             def has_ended():
