@@ -69,7 +69,8 @@ def plan(builds: list[Path]) -> tuple[list[Unit], dict[str, set[Path]]]:
         add(unit)
     # Stubs and the code for features that are off are portable, and make do with the widest command.
     widest = max((unit for unit in native if unit.sources[0].suffix != ".c"), key=lambda x: len(x.options))
-    add(replace(widest, sources=sorted(file for file in left if file.is_relative_to(ROOT / "src/share"))))
+    portable = sorted(file for file in left if file.is_relative_to(ROOT / "src/share"))
+    add(Unit(portable, widest.compiler, [*widest.options, f"-I{ROOT}/src/share/include"]))
     ported = [unit for build in builds[1:] for unit in units_of(build)]
     for unit in ported:
         if not unit.is_for_zig():

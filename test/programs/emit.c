@@ -65,7 +65,8 @@ static void names(void) {
   commit_text(define_text("jdk.ExecutionSample", "text"), nfr_string("refused"));
   define_text("", "text");
   define_text("test.Unnamed", NULL);
-  if (define_text("test.Twice", "text") != define_text("test.Twice", "text")) abort();
+  const nfr_event_type* once = define_text("test.Twice", "text");
+  if (define_text("test.Twice", "text") != once) abort();
   define_text("test.Twice", "other");
   const nfr_field same[] = {{"a-b", NFR_INT64}, {"a_b", NFR_INT64}};
   if (nfr_define("test.Same", same, 2) == NULL) printf("%s\n", nfr_error());

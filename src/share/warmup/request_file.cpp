@@ -21,7 +21,7 @@ constexpr jfr::TypeId kRequestTypeId{1000};
 int64_t checksum_of(const Request& request) {
   uint64_t sum = 0xcbf29ce484222325;
   for (const std::string_view part :
-       {std::string_view(request.kind), std::string_view("", 1), std::string_view(request.bytes)}) {
+       {std::string_view(request.kind), std::string_view("\0", 1), std::string_view(request.bytes)}) {
     for (const uint8_t byte : as_bytes(part)) sum = (sum ^ byte) * 0x100000001b3;
   }
   return static_cast<int64_t>(sum);

@@ -122,7 +122,7 @@ std::string summarize_startup(const Startup& startup) {
   double cpu = 0;
   for (const Startup::Second& second : std::span(startup.seconds).first(*startup.settled_at))
     cpu += second.load.cpu;
-  const std::string text =
+  std::string text =
       fmt::format("The process settled after {} s, and {} of CPU.", *startup.settled_at, cpu_text(cpu));
   if (startup.threads.empty()) return text;
   const Startup::Cause& first = startup.threads[0];
