@@ -146,3 +146,5 @@ def test_a_recorder_of_other_processes_too_is_passed_by(nfr, build, tmp_path):
         target.process.communicate()
     assert recorded.count("work") >= 10
     assert "sixty" not in str(recorded.stacks)
+    # The last two processes end at nearly the same time.
+    wait_until(lambda: not any(path.is_dir() for path in tmp_path.iterdir()), "the recorder has left")

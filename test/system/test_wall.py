@@ -28,6 +28,8 @@ def check_duty(nfr, recorded, slept_share):
     assert total(recorded.stacks, "sleeping") < 0.1 * recorded.samples
 
 
+# A recorder that waits for a processor looks late, and so not evenly.
+@pytest.mark.alone
 @pytest.mark.parametrize("source", ["kernel", "suspend"])
 def test_seventy_thirty_attached(source, unprivileged, build):
     with running(unprivileged, runnable(unprivileged, build, "resident")) as target:
@@ -38,6 +40,7 @@ def test_seventy_thirty_attached(source, unprivileged, build):
         check_duty(unprivileged, attachment.interrupt(), share)
 
 
+@pytest.mark.alone
 def test_seventy_thirty_launched(nfr, build, tmp_path):
     recorded = record(nfr, tmp_path, "--wall", "--", program(build, "resident"), input="duty 3\n")
     check_duty(nfr, recorded, float(recorded.result.stdout.split()[1]))

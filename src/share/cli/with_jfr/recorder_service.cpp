@@ -129,11 +129,12 @@ bool RecorderService::on_root_end(const os::ProgramEnd& end, const std::function
   is_parent_ = false;
   const bool orderly = end.exit_status || end.called_exit;
   const bool saved = finish_or_go_on(how, orderly, recorder.processes_running() == 0);
-  if (!finished_) {
-    recorder.release_root();
-    recorder.tree().promote_oldest();
-    static_cast<void>(publish());
-  }
+  if (finished_) return saved;
+  recorder.release_root();
+  // The others may have ended during the dump.
+  if (recorder.processes_running() == 0) return finish_or_go_on(how, orderly, true) && saved;
+  recorder.tree().promote_oldest();
+  static_cast<void>(publish());
   return saved;
 }
 
