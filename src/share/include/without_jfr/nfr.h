@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+/* NOLINTBEGIN(misc-definitions-in-headers): one file of libnfr empties NFR_INLINE. */
+
 /* The arguments are left as they are, so the program refuses the -XX flags as it does any that it does not
  * know. Returns 0. */
 NFR_INLINE int nfr_init(int* argc, char** argv) { return (void)argc, (void)argv, 0; }
@@ -38,6 +40,8 @@ NFR_INLINE void nfr_set_periodic(nfr_event_type* type, int64_t period, nfr_callb
 }
 NFR_INLINE int64_t nfr_poll(void) { return 1000000000; }
 NFR_INLINE int nfr_add_usdt(nfr_event_type* type) { return (void)type, NFR_FUNCTIONALITY_NOT_IMPLEMENTED; }
+
+/* NOLINTEND(misc-definitions-in-headers) */
 
 #ifdef __cplusplus
 }
