@@ -11,8 +11,7 @@ void nfr::test::fuzz(ByteSpan input) {
   // The walker keeps rules by module id.
   static uint64_t id = 0;
   static Walker walker;
-  const auto module =
-      std::make_shared<Module>(++id, "fuzz.so", copy_as_file(input), std::vector<std::string>());
+  const auto module = std::make_shared<Module>(++id, "fuzz.so", copy_as_file(input));
   ModuleMap map;
   if (!map.add({module, kBias})) return;
   const elf::Section* text = module->elf().section(".text");

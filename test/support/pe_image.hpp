@@ -132,7 +132,7 @@ struct PeSpecimen {
 };
 
 inline std::shared_ptr<const Module> pe_module(ByteSpan bytes, uint64_t id = 1) {
-  return std::make_shared<Module>(id, "C:/specimen.dll", copy_as_file(bytes), std::vector<std::string>());
+  return std::make_shared<Module>(id, "C:/specimen.dll", copy_as_file(bytes));
 }
 
 }  // namespace nfr::test

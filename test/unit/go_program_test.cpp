@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 
 std::shared_ptr<const Module> module_of(Version version) {
-  return std::make_shared<Module>(1, "program", copy_as_file(program(version)), std::vector<std::string>());
+  return std::make_shared<Module>(1, "program", copy_as_file(program(version)));
 }
 
 Address in(Function function) { return start_of(function) + kPrologueSize; }

@@ -15,6 +15,7 @@
 #include "runtime/launcher.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/process.hpp"
+#include "runtime/process_files.hpp"
 #include "runtime/stack_copy.hpp"
 #include "runtime/top_frame.hpp"
 #include "support/modules.hpp"
@@ -127,12 +128,13 @@ TEST(Port, CodeMappingsLeadToTheirFiles) {
   ASSERT_NE(own, mappings->end());
   EXPECT_EQ(own->path, *program);
   const std::string identity = os::file_identity(*program).value_or("none");
-  EXPECT_EQ(os::file_identity(os::paths_to_mapping(self, *own).back()).value_or(""), identity);
-  bool found = false;
-  os::for_each_path_to_mapped_file(self, own->path, own->start, [&](const std::string& path) {
-    return found = os::file_identity(path).value_or("") == identity;
-  });
-  EXPECT_TRUE(found);
+  const auto is_program = [&](const std::string& path) {
+    return os::file_identity(path).value_or("") == identity;
+  };
+  const auto files = os::files_of(self);
+  EXPECT_TRUE(files->offer(own->path, is_program));
+  EXPECT_TRUE(files->offer_mapping(*own, is_program));
+  EXPECT_TRUE(files->offer_module(own->path, own->start, is_program));
 }
 
 TEST(Port, Container) {

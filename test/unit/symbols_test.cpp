@@ -96,10 +96,10 @@ TEST(Symbols, ADebugFileMustBeOfTheSameBuild) {
   const ScratchDirectory directory;
   std::string bytes(as_text(module->elf().bytes()));
   directory.write(name, bytes);
-  EXPECT_NE(find_debug_file(module->elf(), module->path(), {directory.path()}), nullptr);
+  EXPECT_NE(find_debug_file(module->elf(), module->path(), {{directory.path()}}), nullptr);
   bytes[module->elf().build_id().data() - module->elf().bytes().data()] ^= 1;
   directory.write(name, bytes);
-  EXPECT_EQ(find_debug_file(module->elf(), module->path(), {directory.path()}), nullptr);
+  EXPECT_EQ(find_debug_file(module->elf(), module->path(), {{directory.path()}}), nullptr);
 }
 
 TEST(Symbols, ModulesInAMapDoNotOverlap) {

@@ -154,8 +154,7 @@ void use_damaged_copies(const std::string& path) {
     // A mapping shows a write to the file's bytes, and a copy shows ASan a read past their end.
     const auto module = random.one_in(2)
                             ? open_module(directory.write("damaged.so", as_text(bytes)))
-                            : std::make_shared<Module>(random.next(), "damaged.so", copy_as_file(bytes),
-                                                       std::vector<std::string>());
+                            : std::make_shared<Module>(random.next(), "damaged.so", copy_as_file(bytes));
     for (int i = 0; i < 24; i++) {
       const std::vector<SourceFrame> frames = module->describe(text.address + random.below(text.size));
       ASSERT_FALSE(frames.empty());
@@ -180,8 +179,7 @@ TEST(Fuzz, DamagedGoTable) {
   for_each_seed(3000, [&](Random& random) {
     std::vector<uint8_t> bytes = go::program(static_cast<go::Version>(random.below(3)));
     for (uint64_t hits = 1 + random.below(8); hits > 0; hits--) damage_bytes(bytes, random);
-    const auto module =
-        std::make_shared<Module>(random.next(), "damaged", copy_as_file(bytes), std::vector<std::string>());
+    const auto module = std::make_shared<Module>(random.next(), "damaged", copy_as_file(bytes));
     for (int i = 0; i < 16; i++) {
       const SourceFrame frame = module->describe(code[random.below(code.size())] - kBias).back();
       ASSERT_NE(frame.function.qualified, "");

@@ -140,8 +140,7 @@ TEST_F(Walking, CachedRulesBelongToTheirModule) {
   // Another module takes its place: the same file's head, so it has the extent but no unwind data.
   const ByteSpan head = module_->elf().bytes().first(1024);
   map_ = {};
-  ASSERT_TRUE(map_.add(
-      {std::make_shared<Module>(0, "other", copy_as_file(head), std::vector<std::string>()), kBias}));
+  ASSERT_TRUE(map_.add({std::make_shared<Module>(0, "other", copy_as_file(head)), kBias}));
   walk(at("by_stack"), {back_to("root")});
   EXPECT_FALSE(walk_.reached_root);
 }

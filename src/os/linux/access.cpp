@@ -2,19 +2,16 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <cerrno>
 #include <cstring>
 
+#include "linux/filtered_call.hpp"
 #include "linux/perf_event.hpp"
 #include "linux/procfs.hpp"
 #include "linux/thread_registers.hpp"
-#include "posix/own_process.hpp"
 #include "runtime/inspection.hpp"
 #include "utilities/text.hpp"
 
@@ -22,25 +19,6 @@ namespace nfr::os {
 namespace {
 
 using enum Access::Level;
-
-// The errno of `attempt`, or 0. A seccomp filter may kill for it, so under one a child goes first.
-template <typename Attempt>
-int error_of(Attempt attempt) {
-  if (has_seccomp_filter()) {
-    // Without a signal at its end, it can be waited for even where SIGCHLD is ignored.
-    const auto child = static_cast<pid_t>(syscall(SYS_clone, 0, 0, 0, 0, 0));
-    if (child == 0) {
-      forbid_core_dump();
-      attempt();
-      _exit(0);
-    }
-    int status = 0;
-    while (child > 0 && waitpid(child, &status, __WALL) < 0 && errno == EINTR) {
-    }
-    if (WIFSIGNALED(status)) return EPERM;
-  }
-  return attempt() ? 0 : errno;
-}
 
 std::optional<int> setting(const char* name) {
   return parse_number<int>(trim(read_system_file(std::string("/proc/sys/kernel/") + name)));

@@ -10,6 +10,7 @@
 #include <deque>
 
 #include "linux/agent_socket.hpp"
+#include "linux/process_files.hpp"
 #include "posix/descriptor.hpp"
 #include "runtime/file.hpp"
 #include "utilities/text.hpp"
@@ -23,16 +24,17 @@ constexpr off_t kLargestMemory = off_t{1} << 30;
 
 class SharedMapping : public AgentMemory {
  public:
-  SharedMapping(ProcessId process, void* start, size_t size)
-      : process_(process), bytes_(static_cast<uint8_t*>(start), size) {}
+  SharedMapping(std::shared_ptr<const ProcessFiles> files, void* start, size_t size)
+      : files_(std::move(files)), bytes_(static_cast<uint8_t*>(start), size) {}
   SharedMapping(const SharedMapping&) = delete;
   ~SharedMapping() override { munmap(bytes_.data(), bytes_.size()); }
 
-  ProcessId process() const override { return process_; }
+  ProcessId process() const override { return files_->process(); }
+  std::shared_ptr<const ProcessFiles> files() const override { return files_; }
   std::span<uint8_t> bytes() override { return bytes_; }
 
  private:
-  ProcessId process_;
+  std::shared_ptr<const ProcessFiles> files_;
   std::span<uint8_t> bytes_;
 };
 
@@ -56,7 +58,7 @@ std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Desc
   if (start == MAP_FAILED) return nullptr;
   // Stack bytes never reach a file.
   madvise(start, length, MADV_DONTDUMP);
-  return std::make_unique<SharedMapping>(peer, start, length);
+  return std::make_unique<SharedMapping>(files_of_peer(peer, connection.get()), start, length);
 }
 
 // Takes every descriptor that came, so that a stranger cannot fill the table; returns the last.

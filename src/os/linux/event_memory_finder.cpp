@@ -21,6 +21,17 @@ uint64_t ipc_namespace_of(const std::string& directory) {
   return stat((directory + "ns/ipc").c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
+// True segments are where the kernel keeps memory files. A file of their name could be shrunk under the
+// recorder, or have the number of another user's segment.
+uint64_t device_of_segments() {
+  static const uint64_t device = [] {
+    const Descriptor file(memfd_create("nfr", MFD_CLOEXEC));
+    struct stat status {};
+    return fstat(file.get(), &status) == 0 ? status.st_dev : 0;
+  }();
+  return device;
+}
+
 class SegmentMapping final : public SharedEventMemory {
  public:
   // Without an id it was mapped as a file.
@@ -49,19 +60,14 @@ Result<std::unique_ptr<SharedEventMemory>> open_as_file(ProcessId process, const
       proc_path(living_thread(process), fmt::format("map_files/{:x}-{:x}", place.start, place.end));
   const Descriptor handle(open(path.c_str(), O_PATH | O_CLOEXEC));
   if (!handle) return Error{"it is in another IPC namespace, which only root can reach into"};
-  // A file of that name could be shrunk under the recorder. True segments are where the kernel keeps memory
-  // files.
-  const Descriptor own_file(memfd_create("nfr", MFD_CLOEXEC));
   struct stat theirs {};
-  struct stat ours {};
   const size_t size = place.end - place.start;
-  if (fstat(handle.get(), &theirs) != 0 || fstat(own_file.get(), &ours) != 0 ||
-      theirs.st_dev != ours.st_dev ||
-      !read_link(fmt::format("/proc/self/fd/{}", handle.get())).starts_with(kPrivateSegment) ||
+  if (fstat(handle.get(), &theirs) != 0 || theirs.st_dev != device_of_segments() ||
+      !read_link(descriptor_path(handle.get())).starts_with(kPrivateSegment) ||
       static_cast<size_t>(theirs.st_size) + static_cast<size_t>(getpagesize()) <= size) {
     return Error{"it is no shared memory"};
   }
-  const Descriptor file(open(fmt::format("/proc/self/fd/{}", handle.get()).c_str(), O_RDWR | O_CLOEXEC));
+  const Descriptor file(open(descriptor_path(handle.get()).c_str(), O_RDWR | O_CLOEXEC));
   void* start = file ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0) : MAP_FAILED;
   if (start == MAP_FAILED) return last_system_error();
   return std::make_unique<SegmentMapping>(start, size, std::nullopt);
@@ -75,8 +81,8 @@ std::optional<EventMemoryPlace> find_event_memory(ProcessId process, size_t size
   const std::string maps = read_system_file(proc_path(thread, "maps"));
   if (maps.find(kPrivateSegment) == std::string::npos) return std::nullopt;
   for (const Region& region : parse_regions(maps)) {
-    if (region.path.starts_with(kPrivateSegment) && region.is_writable && region.file_offset == 0 &&
-        region.end - region.start - size < kLargestPage)
+    if (region.path.starts_with(kPrivateSegment) && region.device == device_of_segments() &&
+        region.is_writable && region.file_offset == 0 && region.end - region.start - size < kLargestPage)
       return EventMemoryPlace{
           {ipc_namespace_of(proc_path(thread, "")), region.inode}, region.start, region.end};
   }

@@ -1,6 +1,7 @@
 #include "linux/perf_ring.hpp"
 
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include <array>
 #include <atomic>
@@ -104,8 +105,12 @@ void read_mapping(Cursor& in, KernelRecord& record) {
   };
   const auto fields = in.template read<Fields>();
   record.kind = KernelRecord::Kind::mapping;
-  record.mapping = {static_cast<Address>(fields.start), static_cast<Address>(fields.start + fields.size),
-                    fields.file_offset, code_path(in.text()), fields.inode};
+  record.mapping = {static_cast<Address>(fields.start),
+                    static_cast<Address>(fields.start + fields.size),
+                    fields.file_offset,
+                    code_path(in.text()),
+                    fields.inode,
+                    makedev(fields.major, fields.minor)};
 }
 
 }  // namespace

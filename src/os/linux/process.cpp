@@ -124,30 +124,6 @@ Result<std::vector<CodeMapping>> code_mappings(ProcessId process) {
   return parse_code_mappings(read_system_file(proc_path(process, "maps")));
 }
 
-void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Address code,
-                                  const std::function<bool(const std::string&)>& accept) {
-  if (accept(path) || accept(proc_path(process, "exe"))) return;
-  if (path.starts_with('/') && accept(path_within(process, path))) return;
-  for (const CodeMapping& mapping : code_mappings(process).value_or({})) {
-    if (mapping.end <= code) continue;
-    for (const std::string& candidate : paths_to_mapping(process, mapping)) {
-      if (accept(candidate)) break;
-    }
-    return;
-  }
-}
-
-// The first and the last also reach a deleted file, but the first needs privileges.
-std::vector<std::string> paths_to_mapping(ProcessId process, const CodeMapping& mapping) {
-  const ThreadId thread = living_thread(process);
-  return {proc_path(thread, fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end)),
-          path_within(thread, mapping.path), mapping.path, proc_path(thread, "exe")};
-}
-
-std::string path_within(ProcessId process, const std::string& path) {
-  return proc_path(process, "root") + path;
-}
-
 // Every process of this word size has the same vDSO, so the recorder's own will do.
 ByteSpan system_image() {
   const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));

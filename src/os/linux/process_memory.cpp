@@ -8,6 +8,7 @@
 #include "linux/procfs.hpp"
 #include "posix/descriptor.hpp"
 #include "runtime/inspection.hpp"
+#include "runtime/process_files.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {
@@ -65,24 +66,28 @@ size_t read_memory(ProcessId process, ThreadId thread, Address address, std::spa
   return static_cast<size_t>(std::max<ssize_t>(count, 0));
 }
 
-// Anyone can write to /tmp, so the file must be the process's own: no link, its user's, and no older than it.
+// Anyone can write to /tmp, so the file must be the process's own: under its true name, its user's, and no
+// older than it.
 Result<File> open_generated_code_list(ProcessId process) {
   const std::string status = read_system_file(proc_path(process, "status"));
   const std::optional<TaskStat> stat = parse_task_stat(read_system_file(proc_path(process, "stat")));
-  const std::string root = proc_path(living_thread(process), "root");
-  const bool is_alive = stat && access(root.c_str(), F_OK) == 0;
-  const std::string path = is_alive ? fmt::format("{}/tmp/perf-{}.map", root, innermost_id(process))
-                                    : fmt::format("/tmp/perf-{}.map", process);
-  const Descriptor place(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-  struct stat file {};
-  if (!place || fstat(place.get(), &file) != 0) return last_system_error();
+  const std::shared_ptr<const ProcessFiles> files = files_of(process);
+  const std::string name = fmt::format("perf-{}.map", files->is_gone() ? process : innermost_id(process));
   const int64_t user = number_of_line(status, "Uid").value_or(geteuid());
   const Nanos earliest = stat ? start_since_epoch(*stat) : time(nullptr) * kSecond - kMinute;
-  if (!S_ISREG(file.st_mode) || (file.st_uid != user && file.st_uid != 0) ||
-      (file.st_mtime + 2) * kSecond < earliest) {
-    return Error{path + " is not this process's"};
-  }
-  return File::open_to_read(fmt::format("/proc/self/fd/{}", place.get()));
+  Result<File> list = Error{"the process has no " + name};
+  files->offer("/tmp/" + name, [&](const std::string& location) {
+    const Descriptor place(open(location.c_str(), O_PATH | O_CLOEXEC));
+    const std::string route = descriptor_path(place.get());
+    struct stat file {};
+    if (fstat(place.get(), &file) != 0 || !S_ISREG(file.st_mode) || base_name(read_link(route)) != name ||
+        (file.st_uid != user && file.st_uid != 0) || (file.st_mtime + 2) * kSecond < earliest) {
+      return false;
+    }
+    list = File::open_to_read(route);
+    return true;
+  });
+  return list;
 }
 
 Result<std::string> kernel_symbol_list() { return read_system_file("/proc/kallsyms"); }

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 
 #include <climits>
 
@@ -14,6 +15,13 @@ namespace {
 Nanos ticks_to_nanos(std::string_view ticks) {
   static const Nanos tick = kSecond / sysconf(_SC_CLK_TCK);
   return parse_number<Nanos>(ticks).value_or(0) * tick;
+}
+
+// MAJOR:MINOR.
+uint64_t parse_device(std::string_view word) {
+  const size_t colon = word.find(':');
+  return makedev(parse_number<uint32_t>(word.substr(0, colon), 16).value_or(0),
+                 parse_number<uint32_t>(word.substr(colon + 1), 16).value_or(0));
 }
 
 // Also drops the blanks after it.
@@ -43,9 +51,11 @@ std::string read_system_file(const std::string& path) {
   return text;
 }
 
-std::string read_link(const std::string& path) {
+std::string descriptor_path(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+std::string read_link(const std::string& path, int directory) {
   char target[PATH_MAX];
-  const ssize_t size = readlink(path.c_str(), target, sizeof target);
+  const ssize_t size = readlinkat(directory, path.c_str(), target, sizeof target);
   return {target, static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
@@ -141,13 +151,13 @@ std::vector<Region> parse_regions(std::string_view maps) {
     const std::string_view range = take_word(line);
     const std::string_view rights = take_word(line);
     const auto offset = parse_number<uint64_t>(take_word(line), 16);
-    take_word(line);
+    const uint64_t device = parse_device(take_word(line));
     const auto inode = parse_number<uint64_t>(take_word(line));
     const size_t dash = range.find('-');
     const auto start = parse_number<Address>(range.substr(0, dash), 16);
     const auto end = parse_number<Address>(range.substr(dash + 1), 16);
     if (start && end && offset && inode && rights.size() == 4)
-      regions.push_back({*start, *end, rights[1] == 'w', rights[2] == 'x', *offset, *inode, line});
+      regions.push_back({*start, *end, rights[1] == 'w', rights[2] == 'x', *offset, device, *inode, line});
   }
   return regions;
 }

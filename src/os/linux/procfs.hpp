@@ -2,6 +2,8 @@
 
 // Reading and parsing /proc. The parsers take text, so that tests can feed them other machines' files.
 
+#include <fcntl.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,9 +17,11 @@ namespace nfr::os {
 std::string proc_path(ProcessId process, std::string_view name);
 // /proc/PID/task/TID/NAME.
 std::string task_path(ProcessId process, ThreadId thread, std::string_view name);
+// Leads to the file that the recorder has open, whatever has become of its name.
+std::string descriptor_path(int descriptor);
 // Each is empty if it cannot be read.
 std::string read_system_file(const std::string& path);
-std::string read_link(const std::string& path);
+std::string read_link(const std::string& path, int directory = AT_FDCWD);
 std::vector<int64_t> numbered_entries(const std::string& directory);
 
 // /proc/PID shows no memory or files once the first thread has ended, but /proc/TID of another does.
@@ -56,10 +60,11 @@ struct Region {
   bool is_writable;
   bool is_code;
   uint64_t file_offset;
+  uint64_t device;
   uint64_t inode;
   std::string_view path;
 
-  CodeMapping as_code() const { return {start, end, file_offset, code_path(path), inode}; }
+  CodeMapping as_code() const { return {start, end, file_offset, code_path(path), inode, device}; }
 };
 
 std::optional<TaskStat> parse_task_stat(std::string_view text);

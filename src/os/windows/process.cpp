@@ -64,15 +64,6 @@ Result<std::vector<CodeMapping>> code_mappings(ProcessId process) {
   return std::move(layout->code);
 }
 
-void for_each_path_to_mapped_file(ProcessId, const std::string& path, Address,
-                                  const std::function<bool(const std::string&)>& accept) {
-  accept(path);
-}
-
-std::vector<std::string> paths_to_mapping(ProcessId, const CodeMapping& mapping) { return {mapping.path}; }
-
-std::string path_within(ProcessId, const std::string& path) { return path; }
-
 ByteSpan system_image() { return {}; }
 
 Result<std::string> own_executable() {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/ids.hpp"
+#include "runtime/process_files.hpp"
 #include "runtime/wait.hpp"
 #include "utilities/result.hpp"
 
@@ -16,6 +17,8 @@ class AgentMemory {
   virtual ~AgentMemory() = default;
   // As the system vouches for it, not as the agent claims.
   virtual ProcessId process() const = 0;
+  // With the rights that it had when it called.
+  virtual std::shared_ptr<const ProcessFiles> files() const = 0;
   virtual std::span<uint8_t> bytes() = 0;
 };
 

@@ -26,6 +26,7 @@ struct CodeMapping {
   std::string path;
   // As file_number() gives it.
   uint64_t file_number = 0;
+  uint64_t file_system = 0;
 
   bool operator==(const CodeMapping&) const = default;
 };
@@ -47,16 +48,6 @@ Result<std::vector<std::string>> arguments_of(ProcessId process);
 // NAME=VALUE, as the process received them.
 Result<std::vector<std::string>> initial_environment(ProcessId process);
 Result<std::vector<CodeMapping>> code_mappings(ProcessId process);
-
-// Offers paths under which the recorder may find the file that `process` knows as `path` and has mapped from
-// `code` up, until one is accepted. They may lead to other files, so the caller checks what it finds.
-void for_each_path_to_mapped_file(ProcessId process, const std::string& path, Address code,
-                                  const std::function<bool(const std::string&)>& accept);
-
-// The same for a mapping.
-std::vector<std::string> paths_to_mapping(ProcessId process, const CodeMapping& mapping);
-// Where the recorder finds what the process knows as `path`.
-std::string path_within(ProcessId process, const std::string& path);
 
 // The library that the system maps into every process and that has no file; empty if there is none.
 ByteSpan system_image();

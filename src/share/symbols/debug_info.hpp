@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "symbols/debug_places.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace nfr {
@@ -28,7 +29,7 @@ struct SourceLine {
 class DebugInfo {
  public:
   // Null if the file has no usable DWARF.
-  static std::unique_ptr<DebugInfo> open(const ElfFile& file);
+  static std::unique_ptr<DebugInfo> open(const ElfFile& file, const DebugPlaces& places);
   virtual ~DebugInfo() = default;
 
   // Innermost first. The last is the function that holds the code; there is always that one.

@@ -25,10 +25,10 @@ struct Module::Names {
   explicit Names(const Module& module)
       : debug_file(module.elf_.section(".debug_info") != nullptr
                        ? nullptr
-                       : find_debug_file(module.elf_, module.path_, module.debug_directories_)),
+                       : find_debug_file(module.elf_, module.path_, module.debug_places_)),
         debug_elf(debug_file ? debug_file->bytes() : ByteSpan()),
         symbols({&module.elf_, &debug_elf}),
-        debug_info(DebugInfo::open(debug_file ? debug_elf : module.elf_)) {
+        debug_info(DebugInfo::open(debug_file ? debug_elf : module.elf_, module.debug_places_)) {
     if (debug_file) debug_file->release_memory();
     if (module.pe_) pe_symbols.emplace(*module.pe_);
   }
@@ -40,12 +40,11 @@ struct Module::Names {
   std::unique_ptr<DebugInfo> debug_info;
 };
 
-Module::Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> file,
-               std::vector<std::string> debug_directories)
+Module::Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> file, DebugPlaces debug_places)
     : id_(id),
       path_(std::move(path)),
       name_(base_name(path_)),
-      debug_directories_(std::move(debug_directories)),
+      debug_places_(std::move(debug_places)),
       file_(std::move(file)),
       pe_(PeFile::parse(file_->bytes())),
       elf_(pe_ ? pe_->layout() : ElfFile(file_->bytes())),

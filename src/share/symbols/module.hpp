@@ -6,6 +6,7 @@
 
 #include "runtime/mapped_file.hpp"
 #include "symbols/debug_info.hpp"
+#include "symbols/debug_places.hpp"
 #include "symbols/demangle.hpp"
 #include "symbols/frame_table.hpp"
 #include "symbols/go_table.hpp"
@@ -24,8 +25,7 @@ struct SourceFrame {
 class Module {
  public:
   // `id` is never used for another module, so caches may outlive this one.
-  Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> file,
-         std::vector<std::string> debug_directories);
+  Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> file, DebugPlaces debug_places = {});
   Module(const Module&) = delete;
   ~Module();
 
@@ -59,7 +59,7 @@ class Module {
   uint64_t id_;
   std::string path_;
   std::string name_;
-  std::vector<std::string> debug_directories_;
+  DebugPlaces debug_places_;
   std::unique_ptr<os::MappedFile> file_;
   std::optional<PeFile> pe_;
   ElfFile elf_;

@@ -23,26 +23,28 @@ bool matches(const ElfFile& file, const ModuleClaim& claim) {
 
 }  // namespace
 
-std::shared_ptr<const Module> ModuleCache::find(ProcessId process, const ModuleClaim& claim) {
+std::shared_ptr<const Module> ModuleCache::find(const Files& files, const ModuleClaim& claim) {
   if (claim.path.find('/') == std::string::npos && matches(ElfFile(os::system_image()), claim)) {
-    return from_bytes(claim.path, os::system_image());
+    return from_bytes(files, claim.path, os::system_image());
   }
   std::shared_ptr<Module> found;
   const Address start = claim.bias + ElfFile(claim.head).lowest_address();
-  os::for_each_path_to_mapped_file(process, claim.path, start, [&](const std::string& location) {
-    if (std::shared_ptr<Module> module = open(process, claim.path, location);
+  // It may have given up its rights since they were read, so it must prove that it knows the file.
+  if (files->is_gone() && files->is_privileged() && !ElfFile::has_magic(claim.head)) return nullptr;
+  files->offer_module(claim.path, start, [&](const std::string& location) {
+    if (std::shared_ptr<Module> module = open(files, claim.path, location);
         module && matches(module->elf(), claim)) {
       found = std::move(module);
     }
     return found != nullptr;
   });
   if (found || !ElfFile::has_magic(claim.head)) return found;
-  found = from_memory(process, claim.path, start);
-  return found && matches(found->elf(), claim) ? found : from_bytes(claim.path, claim.head);
+  found = from_memory(files, claim.path, start);
+  return found && matches(found->elf(), claim) ? found : from_bytes(files, claim.path, claim.head);
 }
 
-std::optional<MappedModule> ModuleCache::find(ProcessId process, const os::CodeMapping& mapping) {
-  const std::shared_ptr<Module> module = open(process, mapping);
+std::optional<MappedModule> ModuleCache::find(const Files& files, const os::CodeMapping& mapping) {
+  const std::shared_ptr<Module> module = open(files, mapping);
   // Windows maps an image as a whole.
   if (module && module->pe() != nullptr && mapping.file_offset == 0)
     return MappedModule(module, mapping.start);
@@ -73,55 +75,54 @@ std::optional<bool> ModuleCache::compare_head(const Module& module, ProcessId pr
   return std::ranges::equal(own.first(size), theirs.first(size));
 }
 
-std::shared_ptr<Module> ModuleCache::open(ProcessId process, const os::CodeMapping& mapping) {
-  if (mapping.path == os::kSystemImage) return from_bytes(mapping.path, os::system_image());
-  const std::vector<std::string> locations = os::paths_to_mapping(process, mapping);
-  for (const std::string& location : locations) {
-    if (const Result<uint64_t> number = os::file_number(location); number && *number == mapping.file_number) {
-      if (std::shared_ptr<Module> module = open(process, mapping.path, location)) return module;
-    }
-  }
+std::shared_ptr<Module> ModuleCache::open(const Files& files, const os::CodeMapping& mapping) {
+  if (mapping.path == os::kSystemImage) return from_bytes(files, mapping.path, os::system_image());
+  std::shared_ptr<Module> module;
+  const auto has_its_number = [&](const std::string& location) {
+    const Result<uint64_t> number = os::file_number(location);
+    return number && *number == mapping.file_number && (module = open(files, mapping.path, location));
+  };
+  if (files->offer_mapping(mapping, has_its_number)) return module;
   // Some file systems show a mapping under another number than the file.
-  const Result<Address> header = os::header_of_mapping(process, mapping);
+  const Result<Address> header = os::header_of_mapping(files->process(), mapping);
   if (!header) return nullptr;
-  for (const std::string& location : locations) {
-    std::shared_ptr<Module> module = open(process, mapping.path, location);
-    if (module && !module->elf().build_id().empty() && compare_head(*module, process, 0, *header) == true)
-      return module;
-  }
-  return from_memory(process, mapping.path, *header);
+  const auto has_its_build_id = [&](const std::string& location) {
+    module = open(files, mapping.path, location);
+    return module && !module->elf().build_id().empty() &&
+           compare_head(*module, files->process(), 0, *header) == true;
+  };
+  return files->offer_mapping(mapping, has_its_build_id) ? module : from_memory(files, mapping.path, *header);
 }
 
-std::shared_ptr<Module> ModuleCache::from_memory(ProcessId process, const std::string& path, Address header) {
+std::shared_ptr<Module> ModuleCache::from_memory(const Files& files, const std::string& path,
+                                                 Address header) {
   const std::vector<uint8_t> image = image_from_memory(header, [&](Address address, std::span<uint8_t> into) {
-    return os::read_memory(process, 0, address, into);
+    return os::read_memory(files->process(), 0, address, into);
   });
-  return image.empty() ? nullptr : from_bytes(path, image);
+  return image.empty() ? nullptr : from_bytes(files, path, image);
 }
 
-std::shared_ptr<Module> ModuleCache::open(ProcessId process, const std::string& path,
+std::shared_ptr<Module> ModuleCache::open(const Files& files, const std::string& path,
                                           const std::string& location) {
   const Result<std::string> identity = os::file_identity(location);
   if (!identity) return nullptr;
   std::string key = *identity + path;
   if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
   Result<std::unique_ptr<os::MappedFile>> file = os::map_file(location);
-  return file ? add(std::move(key), path, std::move(*file), process) : nullptr;
+  return file ? add(std::move(key), path, std::move(*file), files) : nullptr;
 }
 
-std::shared_ptr<Module> ModuleCache::from_bytes(const std::string& path, ByteSpan bytes) {
+std::shared_ptr<Module> ModuleCache::from_bytes(const Files& files, const std::string& path, ByteSpan bytes) {
   std::string key = std::to_string(MixingHash()(as_text(bytes))) + path;
   if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
-  return add(std::move(key), path, copy_as_file(bytes));
+  return add(std::move(key), path, copy_as_file(bytes), files);
 }
 
 std::shared_ptr<Module> ModuleCache::add(std::string key, const std::string& path,
-                                         std::unique_ptr<os::MappedFile> file, ProcessId process) {
+                                         std::unique_ptr<os::MappedFile> file, const Files& files) {
   if (modules_.size() >= size_to_forget_at_) forget_unused();
-  std::vector<std::string> directories = debug_directories_;
-  // A container may have debug files of its own.
-  if (process != 0) directories.push_back(os::path_within(process, std::string(kSystemDebugDirectory)));
-  auto module = std::make_shared<Module>(next_id_++, path, std::move(file), std::move(directories));
+  auto module =
+      std::make_shared<Module>(next_id_++, path, std::move(file), DebugPlaces{debug_directories_, files});
   modules_.emplace(std::move(key), module);
   return module;
 }

@@ -6,8 +6,6 @@
 
 namespace nfr {
 
-inline constexpr std::string_view kSystemDebugDirectory = "/usr/lib/debug";
-
 // A module as a process reports it.
 struct ModuleClaim {
   std::string path;
@@ -20,14 +18,16 @@ struct ModuleClaim {
 // Opens each file once for all the processes that map it.
 class ModuleCache {
  public:
+  using Files = std::shared_ptr<const os::ProcessFiles>;
+
   explicit ModuleCache(std::vector<std::string> debug_directories)
       : debug_directories_(std::move(debug_directories)) {}
 
   // Takes only a file that matches the claim, since the path may lead to a newer one. Without such a file
   // the module is made from its head, which gives its extent and build id. Null without that too.
-  std::shared_ptr<const Module> find(ProcessId process, const ModuleClaim& claim);
+  std::shared_ptr<const Module> find(const Files& files, const ModuleClaim& claim);
   // Likewise. A file that has been deleted, and cannot be opened, is put together from the process's memory.
-  std::optional<MappedModule> find(ProcessId process, const os::CodeMapping& mapping);
+  std::optional<MappedModule> find(const Files& files, const os::CodeMapping& mapping);
 
   // Whether the process has the module's first bytes, with its build id, at `header`. Empty if nothing can be
   // read there.
@@ -39,12 +39,12 @@ class ModuleCache {
 
  private:
   // `path` is what the module is called; `location` is where to read it.
-  std::shared_ptr<Module> open(ProcessId process, const std::string& path, const std::string& location);
-  std::shared_ptr<Module> open(ProcessId process, const os::CodeMapping& mapping);
-  std::shared_ptr<Module> from_memory(ProcessId process, const std::string& path, Address header);
-  std::shared_ptr<Module> from_bytes(const std::string& path, ByteSpan bytes);
+  std::shared_ptr<Module> open(const Files& files, const std::string& path, const std::string& location);
+  std::shared_ptr<Module> open(const Files& files, const os::CodeMapping& mapping);
+  std::shared_ptr<Module> from_memory(const Files& files, const std::string& path, Address header);
+  std::shared_ptr<Module> from_bytes(const Files& files, const std::string& path, ByteSpan bytes);
   std::shared_ptr<Module> add(std::string key, const std::string& path, std::unique_ptr<os::MappedFile> file,
-                              ProcessId process = 0);
+                              const Files& files);
   void forget_unused();
 
   std::vector<std::string> debug_directories_;

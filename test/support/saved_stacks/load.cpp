@@ -56,8 +56,9 @@ class Loader {
     std::string path(in.c_string());
     if (path.empty()) path = agent.executable;
     if (!path.starts_with('/') && path.find('/') != std::string::npos) path = agent.directory + "/" + path;
-    const auto module = modules_.find(
-        kNoProcess, {path, record.bias, record.dynamic_section, record.has_head != 0 ? head : ByteSpan()});
+    const auto module =
+        modules_.find(std::make_shared<os::ProcessFiles>(kNoProcess),
+                      {path, record.bias, record.dynamic_section, record.has_head != 0 ? head : ByteSpan()});
     const size_t own_map = map_of(agent, record.list);
     for (const auto& [list, map] : agent.lists) {
       if (module && (map == own_map || record.list == kStartupModules))

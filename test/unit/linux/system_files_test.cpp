@@ -37,7 +37,7 @@ TEST(Procfs, OnlyCodeFromFilesIsListed) {
                                   "2000-5000 r-xp 0000a000 08:01 5   /opt/my app/a (deleted)\n"
                                   "6000-7000 rwxp 00000000 00:00 0\n"
                                   "8000-9000 r-xp 00000000 00:00 0   [vdso]\n"),
-              testing::ElementsAre(testing::FieldsAre(0x2000, 0x5000, 0xa000, "/opt/my app/a", 5)));
+              testing::ElementsAre(testing::FieldsAre(0x2000, 0x5000, 0xa000, "/opt/my app/a", 5, 0x801)));
 }
 
 TEST(Procfs, CpuListsHaveRanges) {

@@ -47,7 +47,8 @@ class AnnotateCommand final : public Command {
     if (module == nullptr) {
       auto file = os::map_file(path);
       if (!file) return refuse(file.error().message + ". --binary names a copy");
-      module = std::make_unique<Module>(modules_.size(), path, std::move(*file), debug_directories_);
+      module =
+          std::make_unique<Module>(modules_.size(), path, std::move(*file), DebugPlaces{debug_directories_});
     }
     Result<report::Listing> listing = report::Listing::make(hits, *module);
     if (!listing) return refuse(listing.error().message);

@@ -38,24 +38,30 @@ std::string unused_partial_path(fs::path path) {
 
 Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path, Target kind) {
   if (path.empty()) return Error{"the name is empty"};
+  Result<os::HeldPath> held =
+      os::hold_path(path, kind == Target::anything ? os::PathUse::write_through_links : os::PathUse::write);
+  if (!held) return held.error();
   std::error_code error;
   const fs::file_status status =
-      kind == Target::anything ? fs::status(path, error) : fs::symlink_status(path, error);
+      held->may_follow ? fs::status(held->route, error) : fs::symlink_status(held->route, error);
   if (fs::is_symlink(status)) return Error{"it is a symbolic link"};
   if (fs::is_directory(status) || path.ends_with('/')) return Error{"it is a directory"};
   if (error && error != std::errc::no_such_file_or_directory) return Error{error.message()};
   const bool direct = fs::exists(status) && !fs::is_regular_file(status);
   if (direct && kind == Target::regular_file) return Error{"it is not a regular file"};
-  const std::string target = kind == Target::regular_file || direct ? path : follow_links(path).string();
+  if (held->may_follow && !direct) held->route = follow_links(held->route).string();
+  const std::string target = held->route;
   // Renaming would get round a file's own protection.
   if (fs::is_regular_file(status)) {
     if (const Result<File> probe = File::open_to_update(target); !probe) return probe.error();
   }
 
   const std::string partial = direct ? "" : unused_partial_path(target);
-  Result<File> file = direct ? File::open_to_write(path) : File::create_private(partial);
+  Result<File> file = direct ? File::open_to_write(target) : File::create_private(partial);
   if (!file) return file.error();
-  std::unique_ptr<OutputFile> output(new OutputFile(std::move(*file), target, partial));
+  std::unique_ptr<OutputFile> output(new OutputFile(std::move(*file), std::move(*held), partial));
+  if (!direct)
+    output->partial_name_ = follow_links(path).replace_filename(fs::path(partial).filename()).string();
   if (const Status room = output->file_.check_room(kLeastRoom); !room) return room.error();
   return output;
 }
@@ -96,7 +102,7 @@ Status OutputFile::add_chunk(ByteSpan chunk) {
 Status OutputFile::commit() {
   if (Status closed = file_.close(); !closed || partial_path_.empty()) return closed;
   std::error_code error;
-  fs::rename(partial_path_, path_, error);
+  fs::rename(partial_path_, place_.route, error);
   return error ? Status(Error{error.message()}) : Status();
 }
 

@@ -4,6 +4,7 @@
 
 #include "jfr/recorder/chunk_store.hpp"
 #include "runtime/file.hpp"
+#include "runtime/held_path.hpp"
 
 namespace nfr::jfr {
 
@@ -31,16 +32,18 @@ class OutputFile : public ChunkStore {
   // Gives the file its name.
   Status commit();
   // Until then; empty for a device or pipe.
-  const std::string& partial_path() const { return partial_path_; }
+  const std::string& partial_path() const { return partial_name_; }
   uint64_t size() const { return chunk_start_ + chunk_size_; }
 
  private:
-  OutputFile(File file, std::string path, std::string partial_path)
-      : file_(std::move(file)), path_(std::move(path)), partial_path_(std::move(partial_path)) {}
+  OutputFile(File file, os::HeldPath place, std::string partial_path)
+      : file_(std::move(file)), place_(std::move(place)), partial_path_(std::move(partial_path)) {}
 
   File file_;
-  std::string path_;
+  os::HeldPath place_;
   std::string partial_path_;
+  // The same, as the user can find it.
+  std::string partial_name_;
   uint64_t chunk_start_ = 0;
   uint64_t chunk_size_ = 0;
   // The open chunk, where the header cannot be rewritten in place.

@@ -29,6 +29,8 @@ struct RecordingOptions {
   Nanos delay = 0;
   Nanos duration = kForever;
   bool disk = true;
+  // The disk is only the default.
+  bool may_do_without_disk = false;
   // As the user wrote it, with %p and %t.
   std::string filename;
   Nanos max_age = kForever;

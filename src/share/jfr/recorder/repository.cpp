@@ -12,9 +12,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // Only if it is an empty directory, or a file.
-void remove_quietly(const std::string& path) {
+void remove_quietly(const RepositoryPath& path) {
   std::error_code ignored;
-  if (!path.empty()) fs::remove(path, ignored);
+  if (!path.empty()) fs::remove(path.route(), ignored);
 }
 
 }  // namespace
@@ -23,13 +23,18 @@ StoredChunk::~StoredChunk() {
   if (!keep_file_) remove_quietly(path_);
 }
 
+bool StoredChunk::is_deleted() const {
+  std::error_code ignored;
+  return on_disk() && !fs::exists(path_.route(), ignored);
+}
+
 Result<std::string> StoredChunk::read() const {
   if (!on_disk()) return bytes_;
-  Result<File> file = File::open_to_read(path_);
+  Result<File> file = File::open_to_read(path_.route());
   Result<std::string> bytes = file ? file->read(size()) : file.error();
   if (bytes && (bytes->size() != size() || !bytes->starts_with(header_.encode())))
     bytes = Error{"it has been changed"};
-  return bytes ? bytes : Error{path_ + ": " + bytes.error().message};
+  return bytes ? bytes : Error{path_.name + ": " + bytes.error().message};
 }
 
 Repository::~Repository() {
@@ -38,42 +43,48 @@ Repository::~Repository() {
   // Some systems delete a file, and so its directory, only once it is closed.
   if (std::exchange(file_, std::nullopt)) remove_quietly(path_);
   abandon();
-  for (const std::string& directory : earlier_directories_) remove_quietly(directory);
+  for (const RepositoryPath& directory : earlier_directories_) remove_quietly(directory);
 }
 
 Status Repository::open(const std::string& parent, const std::string& name) {
-  std::error_code error;
-  fs::create_directories(parent, error);
-  if (error) return Error{error.message()};
+  const std::string path = (fs::path(parent) / name).string();
+  const Result<os::HeldPath> place = os::hold_path(path, os::PathUse::make_directory);
+  if (!place) return place.error();
   // The name can be guessed, and the parent may be open to all.
-  std::string directory = (fs::path(parent) / name).string();
-  for (int number = 2; fs::exists(fs::symlink_status(directory, error)); number++) {
-    directory = (fs::path(parent) / fmt::format("{}_{}", name, number)).string();
-  }
-  if (!os::make_private_directory(directory.c_str())) return last_system_error();
+  std::string suffix;
+  std::error_code ignored;
+  for (int number = 2; fs::exists(fs::symlink_status(place->route + suffix, ignored)); number++)
+    suffix = fmt::format("_{}", number);
+  RepositoryPath directory{path + suffix, {place->route + suffix, false, place->handle}};
+  if (!os::make_private_directory(directory.route().c_str())) return last_system_error();
+  Result<os::HeldPath> inside = os::hold_own_directory(directory.route());
+  if (!inside) return inside.error();
   if (!directory_.empty()) earlier_directories_.push_back(directory_);
-  directory_ = directory;
+  directory_ = std::move(directory);
+  inside_ = std::move(*inside);
   return {};
 }
 
 void Repository::abandon() {
-  remove_quietly(std::exchange(superseded_file_, ""));
-  remove_quietly(std::exchange(directory_, ""));
+  remove_quietly(std::exchange(superseded_file_, {}));
+  remove_quietly(std::exchange(directory_, {}));
 }
 
 // The number keeps the names in order within a second.
 Status Repository::create_file(const ChunkHeader& header) {
   // A cleaner of temporary files may have taken the directory, and anyone may have made another.
-  if (!os::is_private_directory(directory_.c_str())) {
-    const fs::path lost = std::exchange(directory_, "");
+  if (!os::is_private_directory(directory_.name.c_str())) {
+    const RepositoryPath earlier = std::exchange(directory_, {});
+    const fs::path lost = earlier.name;
     if (Status opened = open(lost.parent_path().string(), lost.filename().string()); !opened) {
-      directory_ = lost.string();
+      directory_ = earlier;
       return opened;
     }
   }
-  path_ =
-      fmt::format("{}/{}_{:06}.jfr", directory_, file_name_time(header.start_since_epoch), ++files_created_);
-  Result<File> file = File::create_private(path_);
+  const std::string name =
+      fmt::format("/{}_{:06}.jfr", file_name_time(header.start_since_epoch), ++files_created_);
+  path_ = {directory_.name + name, {inside_.route + name, false, inside_.handle}};
+  Result<File> file = File::create_private(path_.route());
   if (!file) return file.error();
   file_ = std::move(*file);
   return {};
@@ -100,7 +111,7 @@ Status Repository::restore_file() {
 Status Repository::append_to_file(const ChunkHeader& header, std::string_view records) {
   if (!file_) {
     if (Status created = create_file(header); !created) return created;
-  } else if (std::error_code ignored; header_.size > 0 && !fs::exists(path_, ignored)) {
+  } else if (std::error_code ignored; header_.size > 0 && !fs::exists(path_.route(), ignored)) {
     if (Status restored = restore_file(); !restored) return restored;
   }
   Status status = file_->write_at(header.size - records.size(), records);
@@ -114,7 +125,7 @@ bool Repository::move_to_memory() {
   if (!bytes || bytes->size() != header_.size) return false;
   bytes_ = std::move(*bytes);
   // Should the dump fail as well, the repository is preserved with what the file holds.
-  if (file_) superseded_file_ = std::exchange(path_, "");
+  if (file_) superseded_file_ = std::exchange(path_, {});
   file_.reset();
   use_disk_ = false;
   return true;
@@ -130,14 +141,14 @@ Status Repository::append(const ChunkHeader& header, std::string_view records) {
       return append(header, records);
     }
     while (!status && status.error().out_of_room && make_room_()) status = append_to_file(header, records);
-    if (!status) return Error{fmt::format("{}: {}", directory_, status.error().message)};
+    if (!status) return Error{fmt::format("{}: {}", directory_.name, status.error().message)};
   }
   header_ = header;
   return {};
 }
 
 Status Repository::close_chunk() {
-  std::string path = file_ ? std::exchange(path_, "") : "";
+  RepositoryPath path = file_ ? std::exchange(path_, {}) : RepositoryPath();
   file_.reset();
   if (header_.size == 0) {
     remove_quietly(path);

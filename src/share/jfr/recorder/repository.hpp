@@ -8,13 +8,24 @@
 
 #include "jfr/recorder/chunk_store.hpp"
 #include "runtime/file.hpp"
+#include "runtime/held_path.hpp"
 
 namespace nfr::jfr {
+
+// A file or directory of a repository.
+struct RepositoryPath {
+  // For messages.
+  std::string name;
+  os::HeldPath held;
+
+  bool empty() const { return name.empty(); }
+  const std::string& route() const { return held.route; }
+};
 
 // A finished chunk, in a file or in memory. The file goes when the last recording lets go of it.
 class StoredChunk {
  public:
-  StoredChunk(const ChunkHeader& header, std::string path, std::string bytes, const bool& keep_file)
+  StoredChunk(const ChunkHeader& header, RepositoryPath path, std::string bytes, const bool& keep_file)
       : header_(header), path_(std::move(path)), bytes_(std::move(bytes)), keep_file_(keep_file) {}
   StoredChunk(const StoredChunk&) = delete;
   ~StoredChunk();
@@ -25,11 +36,12 @@ class StoredChunk {
   Nanos start() const { return header_.start_since_epoch; }
   Nanos end() const { return start() + header_.duration; }
 
+  bool is_deleted() const;
   Result<std::string> read() const;
 
  private:
   ChunkHeader header_;
-  std::string path_;
+  RepositoryPath path_;
   std::string bytes_;
   const bool& keep_file_;
 };
@@ -50,7 +62,7 @@ class Repository : public ChunkStore {
   // Makes the directory for the chunks to come, as `parent`/`name`.
   Status open(const std::string& parent, const std::string& name);
   // Empty until it has been opened.
-  const std::string& directory() const { return directory_; }
+  const std::string& directory() const { return directory_.name; }
   // Removes it again. It must hold no chunk.
   void abandon();
   // From the next chunk on.
@@ -69,9 +81,11 @@ class Repository : public ChunkStore {
 
   std::function<void(std::shared_ptr<const StoredChunk>)> on_chunk_;
   std::function<bool()> make_room_;
-  std::string directory_;
-  std::vector<std::string> earlier_directories_;
-  std::string superseded_file_;
+  RepositoryPath directory_;
+  // For the files in it.
+  os::HeldPath inside_;
+  std::vector<RepositoryPath> earlier_directories_;
+  RepositoryPath superseded_file_;
   bool use_disk_ = true;
   bool preserved_ = false;
   uint64_t files_created_ = 0;
@@ -79,7 +93,7 @@ class Repository : public ChunkStore {
   // The open chunk, as far as it is stored.
   ChunkHeader header_;
   std::optional<File> file_;
-  std::string path_;
+  RepositoryPath path_;
   std::string bytes_;
 };
 

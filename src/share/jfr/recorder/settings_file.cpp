@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "runtime/file.hpp"
+#include "runtime/held_path.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -38,12 +39,14 @@ Result<SettingsFile> SettingsFile::open(const std::string& name, const std::stri
   }
   const std::string path = (std::filesystem::path(directory) / name).string();
   std::error_code error;
-  const bool is_file = std::filesystem::is_regular_file(path, error);
+  const Result<os::HeldPath> held = os::hold_path(path, os::PathUse::read);
+  const bool is_file = held && std::filesystem::is_regular_file(held->route, error);
   for (const auto& [known, interval] : {std::pair("default", "20 ms"), std::pair("profile", "10 ms")}) {
     if (name == known || (!is_file && name == std::string(known) + ".jfc")) return built_in(known, interval);
   }
   // Anything else, such as a pipe, could block the recorder.
-  const Result<std::string> text = is_file ? read_whole_file(path, kLargestFile)
+  const Result<std::string> text = is_file ? read_whole_file(held->route, kLargestFile)
+                                   : !held ? held.error()
                                            : Error{error ? error.message() : "it is not a regular file"};
   if (text) return parse(*text, path);
   constexpr std::string_view kNames[] = {"default", "profile", "none"};

@@ -14,10 +14,6 @@ namespace {
 constexpr uint64_t kBestRatio = 1032;
 constexpr uint64_t kLargestImage = uint64_t{2} << 30;
 
-bool same_build(const ElfFile& module, const ElfFile& debug) {
-  return !module.build_id().empty() && std::ranges::equal(module.build_id(), debug.build_id());
-}
-
 bool is_needed(std::string_view section) {
   constexpr std::string_view kNeeded[] = {".debug_info",        ".debug_abbrev",     ".debug_aranges",
                                           ".debug_line",        ".debug_line_str",   ".debug_str",
@@ -44,37 +40,78 @@ bool inflate_into(std::span<uint8_t> target, ByteSpan section) {
                                     target.size(), nullptr) == LIBDEFLATE_SUCCESS;
 }
 
+using IsWanted = std::function<bool(ByteSpan file)>;
+
+// Keeps the first file that is wanted.
+class DebugFileSearch {
+ public:
+  DebugFileSearch(const DebugPlaces& places, IsWanted is_wanted)
+      : places_(places), is_wanted_(std::move(is_wanted)) {}
+
+  void try_path(const std::string& path) {
+    if (!found_) places_.files->offer(path, std::bind_front(&DebugFileSearch::try_location, this));
+  }
+
+  // A container may have debug files of its own.
+  void try_in_directories(const std::string& path) {
+    const std::string inside = (std::filesystem::path("/") / path).lexically_normal().string();
+    for (const std::string& directory : places_.directories) try_location(directory + inside);
+    try_path(std::string(kSystemDebugDirectory) + inside);
+  }
+
+  void try_build_id(ByteSpan build_id) {
+    if (const std::string id = to_hex(build_id); id.size() > 2)
+      try_in_directories(".build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug");
+  }
+
+  std::unique_ptr<os::MappedFile> take() { return std::move(found_); }
+
+ private:
+  bool try_location(const std::string& location) {
+    if (found_) return true;
+    if (auto file = os::map_file(location); file && is_wanted_((*file)->bytes())) found_ = std::move(*file);
+    return found_ != nullptr;
+  }
+
+  const DebugPlaces& places_;
+  IsWanted is_wanted_;
+  std::unique_ptr<os::MappedFile> found_;
+};
+
 }  // namespace
 
 std::unique_ptr<os::MappedFile> find_debug_file(const ElfFile& module, const std::string& path,
-                                                const std::vector<std::string>& debug_directories) {
-  if (const std::string id = to_hex(module.build_id()); id.size() > 2) {
-    for (const std::string& directory : debug_directories) {
-      auto file = os::map_file(directory + "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug");
-      if (file && same_build(module, ElfFile((*file)->bytes()))) return std::move(*file);
-    }
-  }
-
-  const elf::Section* link = module.section(".gnu_debuglink");
-  if (link == nullptr) return nullptr;
-  const std::string name(c_string(module.content(*link)));
+                                                const DebugPlaces& places) {
+  const elf::Section* section = module.section(".gnu_debuglink");
+  const ByteSpan link = section != nullptr ? module.content(*section) : ByteSpan();
+  const std::string name(base_name(c_string(link)));
   const auto checksum =
-      ByteReader(slice_from(module.content(*link), align_up(name.size() + 1, 4))).native<uint32_t>();
-  std::error_code ignored;
-  const std::string home = std::filesystem::weakly_canonical(path, ignored).parent_path().string();
-  std::vector<std::string> places = {home, home + "/.debug"};
-  for (const std::string& directory : debug_directories) places.push_back(directory + home);
-  for (const std::string& place : places) {
-    auto file = os::map_file((std::filesystem::path(place) / base_name(name)).string());
-    if (!file) continue;
-    const ByteSpan bytes = (*file)->bytes();
-    const bool is_module_itself = bytes.size() == module.bytes().size() && name == base_name(path);
-    const bool matches = module.build_id().empty()
-                             ? libdeflate_crc32(0, bytes.data(), bytes.size()) == checksum
-                             : same_build(module, ElfFile(bytes));
-    if (matches && !is_module_itself) return std::move(*file);
+      ByteReader(slice_from(link, align_up(c_string(link).size() + 1, 4))).native<uint32_t>();
+  DebugFileSearch search(places, [&](ByteSpan file) {
+    if (file.size() == module.bytes().size() && name == base_name(path)) return false;
+    return module.build_id().empty() ? libdeflate_crc32(0, file.data(), file.size()) == checksum
+                                     : std::ranges::equal(module.build_id(), ElfFile(file).build_id());
+  });
+  search.try_build_id(module.build_id());
+  if (!name.empty()) {
+    std::error_code ignored;
+    const std::string home = std::filesystem::weakly_canonical(path, ignored).parent_path().string();
+    search.try_path(home + '/' + name);
+    search.try_path(home + "/.debug/" + name);
+    search.try_in_directories(home + '/' + name);
   }
-  return nullptr;
+  return search.take();
+}
+
+std::unique_ptr<os::MappedFile> find_shared_debug_file(ByteSpan build_id, const std::string& path,
+                                                       const DebugPlaces& places) {
+  DebugFileSearch search(
+      places, [&](ByteSpan file) { return std::ranges::equal(build_id, ElfFile(file).build_id()); });
+  search.try_build_id(build_id);
+  if (path.starts_with(kSystemDebugDirectory))
+    search.try_in_directories(path.substr(kSystemDebugDirectory.size()));
+  if (path.starts_with('/')) search.try_path(path);
+  return search.take();
 }
 
 std::vector<uint8_t> inflate_debug_sections(const ElfFile& file) {

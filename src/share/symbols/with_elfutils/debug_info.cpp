@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "symbols/debug_file.hpp"
 #include "symbols/demangle.hpp"
+#include "symbols/with_elfutils/dwarf_image.hpp"
 #include "utilities/hash_map.hpp"
 
 namespace nfr {
@@ -70,12 +70,6 @@ void collect_functions(Dwarf_Die& scope, RangeIndex& functions, int depth) {
   });
 }
 
-std::string_view text_of(Dwarf_Die& die, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-  return text != nullptr ? text : "";
-}
-
 // 0 if it is absent.
 int number_of(Dwarf_Die& die, unsigned name) {
   Dwarf_Attribute attribute;
@@ -102,22 +96,7 @@ bool is_part_of(Dwarf_Die& inlined, Dwarf_Die& function) {
 
 class Libdw : public DebugInfo {
  public:
-  explicit Libdw(const ElfFile& file) : inflated_(inflate_debug_sections(file)) {
-    const ByteSpan image = inflated_.empty() ? file.bytes() : ByteSpan(inflated_);
-    // libelf would write to the image to inflate it, and a mapped file is read-only.
-    const auto is_compressed = [&](const elf::Section& section) {
-      return (section.flags & elf::kCompressedSection) != 0 || file.name_of(section).starts_with(".zdebug");
-    };
-    if (inflated_.empty() && std::ranges::any_of(file.sections(), is_compressed)) return;
-    elf_version(EV_CURRENT);
-    elf_ = elf_memory(const_cast<char*>(as_text(image).data()), image.size());
-    if (elf_ != nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
-  }
-  Libdw(const Libdw&) = delete;
-  ~Libdw() override {
-    dwarf_end(dwarf_);
-    elf_end(elf_);
-  }
+  Libdw(const ElfFile& file, const DebugPlaces& places) : image_(file, places) {}
 
   bool usable() const { return dwarf_ != nullptr; }
 
@@ -180,27 +159,24 @@ class Libdw : public DebugInfo {
   const RangeIndex& functions_of(Dwarf_Die unit) {
     const auto [entry, is_new] = functions_.try_emplace(dwarf_dieoffset(&unit));
     if (is_new) {
-      uint8_t type = 0;
-      Dwarf_Die split{};
-      dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
-      collect_functions(type == DW_UT_skeleton && split.addr != nullptr ? split : unit, entry.value(), 0);
+      Dwarf_Die whole = image_.whole_unit(unit);
+      collect_functions(whole, entry.value(), 0);
       entry.value().sort();
     }
     return entry->second;
   }
 
-  std::vector<uint8_t> inflated_;
-  Elf* elf_ = nullptr;
-  Dwarf* dwarf_ = nullptr;
+  DwarfImage image_;
+  Dwarf* dwarf_ = image_.get();
   std::optional<RangeIndex> units_;
   HashMap<uint64_t, RangeIndex> functions_;
 };
 
 }  // namespace
 
-std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file) {
+std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const DebugPlaces& places) {
   if (file.section(".debug_info") == nullptr) return nullptr;
-  auto info = std::make_unique<Libdw>(file);
+  auto info = std::make_unique<Libdw>(file, places);
   return info->usable() ? std::move(info) : nullptr;
 }
 

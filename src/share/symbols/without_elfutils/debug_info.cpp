@@ -4,10 +4,9 @@
 
 namespace nfr {
 
-std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile&) { return nullptr; }
+std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile&, const DebugPlaces&) { return nullptr; }
 
-std::unique_ptr<os::MappedFile> find_debug_file(const ElfFile&, const std::string&,
-                                                const std::vector<std::string>&) {
+std::unique_ptr<os::MappedFile> find_debug_file(const ElfFile&, const std::string&, const DebugPlaces&) {
   return nullptr;
 }
 

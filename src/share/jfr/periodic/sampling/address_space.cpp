@@ -25,10 +25,11 @@ void AddressSpace::refresh(ProcessId process, ModuleCache& cache) {
   extents_ = std::make_shared<StackExtents>(std::move(layout->writable_ends));
   if (layout->code == mappings_) return;
   auto modules = std::make_shared<ModuleMap>();
+  const ModuleCache::Files files = os::files_of(process);
   for (const os::CodeMapping& mapping : layout->code) {
     const MappedModule* known = modules_->find(mapping.start);
     const bool is_unchanged = known != nullptr && std::ranges::find(mappings_, mapping) != mappings_.end();
-    if (const auto mapped = is_unchanged ? std::optional(*known) : cache.find(process, mapping))
+    if (const auto mapped = is_unchanged ? std::optional(*known) : cache.find(files, mapping))
       modules->add(*mapped);
   }
   modules_ = std::move(modules);
@@ -38,7 +39,7 @@ void AddressSpace::refresh(ProcessId process, ModuleCache& cache) {
 
 void AddressSpace::map(ProcessId process, const os::CodeMapping& mapping, ModuleCache& cache) {
   const std::optional<MappedModule> mapped =
-      mapping.path.empty() ? std::nullopt : cache.find(process, mapping);
+      mapping.path.empty() ? std::nullopt : cache.find(os::files_of(process), mapping);
   const MappedModule* known = modules_->find(mapping.start);
   // A change of rights is reported like a new mapping.
   if (mapped && known != nullptr && known->module == mapped->module && known->bias == mapped->bias) return;

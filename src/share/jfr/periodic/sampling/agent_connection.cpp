@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "runtime/clock.hpp"
+#include "runtime/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {
@@ -31,7 +32,7 @@ bool is_cpu_time(Nanos time) { return time >= 0 && time < 10000 * kDay; }
 }  // namespace
 
 AgentConnection::AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring)
-    : memory_(std::move(memory)), ring_(ring) {}
+    : memory_(std::move(memory)), ring_(ring), files_(memory_->files()) {}
 
 void AgentConnection::set_interval(Nanos interval) {
   interval_ = interval;
@@ -42,7 +43,21 @@ Nanos AgentConnection::plausible(Nanos time) const {
   return std::clamp(time, start_time_, os::monotonic_time());
 }
 
+const ModuleCache::Files& AgentConnection::files() {
+  if (!std::exchange(has_fresh_files_, true)) files_ = os::files_of(memory_->process(), files_.get());
+  return files_;
+}
+
+// It may be gone by the time that its last records are read.
+void AgentConnection::notice_lost_privileges(Nanos now) {
+  if (!files_->is_privileged() || now < next_rights_check_) return;
+  next_rights_check_ = now + kSecond;
+  const Nanos cpu = os::cpu_clock(memory_->process()).value_or(0);
+  if (std::exchange(cpu_at_rights_check_, cpu) != cpu) files();
+}
+
 double AgentConnection::drain(const SampleSink& sink, RingReader::Writers writers) {
+  has_fresh_files_ = false;
   uint64_t refused_bytes = 0;
   const double fullness = ring_.drain(
       [&](RecordKind kind, ByteSpan bytes) {
@@ -55,6 +70,7 @@ double AgentConnection::drain(const SampleSink& sink, RingReader::Writers writer
   if (unannounced_list_ && process != nullptr)
     sink.tree.set_modules(*process, module_list(*unannounced_list_), now);
   unannounced_list_.reset();
+  notice_lost_privileges(now);
 
   const RingLoss loss = ring_.take_loss();
   lost_cpu_remainder_ += loss.cpu_time;
@@ -168,8 +184,7 @@ bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, const
     path = directory_ + "/" + (path.starts_with("./") ? path.substr(2) : path);
   }
 
-  const auto module =
-      sink.modules.find(memory_->process(), {path, record.bias, record.dynamic_section, as_bytes(head)});
+  const auto module = sink.modules.find(files(), {path, record.bias, record.dynamic_section, as_bytes(head)});
   if (module == nullptr) return true;
   const MappedModule mapped(module, record.bias);
   if (record.list != kStartupModules) {
@@ -187,8 +202,7 @@ bool AgentConnection::add_unlisted_modules(ModuleMap& modules, const Walk& walk,
   if (unknown == walk.frames.end() || os::monotonic_time() < next_mapping_search_) return false;
   for (const os::CodeMapping& mapping : os::code_mappings(memory_->process()).value_or({})) {
     if (unknown->pc < mapping.start || unknown->pc >= mapping.end) continue;
-    if (const auto mapped = sink.modules.find(memory_->process(), mapping); mapped && modules.add(*mapped))
-      return true;
+    if (const auto mapped = sink.modules.find(files(), mapping); mapped && modules.add(*mapped)) return true;
   }
   // Generated code would otherwise cost a search for every sample.
   next_mapping_search_ = os::monotonic_time() + kSecond;

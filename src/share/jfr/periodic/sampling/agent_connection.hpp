@@ -38,9 +38,16 @@ class AgentConnection {
   const std::shared_ptr<ModuleMap>& module_list(uint32_t number);
   bool add_unlisted_modules(ModuleMap& modules, const Walk& walk, const SampleSink& sink);
   Nanos plausible(Nanos time) const;
+  const ModuleCache::Files& files();
+  void notice_lost_privileges(Nanos now);
 
   std::unique_ptr<os::AgentMemory> memory_;
   RingReader ring_;
+  ModuleCache::Files files_;
+  // They have been read during this drain.
+  bool has_fresh_files_ = false;
+  Nanos next_rights_check_ = 0;
+  Nanos cpu_at_rights_check_ = 0;
   StackRestorer stacks_;
   Nanos interval_ = 0;
   bool started_ = false;
