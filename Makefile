@@ -13,7 +13,8 @@ find_code = find $(wildcard src test doc) -type f
 c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
-.PHONY: all install test test-programs unit-test system-test test-ports fuzz bench lint format clean configured has-ruff
+.PHONY: all install package test test-programs unit-test system-test test-ports fuzz bench stress soak
+.PHONY: lint format clean configured has-ruff
 .NOTPARALLEL:
 
 all: configured
@@ -21,6 +22,9 @@ all: configured
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)"
+
+package: all
+	cd "$(BUILD)" && cpack
 
 test: test-programs unit-test system-test
 
@@ -48,9 +52,17 @@ fuzz: all
 	"$(PYTHON)" test/fuzz/run_fuzzers.py --build build/fuzz --nfr "$(BUILD)/bin/nfr" --jobs $(JOBS) \
 	  --seconds $(FUZZ_SECONDS) $(FUZZERS)
 
+# ASYNC_PROFILER=DIR names a build of async-profiler, which then joins the peers.
 bench: configured
 	$(build) --target nfr_benchmarks
-	"$(PYTHON)" test/bench/run.py --build "$(BUILD)"
+	"$(PYTHON)" test/bench/run.py --build "$(BUILD)" $(if $(ASYNC_PROFILER),--async-profiler "$(ASYNC_PROFILER)")
+
+stress: all
+	"$(PYTHON)" test/stress/compare.py --build "$(BUILD)"
+
+SOAK_SECONDS ?= 1800
+soak: all
+	"$(PYTHON)" test/stress/soak.py --build "$(BUILD)" --seconds $(SOAK_SECONDS)
 
 # The quick checks come first. clang-tidy needs the generated headers, which nfr_generated makes.
 lint: configured has-ruff

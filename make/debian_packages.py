@@ -11,7 +11,7 @@ from make.errors import ConfigureError, run_step
 _BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-dev libprotozero-dev"
 _TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
     xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs
-    chromium-headless-shell bpftrace"""
+    chromium-headless-shell bpftrace dpkg-dev dwz file pkgconf man-db bash-completion zsh"""
 _CI = "clang lld llvm libclang-rt-dev clang-format clang-tidy mypy"
 _BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev liblttng-ust-dev lttng-tools"
 
@@ -20,6 +20,7 @@ PACKAGE_SETS = {
     "test": f"{_BUILD} {_TEST}".split(),
     "ci": f"{_BUILD} {_TEST} {_CI}".split(),
     "bench": f"{_BUILD} {_TEST} {_BENCH}".split(),
+    "stress": f"{_BUILD} {_TEST} libpython3.11-testsuite".split(),
 }
 
 # Packages that are not needed when this program is there, wherever it came from.

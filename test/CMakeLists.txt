@@ -7,7 +7,7 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 add_custom_target(nfr_tests)
-add_dependencies(nfr_tests nfr nfr_unit_tests)
+add_dependencies(nfr_tests nfr nfr_man_page nfr_unit_tests)
 
 find_package(GTest CONFIG QUIET)
 if(TARGET GTest::gmock)

@@ -4,5 +4,4 @@ add_library(nfr_agent SHARED ${PROJECT_SOURCE_DIR}/src/share/agent/without_jfr/a
 target_include_directories(nfr_agent PRIVATE ${PROJECT_SOURCE_DIR}/src/share ${NFR_HEADERS})
 set_target_properties(nfr_agent PROPERTIES OUTPUT_NAME nfr LINKER_LANGUAGE C)
 target_compile_definitions(nfr_options INTERFACE NFR_HAS_AGENT=false)
-install(TARGETS nfr_agent LIBRARY DESTINATION lib RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
-install(FILES ${NFR_HEADERS}/without_jfr/nfr.h DESTINATION include)
+set(NFR_API_HEADER ${NFR_HEADERS}/without_jfr/nfr.h)

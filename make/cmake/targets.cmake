@@ -41,7 +41,6 @@ nfr_library(report IN report report/print report/view USES nfr_consumer)
 nfr_library(visual IN report/diff report/export report/latency report/page SOURCES ${NFR_PAGE_ASSETS} USES nfr_report nfr_uses_zlib)
 
 target_link_libraries(nfr PRIVATE nfr_cli)
-install(TARGETS nfr RUNTIME DESTINATION bin)
 if(NOT jfr IN_LIST NFR_FEATURES_ON)
   nfr_library(cli IN cli USES nfr_visual nfr_runtime)
   return()

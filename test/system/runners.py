@@ -5,12 +5,21 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 TIMEOUT_SECONDS = 60
 NOBODY = 65534
+
+
+def wait_until(condition: Callable[[], Any], what: str) -> Any:
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited in vain: {what}"
+        time.sleep(0.02)
+    return result
 
 
 def _kill(process: subprocess.Popen, has_own_group: bool) -> None:
@@ -100,7 +109,8 @@ class UnprivilegedNfr(Nfr):
         if os.geteuid() == 0:
             os.chown(self.directory, NOBODY, NOBODY)
             identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        self._copy_to("lib", build / "lib" / "libnfr.so")
+        library = self._copy_to("lib", (build / "lib" / "libnfr.so").resolve())
+        library.with_name("libnfr.so").symlink_to(library.name)
         super().__init__(self._copy_to("bin", build / "bin" / "nfr"), cwd=self.directory, **identity)
 
     def copy(self, path: Path) -> Path:

@@ -18,8 +18,12 @@ namespace {
 
 bool exists(ProcessId process) { return kill(static_cast<pid_t>(process), 0) == 0 || errno == EPERM; }
 
-Result<Descriptor> connect_to_recorder(ProcessId process) {
-  const std::string path = socket_path(kNfrSocketPrefix, process);
+std::string path_on(Side side, ProcessId process) {
+  return side == Side::caller ? socket_path(kNfrSocketPrefix, process) : socket_path_inside(process);
+}
+
+Result<Descriptor> connect_to_recorder(ProcessId process, Side side) {
+  const std::string path = path_on(side, process);
   struct stat status {};
   const bool published = lstat(path.c_str(), &status) == 0;
   if (!published && !exists(process)) return Error{"there is no such process"};
@@ -53,8 +57,8 @@ void remove_if_stale(const std::string& path) {
 
 }  // namespace
 
-Result<ControlReply> send_command(ProcessId process, const std::string& command, Nanos patience) {
-  const Result<Descriptor> connection = connect_to_recorder(process);
+Result<ControlReply> send_command(ProcessId process, const std::string& command, Nanos patience, Side side) {
+  const Result<Descriptor> connection = connect_to_recorder(process, side);
   if (!connection) return connection.error();
   const int handle = connection->get();
   const std::string request =
@@ -82,8 +86,11 @@ Result<ControlReply> send_command(ProcessId process, const std::string& command,
                       reply.substr(newline + 1)};
 }
 
-bool has_recorder(ProcessId process) {
-  return connect_to(socket_path(kNfrSocketPrefix, process)) || (errno != ENOENT && errno != ECONNREFUSED);
+bool has_recorder(ProcessId process, Side side) {
+  const std::string path = path_on(side, process);
+  struct stat status {};
+  if (side == Side::process && (lstat(path.c_str(), &status) != 0 || !S_ISSOCK(status.st_mode))) return false;
+  return connect_to(path) || (errno != ENOENT && errno != ECONNREFUSED);
 }
 
 std::vector<ProcessId> published_processes() {

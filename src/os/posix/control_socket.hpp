@@ -30,5 +30,7 @@ Descriptor listen_at(const std::string& path);
 
 // From the operating system's port.
 std::optional<uid_t> peer_user(int connection);
+// The socket that a recorder would make for the process from within its container. Empty if that is no other.
+std::string socket_path_inside(ProcessId process);
 
 }  // namespace nfr::os

@@ -51,7 +51,7 @@ DWORD finish_transfer(const Handle& pipe, OVERLAPPED& operation, BOOL is_done, N
 
 }  // namespace
 
-Result<ControlReply> send_command(ProcessId process, const std::string& command, Nanos patience) {
+Result<ControlReply> send_command(ProcessId process, const std::string& command, Nanos patience, Side) {
   const std::string request = kPipeVersion + command;
   if (request.size() > kLargestPipeRequest) return Error{"the command is too long"};
   const Result<Handle> pipe = connect_to_pipe(process, monotonic_time() + patience);
@@ -82,7 +82,8 @@ Result<ControlReply> send_command(ProcessId process, const std::string& command,
 }
 
 // Waiting for a pipe does not connect to it.
-bool has_recorder(ProcessId process) {
+bool has_recorder(ProcessId process, Side side) {
+  if (side == Side::process) return false;
   return WaitNamedPipeW(pipe_name(process).c_str(), 1) || GetLastError() != ERROR_FILE_NOT_FOUND;
 }
 

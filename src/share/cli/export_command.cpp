@@ -20,6 +20,7 @@ class ExportCommand final : public Command {
                    "collapsed (the default), pprof, speedscope, or trace for Perfetto");
     profile_options_.declare(options);
     options.option("-o,--output", "OUT", output_path_, "Write to OUT instead of standard output");
+    options.suggest("--format", kFormats);
     options.footer("Example: nfr export --format pprof -o app.pb.gz app.jfr");
   }
 

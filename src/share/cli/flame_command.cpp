@@ -16,6 +16,7 @@ class FlameCommand final : public Command {
     options.option("-o,--output", "OUT", output_path_,
                    "OUT.html or OUT.svg (default: FILE's name with .flame.html)");
     options.option("--format", "FORMAT", format_, "html or svg, where OUT does not say");
+    options.suggest("--format", std::array<std::string_view, 2>{"html", "svg"});
     options.flag("--inverted", options_.is_inverted,
                  "Start from where the samples were taken, and show the callers");
     options.option("--title", "TEXT", options_.title, "In place of the file's name");

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
+#include "cli/completion.hpp"
 #include "cli/output.hpp"
 #include "cli/recorder_commands.hpp"
 #include "runtime/background.hpp"
@@ -38,7 +39,7 @@ std::string overview() {
   for (const CommandEntry& entry : all_commands())
     text += fmt::format("  {:<13}{}\n", entry.name, entry.description);
   return text +
-         "  help         Show the options of a command\n\n"
+         "  help         Show the options of a command, such as record or JFR.dump\n\n"
          "Options:\n"
          "  -h,--help   Show this help\n"
          "  --version   Show the version\n\n" +
@@ -73,9 +74,11 @@ int run(std::span<const std::string> words) {
     return kWrongUsage;
   }
   if (words[0] == "--version" || words[0] == "version") return print_result("nfr " NFR_VERSION "\n");
+  if (words[0] == "--complete") return print_result(complete(all_commands(), words.subspan(1)));
   if (const std::optional<int> status = run_recorder_flags(words)) return *status;
   if (!asks_for_help(words[0])) return run_command(words[0], words.subspan(1));
   if (words.size() == 1 || asks_for_help(words[1])) return print_result(overview());
+  if (const std::string help = recorder_help(words[1]); !help.empty()) return print_result(help);
   return run_command(words[1], std::array{std::string("--help")});
 }
 

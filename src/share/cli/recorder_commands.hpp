@@ -14,6 +14,8 @@ std::vector<CommandEntry> recorder_commands();
 std::string own_metadata_record();
 // For the end of the overview.
 std::string recorder_examples();
+// Of a JFR.* command or a -XX flag, or with "JFR." the list of those commands. Empty for anything else.
+std::string recorder_help(const std::string& topic);
 // The exit status, if the words start with one of the recorder's flags.
 std::optional<int> run_recorder_flags(std::span<const std::string> words);
 

@@ -22,6 +22,7 @@ class ViewCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.positional("VIEW", name_, "A view, an event type, all-views or all-events");
+    options.suggest("VIEW", report::view_names());
     options.positionals("FILE", paths_, kInputHelp, true);
     options.flag("--json", options_.json, "As JSON");
     options.option("--function", "NAME", options_.function,
@@ -32,6 +33,7 @@ class ViewCommand final : public Command {
                    fmt::format("Shorten texts to fit N columns (default {})", width_));
     options.option("--cell-height", "N", cell_height_, "Let a long text take N lines");
     options.option("--truncate", "MODE", truncate_, "Cut a long text at its end (the default) or beginning");
+    options.suggest("--truncate", std::array<std::string_view, 2>{"beginning", "end"});
     options.flag("--verbose", options_.verbose, "Say which events and fields feed the view");
     options.footer(
         list_of_views() +

@@ -1,5 +1,6 @@
 // The dynamic loader's list of modules, read without its lock.
 
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -86,6 +87,15 @@ void for_each_module(Modules which, bool (*visit)(const LoadedModule&, void*), v
     if (!visit({path_of(*module), module->l_addr, header, reinterpret_cast<Address>(module->l_ld)}, argument))
       return;
   }
+}
+
+// The loader knows it by its path and its soname. It keeps any other name that has once led to the same file,
+// and the agent's run path is its own directory.
+void answer_to_plain_name() {
+  constexpr char kName[] = "libnfr.so";
+  if (std::strcmp(file_name(agent_library()), kName) == 0 &&
+      dlopen(kName, RTLD_LAZY | RTLD_NOLOAD) == nullptr)
+    dlerror();
 }
 
 const char* agent_library() { return own_module()->l_name; }

@@ -95,7 +95,11 @@ void join_new_recorder(const char* options, std::span<const char* const> flags) 
   call_on_exit(wait_for_last_dump);
 }
 
-[[gnu::constructor]] void start_when_loaded() { start_agent(); }
+[[gnu::constructor]] void start_when_loaded() {
+  start_agent();
+  const ErrnoKeeper errno_keeper;
+  if (!is_privileged()) answer_to_plain_name();
+}
 
 }  // namespace
 

@@ -69,6 +69,8 @@ void prepare_for_events();
 void note_startup_modules();
 // Whether the agent's library is fit to be loaded into the program in this file.
 bool agent_fits(int program);
+// Has a dlopen of "libnfr.so", as by Python's ctypes, find the preloaded agent wherever that is installed.
+void answer_to_plain_name();
 // The path under which the agent's library was loaded.
 const char* agent_library();
 

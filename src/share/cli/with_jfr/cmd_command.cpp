@@ -41,10 +41,11 @@ class CmdCommand final : public Command {
   void declare(Options& options) override {
     options.option("--source", "NAME", source_,
                    "For a JFR.start that attaches: auto (default), kernel, suspend or proc");
+    options.suggest("--source", kSourceNames);
     options.command_line("PID COMMAND", words_, "The process, a JFR.* command, and its KEY=VALUE options");
     options.footer(
         "The commands are JFR.start, JFR.check, JFR.dump, JFR.stop, JFR.configure and JFR.view;\n"
-        "`nfr cmd PID help COMMAND` lists one's options. JFR.start attaches to a process that has no "
+        "`nfr help JFR.dump` lists one's options. JFR.start attaches to a process that has no "
         "recorder.\n"
         "Paths are relative to where the program started, or to where that JFR.start was given.\n"
         "Example: nfr cmd 4312 JFR.dump maxage=5m filename=/tmp/last.jfr");
@@ -60,10 +61,15 @@ class CmdCommand final : public Command {
     if (const Status known = check_source_name(source_); !known) return wrong_usage(known.error().message);
     std::string line;
     for (const std::string& word : std::span(words_).subspan(1)) line += as_argument(word) + ' ';
-    const Result<os::ControlReply> reply = os::send_command(*process, line, kPatience);
-    if (reply) return show(*reply);
-    if (line.starts_with("JFR.start ") && !os::has_recorder(*process))
+    const bool is_elsewhere = !os::has_recorder(*process);
+    if (is_elsewhere && line.starts_with("JFR.start "))
       return start_detached_recorder(*process, source_, line, show);
+    const bool is_inside = is_elsewhere && os::has_recorder(*process, os::Side::process);
+    const Result<os::ControlReply> reply =
+        os::send_command(*process, line, kPatience, is_inside ? os::Side::process : os::Side::caller);
+    if (reply && is_inside && reply->text.find('/') != std::string::npos)
+      note(fmt::format("the process has files of its own. From here, its / is /proc/{}/root.", *process));
+    if (reply) return show(*reply);
     return fail(fmt::format("cannot reach process {}: {}", *process, reply.error().message));
   }
 

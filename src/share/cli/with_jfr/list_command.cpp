@@ -5,12 +5,29 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "runtime/control_channel.hpp"
+#include "runtime/event_memory_finder.hpp"
+#include "runtime/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
 namespace {
 
 constexpr Nanos kListPatience = 2 * kSecond;
+
+// By the id that the recorder knows.
+using Rows = std::map<ProcessId, std::string>;
+
+Rows ask_for_rows(ProcessId process, os::Side side) {
+  Rows rows;
+  const std::string reply = os::send_command(process, kListCommand, kListPatience, side).value_or({}).text;
+  for (const std::string_view line : split(reply, "\n")) {
+    const std::vector<std::string_view> fields = split(line, "\t");
+    if (const auto id = fields.size() >= 2 ? parse_number<ProcessId>(fields[0]) : std::nullopt)
+      rows[*id] =
+          fmt::format("{:>10}  {}", printable(fields[1]), fields.size() > 2 ? printable(fields[2]) : "");
+  }
+  return rows;
+}
 
 class ListCommand final : public Command {
  public:
@@ -19,26 +36,22 @@ class ListCommand final : public Command {
   }
 
   int run() override {
-    std::map<ProcessId, std::string> rows;
+    Rows rows;
     for (const ProcessId process : os::published_processes()) {
-      if (rows.contains(process)) continue;
-      const Result<os::ControlReply> reply = os::send_command(process, kListCommand, kListPatience);
-      if (!reply) continue;
-      for (const std::string_view line : split(reply->text, "\n")) {
-        const std::vector<std::string_view> fields = split(line, "\t");
-        const std::optional<ProcessId> id =
-            fields.size() >= 2 ? parse_number<ProcessId>(fields[0]) : std::nullopt;
-        if (id)
-          rows[*id] = fmt::format("{:>8} {:>10}  {}\n", *id, printable(fields[1]),
-                                  fields.size() > 2 ? printable(fields[2]) : "");
-      }
+      if (!rows.contains(process)) rows.merge(ask_for_rows(process, os::Side::caller));
+    }
+    for (const ProcessId process : os::all_processes()) {
+      if (rows.contains(process) || !os::has_recorder(process, os::Side::process)) continue;
+      const Rows inside = ask_for_rows(process, os::Side::process);
+      if (const auto row = inside.find(os::id_from_inside(process)); row != inside.end())
+        rows[process] = row->second;
     }
     if (rows.empty()) {
       note("no recorded process is running. Start one with `nfr -XX:StartFlightRecording PROGRAM`.");
       return kDone;
     }
     std::string text = fmt::format("{:>8} {:>10}  {}\n", "PID", "RECORDINGS", "COMMAND");
-    for (const auto& [id, row] : rows) text += row;
+    for (const auto& [id, row] : rows) text += fmt::format("{:>8} {}\n", id, row);
     return print_result(text);
   }
 };

@@ -27,6 +27,7 @@ class RecordCommand : public Command {
     options.option("-d,--duration", "TIME", duration_text_,
                    "Stop recording after this long; the program runs on");
     options.option("--source", "NAME", request_.source, kSourceHelp);
+    options.suggest("--source", kSourceNames);
     options.flag("--wall", wall_, "Also record where each thread waits");
     options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
     options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");

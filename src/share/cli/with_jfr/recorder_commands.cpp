@@ -1,6 +1,7 @@
 #include "cli/recorder_commands.hpp"
 
 #include "cli/with_jfr/always_on.hpp"
+#include "cli/with_jfr/recorder_service.hpp"
 #include "jfr/metadata/types.hpp"
 
 namespace nfr::cli {
@@ -27,6 +28,13 @@ std::string recorder_examples() {
          "To keep its last minutes at hand (-XX:StartFlightRecording:help lists the options):\n"
          "  nfr -XX:StartFlightRecording:maxage=15m PROGRAM ARG...\n"
          "  nfr cmd PID JFR.dump filename=app.jfr\n";
+}
+
+std::string recorder_help(const std::string& topic) {
+  if (topic.starts_with("-XX:")) return dcmd::parse_flags({topic + ":help"}, "").value_or({}).help;
+  if (!topic.starts_with("JFR.")) return "";
+  const os::ControlReply reply = RecorderService().execute(topic == "JFR." ? "help" : "help " + topic);
+  return reply.outcome == os::ControlReply::Outcome::done ? reply.text : "";
 }
 
 std::optional<int> run_recorder_flags(std::span<const std::string> words) {

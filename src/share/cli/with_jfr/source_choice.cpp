@@ -12,8 +12,6 @@
 namespace nfr::cli {
 namespace {
 
-constexpr std::string_view kNames[] = {"auto", "agent", "kernel", "suspend", "proc"};
-
 struct Attempt {
   std::unique_ptr<jfr::SampleSource> source;
   os::Access access;
@@ -46,9 +44,9 @@ jfr::ChosenSource chosen(Attempt attempt, std::string reason) {
 }  // namespace
 
 Status check_source_name(const std::string& name) {
-  if (std::ranges::find(kNames, name) != std::end(kNames)) return {};
+  if (std::ranges::find(kSourceNames, name) != std::end(kSourceNames)) return {};
   return Error{fmt::format("--source: there is no source '{}'{}. Use auto, agent, kernel, suspend or proc.",
-                           printable(name), suggestion(name, kNames))};
+                           printable(name), suggestion(name, kSourceNames))};
 }
 
 os::Access access_to_source(std::string_view name, std::optional<ProcessId> process) {

@@ -8,6 +8,7 @@
 
 namespace nfr::cli {
 
+inline constexpr std::string_view kSourceNames[] = {"auto", "agent", "kernel", "suspend", "proc"};
 inline constexpr const char* kSourceHelp = "How to sample: auto (default), agent, kernel, suspend or proc";
 
 // The error is about the option.
