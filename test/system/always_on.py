@@ -20,13 +20,6 @@ WAYS = ["flag", "preloaded", "linked", "nfr_init"]
 OFTEN = "method-profiling=max"
 
 
-def wait_until(condition: Callable[[], Any], what: str) -> None:
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
-
-
 def sockets(pid: int) -> list[Path]:
     """That of `nfr cmd`, and that of jcmd."""
     return [Path(f"/tmp/.nfr_pid{pid}"), Path(f"/tmp/.java_pid{pid}")]

@@ -11,17 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from recorded import Event, of_type, program
-from runners import TIMEOUT_SECONDS, Nfr
+from runners import TIMEOUT_SECONDS, Nfr, wait_until
 
 FAST = "jdk.ExecutionSample#period=1ms"
-
-
-def wait_until(condition: Callable[[], Any], what: str) -> Any:
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.02)
-    return result
 
 
 def start_flag(options: str = "") -> str:
@@ -163,12 +155,18 @@ class Service:
         return self.directory / name
 
 
+def shim(directory: Path, name: str) -> Path:
+    library, source = directory / f"{name}.so", Path(__file__).parent / "shims" / f"{name}.c"
+    subprocess.run(
+        [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True
+    )
+    return library
+
+
 def failing(directory: Path, call: str, after: int = 0) -> dict[str, object]:
     """The variables that make this call fail in nfr while `directory`/marker exists."""
-    shim = directory / "failing_calls.so"
-    source = Path(__file__).parent / "shims" / "failing_calls.c"
-    subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC", "-o", shim, source, "-ldl"], check=True)
-    return {"LD_PRELOAD": shim, "FAIL_CALL": call, "FAIL_AFTER": after, "FAIL_MARKER": directory / "marker"}
+    settings = {"FAIL_CALL": call, "FAIL_AFTER": after, "FAIL_MARKER": directory / "marker"}
+    return {"LD_PRELOAD": shim(directory, "failing_calls"), **settings}
 
 
 def thread_numbers(events: list[Event]) -> list[int]:

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from always_on import OFTEN, OPTIONS, START, Launcher, sockets, wait_until, work_in
+from always_on import OFTEN, OPTIONS, START, Launcher, sockets, work_in
 from recorded import functions, of_type
+from runners import wait_until
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from always_on import OPTIONS, START, WAYS, Launcher, environment, sockets, wait_until
+from always_on import OPTIONS, START, WAYS, Launcher, environment, sockets
 from recorded import read_line
-from runners import NOBODY, TIMEOUT_SECONDS
+from runners import NOBODY, TIMEOUT_SECONDS, wait_until
 
 CHECK = b"1\0jcmd\0JFR.check\0\0\0"
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as two users")

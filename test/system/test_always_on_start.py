@@ -7,9 +7,9 @@ import stat
 
 import pytest
 
-from always_on import OFTEN, OPTIONS, START, WAYS, Launcher, sockets, wait_until, work_in
+from always_on import OFTEN, OPTIONS, START, WAYS, Launcher, sockets, work_in
 from recorded import of_type
-from runners import NOBODY, TIMEOUT_SECONDS
+from runners import NOBODY, TIMEOUT_SECONDS, wait_until
 
 TO_FILE = f"{START}:filename=out.jfr,{OFTEN}"
 each_way = pytest.mark.parametrize("way", WAYS)

@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from always_on import START, Launcher, environment, sockets, wait_until, work_in
+from always_on import START, Launcher, environment, sockets, work_in
 from attached import Attachment, children_of, each_source, require, runnable, running, status_of
 from recorded import of_type, program
 from recordings import collapsed
+from runners import wait_until
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from always_on import wait_until
 from attached import Attachment, each_source, needs_root, require, running, status_of, verdicts
 from recorded import of_type, program
 from recordings import collapsed
+from runners import wait_until
 
 PTRACE_SEIZE = 0x4206
 

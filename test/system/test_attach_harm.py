@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from always_on import wait_until
 from attached import Attachment, each_source, require, running, status_of
 from recorded import program, read_line
+from runners import wait_until
 
 CYCLES = int(os.environ.get("NFR_ATTACH_CYCLES", "50"))
 OFTEN = ["-i", "200us"]

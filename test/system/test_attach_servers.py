@@ -11,10 +11,9 @@ from collections import Counter
 import pytest
 
 import workloads
-from always_on import wait_until
 from attached import Attachment, children_of, cpu_seconds, each_source, require, whole_share
 from recorded import of_type
-from runners import TIMEOUT_SECONDS
+from runners import TIMEOUT_SECONDS, wait_until
 
 SECONDS = float(os.environ.get("NFR_LOAD_SECONDS", "1"))
 

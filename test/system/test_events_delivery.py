@@ -9,9 +9,10 @@ from collections import Counter
 
 import pytest
 
-from always_on import library, wait_until
+from always_on import library
 from emitting import Obedient, counts, own_events
 from recorded import SOURCES, program, record
+from runners import wait_until
 
 MILLIONS = int(os.environ.get("NFR_EVENT_MILLIONS", "3"))
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from always_on import START, wait_until
+from always_on import START
 from emitting import counts, obedient, own_events
 from recorded import functions, program, read_line, record
+from runners import wait_until
 
 
 def run(nfr, build, directory, lines, *settings):

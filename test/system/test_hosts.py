@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from always_on import START, environment, library, wait_until
+from always_on import START, environment, library
 from attached import require
 from recordings import collapsed
+from runners import wait_until
 
 HOSTS = sorted(source.stem for source in (Path(__file__).parents[1] / "hosts").glob("*.c*"))
 ROUNDS = int(os.environ.get("NFR_HOST_ROUNDS", "1"))

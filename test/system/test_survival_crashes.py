@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from recorded import functions, of_type, program
-from survival import environment, start_flag, wait_until
+from runners import wait_until
+from survival import environment, start_flag
 
 FAULTS = {
     "segv": "SIGSEGV",

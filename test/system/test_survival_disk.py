@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from recorded import instant, of_type, program
-from survival import FAST, Service, chunk_sizes, failing, start_flag, thread_numbers, wait_until
+from runners import wait_until
+from survival import FAST, Service, chunk_sizes, failing, start_flag, thread_numbers
 
 FLAG = start_flag(f"filename=end.jfr,flush-interval=50ms,{FAST}")
 

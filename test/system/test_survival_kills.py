@@ -13,7 +13,8 @@ import pytest
 
 from recorded import of_type, program
 from recordings import collapsed
-from survival import FAST, Service, start_flag, thread_numbers, wait_until
+from runners import wait_until
+from survival import FAST, Service, start_flag, thread_numbers
 
 ROUNDS = int(os.environ.get("NFR_KILL_ROUNDS", "9"))
 FLUSH_INTERVAL = 0.2

@@ -4,7 +4,8 @@ import time
 from pathlib import Path
 
 from recorded import instant, of_type, program
-from survival import Service, start_flag, wait_until
+from runners import wait_until
+from survival import Service, start_flag
 
 IDLE = ["sh", "-c", "echo; read line; exit 0"]
 

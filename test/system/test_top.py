@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import workloads
-from always_on import wait_until
 from recorded import of_type, program, read_line
+from runners import wait_until
 
 PROCESSORS = sorted(os.sched_getaffinity(0))
 

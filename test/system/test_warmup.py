@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from always_on import wait_until
 from made_up import MadeUp
 from recorded import program, read_line, record
+from runners import wait_until
 
 
 class Run:

@@ -143,7 +143,7 @@ class ChunkProfile {
     const int64_t samples = std::max<int64_t>(event["samples"].integer(), 0);
     const int64_t bytes = std::max<int64_t>(event["amount"].integer(), 0);
     const int64_t events = std::max<int64_t>(event["events"].integer(), 0);
-    if (samples == 0 && bytes == 0 && events == 0) return;
+
     losses_.lost_events = saturating_add(losses_.lost_events, events);
     losses_.lost_samples = saturating_add(losses_.lost_samples, samples);
     if (samples == 0 && events == 0) losses_.lost_bytes = saturating_add(losses_.lost_bytes, bytes);

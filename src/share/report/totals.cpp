@@ -98,7 +98,12 @@ std::string describe_losses(const Profile& profile) {
     text += fmt::format("CPU that no sample saw: {}, {} of all CPU.\n", format_duration(losses.unsampled_cpu),
                         format_share(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)));
   }
-  if (losses.has_dropped()) text += describe_dropped(profile);
+  if (losses.has_dropped()) {
+    text += describe_dropped(profile);
+  } else {
+    for (const std::string& reason : losses.reasons)
+      text += fmt::format("The recorder noted: {}.\n", printable(reason));
+  }
   if (losses.truncated_stacks > 0) {
     text += fmt::format(
         "Truncated stacks: {}, {} of the samples. Their outer callers are missing.\n",
@@ -113,7 +118,7 @@ std::string describe_losses(const Profile& profile) {
 bool has_notable_losses(const Profile& profile) {
   const Losses& losses = profile.losses;
   const auto is_notable = [](double part, double whole) { return part > 0 && part / whole >= kNotableShare; };
-  return losses.is_damaged || losses.has_dropped() || profile.interval_varies ||
+  return losses.is_damaged || losses.has_dropped() || !losses.reasons.empty() || profile.interval_varies ||
          is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)) ||
          is_notable(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples));
 }

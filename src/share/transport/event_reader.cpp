@@ -27,10 +27,17 @@ Result<std::optional<EventReader>> EventReader::open(EventMemory& memory) {
 
 EventReader::Turn EventReader::take_turn(uint64_t token, Nanos now) {
   uint64_t reader = memory_->reader;
+  // Another recorder would have waited for the turn to lapse.
+  if (reader != token && last_turn_ && now - *last_turn_ < kTurnLapses / 2) {
+    is_damaged_ = true;
+    memory_->reader = reader = token;
+  }
+  last_turn_ = reader == token ? std::optional(now) : std::nullopt;
   if (reader == token) return memory_->has_given_up != 0 ? Turn::kNewlyOurs : Turn::kOurs;
   const Nanos last_look = memory_->heartbeat;
   const bool is_free = reader == 0 || last_look < now - kTurnLapses || last_look > now + kTurnLapses;
   if (!is_free || !memory_->reader.compare_exchange_strong(reader, token)) return Turn::kAnothers;
+  last_turn_ = now;
   // These are of an earlier recording.
   memory_->has_given_up = 0;
   take_loss();
@@ -39,6 +46,7 @@ EventReader::Turn EventReader::take_turn(uint64_t token, Nanos now) {
 }
 
 void EventReader::leave(uint64_t token) {
+  last_turn_.reset();
   if (memory_->reader != token) return;
   memory_->rules.recordings = 0;
   for (uint32_t index = 0; index < type_count(); index++) memory_->switches[index].flags = 0;

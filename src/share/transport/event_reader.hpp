@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,7 @@ class EventReader {
   EventMemory* memory_;
   std::vector<uint8_t> copy_;
   bool is_damaged_ = false;
+  std::optional<Nanos> last_turn_;
 };
 
 }  // namespace nfr

@@ -47,7 +47,8 @@ class RingWriter {
     uint64_t word = control_->cursors.load(std::memory_order_relaxed);
     for (;;) {
       const RingCursors now = RingCursors::unpack(word);
-      if (now.write >= capacity_ || now.read >= capacity_) break;
+      // The program may have written over them.
+      if (now.write >= capacity_ || now.read >= capacity_ || now.write % RecordHeader::kAlignment != 0) break;
       const bool wraps = now.write + size >= capacity_;
       const size_t skipped = wraps ? capacity_ - now.write : 0;
       if (now.used(capacity_) + skipped + size + spare >= capacity_) break;

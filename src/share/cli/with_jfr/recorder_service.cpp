@@ -11,6 +11,7 @@
 #include "jfr/periodic/sampling/agent_source.hpp"
 #include "runtime/background.hpp"
 #include "utilities/text.hpp"
+#include "utilities/units.hpp"
 
 namespace nfr::cli {
 namespace {
@@ -73,7 +74,7 @@ Status RecorderService::start(ProcessId root, jfr::ProgramStart program, jfr::Ch
   if (const Status configured = manager_.configure(start_up.configuration); !configured)
     return refuse(configured.error());
   for (const jfr::RecordingOptions& options : start_up.recordings) {
-    if (const auto started = manager_.start(options); !started) return refuse(started.error());
+    if (const Status started = start_recording(options); !started) return refuse(started.error());
   }
 
   // The recordings are worth having without it.
@@ -84,6 +85,24 @@ Status RecorderService::start(ProcessId root, jfr::ProgramStart program, jfr::Ch
   for (const jfr::Recording& recording : manager_.recordings())
     note(on_one_line(dcmd::describe_start(recording, root)));
   if (!wants_reports()) os::give_up_standard_output();
+  return {};
+}
+
+// A /tmp that is read-only or full must not keep the program from running. A place that the user chose does.
+Status RecorderService::start_recording(jfr::RecordingOptions options) {
+  const auto started = manager_.start(options);
+  if (started) return {};
+  const jfr::RecorderConfiguration& configuration = manager_.configuration();
+  options.disk = false;
+  if (!options.may_do_without_disk || configuration.preserve_repository ||
+      manager_.repository_parent(configuration) != "/tmp" || !configuration.repository.empty() ||
+      !manager_.start(options)) {
+    return started.error();
+  }
+  note(
+      fmt::format("{}\nSo the recording stays in memory: its last {}, and nothing if the recorder is killed.",
+                  started.error().message.substr(0, started.error().message.find('\n')),
+                  format_size(configuration.memory_size)));
   return {};
 }
 

@@ -42,6 +42,7 @@ class RecorderService {
   void serve_in_background();
 
  private:
+  Status start_recording(jfr::RecordingOptions options);
   Status publish();
   bool finish_or_go_on(std::string_view reason, bool orderly, bool is_last);
   bool wants_reports() const;

@@ -102,6 +102,7 @@ Status check_and_complete(jfr::RecordingOptions& options, const Syntax& syntax) 
     return Error{"filename would never be written: it needs a duration, or dumponexit=true"};
   }
   if (!options.disk && syntax.was_given("flush-interval")) return Error{"flush-interval needs disk=true"};
+  options.may_do_without_disk = !syntax.was_given("disk");
   for (const char* name : {"trigger-duration", "trigger-cooldown", "trigger-maxfiles"}) {
     if (syntax.was_given(name) && !options.triggers.any())
       return Error{fmt::format("{} needs trigger-cpu, trigger-rss or trigger-event", name)};

@@ -3,6 +3,8 @@
 #include "jfr/metadata/types.hpp"
 #include "jfr/periodic/sampling/wall_sampler.hpp"
 #include "runtime/access.hpp"
+#include "utilities/calendar.hpp"
+#include "utilities/units.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -94,6 +96,7 @@ void FlightRecorder::step(const os::WaitSet& waits) {
   collect(&waits);
   if (!chunk_is_open_) return;
   const Nanos now = os::monotonic_time();
+  notice_clock_step();
   periodic_.write_due(now);
   if (wall_ != nullptr && now >= wall_->next_due()) wall_->poll(os::monotonic_time());
   if (writer_.chunk_size() >= plan_.max_chunk_size || now - writer_.chunk_start() >= plan_.max_chunk_age) {
@@ -179,6 +182,7 @@ void FlightRecorder::open_chunk(Nanos now) {
   writer_.begin_chunk(now);
   chunk_is_open_ = true;
   last_flush_ = now;
+  clock_offset_ = 0;
   write_plan(now);
   if (unstored_.bytes > 0)
     samples_.write_loss(now, unstored_, "events could not be stored: " + store_error_->message);
@@ -206,8 +210,21 @@ void FlightRecorder::write_plan(Nanos now) {
   writer_.write(now, events::SampleSource{source_name_, source_reason_});
 }
 
+// The recording's times must stay in order, so they keep to the clock as it was.
+void FlightRecorder::notice_clock_step() {
+  const Nanos before = os::monotonic_time();
+  const Nanos offset = wall_time() - since_epoch(before);
+  const bool was_interrupted = os::monotonic_time() - before > kMillisecond;
+  if (was_interrupted || std::abs(offset - clock_offset_) < kSecond) return;
+  clock_offset_ = offset;
+  const Nanos rounded = (std::abs(offset) + kSecond / 2) / kSecond * kSecond;
+  write_problem("the system's clock has jumped, and is now " + exact_duration(rounded) +
+                (offset > 0 ? " ahead of" : " behind") + " the recording's times");
+}
+
 void FlightRecorder::close_chunk(Nanos now, bool is_last) {
   if (wall_ != nullptr) wall_->write(os::monotonic_time(), true);
+  notice_clock_step();
   periodic_.on_chunk_end(now);
   samples_.instructions().write(now);
   samples_.write_unsampled(now, tree_.read_cpu_times().total());

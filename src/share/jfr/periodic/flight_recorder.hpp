@@ -61,6 +61,13 @@ class FlightRecorder {
   void write(const Event& event) {
     writer_.write(os::monotonic_time(), event);
   }
+  void write_loss(uint64_t bytes, std::string_view reason) {
+    samples_.write_loss(os::monotonic_time(), {bytes}, reason);
+  }
+  void write_problem(std::string problem) {
+    samples_.write_problem(os::monotonic_time(), std::move(problem));
+  }
+
   ChunkWriter& writer() { return writer_; }
   ProcessTree& tree() { return tree_; }
   EventCollector& events() { return events_; }
@@ -83,6 +90,7 @@ class FlightRecorder {
   void open_chunk(Nanos now);
   void close_chunk(Nanos now, bool is_last);
   void write_plan(Nanos now);
+  void notice_clock_step();
   Status store(Nanos now, bool is_last);
 
   RecordingPlan plan_;
@@ -109,6 +117,8 @@ class FlightRecorder {
   bool paused_ = false;
   Nanos last_trim_ = 0;
   Nanos last_flush_ = 0;
+  // How far the system's clock is ahead of the recording's, as the open chunk has it.
+  Nanos clock_offset_ = 0;
   Losses unstored_;
   std::optional<Error> store_error_;
 };

@@ -108,15 +108,35 @@ bool RecordingManager::drop_oldest_file() {
       oldest = *file;
   }
   for (Recording& recording : recordings_) std::erase(recording.chunks, oldest);
+  has_given_up_history_ = has_given_up_history_ || oldest != nullptr;
   return oldest != nullptr;
 }
 
-Status RecordingManager::open_repository(const RecorderConfiguration& configuration) {
+// The reply to a dump says that they are missing. This puts it into the file.
+void RecordingManager::count_deleted_chunks() {
+  std::map<Nanos, uint64_t> sizes;
+  for (const Recording& recording : recordings_) {
+    for (const auto& chunk : recording.chunks) {
+      if (chunk->start() > deletions_counted_until_ && chunk->is_deleted())
+        sizes[chunk->start()] = chunk->size();
+    }
+  }
+  for (const auto& [start, size] : sizes) {
+    recorder_.write_loss(size, "a chunk was deleted from the repository");
+    deletions_counted_until_ = start;
+  }
+}
+
+std::string RecordingManager::repository_parent(const RecorderConfiguration& configuration) const {
+  if (!configuration.repository.empty())
+    return (fs::path(working_directory_) / configuration.repository).string();
   std::error_code error;
   const fs::path temporary = fs::temp_directory_path(error);
-  const std::string parent = configuration.repository.empty()
-                                 ? (error ? "/tmp" : temporary.string())
-                                 : (fs::path(working_directory_) / configuration.repository).string();
+  return error ? "/tmp" : temporary.string();
+}
+
+Status RecordingManager::open_repository(const RecorderConfiguration& configuration) {
+  const std::string parent = repository_parent(configuration);
   const Status opened =
       repository_.open(parent, fmt::format("{}_{}", file_name_time(wall_time()), recorder_.first_root()));
   if (opened) return {};
@@ -182,6 +202,7 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
 }
 
 void RecordingManager::stop(const Recording& recording) {
+  count_deleted_chunks();
   between_chunks([&] { find(recording).state = stopped; });
   triggers_.erase(recording.id);
 }
@@ -193,6 +214,7 @@ void RecordingManager::close(const Recording& recording) {
 
 Chunks RecordingManager::snapshot(const Recording* recording, std::string_view reason) {
   if (recording == nullptr || recording->state == running) {
+    count_deleted_chunks();
     if (!reason.empty())
       recorder_.write(
           events::DumpReason{reason, recording != nullptr ? static_cast<int32_t>(recording->id) : -1});
@@ -218,6 +240,14 @@ void RecordingManager::add_waits(os::WaitSet& waits) const {
 void RecordingManager::step(const os::WaitSet& waits) {
   recorder_.step(waits);
   for (auto next = recordings_.begin(); next != recordings_.end();) attend(*next++, os::monotonic_time());
+  tell_of_trouble();
+}
+
+void RecordingManager::tell_of_trouble() {
+  if (std::exchange(has_given_up_history_, false))
+    recorder_.write_problem("the repository's disk is full, so older data was dropped before its time");
+  while (problems_told_ < recorder_.source_problems().size())
+    tell_(recorder_.source_problems()[problems_told_++]);
   if (recorder_.store_error() && !std::exchange(told_of_store_error_, true)) {
     tell_("cannot write to the repository " + recorder_.store_error()->message +
           "\nThe recording goes on, and counts what it loses.");
@@ -267,6 +297,7 @@ bool RecordingManager::dump_unasked(const Chunks& chunks, const std::string& pat
 }
 
 bool RecordingManager::dump_on_exit(std::string_view reason, bool orderly, bool is_last) {
+  count_deleted_chunks();
   recorder_.write(events::DumpReason{reason, -1});
   if (is_last) {
     recorder_.end_chunk(true);

@@ -27,6 +27,9 @@ class RecordingManager : public RecordingControl {
   std::string resolve(const std::string& filename, const Recording* recording) const override;
   Nanos now_since_epoch() const override { return recorder_.since_epoch(os::monotonic_time()); }
 
+  // Where a repository would be made.
+  std::string repository_parent(const RecorderConfiguration& configuration) const;
+
   void add_waits(os::WaitSet& waits) const;
   void step(const os::WaitSet& waits);
   // Ends the chunk, lets `change` alter the recordings, and goes on with those that are running then.
@@ -46,6 +49,8 @@ class RecordingManager : public RecordingControl {
   Status prepare(const Recording& recording);
   void keep(const std::shared_ptr<const StoredChunk>& chunk);
   bool drop_oldest_file();
+  void count_deleted_chunks();
+  void tell_of_trouble();
   void attend(Recording& recording, Nanos now);
   void check_trigger(Recording& recording, Nanos now);
   bool dump_unasked(const Chunks& chunks, const std::string& path, std::string_view why);
@@ -60,6 +65,11 @@ class RecordingManager : public RecordingControl {
   std::map<int64_t, Trigger> triggers_;
   int64_t last_id_ = 0;
   bool told_of_store_error_ = false;
+  size_t problems_told_ = 0;
+  // For lack of room, and the recording does not say so yet.
+  bool has_given_up_history_ = false;
+  // The start of the newest chunk that has been counted as deleted.
+  Nanos deletions_counted_until_ = 0;
 };
 
 }  // namespace nfr::jfr
