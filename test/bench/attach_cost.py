@@ -1,61 +1,25 @@
-"""What the kernel source and --wall cost: in the program, and in the recorder."""
+"""What the kernel source and --wall cost in the recorder."""
 
-import statistics
 import subprocess
 
 import profilers
 from bench import Bench, Command, run
 from results import Table, UnavailableError
-from sample_cost import spin
 from trials import take_seconds
 
 _HERTZ = 1000
 _RATE_TOLERANCE = 0.02
-_TO_PERF = 1.1
 _RECORDER_SHARE = 0.005
 _WALL_SHARE = 0.05
 _IDLE_THREADS = 1000
-
-
-def _kernel_source(bench: Bench) -> Command:
-    command = [*profilers.nfr_record(bench, bench.scratch / "kernel.jfr", _HERTZ)[:-1], "--source", "kernel"]
-    probe = subprocess.run([*command, "true"], capture_output=True, text=True)
-    if probe.returncode != 0:
-        raise UnavailableError(" ".join(probe.stderr.split()))
-    return command
-
-
-def _micros_taken(prefix: Command, spinner: Command, seconds: float) -> float:
-    """Both tools sample on a timer of their own. Of the gaps without a tick, the samples are the longest."""
-    gaps = sorted(gap.length for gap in spin(prefix, spinner).gaps if not gap.holds_tick)
-    samples = round(seconds * _HERTZ)
-    if len(gaps) < samples / 2:
-        raise RuntimeError(
-            f"only {len(gaps)} of {samples} samples held no context switch. The machine is too busy."
-        )
-    return statistics.median(gaps[-samples:]) / 1000
-
-
-def _add_time_taken(bench: Bench, table: Table) -> None:
-    tools = [_kernel_source(bench), profilers.perf_record(bench.scratch / "kernel.data", _HERTZ)]
-    rounds, seconds = (3, 0.5) if bench.quick else (9, 1.0)
-    for depth in (30, 200):
-        spinner: Command = [bench.helper("spinner"), str(depth), str(seconds)]
-        pairs = [[_micros_taken(tool, spinner, seconds) for tool in tools] for _ in range(rounds)]
-        ours, theirs = (statistics.median(runs) for runs in zip(*pairs, strict=True))
-        table.add(
-            f"time taken a sample, to perf's, depth {depth}",
-            f"{ours / theirs:.2f}x ({ours:.1f} to {theirs:.1f} µs)",
-            f"≤ {_TO_PERF}x",
-            table.judge(ours / theirs <= _TO_PERF),
-        )
 
 
 def _add_rate_and_recorder(bench: Bench, table: Table) -> None:
     timer, outer, inner = bench.helper("cpu_time"), bench.scratch / "outer", bench.scratch / "inner"
     seconds = 3 if bench.quick else 30
     spinner: Command = [timer, inner, bench.helper("spinner"), "30", str(seconds)]
-    messages = run([timer, outer, *_kernel_source(bench), *spinner]).stderr
+    recorder_command = profilers.nfr_record_with(bench, "kernel", bench.scratch / "kernel.jfr", _HERTZ)
+    messages = run([timer, outer, *recorder_command, *spinner]).stderr
     program = take_seconds(inner)
     recorder = take_seconds(outer) - program
     rate = profilers.nfr_samples(messages) / program
@@ -89,11 +53,10 @@ def measure(bench: Bench) -> Table:
     table = Table(
         f"The kernel source at {_HERTZ} Hz, and --wall", ["figure", "measured", "target", "verdict"]
     )
-    for label, add in (("time taken a sample", _add_time_taken), ("the recorder", _add_rate_and_recorder)):
-        try:
-            add(bench, table)
-        except UnavailableError as obstacle:
-            table.add(label, table.skip(obstacle))
+    try:
+        _add_rate_and_recorder(bench, table)
+    except UnavailableError as obstacle:
+        table.add("the recorder", table.skip(obstacle))
     _add_wall(bench, table, "nothing", f"--wall, {_IDLE_THREADS:,} idle threads")
     _add_wall(bench, table, "duty", "the same, and one that works and sleeps")
     return table

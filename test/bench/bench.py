@@ -40,10 +40,17 @@ class Bench:
     scratch: Path
     quick: bool
     programs: tuple[str, ...]
+    # The library, if a build was named.
+    async_profiler: Path | None = None
 
     @property
     def nfr(self) -> Path:
         return self.build / "bin/nfr"
+
+    @property
+    def rounds(self) -> range:
+        """Of runs that are repeated for their spread."""
+        return range(1 if self.quick else 3)
 
     def helper(self, name: str) -> Path:
         return self.build / "test/bench" / name

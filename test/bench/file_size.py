@@ -6,7 +6,9 @@ import trials
 from bench import Bench
 from results import Table, UnavailableError, fraction
 
-TARGET = 1 / 50
+TARGET = 1 / 100
+_STEADY_SERVERS = ("redis", "nginx")
+_BYTES_A_SAMPLE = 25
 FEWEST_SAMPLES = 5000
 
 
@@ -30,6 +32,12 @@ def _captures(bench: Bench, table: Table) -> str:
         return f"{captures.count(bench.scratch / 'long.jfr', 10**9 // trials.HERTZ):,}"
     except UnavailableError as obstacle:
         return table.skip(obstacle)
+
+
+def _bytes_a_sample(program: str, each: float, table: Table) -> str:
+    if program not in _STEADY_SERVERS:
+        return f"{each:.1f}"
+    return f"{each:.1f} (< {_BYTES_A_SAMPLE} {table.judge(each < _BYTES_A_SAMPLE)})"
 
 
 def _against_perf(bench: Bench, program: str, samples: int, size: int, table: Table) -> list[str]:
@@ -72,7 +80,7 @@ def measure(bench: Bench) -> Table:
             f"{samples:,}",
             _captures(bench, table),
             f"{size / 1000:,.0f}",
-            f"{size / samples:.1f}",
+            _bytes_a_sample(program, size / samples, table),
             *_against_perf(bench, program, samples, size, table),
             _against_gperftools(bench, program, table),
         )

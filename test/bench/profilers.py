@@ -19,6 +19,14 @@ def nfr_record(bench: Bench, output: Path, hertz: int) -> Command:
     return [bench.nfr, "record", "-o", output, "-i", f"{1_000_000 // hertz}us", "--"]
 
 
+def nfr_record_with(bench: Bench, source: str, output: Path, hertz: int) -> Command:
+    command = [*nfr_record(bench, output, hertz)[:-1], "--source", source, "--"]
+    probe = subprocess.run([*command, "true"], capture_output=True, text=True)
+    if probe.returncode != 0:
+        raise UnavailableError(" ".join(probe.stderr.split()))
+    return command
+
+
 def nfr_samples(messages: str) -> int:
     """The count in the last line of `nfr record`. Losing samples must not pass for saving time or bytes."""
     found = re.search(r"([\d,]+) samples?\b.*?([\d,]+) lost", messages)
@@ -27,10 +35,10 @@ def nfr_samples(messages: str) -> int:
     return int(found[1].replace(",", ""))
 
 
-def _perf_record(output: Path, hertz: int) -> Command:
+def _perf_record(output: Path, hertz: int, stacks: str = "dwarf") -> Command:
     # Collecting build ids and BPF events is work that collapsed stacks do not need.
     cheapest = ["--no-buildid", "--no-buildid-cache", "--no-bpf-event"]
-    sampling = ["-e", "cpu-clock", "-F", str(hertz), "--call-graph", "dwarf", "-k", "monotonic"]
+    sampling = ["-e", "cpu-clock", "-F", str(hertz), "--call-graph", stacks, "-k", "monotonic"]
     return ["perf", "record", *cheapest, *sampling, "-o", output, "--"]
 
 
@@ -44,11 +52,11 @@ def _perf_obstacle() -> str | None:
     return f"perf record fails: {' '.join(result.stderr.split())[:160]}" if result.returncode else None
 
 
-def perf_record(output: Path, hertz: int) -> Command:
+def perf_record(output: Path, hertz: int, stacks: str = "dwarf") -> Command:
     if obstacle := _perf_obstacle():
         raise UnavailableError(obstacle)
     output.unlink(missing_ok=True)
-    return _perf_record(output, hertz)
+    return _perf_record(output, hertz, stacks)
 
 
 def perf_script(data: Path) -> Command:
@@ -99,3 +107,18 @@ def gperftools_samples(directory: Path) -> int:
             samples += words[at]
             at += 2 + words[at + 1]
     return samples
+
+
+def async_profiler_record(bench: Bench, directory: Path, hertz: int) -> Command:
+    """On the CPU timers that nfr's agent uses too. Each process writes a file into `directory`."""
+    if bench.async_profiler is None:
+        raise UnavailableError("no build of async-profiler was named")
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir()
+    options = f"start,event=ctimer,interval={10**9 // hertz},cstack=dwarf,collapsed,file={directory}/%p"
+    return ["env", f"LD_PRELOAD={bench.async_profiler}", f"ASPROF_COMMAND={options}"]
+
+
+def async_profiler_samples(directory: Path) -> int:
+    lines = (line for file in directory.iterdir() for line in file.read_text(errors="replace").splitlines())
+    return sum(int(line.rpartition(" ")[2]) for line in lines)

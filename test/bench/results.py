@@ -1,5 +1,7 @@
 """Tables of figures, and their verdicts."""
 
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 
@@ -41,3 +43,9 @@ class Table:
 def fraction(part: float, whole: float) -> str:
     ratio = whole / part
     return f"1/{ratio:.0f}" if ratio >= 100 else f"1/{ratio:.1f}"
+
+
+def spread(values: Sequence[float], form: str = ".1f") -> str:
+    """The median, and the range of the runs."""
+    middle = format(statistics.median(values), form)
+    return middle if len(values) == 1 else f"{middle} ({min(values):{form}}–{max(values):{form}})"

@@ -12,15 +12,24 @@ import attach_cost
 import event_cost
 import file_size
 import first_answers
+import footprint
+import launch_time
+import overhead
 import page_speed
 import reader_speed
 import sample_cost
+import scaling
 import total_cpu
 import walker_speed
 from bench import Bench, shared_module
 
 _BENCHMARKS = {
     "sample": sample_cost.measure,
+    "overhead": overhead.measure_default,
+    "rate": overhead.measure_high_rate,
+    "launch": launch_time.measure,
+    "footprint": footprint.measure,
+    "scaling": scaling.measure,
     "walker": walker_speed.measure,
     "size": file_size.measure,
     "cpu": total_cpu.measure,
@@ -40,7 +49,13 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=_BENCHMARKS, help="run this benchmark; repeatable")
     parser.add_argument("--program", action="append", choices=programs, help="use this program; repeatable")
     parser.add_argument("--quick", action="store_true", help="short runs, for a rough answer")
+    parser.add_argument("--async-profiler", type=Path, metavar="DIR", help="a build of it, or its library")
     options = parser.parse_args()
+    library = options.async_profiler
+    if library is not None and not library.is_file():
+        library = next(library.glob("**/libasyncProfiler.so"), None)
+        if library is None:
+            parser.error(f"there is no libasyncProfiler.so in {options.async_profiler}")
     if not (options.build / "test/bench/spinner").exists():
         parser.error(f"the benchmarks are not built in {options.build}. Run `make bench`.")
 
@@ -50,7 +65,11 @@ def main() -> int:
     misses = skips = failures = 0
     with tempfile.TemporaryDirectory(prefix="nfr-bench-") as scratch:
         bench = Bench(
-            options.build.resolve(), Path(scratch), options.quick, tuple(options.program or programs)
+            options.build.resolve(),
+            Path(scratch),
+            options.quick,
+            tuple(options.program or programs),
+            library and library.resolve(),
         )
         for name in options.only or _BENCHMARKS:
             try:

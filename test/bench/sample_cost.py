@@ -1,6 +1,7 @@
 """The time that one sample takes from the program."""
 
 import bisect
+import functools
 import json
 import statistics
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 import profilers
 from bench import Bench, Command, run
-from results import Table, UnavailableError
+from results import Table, UnavailableError, spread
 
 TARGET = 1.25
 _DEPTHS = (30, 200)
@@ -67,9 +68,22 @@ def _gperftools(bench: Bench, spinner: Command) -> list[Gap]:
     return spun.tick_gaps(profilers.gperftools_samples(directory))
 
 
-def _perf(bench: Bench, spinner: Command) -> list[Gap]:
+def _async_profiler(bench: Bench, spinner: Command) -> list[Gap]:
+    directory = bench.scratch / "async-profiler"
+    spun = spin(profilers.async_profiler_record(bench, directory, _HERTZ), spinner)
+    return spun.tick_gaps(profilers.async_profiler_samples(directory))
+
+
+def _nfr_kernel(bench: Bench, spinner: Command) -> list[Gap]:
+    """Of the gaps without a tick, the samples are the longest."""
+    spun = spin(profilers.nfr_record_with(bench, "kernel", bench.scratch / "spin.jfr", _HERTZ), spinner)
+    gaps = sorted((gap for gap in spun.gaps if not gap.holds_tick), key=lambda gap: gap.length)
+    return gaps[-profilers.nfr_samples(spun.messages) :]
+
+
+def _perf(stacks: str, bench: Bench, spinner: Command) -> list[Gap]:
     data = bench.scratch / "spin.data"
-    spun = spin(profilers.perf_record(data, _HERTZ), spinner)
+    spun = spin(profilers.perf_record(data, _HERTZ, stacks), spinner)
     times = sorted(profilers.perf_sample_times(data))
 
     def holds_sample(gap: Gap) -> bool:
@@ -79,14 +93,22 @@ def _perf(bench: Bench, spinner: Command) -> list[Gap]:
     return [gap for gap in spun.gaps if holds_sample(gap) and not gap.holds_tick]
 
 
-_FLOOR = "empty handler (the floor)"
+TICK, FLOOR, AGENT, KERNEL = "the tick alone", "empty handler (the floor)", "nfr, agent", "nfr, kernel"
+PERF_DWARF, PERF_FRAME_POINTERS = "perf, DWARF", "perf, frame pointers"
+GPERFTOOLS, ASYNC_PROFILER = "gperftools", "async-profiler"
 _TOOLS: dict[str, Callable[[Bench, Command], list[Gap]]] = {
-    "the tick alone": _tick_alone,
-    _FLOOR: _empty_handler,
-    "nfr": _nfr,
-    "perf, DWARF": _perf,
-    "gperftools": _gperftools,
+    TICK: _tick_alone,
+    FLOOR: _empty_handler,
+    AGENT: _nfr,
+    GPERFTOOLS: _gperftools,
+    ASYNC_PROFILER: _async_profiler,
+    KERNEL: _nfr_kernel,
+    PERF_DWARF: functools.partial(_perf, "dwarf"),
+    PERF_FRAME_POINTERS: functools.partial(_perf, "fp"),
 }
+# The others sample on the kernel's tick.
+WITH_OWN_TIMER = (KERNEL, PERF_DWARF, PERF_FRAME_POINTERS)
+_TO_PERF = 1.1
 
 
 def _median_micros(tool: str, gaps: list[Gap]) -> float:
@@ -97,30 +119,59 @@ def _median_micros(tool: str, gaps: list[Gap]) -> float:
     return statistics.median(gap.length for gap in gaps) / 1000
 
 
+@functools.cache
+def _runs(bench: Bench, depth: int) -> dict[str, list[float] | UnavailableError]:
+    """Each tool's microseconds a sample, in rounds in which they take turns."""
+    rounds, seconds = (3, 0.5) if bench.quick else (7, 1.5)
+    micros: dict[str, list[float]] = {tool: [] for tool in _TOOLS}
+    obstacles: dict[str, UnavailableError] = {}
+    for _ in range(rounds):
+        for tool, sample_gaps in _TOOLS.items():
+            # A tick's cost wanders on a virtual machine, so the pair that is judged by it gets the most time.
+            length = seconds if tool in (FLOOR, AGENT) else 0.4
+            spinner: Command = [bench.helper("spinner"), str(depth), str(length)]
+            try:
+                micros[tool].append(_median_micros(tool, sample_gaps(bench, spinner)))
+            except UnavailableError as obstacle:
+                obstacles[tool] = obstacle
+    return {**micros, **obstacles}
+
+
+def _micros(bench: Bench, depth: int, tool: str) -> float:
+    runs = _runs(bench, depth)[tool]
+    if isinstance(runs, UnavailableError):
+        raise runs
+    return statistics.median(runs)
+
+
+@functools.cache
+def ticks_a_second(bench: Bench) -> int:
+    return round(spin([], [bench.helper("spinner"), "1", "1"]).ticks, -1)
+
+
+def seconds_added(bench: Bench, tool: str) -> float:
+    """By one sample at the lesser depth, over the tick that the program has anyway."""
+    tick = 0 if tool in WITH_OWN_TIMER else _micros(bench, _DEPTHS[0], TICK)
+    return (_micros(bench, _DEPTHS[0], tool) - tick) / 1e6
+
+
 def measure(bench: Bench) -> Table:
-    columns = ["depth", "tool", "µs a sample", "range of the runs", "to the floor", "target", "verdict"]
-    table = Table("Time taken from the program", columns)
-    rounds, seconds = (3, 0.5) if bench.quick else (5, 2.0)
+    table = Table(
+        "Time taken from the program", ["depth", "tool", "µs a sample", "ratio", "target", "verdict"]
+    )
+    targets = {AGENT: TARGET, KERNEL: _TO_PERF}
     for depth in _DEPTHS:
-        micros: dict[str, list[float]] = {tool: [] for tool in _TOOLS}
-        obstacles: dict[str, UnavailableError] = {}
-        for _ in range(rounds):
-            for tool, sample_gaps in _TOOLS.items():
-                # A tick's cost wanders on a virtual machine, so the pair that is judged gets the most time.
-                length = seconds if tool in (_FLOOR, "nfr") else 0.3
-                spinner: Command = [bench.helper("spinner"), str(depth), str(length)]
-                try:
-                    micros[tool].append(_median_micros(tool, sample_gaps(bench, spinner)))
-                except UnavailableError as obstacle:
-                    obstacles[tool] = obstacle
-        for tool, runs in micros.items():
-            if tool in obstacles:
-                table.add(str(depth), tool, table.skip(obstacles[tool]))
+        for tool, runs in _runs(bench, depth).items():
+            other, name = (PERF_DWARF, "perf's") if tool in WITH_OWN_TIMER else (FLOOR, "the floor")
+            try:
+                ratio = _micros(bench, depth, tool) / _micros(bench, depth, other)
+            except UnavailableError as obstacle:
+                table.add(str(depth), tool, table.skip(obstacle))
                 continue
-            median = statistics.median(runs)
-            ratio = median / statistics.median(micros[_FLOOR])
-            figures = [f"{median:.1f}", f"{min(runs):.1f}–{max(runs):.1f}", f"{ratio:.2f}x"]
-            verdict = [f"≤ {TARGET}x", table.judge(ratio <= TARGET)] if tool == "nfr" else []
-            table.add(str(depth), tool, *figures, *verdict)
-    table.note("perf samples on a timer of its own, so its figure holds no tick. All the others hold one.")
+            assert isinstance(runs, list)
+            verdict = [f"≤ {targets[tool]}x", table.judge(ratio <= targets[tool])] if tool in targets else []
+            table.add(str(depth), tool, spread(runs), f"{ratio:.2f}x {name}", *verdict)
+    table.note(
+        "The last three sample on a timer of their own, so their figures hold no tick. The others hold one."
+    )
     return table

@@ -37,14 +37,14 @@ def take_seconds(file: Path) -> float:
     return seconds
 
 
-def _record(bench: Bench, program: str, recorder: Command) -> tuple[float, float, str]:
+def record(bench: Bench, program: str, recorder: Command, seconds: float = 0) -> tuple[float, float, str]:
     """The CPU of the program, the CPU of all else in the same run, and the messages."""
     timer, outer, inner = bench.helper("cpu_time"), bench.scratch / "outer", bench.scratch / "inner"
     prefix = [timer, outer, *recorder, timer, inner]
     if program == SHORT_PROGRAM:
         result = run([*prefix, program])
     else:
-        result = bench.run_program(program, prefix, program_seconds(bench))
+        result = bench.run_program(program, prefix, seconds or program_seconds(bench))
     own = take_seconds(inner)
     return own, take_seconds(outer) - own, result.stderr
 
@@ -61,16 +61,16 @@ def _convert(bench: Bench, command: Command, samples: int) -> float:
 def nfr(bench: Bench, program: str, _round: int) -> Trial:
     file = bench.scratch / "trial.jfr"
     file.unlink(missing_ok=True)
-    own, record, messages = _record(bench, program, profilers.nfr_record(bench, file, HERTZ))
+    own, recording, messages = record(bench, program, profilers.nfr_record(bench, file, HERTZ))
     samples = profilers.nfr_samples(messages)
     convert = _convert(bench, [bench.nfr, "export", "--format", "collapsed", file], samples)
-    return Trial(samples, file.stat().st_size, own, record, convert)
+    return Trial(samples, file.stat().st_size, own, recording, convert)
 
 
 @functools.cache
 def perf(bench: Bench, program: str, _round: int) -> Trial:
     file = bench.scratch / "trial.data"
-    own, record, _ = _record(bench, program, profilers.perf_record(file, HERTZ))
+    own, recording, _ = record(bench, program, profilers.perf_record(file, HERTZ))
     sizes = profilers.perf_sample_sizes(file)
     convert = _convert(bench, profilers.perf_script(file), len(sizes))
-    return Trial(len(sizes), file.stat().st_size, own, record, convert, sum(sizes))
+    return Trial(len(sizes), file.stat().st_size, own, recording, convert, sum(sizes))
