@@ -115,7 +115,7 @@ def async_profiler_record(bench: Bench, directory: Path, hertz: int) -> Command:
         raise UnavailableError("no build of async-profiler was named")
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir()
-    options = f"start,event=ctimer,interval={10**9 // hertz},cstack=dwarf,collapsed,file={directory}/%p"
+    options = f"start,quiet,event=ctimer,interval={10**9 // hertz},cstack=dwarf,collapsed,file={directory}/%p"
     return ["env", f"LD_PRELOAD={bench.async_profiler}", f"ASPROF_COMMAND={options}"]
 
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <poll.h>
 
 #include <cerrno>
 #include <deque>
@@ -110,6 +111,8 @@ class SocketListener : public AgentListener {
 
  private:
   bool admit_caller() {
+    // Even a vain accept makes a socket.
+    if (pollfd state{socket_.get(), POLLIN, 0}; poll(&state, 1, 0) == 0) return false;
     Descriptor caller(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!caller) return false;
     callers_.push_back(std::move(caller));

@@ -90,6 +90,6 @@ Result<File> open_generated_code_list(ProcessId process) {
   return list;
 }
 
-Result<std::string> kernel_symbol_list() { return read_system_file("/proc/kallsyms"); }
+Result<File> open_kernel_symbol_list() { return File::open_to_read("/proc/kallsyms"); }
 
 }  // namespace nfr::os

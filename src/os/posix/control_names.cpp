@@ -74,13 +74,15 @@ void ControlNames::remove(std::string_view prefix, ProcessId process) const {
 }
 
 Status ControlNames::publish(const std::vector<ProcessId>& processes) {
+  if (monotonic_time() < next_check_ - kCheckPeriod / 4 && processes == last_wanted_) return {};
+  last_wanted_ = processes;
   const std::set<ProcessId> wanted(processes.begin(), processes.end());
   for (const ProcessId process : published_) {
     if (wanted.contains(process)) continue;
     for (const std::string_view prefix : {kNfrSocketPrefix, kJavaSocketPrefix}) remove(prefix, process);
   }
-  // A cleaner of temporary files may have been.
-  const bool check_all = monotonic_time() >= next_check_;
+  // A cleaner of temporary files may have been. The check is done early if the recorder is awake anyway.
+  const bool check_all = monotonic_time() >= next_check_ - kCheckPeriod / 4;
   const std::set<ProcessId> before = std::exchange(published_, wanted);
   if (check_all) {
     next_check_ = monotonic_time() + kCheckPeriod;

@@ -36,6 +36,7 @@ class ControlNames {
   std::string own_path_;
   struct stat identity_ {};
   std::set<ProcessId> published_;
+  std::vector<ProcessId> last_wanted_;
   int64_t next_check_ = 0;
 };
 

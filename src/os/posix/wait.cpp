@@ -17,7 +17,10 @@ void WaitSet::wait() {
   }
   const Nanos left = std::clamp<Nanos>(deadline_ - monotonic_time(), 0, kHour);
   poll(polled.data(), polled.size(), static_cast<int>((left + kMillisecond - 1) / kMillisecond));
-  for (size_t i = 0; i < polled.size(); i++) entries_[i].ready = polled[i].revents != 0;
+  ready_.clear();
+  for (const pollfd& state : polled) {
+    if (state.revents != 0) ready_.push_back(state.fd);
+  }
 }
 
 }  // namespace nfr::os

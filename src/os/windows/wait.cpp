@@ -15,15 +15,17 @@ void WaitSet::wait() {
   for (size_t i = 0; i < count; i++) handles[i] = reinterpret_cast<HANDLE>(entries_[i].handle);
   const DWORD timeout =
       to_timeout(std::min(deadline_ - monotonic_time(), count < entries_.size() ? kPollPeriod : kForever));
+  ready_.clear();
   if (count == 0) {
     Sleep(timeout);
   } else if (WaitForMultipleObjects(static_cast<DWORD>(count), handles, FALSE, timeout) == WAIT_TIMEOUT &&
              count == entries_.size()) {
-    for (Entry& entry : entries_) entry.ready = false;
+    
     return;
   }
-  for (Entry& entry : entries_)
-    entry.ready = WaitForSingleObject(reinterpret_cast<HANDLE>(entry.handle), 0) == WAIT_OBJECT_0;
+  for (const Entry& entry : entries_) {
+    if (WaitForSingleObject(reinterpret_cast<HANDLE>(entry.handle), 0) == WAIT_OBJECT_0) ready_.push_back(entry.handle);
+  }
 }
 
 }  // namespace nfr::os

@@ -60,7 +60,7 @@ size_t read_memory(ProcessId process, ThreadId thread, Address address, std::spa
 // The list of generated code that the process keeps for profilers, a line of `START SIZE NAME` each.
 Result<File> open_generated_code_list(ProcessId process);
 // A line of `ADDRESS TYPE NAME` for each symbol of the kernel.
-Result<std::string> kernel_symbol_list();
+Result<File> open_kernel_symbol_list();
 
 // Counters that only grow. A thread whose counters are as they were has not run.
 struct ThreadActivity {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <vector>
+#include <algorithm>
 
 #include "utilities/time.hpp"
 
@@ -17,7 +18,7 @@ class WaitSet {
   enum class Ready { to_read, to_write };
 
   void add(WaitHandle handle, Ready when = Ready::to_read) {
-    if (handle != kNoHandle) entries_.push_back({handle, when, false});
+    if (handle != kNoHandle) entries_.push_back({handle, when});
   }
   void wake_by(Nanos time) { deadline_ = time < deadline_ ? time : deadline_; }
 
@@ -26,20 +27,18 @@ class WaitSet {
 
   // kNoHandle counts as ready, since only asking can tell.
   bool is_ready(WaitHandle handle) const {
-    for (const Entry& entry : entries_) {
-      if (entry.handle == handle) return entry.ready;
-    }
-    return handle == kNoHandle;
+    return handle == kNoHandle || std::find(ready_.begin(), ready_.end(), handle) != ready_.end();
   }
 
  private:
   struct Entry {
     WaitHandle handle;
     Ready when;
-    bool ready;
+    
   };
 
   std::vector<Entry> entries_;
+  std::vector<WaitHandle> ready_;
   Nanos deadline_ = kForever;
 };
 

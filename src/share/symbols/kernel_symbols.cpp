@@ -4,6 +4,7 @@
 
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
+#include "runtime/inspection.hpp"
 
 namespace nfr {
 namespace {
@@ -13,7 +14,31 @@ constexpr Address kLargestKernelFunction = 128 * kKilobyte;
 
 }  // namespace
 
-KernelSymbols::KernelSymbols(std::string_view list) : names_(1, '\0') {
+KernelSymbols::KernelSymbols(std::string_view list) {
+  add_lines(list);
+  sort();
+}
+
+// The list has megabytes. Touching fresh memory for all of it, or for a table that grows, would cost half as
+// much again as reading it does.
+KernelSymbols KernelSymbols::of_this_kernel() {
+  constexpr size_t kUsualCount = 250000;
+  KernelSymbols symbols("");
+  symbols.entries_.reserve(kUsualCount);
+  symbols.names_.reserve(kUsualCount * 24);
+  Result<File> file = os::open_kernel_symbol_list();
+  for (std::string text; file;) {
+    const Result<std::string> more = file->read(32 * kKilobyte);
+    if (!more || more->empty()) break;
+    const size_t whole = (text += *more).rfind('\n') + 1;
+    symbols.add_lines(std::string_view(text).substr(0, whole));
+    text.erase(0, whole);
+  }
+  symbols.sort();
+  return symbols;
+}
+
+void KernelSymbols::add_lines(std::string_view list) {
   while (!list.empty()) {
     const std::string_view line = list.substr(0, list.find('\n'));
     list.remove_prefix(std::min(line.size() + 1, list.size()));
@@ -29,6 +54,9 @@ KernelSymbols::KernelSymbols(std::string_view list) : names_(1, '\0') {
     entries_.push_back({start, is_function ? static_cast<uint32_t>(names_.size()) : 0});
     if (is_function) names_.append(name).push_back('\0');
   }
+  }
+
+void KernelSymbols::sort() {
   if (!std::ranges::is_sorted(entries_, {}, &Entry::start))
     std::ranges::stable_sort(entries_, {}, &Entry::start);
 }

@@ -10,8 +10,9 @@ namespace nfr {
 // The kernel's functions. It lists them all and without sizes, so each reaches to the next symbol.
 class KernelSymbols {
  public:
-  // As os::kernel_symbol_list gives it. Where addresses are hidden they are all 0, and nothing has a name.
+  // As os::open_kernel_symbol_list gives it. Where addresses are hidden they are all 0, and nothing has a name.
   explicit KernelSymbols(std::string_view list);
+  static KernelSymbols of_this_kernel();
 
   std::string_view find(Address address) const;
 
@@ -22,8 +23,11 @@ class KernelSymbols {
     uint32_t name;
   };
 
+  void add_lines(std::string_view list);
+  void sort();
+
   std::vector<Entry> entries_;
-  std::string names_;
+  std::string names_{'\0'};
 };
 
 }  // namespace nfr

@@ -111,7 +111,18 @@ std::vector<SourceFrame> Module::describe_go(const GoTable::Function& function, 
   return frames;
 }
 
+std::optional<CallSite> Module::call_before(Address address, Address bias) const {
+  constexpr size_t kMostKept = 10000;
+  if (!elf_.is_code(address - 1)) return std::nullopt;
+  if (calls_.size() > kMostKept) calls_.clear();
+  const auto [entry, is_new] = calls_.try_emplace({address, bias});
+  if (is_new)
+    entry.value() = pd_call_before(slice(elf_.bytes_at(address - kLongestCall), 0, kLongestCall), address + bias);
+  return entry->second;
+}
+
 void Module::release_names() {
+  calls_ = {};
   names_.reset();
   file_->release_memory();
 }

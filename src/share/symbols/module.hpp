@@ -11,6 +11,8 @@
 #include "symbols/frame_table.hpp"
 #include "symbols/go_table.hpp"
 #include "symbols/pe_file.hpp"
+#include "runtime/call_site.hpp"
+#include "utilities/hash_map.hpp"
 
 namespace nfr {
 
@@ -47,6 +49,8 @@ class Module {
   // The start and end of the piece of a function that holds `address`.
   std::optional<std::pair<Address, Address>> extent(Address address) const;
 
+  // The call that ends at `address`, if one does, as it is when the module lies at `bias`.
+  std::optional<CallSite> call_before(Address address, Address bias) const;
   // Frees what naming has read. It is read again when needed.
   void release_names();
 
@@ -66,6 +70,8 @@ class Module {
   FrameTable frame_table_;
   GoTable go_table_;
   mutable std::unique_ptr<Names> names_;
+  // Decoding takes microseconds, and a stack without unwind data asks for each of its frames.
+  mutable HashMap<std::pair<uint64_t, uint64_t>, std::optional<CallSite>> calls_;
 };
 
 // For a module without a file: the system's image, or the head of a module that cannot be found.

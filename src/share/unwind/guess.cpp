@@ -15,10 +15,7 @@ Address entry_point(const MappedModule& mapped) {
 }  // namespace
 
 std::optional<CallSite> call_before(Address return_address, const MappedModule& mapped) {
-  const ElfFile& file = mapped.module->elf();
-  const Address end = return_address - mapped.bias;
-  if (!file.is_code(end - 1)) return std::nullopt;
-  return pd_call_before(slice(file.bytes_at(end - kLongestCall), 0, kLongestCall), return_address);
+  return mapped.module->call_before(return_address - mapped.bias, mapped.bias);
 }
 
 std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position, const StackSample& sample,

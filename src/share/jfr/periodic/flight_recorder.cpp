@@ -10,6 +10,8 @@ namespace nfr::jfr {
 namespace {
 
 constexpr uint64_t kMostUnflushedBytes = kMegabyte;
+// A flush may come this fraction of its interval early, which saves it a wake-up of its own.
+constexpr int kEarlyFlushes = 50;
 // Reading the names again costs far more than a chunk does.
 constexpr Nanos kNamesLifetime = 10 * kMinute;
 
@@ -102,7 +104,7 @@ void FlightRecorder::step(const os::WaitSet& waits) {
   if (writer_.chunk_size() >= plan_.max_chunk_size || now - writer_.chunk_start() >= plan_.max_chunk_age) {
     close_chunk(now, false);
     open_chunk(now);
-  } else if (now >= last_flush_ + flush_interval_ || writer_.unflushed().bytes >= kMostUnflushedBytes) {
+  } else if (now >= last_flush_ + flush_interval_ - flush_interval_ / kEarlyFlushes || writer_.unflushed().bytes >= kMostUnflushedBytes) {
     static_cast<void>(flush());
   }
 }

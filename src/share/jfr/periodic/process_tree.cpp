@@ -1,6 +1,8 @@
 #include "jfr/periodic/process_tree.hpp"
 
 #include "utilities/text.hpp"
+#include "runtime/inspection.hpp"
+#include "runtime/clock.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -11,6 +13,17 @@ constexpr Nanos kShortestLoadPeriod = 200 * kMillisecond;
 constexpr Nanos kLongestFork = 300 * kMillisecond;
 
 }  // namespace
+
+bool LastLook::is_outdated(ProcessId process) {
+  // The system can take memory from a process that does not run.
+  constexpr Nanos kLongest = 20 * kSecond;
+  const Nanos cpu = os::cpu_clock(process).value_or(-1);
+  const Nanos now = os::monotonic_time();
+  if (cpu >= 0 && cpu == cpu_ && now - time_ < kLongest) return false;
+  cpu_ = cpu;
+  time_ = now;
+  return true;
+}
 
 RecordedProcess* ProcessTree::find(ProcessId id) {
   const auto found = processes_.find(id);
@@ -96,10 +109,10 @@ void ProcessTree::promote_oldest() {
 
 os::ResidentSet ProcessTree::read_resident_set() {
   uint64_t size = 0;
-  for (const auto& [id, process] : processes_) {
-    const os::ResidentSet resident = os::resident_set(id).value_or({});
-    size += resident.size;
-    peak_resident_ = std::max({peak_resident_, resident.peak, size});
+  for (auto& [id, process] : processes_) {
+    if (process.resident_look.is_outdated(id)) process.resident = os::resident_set(id).value_or({});
+    size += process.resident.size;
+    peak_resident_ = std::max({peak_resident_, process.resident.peak, size});
   }
   return {size, peak_resident_};
 }
@@ -230,8 +243,12 @@ void ProcessTree::write_libraries(const RecordedProcess& process, Nanos time) {
 }
 
 bool ProcessTree::refresh_times(RecordedProcess& process) {
+  if (!process.times_look.is_outdated(process.id)) return true;
   const Result<ProcessCpuTimes> times = counters_.process_times(process.id);
-  if (!times || (process.times.birth != 0 && times->birth != process.times.birth)) return false;
+  if (!times || (process.times.birth != 0 && times->birth != process.times.birth)) {
+    process.times_look = {};
+    return false;
+  }
   faults_.minor += times->faults.minor - std::min(times->faults.minor, process.times.faults.minor);
   faults_.major += times->faults.major - std::min(times->faults.major, process.times.faults.major);
   process.times = *times;

@@ -45,6 +45,17 @@ struct ProgramStart {
   std::vector<std::string> environment;
 };
 
+// Spares reading what cannot have changed.
+class LastLook {
+ public:
+  // True if the process has run since this was last true, or that is long ago.
+  bool is_outdated(ProcessId process);
+
+ private:
+  Nanos cpu_ = -1;
+  Nanos time_ = 0;
+};
+
 struct RecordedProcess {
   ProcessId id = 0;
   // Counts up, so a parent comes before its children.
@@ -57,6 +68,11 @@ struct RecordedProcess {
   std::shared_ptr<const ModuleMap> modules;
   JitMap generated_code;
   ProcessCpuTimes times;
+  os::ResidentSet resident;
+  // Of each thing that changes only when it runs, so that an idle process costs next to nothing.
+  LastLook times_look;
+  LastLook resident_look;
+  LastLook events_look;
   std::unique_ptr<os::ExitWatch> exit_watch;
   // An agent tells when the program has events of its own, so the others have to be searched.
   bool has_agent = false;

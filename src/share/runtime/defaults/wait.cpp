@@ -12,7 +12,8 @@ namespace nfr::os {
 void WaitSet::wait() {
   const Nanos nap = std::min(deadline_ - monotonic_time(), 20 * kMillisecond);
   std::this_thread::sleep_for(std::chrono::nanoseconds(nap));
-  for (Entry& entry : entries_) entry.ready = true;
+  ready_.clear();
+  for (const Entry& entry : entries_) ready_.push_back(entry.handle);
 }
 
 }  // namespace nfr::os

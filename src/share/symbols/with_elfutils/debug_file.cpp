@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "utilities/text.hpp"
+#include "runtime/large_pages.hpp"
 
 namespace nfr {
 namespace {
@@ -130,7 +131,10 @@ std::vector<uint8_t> inflate_debug_sections(const ElfFile& file) {
     if (size > kLargestImage) return {};
   }
 
-  std::vector<uint8_t> image(size);
+  std::vector<uint8_t> image;
+  image.reserve(size);
+  os::prefer_large_pages(image.data(), size);
+  image.resize(size);
   elf::Header header = file.header();
   header.segment_count = 0;
   header.segments_offset = 0;

@@ -3,7 +3,6 @@
 #include <thread>
 
 #include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {
@@ -52,8 +51,7 @@ const ModuleCache::Files& AgentConnection::files() {
 void AgentConnection::notice_lost_privileges(Nanos now) {
   if (!files_->is_privileged() || now < next_rights_check_) return;
   next_rights_check_ = now + kSecond;
-  const Nanos cpu = os::cpu_clock(memory_->process()).value_or(0);
-  if (std::exchange(cpu_at_rights_check_, cpu) != cpu) files();
+  if (rights_look_.is_outdated(memory_->process())) files();
 }
 
 double AgentConnection::drain(const SampleSink& sink, RingReader::Writers writers) {

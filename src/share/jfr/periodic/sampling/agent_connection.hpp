@@ -47,7 +47,7 @@ class AgentConnection {
   // They have been read during this drain.
   bool has_fresh_files_ = false;
   Nanos next_rights_check_ = 0;
-  Nanos cpu_at_rights_check_ = 0;
+  LastLook rights_look_;
   StackRestorer stacks_;
   Nanos interval_ = 0;
   bool started_ = false;

@@ -9,10 +9,15 @@ namespace {
 // An agent may make no system call when it samples, so it cannot wake the recorder. The recorder comes
 // round seldom, and sooner while a ring fills fast.
 constexpr Nanos kShortestPause = 2 * kMillisecond;
-constexpr Nanos kLongestPause = 100 * kMillisecond;
+constexpr Nanos kFirstPause = 10 * kMillisecond;
 constexpr double kComfortableFullness = 0.05;
 // In one round, so that a fork storm cannot starve the rest of the recorder.
 constexpr int kMostAdmissions = 4096;
+
+// Waking costs more than a sample does, so a round is to bring some tens of them for each processor.
+Nanos longest_pause(Nanos interval) {
+  return std::clamp(interval > 0 ? 25 * interval : kForever, 100 * kMillisecond, 500 * kMillisecond);
+}
 
 class AgentSource : public SampleSource {
  public:
@@ -23,6 +28,7 @@ class AgentSource : public SampleSource {
 
   void set_interval(Nanos interval, const SampleSink&) override {
     interval_ = interval;
+    pause_ = std::min(pause_, longest_pause(interval));
     for (const auto& [process, connection] : connections_) connection->set_interval(interval);
   }
 
@@ -44,7 +50,7 @@ class AgentSource : public SampleSource {
       fullness = std::max(fullness, connection->drain(sink, RingReader::Writers::running));
     }
     if (fullness > kComfortableFullness) pause_ = std::max(pause_ / 4, kShortestPause);
-    if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, kLongestPause);
+    if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, longest_pause(interval_));
   }
 
   void release(ProcessId process, const SampleSink& sink) override {
@@ -75,7 +81,7 @@ class AgentSource : public SampleSource {
   std::map<ProcessId, std::unique_ptr<AgentConnection>> connections_;
   Nanos interval_ = 0;
   Nanos last_round_ = 0;
-  Nanos pause_ = 10 * kMillisecond;
+  Nanos pause_ = kFirstPause;
   bool entered_root_ = false;
 };
 

@@ -15,6 +15,8 @@ namespace {
 using os::KernelRecord;
 
 constexpr Nanos kPause = 100 * kMillisecond;
+// Once nothing has happened for a second.
+constexpr Nanos kIdlePause = 250 * kMillisecond;
 constexpr Nanos kRetryPeriod = 5 * kSecond;
 // A thread that starts another before it is followed itself is caught by the next pass.
 constexpr int kMostPasses = 3;
@@ -76,6 +78,8 @@ class KernelSource : public SampleSource {
       return;
     }
     take_records(sink);
+    if (!batch_.records.empty()) last_news_ = now;
+    if (now - last_news_ > kSecond) next_round_ = now + kIdlePause;
     if (is_blind()) system_time_.write(sink, urgent);
   }
 
@@ -255,6 +259,7 @@ class KernelSource : public SampleSource {
   std::map<ProcessId, AddressSpace> spaces_;
   SystemTime system_time_;
   Nanos next_round_ = 0;
+  Nanos last_news_ = os::monotonic_time();
   Nanos next_try_ = 0;
   Nanos next_uncovering_ = 0;
   // To be recorded.

@@ -38,7 +38,7 @@ const StackEncoder::Frames& StackEncoder::of_kernel(Address pc) {
   const auto [entry, is_new] = known_.try_emplace({0, pc});
   Frames& frames = entry.value();
   if (!is_new) return frames;
-  if (!kernel_symbols_) kernel_symbols_.emplace(os::kernel_symbol_list().value_or(""));
+  if (!kernel_symbols_) kernel_symbols_ = KernelSymbols::of_this_kernel();
   const std::string_view name = kernel_symbols_->find(pc);
   Constants::put_frame(frames.bytes,
                        writer_.constants().method("kernel", name.empty() ? "[kernel]" : name, {}), 0,

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstddef>
+
+namespace nfr::os {
+
+// A hint that these megabytes, which have not been touched yet, are all about to be written.
+void prefer_large_pages(void* start, size_t size);
+
+}  // namespace nfr::os
