@@ -97,7 +97,7 @@ def measure_high_rate(bench: Bench) -> Table:
             verdict = ["≤ perf, DWARF", table.judge(holds)] if tool in (AGENT, KERNEL) else []
             table.add(program, tool, *_cells(runs), *verdict)
     table.note(
-        f"A CPU timer fires on the kernel's tick, so the tools that use one take {sample_cost.ticks_a_second(bench)}"
-        " stacks a second."
+        "A CPU timer fires on the kernel's tick, so the tools that use one take"
+        f" {sample_cost.ticks_a_second(bench)} stacks a second."
     )
     return table

@@ -1,4 +1,4 @@
-"""How the recorder's CPU grows when there are ten times as many threads or processes, and so much more work."""
+"""How the recorder's CPU grows with ten times as many threads or processes, and so much more work."""
 
 import statistics
 

@@ -69,7 +69,10 @@ def _recorded_nginx(nfr: Path, directory: Path, port: int) -> Iterator[tuple[int
     (directory / "nginx.conf").write_text(f"""
         daemon off; worker_processes 2; pid nginx.pid; error_log errors.log warn;
         events {{}}
-        http {{ access_log off; gzip on; gzip_comp_level 9; {paths} server {{ listen {_LOOPBACK}:{port}; root .; }} }}
+        http {{
+          access_log off; gzip on; gzip_comp_level 9; {paths}
+          server {{ listen {_LOOPBACK}:{port}; root .; }}
+        }}
     """)
     flags = [
         "-XX:FlightRecorderOptions:repository=repository",
@@ -145,9 +148,7 @@ def _soak(nfr: Path, directory: Path, seconds: float, rate: float) -> list[str]:
             for pid, series in zip(pids, readings.values(), strict=True):
                 series.append(_usage(pid))
     rounds = len(readings["the recorder"])
-    print(
-        f"{load.outcomes['served']:,} requests served; {rounds} reloads, attaches and dumps in {seconds:.0f} s"
-    )
+    print(f"{load.outcomes['served']:,} requests served; {rounds} reloads, attaches and dumps each")
     faults += [
         f"{count} requests: {outcome}" for outcome, count in load.outcomes.items() if outcome != "served"
     ]

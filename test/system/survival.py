@@ -5,10 +5,8 @@ import os
 import select
 import signal
 import subprocess
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from recorded import Event, of_type, program
 from runners import TIMEOUT_SECONDS, Nfr, wait_until

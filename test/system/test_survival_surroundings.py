@@ -1,5 +1,4 @@
-"""Whatever becomes of the shared memory, the recorder, the clock or /tmp, the program goes on, and any loss is
-told of."""
+"""Whatever befalls the shared memory, the recorder, the clock or /tmp, the program goes on."""
 
 import shutil
 import signal

@@ -20,11 +20,11 @@ void WaitSet::wait() {
     Sleep(timeout);
   } else if (WaitForMultipleObjects(static_cast<DWORD>(count), handles, FALSE, timeout) == WAIT_TIMEOUT &&
              count == entries_.size()) {
-    
     return;
   }
   for (const Entry& entry : entries_) {
-    if (WaitForSingleObject(reinterpret_cast<HANDLE>(entry.handle), 0) == WAIT_OBJECT_0) ready_.push_back(entry.handle);
+    if (WaitForSingleObject(reinterpret_cast<HANDLE>(entry.handle), 0) == WAIT_OBJECT_0)
+      ready_.push_back(entry.handle);
   }
 }
 

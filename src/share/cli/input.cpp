@@ -11,6 +11,7 @@
 #include "jfr/consumer/splitter.hpp"
 #include "report/collapsed_input.hpp"
 #include "report/totals.hpp"
+#include "runtime/memory_hints.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::cli {
@@ -97,6 +98,7 @@ int read_files(const std::vector<std::string>& paths, const std::vector<std::str
     uint64_t total = 0;
     for (const std::string& file : files) total += size_of_input(file);
     Progress progress(total, streamed == nullptr || !streamed->is_terminal());
+    os::keep_freed_memory();
     consumer::RecordingReader reader(reading.visit,
                                      std::min(std::thread::hardware_concurrency(), kMaxReadingThreads),
                                      [streamed] { return streamed == nullptr || streamed->takes_more(); });

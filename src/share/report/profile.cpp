@@ -46,6 +46,8 @@ class ChunkProfile {
           {type, {type, {"stackTrace", weight, "startTime"}}, {type, {thread_field(*type)}}});
     }
     if (detail_ == Detail::kSamples) namer_.emplace(chunk);
+    if (decoder_.stack_type() != nullptr)
+      places_.reserve(chunk.constants().pool(*decoder_.stack_type()).size());
   }
 
   Status read() {

@@ -156,6 +156,12 @@ inline StackDecoder::Naming StackDecoder::naming_of_key(uint64_t key) {
 inline FunctionId StackDecoder::function_of_key(uint64_t key, Naming naming) {
   consumer::KeyMap<FunctionId>& known = methods_[static_cast<size_t>(naming)];
   if (const auto found = known.find(key); found != known.end()) return found->second;
+  // Most frames of a chunk are of the first type that it shows.
+  if (functions_.size() == FunctionTable::kUnknown + 1 && frame_fields_.type_of(0) != nullptr) {
+    const size_t count = constants_.pool(*frame_fields_.type_of(0)).size();
+    known.reserve(count);
+    functions_.reserve(count + functions_.size());
+  }
   return known[key] = name_method(constants_.find(frame_fields_.type_of(0), key), naming);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
-#include <algorithm>
 
 #include "utilities/time.hpp"
 
@@ -34,7 +34,6 @@ class WaitSet {
   struct Entry {
     WaitHandle handle;
     Ready when;
-    
   };
 
   std::vector<Entry> entries_;

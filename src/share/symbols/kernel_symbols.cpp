@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "runtime/inspection.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
-#include "runtime/inspection.hpp"
 
 namespace nfr {
 namespace {
@@ -54,7 +54,7 @@ void KernelSymbols::add_lines(std::string_view list) {
     entries_.push_back({start, is_function ? static_cast<uint32_t>(names_.size()) : 0});
     if (is_function) names_.append(name).push_back('\0');
   }
-  }
+}
 
 void KernelSymbols::sort() {
   if (!std::ranges::is_sorted(entries_, {}, &Entry::start))

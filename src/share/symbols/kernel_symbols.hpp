@@ -10,7 +10,8 @@ namespace nfr {
 // The kernel's functions. It lists them all and without sizes, so each reaches to the next symbol.
 class KernelSymbols {
  public:
-  // As os::open_kernel_symbol_list gives it. Where addresses are hidden they are all 0, and nothing has a name.
+  // As os::open_kernel_symbol_list gives it. Where addresses are hidden they are all 0, and nothing has a
+  // name.
   explicit KernelSymbols(std::string_view list);
   static KernelSymbols of_this_kernel();
 

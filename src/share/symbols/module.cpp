@@ -117,7 +117,8 @@ std::optional<CallSite> Module::call_before(Address address, Address bias) const
   if (calls_.size() > kMostKept) calls_.clear();
   const auto [entry, is_new] = calls_.try_emplace({address, bias});
   if (is_new)
-    entry.value() = pd_call_before(slice(elf_.bytes_at(address - kLongestCall), 0, kLongestCall), address + bias);
+    entry.value() =
+        pd_call_before(slice(elf_.bytes_at(address - kLongestCall), 0, kLongestCall), address + bias);
   return entry->second;
 }
 

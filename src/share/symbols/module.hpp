@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/call_site.hpp"
 #include "runtime/mapped_file.hpp"
 #include "symbols/debug_info.hpp"
 #include "symbols/debug_places.hpp"
@@ -11,7 +12,6 @@
 #include "symbols/frame_table.hpp"
 #include "symbols/go_table.hpp"
 #include "symbols/pe_file.hpp"
-#include "runtime/call_site.hpp"
 #include "utilities/hash_map.hpp"
 
 namespace nfr {

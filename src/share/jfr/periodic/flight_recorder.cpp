@@ -104,7 +104,8 @@ void FlightRecorder::step(const os::WaitSet& waits) {
   if (writer_.chunk_size() >= plan_.max_chunk_size || now - writer_.chunk_start() >= plan_.max_chunk_age) {
     close_chunk(now, false);
     open_chunk(now);
-  } else if (now >= last_flush_ + flush_interval_ - flush_interval_ / kEarlyFlushes || writer_.unflushed().bytes >= kMostUnflushedBytes) {
+  } else if (now >= last_flush_ + flush_interval_ - flush_interval_ / kEarlyFlushes ||
+             writer_.unflushed().bytes >= kMostUnflushedBytes) {
     static_cast<void>(flush());
   }
 }

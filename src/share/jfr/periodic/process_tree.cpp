@@ -1,8 +1,8 @@
 #include "jfr/periodic/process_tree.hpp"
 
-#include "utilities/text.hpp"
-#include "runtime/inspection.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/inspection.hpp"
+#include "utilities/text.hpp"
 
 namespace nfr::jfr {
 namespace {

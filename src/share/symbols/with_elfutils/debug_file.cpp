@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "runtime/memory_hints.hpp"
 #include "utilities/text.hpp"
-#include "runtime/large_pages.hpp"
 
 namespace nfr {
 namespace {

@@ -86,7 +86,7 @@ void EventCollector::search(const SampleSink& sink, Nanos now) {
   if (now < next_search_ || context_->rules.recordings == 0) return;
   const Pace pace;
   for (const auto& [id, process] : sink.tree.processes()) {
-        if (!process.has_agent && sink.tree.find(id)->events_look.is_outdated(id)) connect(id, sink);
+    if (!process.has_agent && sink.tree.find(id)->events_look.is_outdated(id)) connect(id, sink);
   }
   // Often at first, for a program that has just been launched, and then at next to no cost.
   const Nanos age = now - context_->recording_since;

@@ -1,5 +1,6 @@
-#include "runtime/large_pages.hpp"
+#include "runtime/memory_hints.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,6 +15,14 @@ void prefer_large_pages(void* start, size_t size) {
   if (size < 16 * page) return;
   auto* first = reinterpret_cast<void*>(align_up(reinterpret_cast<size_t>(start), page));
   for (const int advice : {MADV_HUGEPAGE, kPopulate}) madvise(first, (size - page) & ~(page - 1), advice);
+}
+
+void keep_freed_memory() {
+#ifdef M_TRIM_THRESHOLD
+  constexpr int kLargestKept = 16 << 20;
+  mallopt(M_MMAP_THRESHOLD, kLargestKept);
+  mallopt(M_TRIM_THRESHOLD, 4 * kLargestKept);
+#endif
 }
 
 }  // namespace nfr::os
