@@ -9,14 +9,16 @@ from make.errors import ConfigureError, run_step
 
 # The features and the cross targets add theirs, from platforms.toml.
 _BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-dev libprotozero-dev"
-_TEST = """libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
+_PACKAGE = "dpkg-dev file"
+_TEST = f"""{_PACKAGE} libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless sqlite3
     xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs
-    chromium-headless-shell bpftrace dpkg-dev dwz file pkgconf man-db bash-completion zsh"""
+    chromium-headless-shell bpftrace dwz pkgconf man-db bash-completion zsh"""
 _CI = "clang lld llvm libclang-rt-dev clang-format clang-tidy mypy"
 _BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev liblttng-ust-dev lttng-tools"
 
 PACKAGE_SETS = {
     "build": _BUILD.split(),
+    "package": f"{_BUILD} {_PACKAGE}".split(),
     "test": f"{_BUILD} {_TEST}".split(),
     "ci": f"{_BUILD} {_TEST} {_CI}".split(),
     "bench": f"{_BUILD} {_TEST} {_BENCH}".split(),
