@@ -1,5 +1,5 @@
-// deny fail|kill CALLS PROGRAM ARG...: runs the program under a seccomp filter against those of
-// perf_event_open, ptrace and process_vm_readv that CALLS names.
+// deny fail|kill CALLS PROGRAM ARG...: runs the program under a seccomp filter against those of the
+// calls below that CALLS names.
 
 #include <errno.h>
 #include <linux/filter.h>
@@ -16,8 +16,14 @@ int main(int argc, char** argv) {
 #define RULE(call)                                       \
   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), \
       BPF_STMT(BPF_RET | BPF_K, strstr(argv[2], #call) != NULL ? verdict : SECCOMP_RET_ALLOW)
-  struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), RULE(perf_event_open), RULE(ptrace),
-                                RULE(process_vm_readv), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                RULE(perf_event_open),
+                                RULE(ptrace),
+                                RULE(process_vm_readv),
+                                RULE(mincore),
+                                RULE(capset),
+                                RULE(sched_setattr),
+                                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
     return 126;

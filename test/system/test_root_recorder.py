@@ -202,3 +202,51 @@ def test_directories_that_become_links_later(nfr, build, places, tmp_path):
         service.finish()
     assert "symbolic link 'dumps'" in service.messages()
     assert list(places.roots.iterdir()) == []
+
+
+def test_a_link_into_another_process(nfr, places):
+    """Its directory is open to all, but not the way there."""
+    hidden = places.roots / "closed" / "open"
+    hidden.mkdir(parents=True)
+    hidden.chmod(0o777)
+    hidden.parent.chmod(0o700)
+    with running(nfr, "sh", "-c", "echo $$; read end", cwd=hidden) as other:
+        link = places.plant("link", Path(f"/proc/{other.pid}/cwd"))
+        assert "symbolic link 'link'" in nfr("record", "-o", link / "a.jfr", "--", "true").stderr
+    assert list(hidden.iterdir()) == []
+
+
+def test_a_module_behind_the_recorders_own_directory(nfr, build, places, tmp_path):
+    inner = tmp_path / "inner"
+    inner.mkdir()
+    whole = Path(shutil.copy(program(build, "libplugin_alpha.so"), inner))
+    loaded = shutil.copy(whole, places.theirs)
+    places.watch(whole, PUBLIC)
+    record(
+        nfr,
+        tmp_path,
+        "-i1ms",
+        "--",
+        program(build, "mislead"),
+        loaded,
+        f"/proc/self/cwd/{whole.name}",
+        cwd=inner,
+    )
+    assert not places.was_opened()
+
+
+def test_a_repository_behind_a_link_of_its_user(nfr, places):
+    link = places.plant("link", places.theirs)
+    for _ in range(2):
+        result = nfr(f"-XX:FlightRecorderOptions:repository={link}/new/chunks", start_flag(), "true")
+        assert result.returncode == 0, result.stderr
+
+
+def test_root_of_a_user_namespace_may_use_the_machines_links(nfr, unprivileged):
+    if unprivileged.run("unshare", "-r", "true").returncode != 0:
+        pytest.skip("a user namespace is not permitted here")
+    result = unprivileged.run(
+        "unshare", "-r", unprivileged.path, "record", "-o", "/proc/self/cwd/a.jfr", "true"
+    )
+    assert result.returncode == 0, result.stderr
+    assert nfr("summary", unprivileged.directory / "a.jfr").returncode == 0

@@ -1,5 +1,6 @@
 """Whatever befalls the shared memory, the recorder, the clock or /tmp, the program goes on."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ from attached import children_of
 from recorded import instant, of_type, program, record
 from recordings import collapsed
 from runners import wait_until
-from survival import FAST, Service, shim, start_flag, thread_numbers
+from survival import FAST, Service, environment, shim, start_flag, thread_numbers
 
 FLAG = start_flag(f"filename=end.jfr,flush-interval=50ms,{FAST}")
 
@@ -127,3 +128,13 @@ def test_commands_reach_a_recorder_with_a_tmp_of_its_own(more, nfr, with_own_tmp
         assert result.returncode == 0, result.stderr
         assert f"/proc/{pid}/root" in result.stderr
     assert any("bottom" in stack for stack in collapsed(nfr, tmp_path / "now.jfr"))
+
+
+def test_a_hardened_service_is_recorded(nfr, build, tmp_path):
+    """systemd kills for these under SystemCallFilter=@system-service and ~@privileged @resources."""
+    forbidden = "mincore,ptrace,capset,sched_setattr"
+    host = build / "test/hosts" / ("drop_privileges" if os.geteuid() == 0 else "deep_recursion")
+    command = [program(build, "deny"), "kill", forbidden, nfr.path, FLAG, host]
+    result = nfr.run(*command, cwd=tmp_path, env=environment(tmp_path))
+    assert result.returncode == 0, result.stderr
+    assert any("main" in stack for stack in collapsed(nfr, tmp_path / "end.jfr"))

@@ -103,6 +103,4 @@ Result<std::unique_ptr<SharedEventMemory>> open_event_memory(ProcessId process,
   return mapping;
 }
 
-int64_t id_from_inside(int64_t id) { return innermost_id(id); }
-
 }  // namespace nfr::os

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <vector>
 
+#include "linux/file_rights.hpp"
 #include "linux/procfs.hpp"
 #include "posix/descriptor.hpp"
 #include "runtime/file.hpp"
@@ -19,8 +20,6 @@
 
 namespace nfr::os {
 namespace {
-
-constexpr int kMostLinksFollowed = 40;
 
 struct Node {
   Node(int directory, const std::string& name, int flags = O_NOFOLLOW)
@@ -55,6 +54,17 @@ struct Guide {
   }
 };
 
+// In a user namespace the files of all users outside it, root's too, show one id that stands for nobody.
+bool is_known_user(uid_t user) {
+  const std::string map = read_system_file("/proc/self/uid_map");
+  const std::vector<std::string_view> words = split(map, " \n");
+  const auto number = [&](size_t at) { return parse_number<uint64_t>(words[at]).value_or(0); };
+  for (size_t at = 0; at + 2 < words.size(); at += 3) {
+    if (user - number(at) < number(at + 2)) return true;
+  }
+  return words.empty();
+}
+
 class PathWalk {
  public:
   PathWalk(const std::string& path, PathUse use) : use_(use) { turn_to(path); }
@@ -68,6 +78,7 @@ class PathWalk {
       if (!node) return node.error();
       if (S_ISLNK(node->status.st_mode) && (!names_.empty() || follows_last())) {
         if (++links_ > kMostLinksFollowed) return Error{"Too many levels of symbolic links"};
+        if (const Status noted = note_guide(*node, name); !noted) return noted.error();
         if (!follow(*node, name)) continue;
       }
       if (names_.empty()) return arrive(*node, name);
@@ -92,17 +103,33 @@ class PathWalk {
     if (node.file || (errno == ENOENT && names_.empty() && use_ != PathUse::read)) return node;
     if (errno != ENOENT || use_ != PathUse::make_directory) return last_system_error();
     if (const Status allowed = require(S_IWOTH, directory_); !allowed) return allowed.error();
-    if (mkdir((directory_.route() + '/' + name).c_str(), 0777) != 0 && errno != EEXIST)
-      return last_system_error();
+    int error = EPERM;
+    const auto make = [&] {
+      error = mkdir((directory_.route() + '/' + name).c_str(), 0777) == 0 ? 0 : errno;
+    };
+    // Behind a user's link it becomes that user's, or the same path would be refused from then on.
+    guides_.empty() ? make() : FileRights{guides_[0].user, guides_[0].group}.use_for(make);
+    errno = error;
+    if (error != 0 && error != EEXIST) return last_system_error();
     node = Node(directory_.file.get(), name);
     return node.file ? Result<Node>(std::move(node)) : last_system_error();
   }
 
-  // True if `link` is now what it leads to. Otherwise the names to come are.
-  bool follow(Node& link, const std::string& name) {
+  Status note_guide(const Node& link, const std::string& name) {
+    const bool is_in_proc = link.file_system() == PROC_SUPER_MAGIC;
+    // Such a link skips all the directories on the way, and only its own user may follow it.
+    for (const Guide& guide : guides_) {
+      if (is_in_proc && guide.user != link.status.st_uid) return refusal(guide);
+    }
     // The owner of a directory can give root's link another name.
     const struct stat& owned = link.status.st_uid != 0 ? link.status : directory_.status;
-    if (owned.st_uid != 0) guides_.push_back({owned.st_uid, owned.st_gid, name});
+    if (owned.st_uid != 0 && is_known_user(owned.st_uid) && !(is_in_proc && name == "self"))
+      guides_.push_back({owned.st_uid, owned.st_gid, name});
+    return {};
+  }
+
+  // True if `link` is now what it leads to. Otherwise the names to come are.
+  bool follow(Node& link, const std::string& name) {
     // The text of a link to a pipe, or to the root of a container, is no path.
     if (link.file_system() == PROC_SUPER_MAGIC) {
       if (Node target(directory_.file.get(), name, 0); target.file && !S_ISREG(target.status.st_mode)) {
@@ -131,12 +158,15 @@ class PathWalk {
 
   Status require(mode_t rights, const Node& node) const {
     for (const Guide& guide : guides_) {
-      if (guide.has(rights, node.status)) continue;
-      return Error{
-          fmt::format("the symbolic link '{}' is user {}'s, and leads to where that user has no right to {}",
-                      printable(guide.link), guide.user, use_ == PathUse::read ? "read" : "write")};
+      if (!guide.has(rights, node.status)) return refusal(guide);
     }
     return {};
+  }
+
+  Error refusal(const Guide& guide) const {
+    return {
+        fmt::format("the symbolic link '{}' is user {}'s, and leads to where that user has no right to {}",
+                    printable(guide.link), guide.user, use_ == PathUse::read ? "read" : "write")};
   }
 
   PathUse use_;

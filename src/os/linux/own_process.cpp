@@ -1,11 +1,13 @@
 #include "posix/own_process.hpp"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 namespace nfr::os {
 
@@ -30,3 +32,10 @@ void raise_descriptor_limit() {
 }
 
 }  // namespace nfr::os
+
+// libunwind tries this call as it starts, for the sake of unwinding its own process, which nfr never has it
+// do. systemd's usual filter kills for it. So libunwind finds this one instead.
+extern "C" [[gnu::visibility("default")]] int mincore(void*, size_t, unsigned char*) {
+  errno = ENOSYS;
+  return -1;
+}

@@ -95,6 +95,8 @@ Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId process) {
   return std::make_unique<StatWatch>(process);
 }
 
+int64_t id_from_inside(int64_t id) { return innermost_id(id); }
+
 Result<ResidentSet> resident_set(ProcessId process) {
   const std::string status = read_system_file(proc_path(process, "status"));
   const std::optional<int64_t> size = number_of_line(status, "VmRSS");

@@ -21,7 +21,8 @@ int open_below(int root, const char* path) {
   return static_cast<int>(syscall(kOpenAt2, root, path, how, sizeof how));
 }
 
-// No absolute link and no ".." leads out of `root`, where the kernel can see to that.
+// Where the kernel can see to it, no link or ".." leads out of `root`, nor through the recorder's own
+// /proc/self.
 Descriptor open_within(const Descriptor& root, const std::string& path) {
   static const bool has_openat2 =
       error_of([] { return static_cast<bool>(Descriptor(open_below(AT_FDCWD, "."))); }) == 0;
@@ -51,9 +52,11 @@ class LinuxProcessFiles : public ProcessFiles {
                     bool is_gone)
       : ProcessFiles(process), rights_(std::move(rights)), root_(std::move(root)), is_gone_(is_gone) {}
 
-  std::shared_ptr<const ProcessFiles> after_its_end(const std::optional<FileRights>& last) const {
-    return std::make_shared<LinuxProcessFiles>(process(), last.value_or(rights_), root_, true);
+  // What it has reported so far gains nothing if it runs a setuid program, or its id is used again.
+  FileRights rights_after(const std::optional<FileRights>& present) const {
+    return present && (rights_.user == 0 || present->user == rights_.user) ? *present : rights_;
   }
+  const std::shared_ptr<const Descriptor>& root() const { return root_; }
 
   bool offer(const std::string& path, const Accept& accept) const override {
     // The process may have changed its root since it opened the file.
@@ -79,23 +82,19 @@ class LinuxProcessFiles : public ProcessFiles {
   }
 
   void open_as_process(const std::function<void()>& open) const override {
-    if (!is_guarded_ || root_ == nullptr) with_its_rights(open);
+    is_guarded_ && !rights_.covers_own() ? rights_.use_for(open) : open();
   }
 
   bool is_privileged() const override { return is_guarded_ && rights_.user == 0; }
   bool is_gone() const override { return is_gone_; }
 
  private:
-  void with_its_rights(const std::function<void()>& work) const {
-    is_guarded_ && !rights_.covers_own() ? rights_.use_for(work) : work();
-  }
-
   // Only a regular file is really opened, since that alone can make a device act, or a pipe block.
   bool offer_readable(const std::string& path, const Accept& accept) const {
     Descriptor file;
-    with_its_rights([&] {
-      const Descriptor place =
-          root_ != nullptr ? open_within(*root_, path) : Descriptor(open(path.c_str(), O_PATH | O_CLOEXEC));
+    const Descriptor own_root(root_ == nullptr ? open("/", O_PATH | O_CLOEXEC) : -1);
+    open_as_process([&] {
+      const Descriptor place = open_within(root_ != nullptr ? *root_ : own_root, path);
       if (struct stat status{}; place && fstat(place.get(), &status) == 0 && S_ISREG(status.st_mode))
         file = Descriptor(open(descriptor_path(place.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     });
@@ -126,7 +125,8 @@ std::shared_ptr<const ProcessFiles> files_of(ProcessId process, const ProcessFil
   std::optional<FileRights> rights = FileRights::parse(status);
   const bool is_gone = status.find("\nVmSize:") == std::string::npos;
   const auto* known = dynamic_cast<const LinuxProcessFiles*>(earlier);
-  if (is_gone && known != nullptr) return known->after_its_end(rights);
+  if (known != nullptr) rights = known->rights_after(rights);
+  if (known != nullptr && is_gone) root = known->root();
   return std::make_shared<LinuxProcessFiles>(process, rights.value_or(FileRights{}), std::move(root),
                                              is_gone);
 }

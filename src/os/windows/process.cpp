@@ -31,6 +31,8 @@ Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId process) {
   return std::make_unique<HandleWatch>(std::move(handle));
 }
 
+int64_t id_from_inside(int64_t id) { return id; }
+
 Result<ResidentSet> resident_set(ProcessId process) {
   const Handle handle = open_process(process);
   PROCESS_MEMORY_COUNTERS memory;

@@ -30,7 +30,4 @@ std::optional<EventMemoryPlace> find_event_memory(ProcessId process, size_t size
 Result<std::unique_ptr<SharedEventMemory>> open_event_memory(ProcessId process,
                                                              const EventMemoryPlace& place);
 
-// The id by which a process or thread knows itself, which in a container is another.
-int64_t id_from_inside(int64_t id);
-
 }  // namespace nfr::os

@@ -17,6 +17,8 @@ struct HeldPath {
   std::shared_ptr<const void> handle;
 };
 
+inline constexpr int kMostLinksFollowed = 40;
+
 enum class PathUse {
   read,
   // A link at the end is left as it is.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -43,6 +42,8 @@ class ExitWatch {
 };
 
 Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId process);
+// The id by which a process or thread knows itself, which in a container is another.
+int64_t id_from_inside(int64_t id);
 Result<ResidentSet> resident_set(ProcessId process);
 Result<std::vector<std::string>> arguments_of(ProcessId process);
 // NAME=VALUE, as the process received them.

@@ -42,7 +42,7 @@ class ProcessFiles {
   ProcessId process_;
 };
 
-// As of now. A process that is gone keeps the rights of `earlier`, or has those that every user has.
+// As of now, but never with more rights than `earlier`. One that is gone keeps those, or has every user's.
 std::shared_ptr<const ProcessFiles> files_of(ProcessId process, const ProcessFiles* earlier = nullptr);
 
 }  // namespace nfr::os

@@ -122,8 +122,14 @@ std::optional<CallSite> Module::call_before(Address address, Address bias) const
   return entry->second;
 }
 
+void Module::offer_files(const std::shared_ptr<const os::ProcessFiles>& files) {
+  if (!debug_places_.files->is_gone() || files->is_gone()) return;
+  debug_places_.files = files;
+  if (names_ && !names_->debug_info) names_.reset();
+}
+
 void Module::release_names() {
-  calls_ = {};
+  calls_ = decltype(calls_)();
   names_.reset();
   file_->release_memory();
 }

@@ -51,6 +51,8 @@ class Module {
 
   // The call that ends at `address`, if one does, as it is when the module lies at `bias`.
   std::optional<CallSite> call_before(Address address, Address bias) const;
+  // A process that lives may reach debug files that the first to map the module, which was gone, could not.
+  void offer_files(const std::shared_ptr<const os::ProcessFiles>& files);
   // Frees what naming has read. It is read again when needed.
   void release_names();
 

@@ -107,7 +107,10 @@ std::shared_ptr<Module> ModuleCache::open(const Files& files, const std::string&
   const Result<std::string> identity = os::file_identity(location);
   if (!identity) return nullptr;
   std::string key = *identity + path;
-  if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
+  if (const auto known = modules_.find(key); known != modules_.end()) {
+    known->second->offer_files(files);
+    return known->second;
+  }
   Result<std::unique_ptr<os::MappedFile>> file = os::map_file(location);
   return file ? add(std::move(key), path, std::move(*file), files) : nullptr;
 }

@@ -62,9 +62,15 @@ class CmdCommand final : public Command {
     std::string line;
     for (const std::string& word : std::span(words_).subspan(1)) line += as_argument(word) + ' ';
     const bool is_elsewhere = !os::has_recorder(*process);
-    if (is_elsewhere && line.starts_with("JFR.start "))
-      return start_detached_recorder(*process, source_, line, show);
     const bool is_inside = is_elsewhere && os::has_recorder(*process, os::Side::process);
+    // Its paths are the caller's, which the recorder inside could not honour.
+    if (is_elsewhere && line.starts_with("JFR.start ")) {
+      if (is_inside)
+        note(
+            "the process has a recorder in a /tmp of its own. This attaches a second one, which takes the\n"
+            "commands from here until its recordings are stopped.");
+      return start_detached_recorder(*process, source_, line, show);
+    }
     const Result<os::ControlReply> reply =
         os::send_command(*process, line, kPatience, is_inside ? os::Side::process : os::Side::caller);
     if (reply && is_inside && reply->text.find('/') != std::string::npos)

@@ -5,8 +5,8 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "runtime/control_channel.hpp"
-#include "runtime/event_memory_finder.hpp"
 #include "runtime/inspection.hpp"
+#include "runtime/process.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

@@ -32,9 +32,9 @@ bool RecordRequest::save(const jfr::FlightRecorder& recorder, jfr::OutputFile& f
   const Status saved = recorder.store_error() ? Status(*recorder.store_error()) : file.commit();
   if (saved) return true;
   std::error_code ignored;
-  const bool has_part = file.size() > 0 && std::filesystem::exists(file.partial_path(), ignored);
+  const bool has_part = file.size() > 0 && std::filesystem::exists(file.partial_name(), ignored);
   cannot_write({saved.error().message +
-                (has_part ? "\nWhat could be written is in " + printable(file.partial_path()) : "")});
+                (has_part ? "\nWhat could be written is in " + printable(file.partial_name()) : "")});
   return false;
 }
 

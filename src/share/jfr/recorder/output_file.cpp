@@ -11,14 +11,14 @@ namespace fs = std::filesystem;
 
 // The metadata and the first events.
 constexpr uint64_t kLeastRoom = 32 * kKilobyte;
-constexpr int kMostLinks = 40;
+
 // Leaves room for the suffix within a file name's 255 bytes.
 constexpr size_t kLongestStem = 200;
 
 // A link stays a link, and its target gets the recording.
 fs::path follow_links(fs::path path) {
   std::error_code error;
-  for (int hops = 0; hops < kMostLinks && fs::is_symlink(path, error); hops++) {
+  for (int hops = 0; hops < os::kMostLinksFollowed && fs::is_symlink(path, error); hops++) {
     path = path.parent_path() / fs::read_symlink(path, error);
   }
   return path;

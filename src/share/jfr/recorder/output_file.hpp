@@ -32,7 +32,7 @@ class OutputFile : public ChunkStore {
   // Gives the file its name.
   Status commit();
   // Until then; empty for a device or pipe.
-  const std::string& partial_path() const { return partial_name_; }
+  const std::string& partial_name() const { return partial_name_; }
   uint64_t size() const { return chunk_start_ + chunk_size_; }
 
  private:

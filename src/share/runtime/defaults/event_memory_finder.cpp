@@ -8,6 +8,4 @@ Result<std::unique_ptr<SharedEventMemory>> open_event_memory(ProcessId, const Ev
   return FUNCTIONALITY_NOT_IMPLEMENTED;
 }
 
-int64_t id_from_inside(int64_t id) { return id; }
-
 }  // namespace nfr::os

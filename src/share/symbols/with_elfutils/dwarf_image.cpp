@@ -67,10 +67,12 @@ Dwarf_Die DwarfImage::whole_unit(Dwarf_Die unit) const {
   const std::string_view name =
       text_of(unit, dwarf_hasattr(&unit, DW_AT_dwo_name) != 0 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
   const std::string path = (std::filesystem::path(text_of(unit, DW_AT_comp_dir)) / name).string();
-  const auto is_regular = [](const std::string& location) {
-    return static_cast<bool>(os::map_file(location));
+  // libdw looks for it where the recorder is, and the process may be elsewhere.
+  const auto is_same = [&](const std::string& location) {
+    return os::map_file(location) &&
+           os::file_identity(location).value_or("") == os::file_identity(path).value_or("");
   };
-  if (!places_.files->offer(path, is_regular) || !is_regular(path)) return unit;
+  if (!places_.files->offer(path, is_same)) return unit;
   Dwarf_Die split{};
   places_.files->open_as_process(
       [&] { dwarf_cu_info(unit.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr); });

@@ -19,13 +19,26 @@ size_t StackExtents::size_above(Address stack_pointer) const {
   return is_stack ? *end - stack_pointer : kCopyFromHeap;
 }
 
+// Its rights may have been read long ago, so one that is gone is not taken for root.
+ModuleCache::Files AddressSpace::files_of(ProcessId process) {
+  ModuleCache::Files files = os::files_of(process, files_.get());
+  if (!files->is_gone()) files_ = files;
+  return files->is_gone() && files->is_privileged() ? os::files_of(process) : files;
+}
+
+void AddressSpace::forget_program() {
+  ModuleCache::Files files = std::move(files_);
+  *this = {};
+  files_ = std::move(files);
+}
+
 void AddressSpace::refresh(ProcessId process, ModuleCache& cache) {
   Result<os::MemoryLayout> layout = os::memory_layout(process);
   if (!layout) return;
   extents_ = std::make_shared<StackExtents>(std::move(layout->writable_ends));
   if (layout->code == mappings_) return;
   auto modules = std::make_shared<ModuleMap>();
-  const ModuleCache::Files files = os::files_of(process);
+  const ModuleCache::Files files = files_of(process);
   for (const os::CodeMapping& mapping : layout->code) {
     const MappedModule* known = modules_->find(mapping.start);
     const bool is_unchanged = known != nullptr && std::ranges::find(mappings_, mapping) != mappings_.end();
@@ -39,7 +52,7 @@ void AddressSpace::refresh(ProcessId process, ModuleCache& cache) {
 
 void AddressSpace::map(ProcessId process, const os::CodeMapping& mapping, ModuleCache& cache) {
   const std::optional<MappedModule> mapped =
-      mapping.path.empty() ? std::nullopt : cache.find(os::files_of(process), mapping);
+      mapping.path.empty() ? std::nullopt : cache.find(files_of(process), mapping);
   const MappedModule* known = modules_->find(mapping.start);
   // A change of rights is reported like a new mapping.
   if (mapped && known != nullptr && known->module == mapped->module && known->bias == mapped->bias) return;

@@ -19,6 +19,8 @@ class StackExtents {
 // The modules of a process that has no agent to report them.
 class AddressSpace {
  public:
+  // At an exec.
+  void forget_program();
   // Asks the system.
   void refresh(ProcessId process, ModuleCache& cache);
   // For a source that is told of each new mapping. It replaces what it overlaps.
@@ -34,10 +36,12 @@ class AddressSpace {
   const std::shared_ptr<const StackExtents>& stack_extents() const { return extents_; }
 
  private:
+  ModuleCache::Files files_of(ProcessId process);
   const MappedModule* find_replaced(ProcessId process, ThreadId thread, Nanos time, const Walk& walk);
 
   std::shared_ptr<const ModuleMap> modules_ = std::make_shared<ModuleMap>();
   std::shared_ptr<const StackExtents> extents_ = std::make_shared<StackExtents>();
+  ModuleCache::Files files_;
   // What modules_ was made from, where it was made by refresh().
   std::vector<os::CodeMapping> mappings_;
   // A stack that was copied earlier is not worth a refresh, or cannot be named by one.

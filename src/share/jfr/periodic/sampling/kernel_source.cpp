@@ -177,7 +177,7 @@ class KernelSource : public SampleSource {
         sink.tree.rename_thread(process, record.thread, record.name);
         break;
       case KernelRecord::Kind::exec:
-        space = {};
+        space.forget_program();
         on_exec(record, process, sink);
         break;
       case KernelRecord::Kind::start: on_start(record, process, sink); break;
