@@ -60,6 +60,8 @@ class Parser final : public Options {
 
   void footer(std::string text) override { app_.footer(std::move(text)); }
 
+  void usage(std::string_view arguments) override { usage_ = arguments; }
+
   Result<ParsedArguments> parse(std::span<const std::string> words) {
     Result<std::vector<std::string>> own = take_own_words(words);
     if (!own) return own.error();
@@ -68,7 +70,7 @@ class Parser final : public Options {
     try {
       app_.parse(*own);
     } catch (const CLI::CallForHelp&) {
-      return ParsedArguments{app_.help()};
+      return ParsedArguments{help()};
     } catch (const CLI::ExtrasError&) {
       return Error{fmt::format("unexpected argument '{}'.", first_extra_word())};
     } catch (const CLI::ParseError& error) {
@@ -83,6 +85,14 @@ class Parser final : public Options {
       target.insert(target.end(), values.begin(), values.end());
       return true;
     };
+  }
+
+  std::string help() const {
+    constexpr std::string_view kMark = "[OPTIONS] ";
+    std::string text = app_.help();
+    if (const size_t at = text.find(kMark) + kMark.size(); !usage_.empty())
+      text.replace(at, text.find('\n', at) - at, usage_);
+    return text;
   }
 
   CLI::Option* remember(CLI::Option* option) {
@@ -141,6 +151,7 @@ class Parser final : public Options {
   }
 
   CLI::App app_;
+  std::string usage_;
   std::vector<std::string> long_names_;
   std::vector<std::string>* command_line_ = nullptr;
 };

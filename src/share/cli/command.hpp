@@ -33,6 +33,8 @@ class Options {
   // Excludes positional().
   virtual void command_line(std::string name, std::vector<std::string>& target, std::string help) = 0;
   virtual void footer(std::string text) = 0;
+  // What follows [OPTIONS] in the help, where the arguments' names do not tell.
+  virtual void usage(std::string_view /*arguments*/) {}
   // The usual values of an option or argument that has been declared, for the shell to complete.
   virtual void suggest(std::string_view /*name*/, std::span<const std::string_view> /*values*/) {}
 };

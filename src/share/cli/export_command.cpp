@@ -25,6 +25,12 @@ class ExportCommand final : public Command {
   }
 
   int run() override {
+    if (format_.empty() && (output_path_.ends_with(".gz") || output_path_.ends_with(".json") ||
+                            output_path_.ends_with(".pprof")))
+      note(
+          "warning: this writes collapsed stacks, whatever the file is called. --format names another "
+          "format.");
+    if (format_.empty()) format_ = kFormats[0];
     const auto* format = std::ranges::find(kFormats, format_);
     if (format == std::end(kFormats)) {
       return wrong_usage(fmt::format("unknown format '{}'{}.\nThe formats are: {}.", format_,
@@ -50,7 +56,7 @@ class ExportCommand final : public Command {
  private:
   std::vector<std::string> paths_;
   ProfileOptions profile_options_;
-  std::string format_{kFormats[0]};
+  std::string format_;
   std::string output_path_ = "-";
 };
 

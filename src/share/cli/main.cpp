@@ -5,6 +5,7 @@
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "cli/completion.hpp"
+#include "cli/hints.hpp"
 #include "cli/output.hpp"
 #include "cli/recorder_commands.hpp"
 #include "runtime/background.hpp"
@@ -54,7 +55,7 @@ int unknown_command(const std::string& word) {
                                  suggestion(word, known)));
 }
 
-int run_command(const std::string& name, std::span<const std::string> words) {
+int dispatch_command(const std::string& name, std::span<const std::string> words) {
   for (const CommandEntry& entry : all_commands()) {
     if (name != entry.name) continue;
     const std::unique_ptr<Command> command = entry.make();
@@ -64,6 +65,14 @@ int run_command(const std::string& name, std::span<const std::string> words) {
     return parsed->help.empty() ? command->run() : print_result(parsed->help);
   }
   return unknown_command(name);
+}
+
+int run_command(const std::string& name, std::span<const std::string> words) {
+  const int status = dispatch_command(name, words);
+  if (const std::string hint = status == kFailed || status == kWrongUsage ? hint_for(name, words) : "";
+      !hint.empty())
+    note(hint);
+  return status;
 }
 
 bool asks_for_help(const std::string& word) { return word == "help" || word == "--help" || word == "-h"; }

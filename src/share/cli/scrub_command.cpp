@@ -26,6 +26,7 @@ class ScrubCommand final : public Command {
       options.repeated_option(fmt::format("--{}-threads", verb), "LIST", lists->threads,
                               does + " these threads' events");
     }
+    options.usage("FILE [OUTPUT]");
     options.footer(
         "A LIST is names or globs, between commas.\n"
         "Example: nfr scrub --exclude-events JVMInformation,ProcessStart,SystemProcess app.jfr");

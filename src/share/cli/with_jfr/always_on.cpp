@@ -53,6 +53,11 @@ int run_with_flags(std::span<const std::string> words) {
     return fail(fmt::format("cannot run {}: {}", printable(program[0]), error.message));
   };
   const Result<std::string> path = os::find_program(program[0]);
+  if (!path && (program[0].starts_with('-') || program[0].find('=') != std::string::npos)) {
+    return cannot_run(
+        {path.error().message +
+         ".\nOptions go inside the flag, between commas. -XX:StartFlightRecording:help lists them."});
+  }
   if (!path) return cannot_run(path.error());
   const Result<LaunchPlan> plan = plan_launch(*path, "auto");
   if (!plan) return fail(plan.error().message);

@@ -6,7 +6,10 @@
 #include "cli/with_jfr/detached_recorder.hpp"
 #include "cli/with_jfr/source_choice.hpp"
 #include "jfr/dcmd/options.hpp"
+#include "runtime/clock.hpp"
 #include "runtime/control_channel.hpp"
+#include "runtime/inspection.hpp"
+#include "runtime/process.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
@@ -36,6 +39,27 @@ int show(const os::ControlReply& reply) {
   return (reply.outcome == failed ? fail : cli::wrong_usage)(std::string(trim(text)));
 }
 
+// As in `nfr -XX:StartFlightRecording ./server & nfr cmd $! ...`, where that may not even be nfr yet.
+void wait_for_launcher(ProcessId process) {
+  const Nanos start = os::monotonic_time();
+  while (!os::has_recorder(process) && !os::has_recorder(process, os::Side::process)) {
+    const std::vector<std::string> words = os::arguments_of(process).value_or({});
+    const bool is_launcher = words.size() > 1 && base_name(words[0]) == "nfr" && words[1].starts_with("-XX:");
+    if (os::monotonic_time() - start >= (is_launcher ? kSecond : 20 * kMillisecond)) return;
+    os::WaitSet waits;
+    waits.wake_by(os::monotonic_time() + 5 * kMillisecond);
+    waits.wait();
+  }
+}
+
+// As under a container's init.
+std::string recorded_child(ProcessId process) {
+  for (const ProcessId other : os::published_processes()) {
+    if (os::parent_of(other).value_or(0) == process) return fmt::format("\nIts child {} has one.", other);
+  }
+  return "";
+}
+
 class CmdCommand final : public Command {
  public:
   void declare(Options& options) override {
@@ -43,6 +67,7 @@ class CmdCommand final : public Command {
                    "For a JFR.start that attaches: auto (default), kernel, suspend or proc");
     options.suggest("--source", kSourceNames);
     options.command_line("PID COMMAND", words_, "The process, a JFR.* command, and its KEY=VALUE options");
+    options.usage("PID COMMAND [KEY=VALUE...]");
     options.footer(
         "The commands are JFR.start, JFR.check, JFR.dump, JFR.stop, JFR.configure and JFR.view;\n"
         "`nfr help JFR.dump` lists one's options. JFR.start attaches to a process that has no "
@@ -61,6 +86,7 @@ class CmdCommand final : public Command {
     if (const Status known = check_source_name(source_); !known) return wrong_usage(known.error().message);
     std::string line;
     for (const std::string& word : std::span(words_).subspan(1)) line += as_argument(word) + ' ';
+    wait_for_launcher(*process);
     const bool is_elsewhere = !os::has_recorder(*process);
     const bool is_inside = is_elsewhere && os::has_recorder(*process, os::Side::process);
     // Its paths are the caller's, which the recorder inside could not honour.
@@ -76,7 +102,8 @@ class CmdCommand final : public Command {
     if (reply && is_inside && reply->text.find('/') != std::string::npos)
       note(fmt::format("the process has files of its own. From here, its / is /proc/{}/root.", *process));
     if (reply) return show(*reply);
-    return fail(fmt::format("cannot reach process {}: {}", *process, reply.error().message));
+    return fail(fmt::format("cannot reach process {}: {}{}", *process, reply.error().message,
+                            recorded_child(*process)));
   }
 
  private:

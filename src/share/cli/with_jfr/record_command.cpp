@@ -37,6 +37,7 @@ class RecordCommand : public Command {
     options.repeated_option("--debug-dir", "DIR", request_.debug_directories,
                             "Look for debug files here, before /usr/lib/debug");
     options.command_line("PROGRAM", program_, "The program and its arguments");
+    options.usage("(-- PROGRAM ARG... | -p PID)");
     options.footer(
         "Examples: nfr record -o xz.jfr -- xz -k big.tar\n          nfr record -p 4312 -d 30s --wall");
   }

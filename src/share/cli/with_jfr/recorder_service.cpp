@@ -79,7 +79,8 @@ Status RecorderService::start(ProcessId root, jfr::ProgramStart program, jfr::Ch
 
   // The recordings are worth having without it.
   if (const Status published = open_control(); !published) {
-    note("commands may not reach this recorder: " + published.error().message);
+    note("commands may not reach this recorder: " + published.error().message +
+         "\nIts socket needs a /tmp that it can write to.");
   }
   for (const std::string& text : start_up.notes) note(text);
   for (const jfr::Recording& recording : manager_.recordings())

@@ -9,6 +9,8 @@
 
 namespace nfr::dcmd {
 
+constexpr char kSeparatorHint[] = "A command's options are separated by spaces, not by commas.";
+
 Result<std::vector<Argument>> split_arguments(std::string_view text, std::string_view separators) {
   std::vector<Argument> arguments;
   Argument argument;
@@ -63,11 +65,19 @@ void Syntax::add_jvm_only(std::initializer_list<const char*> names) {
   for (const char* name : names) options_.push_back({name, "", nullptr, true});
 }
 
+bool Syntax::holds_option(std::string_view value) const {
+  return std::ranges::any_of(options_, [&](const Option& option) {
+    return value.find(',' + option.name + '=') != std::string_view::npos;
+  });
+}
+
 Status Syntax::parse(const std::vector<Argument>& arguments, std::vector<std::string>& notes,
                      std::vector<Argument>* rest) {
   for (const Argument& argument : arguments) {
     const auto option = std::ranges::find(options_, argument.key, &Option::name);
     if (option == options_.end()) {
+      if (rest == nullptr && !argument.has_value && knows("filename") && argument.key.ends_with(".jfr"))
+        return Error{fmt::format("options are KEY=VALUE, as in filename={}", printable(argument.key))};
       if (rest == nullptr) return unknown(argument.key);
       rest->push_back(argument);
     } else if (std::exchange(option->given, true) && !option->repeatable) {
@@ -77,7 +87,11 @@ Status Syntax::parse(const std::vector<Argument>& arguments, std::vector<std::st
     } else if (argument.value.empty() && (argument.has_value || !option->is_flag)) {
       return Error{fmt::format("{0} needs a value, as in {0}=VALUE", option->name)};
     } else if (const Status taken = option->take(argument.has_value ? argument.value : "true"); !taken) {
-      return Error{fmt::format("{}: {}", option->name, taken.error().message)};
+      return Error{fmt::format("{}: {}{}", option->name, taken.error().message,
+                               holds_option(argument.value) ? std::string(". ") + kSeparatorHint : "")};
+    } else if (holds_option(argument.value)) {
+      notes.push_back(
+          fmt::format("{} is now '{}'. {}", option->name, printable(argument.value), kSeparatorHint));
     }
   }
   return {};

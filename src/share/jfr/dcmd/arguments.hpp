@@ -62,6 +62,8 @@ class Syntax {
     bool given = false;
   };
 
+  bool holds_option(std::string_view value) const;
+
   std::vector<Option> options_;
 };
 

@@ -129,7 +129,9 @@ ControlReply dump(Request& request) {
   jfr::ChunkSelection selection;
   Syntax syntax;
   syntax.add_text("name", "A recording's name or id (default: all together)", name);
-  syntax.add_text("filename", "Where to write; %p is the process id, %t the time", filename);
+  syntax.add_text("filename",
+                  "Where to write; %p is the process id, %t the time (default: its own, or a new name)",
+                  filename);
   add_limits(syntax, max_age, selection);
   syntax.add_parsed("begin", "From this time: -15m, 21:30 or 2026-03-17T21:30:00Z", selection.begin,
                     parse_time);
@@ -232,12 +234,14 @@ constexpr struct {
   std::string_view name;
   std::string_view purpose;
   ControlReply (*run)(Request&);
-} kCommands[] = {{"JFR.check", "Lists the recordings.", check},
-                 {"JFR.configure", "Shows or changes the recorder's configuration.", configure},
-                 {"JFR.dump", "Writes what has been recorded to a file, and goes on.", dump},
-                 {"JFR.start", "Starts a recording.", start},
-                 {"JFR.stop", "Ends a recording.", stop},
-                 {"JFR.view", "Shows a view of the last 10 minutes, as in JFR.view hot-methods.", view}};
+} kCommands[] = {
+    {"JFR.check", "Lists the recordings.", check},
+    {"JFR.configure", "Shows or changes the recorder's configuration.", configure},
+    {"JFR.dump", "Writes what has been recorded to a file, and goes on.", dump},
+    {"JFR.start", "Starts a recording.", start},
+    {"JFR.stop", "Ends a recording.", stop},
+    {"JFR.view",
+     "Shows a view or an event type, as in JFR.view hot-methods; by default of the last 10m and 32m.", view}};
 
 ControlReply dispatch(const std::string& name, Request& request) {
   std::vector<std::string_view> names;
@@ -250,8 +254,9 @@ ControlReply dispatch(const std::string& name, Request& request) {
     return reply;
   }
   if (!name.empty())
-    return {unknown_command, fmt::format("Unknown diagnostic command '{}'{}", printable(name.substr(0, 200)),
-                                         suggestion(name, names))};
+    return {unknown_command,
+            fmt::format("Unknown diagnostic command '{}'{}", printable(name.substr(0, 200)),
+                        suggestion(name.find('.') == std::string::npos ? "JFR." + name : name, names))};
   return {done, fmt::format(
                     "The following commands are available:\n{}\nhelp\n\nFor more on one, use 'help COMMAND'.",
                     join(names, "\n"))};
@@ -264,7 +269,8 @@ std::string describe_start(const Recording& recording, ProcessId process) {
   std::string text = options.delay > 0 ? fmt::format("Recording {} scheduled to start in {}.", recording.id,
                                                      exact_duration(options.delay))
                                        : fmt::format("Started recording {}.", recording.id);
-  if (options.max_size != 0) text += fmt::format(" It keeps the last {}.", format_size(options.max_size));
+  if (options.max_size != 0 && options.disk)
+    text += fmt::format(" It keeps the last {}.", format_size(options.max_size));
   if (!recording.destination.empty())
     return text + " The result will be written to:\n\n" + printable(recording.destination);
   return text + fmt::format("\n\nUse nfr cmd {} JFR.dump name={} filename=FILE to copy its data to a file.",

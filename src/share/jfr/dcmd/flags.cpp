@@ -18,7 +18,7 @@ Syntax configuration_syntax(jfr::RecorderConfiguration& configuration) {
   Syntax syntax;
   syntax.add_text("repository", "The directory that chunks are kept under (default: the temporary one)",
                   configuration.repository);
-  syntax.add_text("repositorypath", "The same", configuration.repository);
+  syntax.add_text("repositorypath", "Another name for repository", configuration.repository);
   syntax.add_text("dumppath", "Where dumps without a filename go (default: the working directory)",
                   configuration.dump_path);
   syntax.add_flag("preserve-repository", "Leave the chunks when the program exits (default: false)",

@@ -207,7 +207,8 @@ std::string start_help() {
   std::vector<std::string> settings;
   return start_syntax(options, settings).help() +
          "  method-profiling     off, normal, high or max; or any option of the settings file\n"
-         "  EVENT#SETTING        As in jdk.ExecutionSample#period=5ms or http.*#threshold=10ms\n";
+         "  EVENT#SETTING        As in jdk.ExecutionSample#period=5ms or http.*#threshold=10ms\n"
+         "  nfr.WallClockSample#enabled  Also record where threads wait, as --wall does\n";
 }
 
 }  // namespace nfr::dcmd

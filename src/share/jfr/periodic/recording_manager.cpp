@@ -149,7 +149,8 @@ Status RecordingManager::configure(RecorderConfiguration configuration) {
   std::error_code ignored;
   const fs::path dump_path = fs::path(working_directory_) / configuration.dump_path;
   if (configuration.dump_path != configuration_.dump_path && !fs::is_directory(dump_path, ignored)) {
-    return Error{fmt::format("dumppath: {} is not a directory", printable(dump_path.string()))};
+    return Error{
+        fmt::format("dumppath: {} is not a directory. Make it first.", printable(dump_path.string()))};
   }
   if (configuration.repository != configuration_.repository) {
     if (Status opened = open_repository(configuration); !opened) return opened;

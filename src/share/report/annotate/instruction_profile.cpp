@@ -54,8 +54,8 @@ Result<std::vector<const InstructionProfile::Hits*>> InstructionProfile::find(
   if (!found.empty()) return found;
   if (hits_.empty())
     return Error{
-        "the recording has no addresses (nfr.InstructionSamples events). Only nfr records them, as each "
-        "chunk ends"};
+        "the recording has no addresses (nfr.InstructionSamples events). nfr writes them as a chunk ends, "
+        "so a killed recorder's last chunk has none, nor has another tool's file"};
   std::vector<std::string_view> names;
   for (const FunctionCount& count : counts_.ranked(profile_.functions)) {
     constexpr size_t kLongestSuggestion = 200;

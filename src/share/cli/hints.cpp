@@ -1,0 +1,51 @@
+#include "cli/hints.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "report/view/view.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::cli {
+namespace {
+
+bool is_existing_path(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+std::string hint_for_unknown(const std::string& word) {
+  const auto views = report::view_names();
+  if (std::ranges::find(views, word) != views.end())
+    return fmt::format("It is a view: nfr view {} FILE", word);
+  if (word.ends_with(".jfr")) return "To see its hottest functions: nfr view hot-methods " + word;
+  if (word.starts_with("JFR.") || word.starts_with("jfr."))
+    return "The JFR.* commands go to a process, as in: nfr cmd PID JFR.dump";
+  return word.find('/') != std::string::npos ? "To record that program: nfr record -- " + word : "";
+}
+
+}  // namespace
+
+std::string hint_for(const std::string& command, std::span<const std::string> words) {
+  if (std::string hint = hint_for_unknown(command); !hint.empty() || words.empty()) return hint;
+  const std::string& first = words.front();
+  const std::string& last = words.back();
+  if (command == "view" && first.ends_with(".jfr"))
+    return "The view comes first: nfr view hot-methods " + first;
+  if (command == "annotate" && words.size() == 2 && !is_existing_path(first) && is_existing_path(last))
+    return fmt::format("The file comes first: nfr annotate {} {}", last, first);
+  const bool names_page = (last.ends_with(".html") || last.ends_with(".svg")) && !is_existing_path(last);
+  if ((command == "report" || command == "flame") && words.size() == 2 && names_page &&
+      is_existing_path(first))
+    return fmt::format("To write that file: nfr {} -o {} {}", command, last, first);
+  if (command == "record" && words.size() == 1 && parse_number<int32_t>(first))
+    return "To attach to that process: nfr record -p " + first;
+  if ((command == "top" || command == "doctor" || command == "wait-warm") && first == "-p" &&
+      words.size() > 1)
+    return fmt::format("The id stands alone: nfr {} {}", command, words[1]);
+  return "";
+}
+
+}  // namespace nfr::cli
