@@ -91,7 +91,7 @@ class PathWalk {
   bool follows_last() const { return use_ == PathUse::read || use_ == PathUse::write_through_links; }
 
   void turn_to(const std::string& path) {
-    if (path.starts_with('/')) directory_ = Node(AT_FDCWD, "/");
+    if (path.starts_with('/')) directory_ = Node(AT_FDCWD, kOwnRoot, 0);
     std::vector<std::string_view> names = split(path, "/");
     if (names.empty() || path.ends_with('/')) names.emplace_back(".");
     names_.insert(names_.end(), names.rbegin(), names.rend());

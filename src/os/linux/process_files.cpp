@@ -41,7 +41,7 @@ bool is_same_file(const std::string& theirs, const char* ours) {
 // Null if the process sees the files as the recorder does.
 std::shared_ptr<const Descriptor> open_other_root(ThreadId thread) {
   const std::string root = proc_path(thread, "root");
-  if (is_same_file(root, "/") && is_same_file(proc_path(thread, "ns/mnt"), "/proc/self/ns/mnt"))
+  if (is_same_file(root, kOwnRoot) && is_same_file(proc_path(thread, "ns/mnt"), "/proc/self/ns/mnt"))
     return nullptr;
   return std::make_shared<Descriptor>(open(root.c_str(), O_PATH | O_CLOEXEC));
 }
@@ -92,7 +92,7 @@ class LinuxProcessFiles : public ProcessFiles {
   // Only a regular file is really opened, since that alone can make a device act, or a pipe block.
   bool offer_readable(const std::string& path, const Accept& accept) const {
     Descriptor file;
-    const Descriptor own_root(root_ == nullptr ? open("/", O_PATH | O_CLOEXEC) : -1);
+    const Descriptor own_root(root_ == nullptr ? open(kOwnRoot, O_PATH | O_CLOEXEC) : -1);
     open_as_process([&] {
       const Descriptor place = open_within(root_ != nullptr ? *root_ : own_root, path);
       if (struct stat status{}; place && fstat(place.get(), &status) == 0 && S_ISREG(status.st_mode))

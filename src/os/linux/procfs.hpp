@@ -13,6 +13,9 @@
 
 namespace nfr::os {
 
+// Not "/", which qemu-user takes for the directory of its guest's libraries.
+inline constexpr char kOwnRoot[] = "/proc/self/root";
+
 // /proc/PID/NAME.
 std::string proc_path(ProcessId process, std::string_view name);
 // /proc/PID/task/TID/NAME.
