@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cli/recorder_commands.hpp"
 #include "report/view/view.hpp"
 #include "utilities/text.hpp"
 
@@ -21,8 +22,9 @@ std::string hint_for_unknown(const std::string& word) {
   if (std::ranges::find(views, word) != views.end())
     return fmt::format("It is a view: nfr view {} FILE", word);
   if (word.ends_with(".jfr")) return "To see its hottest functions: nfr view hot-methods " + word;
+  if (recorder_commands().empty()) return "";
   if (word.starts_with("JFR.") || word.starts_with("jfr."))
-    return "The JFR.* commands go to a process, as in: nfr cmd PID JFR.dump";
+    return "It goes to a process: nfr cmd PID JFR." + word.substr(4);
   return word.find('/') != std::string::npos ? "To record that program: nfr record -- " + word : "";
 }
 

@@ -40,7 +40,7 @@ std::string overview() {
   for (const CommandEntry& entry : all_commands())
     text += fmt::format("  {:<13}{}\n", entry.name, entry.description);
   return text +
-         "  help         Show the options of a command, such as record or JFR.dump\n\n"
+         "  help         Show the options of a command\n\n"
          "Options:\n"
          "  -h,--help   Show this help\n"
          "  --version   Show the version\n\n" +

@@ -27,7 +27,8 @@ std::string recorder_examples() {
          "  nfr report -o app.html app.jfr\n\n"
          "To keep its last minutes at hand (-XX:StartFlightRecording:help lists the options):\n"
          "  nfr -XX:StartFlightRecording:maxage=15m PROGRAM ARG...\n"
-         "  nfr cmd PID JFR.dump filename=app.jfr\n";
+         "  nfr cmd PID JFR.dump filename=app.jfr\n"
+         "  nfr help JFR.dump\n";
 }
 
 std::string recorder_help(const std::string& topic) {
