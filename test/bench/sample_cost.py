@@ -137,11 +137,13 @@ def _runs(bench: Bench, depth: int) -> dict[str, list[float] | UnavailableError]
     return {**micros, **obstacles}
 
 
-def _micros(bench: Bench, depth: int, tool: str) -> float:
+def _micros(
+    bench: Bench, depth: int, tool: str, pick: Callable[[list[float]], float] = statistics.median
+) -> float:
     runs = _runs(bench, depth)[tool]
     if isinstance(runs, UnavailableError):
         raise runs
-    return statistics.median(runs)
+    return pick(runs)
 
 
 @functools.cache
@@ -150,9 +152,12 @@ def ticks_a_second(bench: Bench) -> int:
 
 
 def seconds_added(bench: Bench, tool: str) -> float:
-    """By one sample at the lesser depth, over the tick that the program has anyway."""
-    tick = 0 if tool in WITH_OWN_TIMER else _micros(bench, _DEPTHS[0], TICK)
-    return (_micros(bench, _DEPTHS[0], tool) - tick) / 1e6
+    """By one sample at the lesser depth, over the tick that the program has anyway.
+
+    It takes the quickest rounds, since a tick's cost wanders by more than the difference.
+    """
+    tick = 0 if tool in WITH_OWN_TIMER else _micros(bench, _DEPTHS[0], TICK, min)
+    return (_micros(bench, _DEPTHS[0], tool, min) - tick) / 1e6
 
 
 def measure(bench: Bench) -> Table:

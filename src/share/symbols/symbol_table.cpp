@@ -31,6 +31,7 @@ void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
   if (symbols.link >= file.sections().size() || string_tables_.size() == kMostTables) return;
   const auto table = static_cast<uint32_t>(string_tables_.size());
   string_tables_.push_back(file.content(file.sections()[symbols.link]));
+  entries_.reserve(entries_.size() + file.content(symbols).size() / sizeof(elf::Symbol));
   for (ByteReader in(file.content(symbols)); in.remaining() >= sizeof(elf::Symbol);) {
     const auto symbol = in.native<elf::Symbol>();
     const int type = symbol.info & 15;

@@ -61,7 +61,7 @@ class Walker {
   Walk walk_;
 
   // By module id and address in the file.
-  HashMap<std::pair<uint64_t, uint64_t>, Rule> rules_;
+  HashMap<std::pair<uint64_t, uint64_t>, Rule> rules_ = dense_map<decltype(rules_)>();
   LibunwindCursor libunwind_;
   // The frame at which libunwind_ stands, if it has been started since the last anchor.
   std::optional<size_t> libunwind_index_;

@@ -26,4 +26,12 @@ struct MixingHash {
 template <typename Key, typename Value>
 using HashMap = tsl::robin_map<Key, Value, MixingHash, std::equal_to<>>;
 
+// For a cache with large entries that is seldom hot: touching fresh memory costs it more than probing does.
+template <typename Map>
+Map dense_map() {
+  Map map;
+  map.max_load_factor(0.9F);
+  return map;
+}
+
 }  // namespace nfr

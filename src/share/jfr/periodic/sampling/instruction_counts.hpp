@@ -21,7 +21,7 @@ class InstructionCounts {
   ChunkWriter& writer_;
   StackEncoder& stacks_;
   // By module id and address; for one chunk, like the keys in them.
-  HashMap<std::pair<uint64_t, uint64_t>, events::InstructionSamples> counts_;
+  HashMap<std::pair<uint64_t, uint64_t>, events::InstructionSamples> counts_ = dense_map<decltype(counts_)>();
   uint64_t chunk_ = 0;
 };
 

@@ -48,7 +48,7 @@ class StackEncoder {
   size_t depth_ = 1;
   std::optional<KernelSymbols> kernel_symbols_;
   // By module id, which is 0 for the kernel, and address in the file; for one chunk, like the keys in them.
-  HashMap<std::pair<uint64_t, uint64_t>, Frames> known_;
+  HashMap<std::pair<uint64_t, uint64_t>, Frames> known_ = dense_map<decltype(known_)>();
   uint64_t known_chunk_ = 0;
   Frames generated_;
   std::string stack_;
