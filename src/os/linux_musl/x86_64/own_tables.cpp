@@ -2,6 +2,7 @@
 // where the return address is. Scanning the stack instead would often find that of an earlier call.
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <set>
 
@@ -115,6 +116,26 @@ bool has_code(const CodeImage& image, Address address, ByteSpan expected) {
   return std::ranges::equal(slice(image.bytes_at(address), 0, expected.size()), expected);
 }
 
+// A 0xff followed by pushes can read as an indirect call too, but its pointer is then seldom aligned and
+// near.
+bool has_likely_pointer(const Instruction& call, Address end) {
+  constexpr int64_t kFarthestPointer = 1 << 30;
+  const bool is_from_pc = call.mode == 0 && (call.operand & 7) == kRbp;
+  return (static_cast<Address>(call.displacement) + (is_from_pc ? end : 0)) % 8 == 0 &&
+         std::abs(int64_t{call.displacement}) < kFarthestPointer;
+}
+
+bool follows_call(const CodeImage& image, Address address) {
+  for (size_t size = 2; size <= kLongestCall; size++) {
+    const auto call = decode_instruction(slice(image.bytes_at(address - size), 0, size));
+    if (!call || call->size != size) continue;
+    if (call->opcode == 0xe8 && !image.bytes_at(address + static_cast<Address>(call->immediate)).empty())
+      return true;
+    if (call->opcode == 0xff && (call->reg & 7) == 2 && has_likely_pointer(*call, address)) return true;
+  }
+  return false;
+}
+
 // A handler returns to it with the stack pointer at the ucontext_t.
 Rule signal_return_rule() {
   constexpr uint8_t kStackPointer = 7;
@@ -141,9 +162,7 @@ Rule pd_rule_from_own_tables(const CodeImage& image, Address address) {
   if (has_code(image, next, kSignalReturn) || has_code(image, address, kSignalReturn))
     return signal_return_rule();
 
-  const std::optional<CallSite> call =
-      pd_call_before(slice(image.bytes_at(next - kLongestCall), 0, kLongestCall), next);
-  const bool is_caller = call && (!call->target || !image.bytes_at(*call->target).empty());
+  const bool is_caller = follows_call(image, next);
   Way way{is_caller ? next : address};
   if (is_caller) way.at_first_call = way.stack;
   return follow_to_return(image, way);
