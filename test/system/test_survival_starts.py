@@ -1,12 +1,15 @@
 """A start that fails, at whichever step, leaves nothing behind."""
 
+import contextlib
 import os
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from recorded import program
+from runners import wait_until
 from survival import Service, environment, failing, start_flag, thread_numbers
 
 # The first file is the trial of the dump's, the second a chunk. A chunk's header is a write of its own.
@@ -72,6 +75,14 @@ def test_a_repository_is_not_preserved_for_a_start_that_failed(nfr, tmp_path):
     assert UNUSABLE[0] in refused_start(nfr, tmp_path, flags, False)
 
 
+def open_files(pid: int) -> Counter:
+    files = Counter()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            files[os.readlink(descriptor)] += 1
+    return files
+
+
 @pytest.mark.parametrize(("call", "after"), STEPS)
 def test_a_failed_command_rolls_back(nfr, build, jdk25, tmp_path, call, after):
     flags = [start_flag("name=first,disk=false,filename=first.jfr")]
@@ -80,21 +91,19 @@ def test_a_failed_command_rolls_back(nfr, build, jdk25, tmp_path, call, after):
     ) as service:
 
         def state() -> tuple:
-            return (
-                service.command("JFR.check"),
-                set(tmp_path.rglob("*")),
-                os.listdir(f"/proc/{service.recorder}/fd"),
-            )
+            return service.command("JFR.check"), set(tmp_path.rglob("*"))
 
         before = state()
+        open_before = open_files(service.recorder)
         (tmp_path / "marker").touch()
         failed = service.attempt("JFR.start", "name=second", "filename=second.jfr")
         assert (tmp_path / "marker").stat().st_size > 0
         (tmp_path / "marker").unlink()
         assert failed.returncode != 0
         assert "cannot" in failed.stdout + failed.stderr
-        assert state()[:2] == before[:2]
-        assert len(state()[2]) <= len(before[2]) + 1, "only the connection of a command may still be open"
+        assert state() == before
+        # A command's connection closes a moment after its answer.
+        wait_until(lambda: open_files(service.recorder) <= open_before, "the new descriptors to close")
 
         assert "recording 2" in service.command("JFR.start", "name=second", "filename=second.jfr")
         service.wait_for_lines(3)

@@ -68,6 +68,9 @@ Status Repository::open(const std::string& parent, const std::string& name) {
 void Repository::abandon() {
   remove_quietly(std::exchange(superseded_file_, {}));
   remove_quietly(std::exchange(directory_, {}));
+  // Each holds the directory open, even if the file could not be made.
+  inside_ = {};
+  if (!file_) path_ = {};
 }
 
 // The number keeps the names in order within a second.
