@@ -1,6 +1,5 @@
 """Whatever befalls the shared memory, the recorder, the clock or /tmp, the program goes on."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -133,7 +132,7 @@ def test_commands_reach_a_recorder_with_a_tmp_of_its_own(more, nfr, with_own_tmp
 def test_a_hardened_service_is_recorded(nfr, build, tmp_path):
     """systemd kills for these under SystemCallFilter=@system-service and ~@privileged @resources."""
     forbidden = "mincore,ptrace,capset,sched_setattr"
-    host = build / "test/hosts" / ("drop_privileges" if os.geteuid() == 0 else "deep_recursion")
+    host = build / "test/hosts/drop_privileges"
     command = [program(build, "deny"), "kill", forbidden, nfr.path, FLAG, host]
     result = nfr.run(*command, cwd=tmp_path, env=environment(tmp_path))
     assert result.returncode == 0, result.stderr
