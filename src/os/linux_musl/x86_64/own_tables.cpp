@@ -125,6 +125,7 @@ bool has_likely_pointer(const Instruction& call, Address end) {
          std::abs(int64_t{call.displacement}) < kFarthestPointer;
 }
 
+// Unlike pd_call_before it judges the operand, since a false call would give a wrong frame size.
 bool follows_call(const CodeImage& image, Address address) {
   for (size_t size = 2; size <= kLongestCall; size++) {
     const auto call = decode_instruction(slice(image.bytes_at(address - size), 0, size));
