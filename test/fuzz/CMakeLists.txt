@@ -1,7 +1,12 @@
 # A libFuzzer program for each file here, in BUILD/test/fuzz. `make fuzz` builds and runs them.
 
 add_custom_target(nfr_fuzzers)
-add_dependencies(nfr_fuzzers specimen specimen_compressed)
+if(TARGET specimen)
+  add_dependencies(nfr_fuzzers specimen specimen_compressed)
+else()
+  # The specimens come with the unit tests, whose target then says what is missing.
+  add_dependencies(nfr_fuzzers nfr_unit_tests)
+endif()
 file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
 foreach(file IN LISTS fuzzers)
   cmake_path(GET file STEM name)

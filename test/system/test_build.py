@@ -224,6 +224,19 @@ def test_make_asks_for_configure(checkout):
     assert "Run ./configure first" in result.stderr
 
 
+def test_the_build_is_configured_without_the_libraries_of_the_tests(tmp_path):
+    hidden = tmp_path / "hidden.cmake"
+    hidden.write_text("".join(f"set(CMAKE_DISABLE_FIND_PACKAGE_{p} ON)\n" for p in ("GTest", "benchmark")))
+    options = ["--no-default", f"--build-dir={tmp_path / 'build'}"]
+    variables = {**os.environ, "CMAKE_TOOLCHAIN_FILE": str(hidden)}
+    result = run(sys.executable, ROOT / "configure", *options, env=variables)
+    assert result.returncode == 0, result.stderr
+    for target in ("nfr_unit_tests", "nfr_fuzzers"):
+        assert (
+            "GoogleTest is missing" in run("ninja", "-C", tmp_path / "build", "-t", "commands", target).stdout
+        )
+
+
 def exported_names(library: Path | str) -> set[str]:
     listing = run("nm", "--dynamic", "--defined-only", library, check=True).stdout
     return {line.split()[-1].partition("@")[0] for line in listing.splitlines()}
