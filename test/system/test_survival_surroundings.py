@@ -79,10 +79,9 @@ def with_own_tmp(nfr, build, tmp_path):
     directory stays, and the build is in /mnt, since either may be under /tmp."""
 
     def words(options: str) -> list[object]:
-        mounts = (
-            'mount --bind "$0" /mnt && for place in /tmp /dev/shm; do mount -t tmpfs -o $1 none $place; done'
-        )
-        keep = "mount --bind . /srv && cd /srv"
+        # The build goes first and "." stays as it is, since either may be under what the other hides.
+        keep = 'mount --bind "$0" /mnt; mount --no-canonicalize --bind . /srv; cd /srv'
+        mounts = "for place in /tmp /dev/shm; do mount -t tmpfs -o $1 none $place; done"
         return ["unshare", "-Urm", "sh", "-ec", f'{keep}; {mounts}; shift; exec "$@"', build, options]
 
     if not shutil.which("unshare") or nfr.run(*words("rw"), "true", cwd=tmp_path).returncode != 0:
