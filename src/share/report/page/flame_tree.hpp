@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "report/call_tree.hpp"
 #include "report/json.hpp"
 #include "report/page/colours.hpp"
