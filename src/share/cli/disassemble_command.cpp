@@ -22,7 +22,8 @@ class Parts {
     if (outputs_.empty() || chunks_in_last_ == max_chunks_ ||
         outputs_.back()->size() + chunk.outline().bytes.size() > max_size_) {
       if (!outputs_.empty()) outputs_.back()->close();
-      outputs_.push_back(std::make_unique<Output>(fmt::format("{}_part{}.jfr", stem_, outputs_.size())));
+      const std::string path = fmt::format("{}_part{}.jfr", stem_, outputs_.size());
+      outputs_.push_back(std::make_unique<Output>(path));
       joiner_ = {};
       chunks_in_last_ = 0;
     }
