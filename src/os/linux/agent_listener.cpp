@@ -4,13 +4,18 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <deque>
 
 #include "linux/agent_socket.hpp"
+#include "linux/lifeline.hpp"
 #include "linux/process_files.hpp"
 #include "posix/descriptor.hpp"
 #include "runtime/file.hpp"
@@ -23,20 +28,30 @@ namespace {
 constexpr size_t kMostSilentCallers = 256;
 constexpr off_t kLargestMemory = off_t{1} << 30;
 
+size_t lifeline_page_size() { return static_cast<size_t>(getpagesize()); }
+
+// A private page lies before it, for the lifeline.
 class SharedMapping : public AgentMemory {
  public:
   SharedMapping(std::shared_ptr<const ProcessFiles> files, void* start, size_t size)
-      : files_(std::move(files)), bytes_(static_cast<uint8_t*>(start), size) {}
+      : files_(std::move(files)),
+        bytes_(static_cast<uint8_t*>(start), size),
+        lifeline_(new (bytes_.data() - lifeline_page_size()) Lifeline) {}
   SharedMapping(const SharedMapping&) = delete;
-  ~SharedMapping() override { munmap(bytes_.data(), bytes_.size()); }
+  ~SharedMapping() override {
+    lifeline_->~Lifeline();
+    munmap(lifeline_, lifeline_page_size() + bytes_.size());
+  }
 
   ProcessId process() const override { return files_->process(); }
   std::shared_ptr<const ProcessFiles> files() const override { return files_; }
   std::span<uint8_t> bytes() override { return bytes_; }
+  void tie_lifeline(size_t offset) override { lifeline_->tie(reinterpret_cast<uint32_t*>(&bytes_[offset])); }
 
  private:
   std::shared_ptr<const ProcessFiles> files_;
   std::span<uint8_t> bytes_;
+  Lifeline* lifeline_;
 };
 
 // 0 if it is not known.
@@ -44,6 +59,34 @@ ProcessId peer_of(const Descriptor& connection) {
   ucred peer{};
   socklen_t size = sizeof peer;
   return getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
+void* map_behind_private_page(const Descriptor& file, size_t length) {
+  constexpr int kAccess = PROT_READ | PROT_WRITE;
+  const size_t page = lifeline_page_size();
+  void* whole = mmap(nullptr, page + length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (whole == MAP_FAILED) return MAP_FAILED;
+  void* start =
+      mmap(static_cast<char*>(whole) + page, length, kAccess, MAP_SHARED | MAP_FIXED, file.get(), 0);
+  if (start != MAP_FAILED && mprotect(whole, page, kAccess) == 0) return start;
+  munmap(whole, page + length);
+  return MAP_FAILED;
+}
+
+// The program inherits this process's seccomp filter, which neither of them can read. Under systemd a
+// forbidden call kills, so a child tries it.
+bool may_call_mincore() {
+  if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) <= 0) return true;
+  const long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
+  if (child == 0) {
+    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+    unsigned char resident = 0;
+    _exit(mincore(nullptr, 0, &resident));
+  }
+  int status = -1;
+  while (child > 0 && waitpid(static_cast<pid_t>(child), &status, __WALL) < 0 && errno == EINTR) {
+  }
+  return status == 0;
 }
 
 std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Descriptor& file) {
@@ -55,7 +98,7 @@ std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Desc
     return nullptr;
   }
   const auto length = static_cast<size_t>(status.st_size);
-  void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  void* start = map_behind_private_page(file, length);
   if (start == MAP_FAILED) return nullptr;
   // Stack bytes never reach a file.
   madvise(start, length, MADV_DONTDUMP);
@@ -141,8 +184,9 @@ Result<std::unique_ptr<AgentListener>> listen_for_agents(Nanos first_interval) {
       listen(listener.get(), SOMAXCONN) != 0) {
     return last_system_error();
   }
-  return std::make_unique<SocketListener>(std::move(listener), secret,
-                                          fmt::format("{}:{}:{}", name, secret, first_interval));
+  return std::make_unique<SocketListener>(
+      std::move(listener), secret,
+      fmt::format("{}:{}:{}{}", name, secret, first_interval, may_call_mincore() ? "" : kWithoutMincore));
 }
 
 }  // namespace nfr::os

@@ -6,6 +6,8 @@ namespace nfr::os {
 
 // Holds SOCKET:SECRET:INTERVAL. The first two have kAgentTokenSize characters each.
 inline constexpr char kAgentVariable[] = "NFR_AGENT";
+// Behind the interval: the program inherits a sandbox that forbids that call.
+inline constexpr char kWithoutMincore[] = ":m";
 inline constexpr char kPreloadVariable[] = "LD_PRELOAD";
 inline constexpr char kOptionsVariable[] = "NFR_OPTIONS";
 inline constexpr unsigned kAgentTokenSize = 24;

@@ -20,6 +20,9 @@ class AgentMemory {
   // With the rights that it had when it called.
   virtual std::shared_ptr<const ProcessFiles> files() const = 0;
   virtual std::span<uint8_t> bytes() = 0;
+  // Makes the 32 bits at this offset, the same for all agents, other than 0, and has the system change them
+  // when this process dies; see agent_port::is_cut. They stay 0 if the system cannot.
+  virtual void tie_lifeline(size_t offset) = 0;
 };
 
 // The recorder's end of agent_port::share_with_recorder.
