@@ -41,6 +41,8 @@ LINES = {
     "nfr cmd 12 JFR.ch": "nfr cmd 12 JFR.check",
     "nfr cmd 12 JFR.dump fil": "nfr cmd 12 JFR.dump filename=",
     "nfr cmd 12 JFR.dump filename=app": "nfr cmd 12 JFR.dump filename=app.jfr",
+    "nfr cmd 12 JFR.start source=ke": "nfr cmd 12 JFR.start source=kernel",
+    "nfr -XX:StartFlightRecording:name=a,wall=t": "nfr -XX:StartFlightRecording:name=a,wall=true",
     "nfr -XX:St": "nfr -XX:StartFlightRecording:",
     "nfr -XX:StartFlightRecording:name=a,maxa": "nfr -XX:StartFlightRecording:name=a,maxage=",
     "nfr -XX:StartFlightRecording:name=a sha512s": "nfr -XX:StartFlightRecording:name=a sha512sum",

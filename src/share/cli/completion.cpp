@@ -28,6 +28,14 @@ class Candidates {
     }
   }
 
+  // For KEY=..., if the key takes one of a few words.
+  bool add_values(std::string_view before, std::string_view option) {
+    const std::string_view key = option.substr(0, option.find('='));
+    const std::vector<std::string_view> values = recorder_option_values(key);
+    for (const std::string_view value : values) add(fmt::format("{}{}={}", before, key, value));
+    return !values.empty();
+  }
+
   void add_recorder_commands() {
     const std::string list = recorder_help("JFR.");
     for (const std::string_view line : split(list, "\n")) {
@@ -110,8 +118,9 @@ std::string complete_rest(std::string_view name, std::span<const std::string> wo
   const size_t typed_so_far = words.size() - 1 - first;
   if (typed_so_far == 0) return ":processes\n";
   if (name == "PID") return "";
-  if (words.back().find('=') != std::string::npos) return ":files\n";
   Candidates candidates(words.back());
+  if (words.back().find('=') != std::string::npos)
+    return candidates.add_values("", words.back()) ? candidates.text : ":files\n";
   typed_so_far == 1 ? candidates.add_recorder_commands()
                     : candidates.add_keys("", recorder_help(words[first + 1]), "Options, as");
   return candidates.text;
@@ -162,8 +171,10 @@ std::string complete_flags(std::span<const std::string> words) {
       continue;
     }
     const size_t comma = typed.rfind(',');
-    candidates.add_keys(typed.substr(0, (comma != std::string::npos ? comma : flag.size()) + 1), help,
-                        flag + " options:");
+    const std::string before = typed.substr(0, (comma != std::string::npos ? comma : flag.size()) + 1);
+    if (typed.find('=', before.size()) == std::string::npos ||
+        !candidates.add_values(before, typed.substr(before.size())))
+      candidates.add_keys(before, help, flag + " options:");
   }
   return candidates.text;
 }

@@ -6,6 +6,7 @@
 #include "cli/output.hpp"
 #include "cli/with_jfr/recorder_service.hpp"
 #include "cli/with_jfr/source_choice.hpp"
+#include "jfr/dcmd/commands.hpp"
 #include "runtime/background.hpp"
 #include "utilities/text.hpp"
 
@@ -27,11 +28,17 @@ os::ProgramEnd serve_as_parent(RecorderService& service, os::LaunchedProgram& pr
 }
 
 int add_to_running_recorder(ProcessId process, const dcmd::StartUp& start_up) {
+  for (const std::string& text : start_up.notes) note(text);
   for (const std::string& command : start_up.commands) {
     const Result<os::ControlReply> reply = os::send_command(process, command, kCommandPatience);
     if (!reply)
       return fail("cannot start a recording in a process that is being recorded: " + reply.error().message);
     if (reply->outcome != os::ControlReply::Outcome::done) return fail(std::string(trim(reply->text)));
+    for (const std::string_view line : split(reply->text, "\n")) {
+      if (!line.starts_with(dcmd::kNotePrefix)) continue;
+      const std::string text(line.substr(dcmd::kNotePrefix.size()));
+      if (std::ranges::count(start_up.notes, text) == 0) note(text);
+    }
   }
   return kDone;
 }
@@ -59,7 +66,7 @@ int run_with_flags(std::span<const std::string> words) {
          ".\nOptions go inside the flag, between commas. -XX:StartFlightRecording:help lists them."});
   }
   if (!path) return cannot_run(path.error());
-  const Result<LaunchPlan> plan = plan_launch(*path, "auto");
+  const Result<LaunchPlan> plan = plan_launch(*path, start_up->source);
   if (!plan) return fail(plan.error().message);
   auto service = std::make_unique<RecorderService>();
   auto agents =

@@ -52,6 +52,15 @@ void wait_for_launcher(ProcessId process) {
   }
 }
 
+// A JFR.start that attaches needs its source before the recorder that will parse it exists.
+Result<std::string> source_to_attach_with(const std::string& start, const std::string& from_option) {
+  const std::vector<dcmd::Argument> arguments = dcmd::split_arguments(start, " \t\r\n").value_or({});
+  const auto given = std::ranges::find(arguments, "source", &dcmd::Argument::key);
+  if (given == arguments.end()) return from_option;
+  const Result<std::string> name = dcmd::parse_source_name(given->value);
+  return name ? dcmd::common_source(from_option, *name) : Error{"source: " + name.error().message};
+}
+
 // As under a container's init.
 std::string recorded_child(ProcessId process) {
   for (const ProcessId other : os::published_processes()) {
@@ -65,7 +74,7 @@ class CmdCommand final : public Command {
   void declare(Options& options) override {
     options.option("--source", "NAME", source_,
                    "For a JFR.start that attaches: auto (default), kernel, suspend or proc");
-    options.suggest("--source", kSourceNames);
+    options.suggest("--source", dcmd::kSourceNames);
     options.command_line("PID COMMAND", words_, "The process, a JFR.* command, and its KEY=VALUE options");
     options.usage("PID COMMAND [KEY=VALUE...]");
     options.footer(
@@ -91,12 +100,16 @@ class CmdCommand final : public Command {
     const bool is_inside = is_elsewhere && os::has_recorder(*process, os::Side::process);
     // Its paths are the caller's, which the recorder inside could not honour.
     if (is_elsewhere && line.starts_with("JFR.start ")) {
+      const Result<std::string> source = source_to_attach_with(line, source_);
+      if (!source) return wrong_usage("Could not start recording: " + source.error().message);
       if (is_inside)
         note(
             "the process has a recorder in a /tmp of its own. This attaches a second one, which takes the\n"
             "commands from here until its recordings are stopped.");
-      return start_detached_recorder(*process, source_, line, show);
+      return start_detached_recorder(*process, *source, line, show);
     }
+    if (source_ != "auto")
+      note("--source has no effect here: it is for a JFR.start on a process that has no recorder yet.");
     const Result<os::ControlReply> reply =
         os::send_command(*process, line, kPatience, is_inside ? os::Side::process : os::Side::caller);
     if (reply && is_inside && reply->text.find('/') != std::string::npos)

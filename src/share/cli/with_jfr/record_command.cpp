@@ -6,6 +6,7 @@
 #include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/record_request.hpp"
 #include "cli/with_jfr/source_choice.hpp"
+#include "jfr/dcmd/idle_options.hpp"
 #include "jfr/recorder/recording_control.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
@@ -26,8 +27,8 @@ class RecordCommand : public Command {
     options.option("-i,--interval", "TIME", interval_, "CPU time between a thread's samples (default: 10ms)");
     options.option("-d,--duration", "TIME", duration_text_,
                    "Stop recording after this long; the program runs on");
-    options.option("--source", "NAME", request_.source, kSourceHelp);
-    options.suggest("--source", kSourceNames);
+    options.option("--source", "NAME", request_.source, dcmd::kSourceHelp);
+    options.suggest("--source", dcmd::kSourceNames);
     options.flag("--wall", wall_, "Also record where each thread waits");
     options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
     options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");
@@ -53,6 +54,7 @@ class RecordCommand : public Command {
     if (request_.settings.wall_period() != 0 &&
         os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented)
       return fail("--wall is not implemented on this platform");
+    tell_of_idle_options();
     if (process_.empty()) return record_launch(request_, program_);
     const Result<ProcessId> process = parse_process_id(process_);
     return process ? record_attach(request_, *process) : wrong_usage(about("--pid", process.error()).message);
@@ -79,6 +81,17 @@ class RecordCommand : public Command {
     if (request_.output == "-")
       return Error{"--output: standard output belongs to the program. Name a file."};
     return parse_recorder_options();
+  }
+
+  void tell_of_idle_options() const {
+    std::vector<dcmd::Argument> changes;
+    changes.reserve(assignments_.size());
+    for (const std::string& assignment : assignments_)
+      changes.push_back({assignment.substr(0, assignment.find('='))});
+    for (const std::string& text : dcmd::idle_event_settings(changes, request_.settings))
+      note("--set: " + text);
+    if (!interval_.empty() && request_.source == "proc")
+      note("--interval has no effect, since the proc source takes no CPU samples.");
   }
 
   Status parse_recorder_options() {

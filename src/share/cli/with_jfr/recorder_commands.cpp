@@ -2,6 +2,7 @@
 
 #include "cli/with_jfr/always_on.hpp"
 #include "cli/with_jfr/recorder_service.hpp"
+#include "jfr/dcmd/source_names.hpp"
 #include "jfr/metadata/types.hpp"
 
 namespace nfr::cli {
@@ -36,6 +37,12 @@ std::string recorder_help(const std::string& topic) {
   if (!topic.starts_with("JFR.")) return "";
   const os::ControlReply reply = RecorderService().execute(topic == "JFR." ? "help" : "help " + topic);
   return reply.outcome == os::ControlReply::Outcome::done ? reply.text : "";
+}
+
+std::vector<std::string_view> recorder_option_values(std::string_view key) {
+  if (key == "source") return {std::begin(dcmd::kSourceNames), std::end(dcmd::kSourceNames)};
+  if (key == "wall") return {"true", "false"};
+  return {};
 }
 
 std::optional<int> run_recorder_flags(std::span<const std::string> words) {

@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "jfr/dcmd/commands.hpp"
+#include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/views.hpp"
 #include "jfr/periodic/sampling/agent_source.hpp"
 #include "runtime/background.hpp"
@@ -56,6 +57,7 @@ Status RecorderService::attach(ProcessId root, jfr::ProgramStart program, jfr::C
   if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
   manager_.recorder().attach(root, std::move(program), std::move(source), true);
   is_attached_ = true;
+  manager_.expect_no_standard_output();
   return {};
 }
 
@@ -83,9 +85,14 @@ Status RecorderService::start(ProcessId root, jfr::ProgramStart program, jfr::Ch
          "\nIts socket needs a /tmp that it can write to.");
   }
   for (const std::string& text : start_up.notes) note(text);
+  for (const jfr::RecordingOptions& options : start_up.recordings) {
+    for (const std::string& text :
+         dcmd::idle_start_options(options, manager_.abilities(), manager_.configuration()))
+      note(text);
+  }
   for (const jfr::Recording& recording : manager_.recordings())
     note(on_one_line(dcmd::describe_start(recording, root)));
-  if (!wants_reports()) os::give_up_standard_output();
+  if (!wants_reports()) give_up_standard_output();
   return {};
 }
 
@@ -105,6 +112,11 @@ Status RecorderService::start_recording(jfr::RecordingOptions options) {
                   started.error().message.substr(0, started.error().message.find('\n')),
                   format_size(configuration.memory_size)));
   return {};
+}
+
+void RecorderService::give_up_standard_output() {
+  os::give_up_standard_output();
+  manager_.expect_no_standard_output();
 }
 
 bool RecorderService::wants_reports() const {
@@ -165,7 +177,7 @@ bool RecorderService::finish_or_go_on(std::string_view reason, bool orderly, boo
       if (const Result<std::string> text = dcmd::render_view(view, recording.chunks)) print_result(*text);
     }
   }
-  os::give_up_standard_output();
+  give_up_standard_output();
   finished_ = is_last;
   if (finished_) manager_.finish();
   return saved;

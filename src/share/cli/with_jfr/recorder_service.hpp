@@ -46,6 +46,7 @@ class RecorderService {
   Status publish();
   bool finish_or_go_on(std::string_view reason, bool orderly, bool is_last);
   bool wants_reports() const;
+  void give_up_standard_output();
 
   std::unique_ptr<os::ControlServer> control_;
   jfr::RecordingManager manager_;

@@ -44,9 +44,8 @@ jfr::ChosenSource chosen(Attempt attempt, std::string reason) {
 }  // namespace
 
 Status check_source_name(const std::string& name) {
-  if (std::ranges::find(kSourceNames, name) != std::end(kSourceNames)) return {};
-  return Error{fmt::format("--source: there is no source '{}'{}. Use auto, agent, kernel, suspend or proc.",
-                           printable(name), suggestion(name, kSourceNames))};
+  const Result<std::string> parsed = dcmd::parse_source_name(name);
+  return parsed ? Status() : Error{"--source: " + parsed.error().message};
 }
 
 os::Access access_to_source(std::string_view name, std::optional<ProcessId> process) {

@@ -3,13 +3,11 @@
 // Which source a recording uses, and why.
 
 #include "cli/with_jfr/record_agent.hpp"
+#include "jfr/dcmd/source_names.hpp"
 #include "jfr/periodic/sampling/sample_source.hpp"
 #include "runtime/access.hpp"
 
 namespace nfr::cli {
-
-inline constexpr std::string_view kSourceNames[] = {"auto", "agent", "kernel", "suspend", "proc"};
-inline constexpr const char* kSourceHelp = "How to sample: auto (default), agent, kernel, suspend or proc";
 
 // The error is about the option.
 Status check_source_name(const std::string& name);

@@ -14,6 +14,8 @@ std::string recorder_examples() {
 
 std::string recorder_help(const std::string&) { return ""; }
 
+std::vector<std::string_view> recorder_option_values(std::string_view) { return {}; }
+
 std::optional<int> run_recorder_flags(std::span<const std::string> words) {
   if (!words[0].starts_with("-XX:")) return std::nullopt;
   return wrong_usage("unrecognised option '" + printable(words[0]) + "'.\n" + recorder_examples());

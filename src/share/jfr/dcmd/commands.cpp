@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/options.hpp"
 #include "jfr/dcmd/views.hpp"
 #include "jfr/metadata/types.hpp"
@@ -67,8 +68,11 @@ ControlReply start(Request& request) {
   if (request.wants_help) return {done, start_help()};
   auto options = parse_start(request.arguments, request.control.working_directory(), request.notes);
   if (!options) return {wrong_usage, "Could not start recording: " + options.error().message};
-  const Result<const Recording*> recording = request.control.start(std::move(*options));
+  const Result<const Recording*> recording = request.control.start(*options);
   if (!recording) return {failed, "Could not start recording: " + recording.error().message};
+  std::ranges::move(
+      idle_start_options(*options, request.control.abilities(), request.control.configuration()),
+      std::back_inserter(request.notes));
   return {done, describe_start(**recording, request.process)};
 }
 
@@ -175,6 +179,8 @@ ControlReply stop(Request& request) {
     return {failed, fmt::format("Could not write {}: {}. The recording is left as it was.", printable(path),
                                 usable.error().message)};
   }
+  if (!writes && !filename.empty())
+    request.notes.emplace_back("filename has no effect, since the recording had not started yet.");
   request.control.stop(recording);
   ControlReply reply =
       writes
@@ -293,7 +299,7 @@ ControlReply execute(std::string_view line, jfr::RecordingControl& control, Proc
   Request request{std::move(*words), control, process, wants_help};
   ControlReply reply = dispatch(name, request);
   if (!reply.text.ends_with('\n')) reply.text += '\n';
-  for (const std::string& note : request.notes) reply.text += "Note: " + note + '\n';
+  for (const std::string& note : request.notes) reply.text += std::string(kNotePrefix) + note + '\n';
   return reply;
 }
 

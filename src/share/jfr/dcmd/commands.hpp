@@ -5,6 +5,9 @@
 
 namespace nfr::dcmd {
 
+// A reply ends with its notes, a line each.
+inline constexpr std::string_view kNotePrefix = "Note: ";
+
 // Carries out one JFR.* command, or help. Replies begin as a JVM's do, since scripts match on that.
 // `process` is what the replies tell the user to address.
 os::ControlReply execute(std::string_view line, jfr::RecordingControl& control, ProcessId process);

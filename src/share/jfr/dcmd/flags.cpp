@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "jfr/dcmd/options.hpp"
+#include "jfr/dcmd/source_names.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::dcmd {
@@ -52,6 +53,9 @@ Status add_flag(StartUp& start_up, std::string_view name, const std::vector<Argu
   if (name == kStartFlag) {
     Result<jfr::RecordingOptions> options = parse_start(arguments, directory, start_up.notes);
     if (!options) return options.error();
+    const Result<std::string> source = common_source(start_up.source, options->source);
+    if (!source) return source.error();
+    start_up.source = *source;
     start_up.recordings.push_back(std::move(*options));
     return {};
   }
@@ -67,8 +71,10 @@ Status add_flag(StartUp& start_up, std::string_view name, const std::vector<Argu
 Result<jfr::RecorderConfiguration> parse_configuration(const std::vector<Argument>& arguments,
                                                        jfr::RecorderConfiguration base,
                                                        std::vector<std::string>& notes) {
-  if (const Status parsed = configuration_syntax(base).parse(arguments, notes); !parsed)
-    return parsed.error();
+  Syntax syntax = configuration_syntax(base);
+  if (const Status parsed = syntax.parse(arguments, notes); !parsed) return parsed.error();
+  if (syntax.was_given("repository") && syntax.was_given("repositorypath"))
+    notes.emplace_back("repository and repositorypath are one option, so the first has no effect.");
   return base;
 }
 

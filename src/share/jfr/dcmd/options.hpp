@@ -24,6 +24,8 @@ inline constexpr std::string_view kOptionsFlag = "-XX:FlightRecorderOptions";
 struct StartUp {
   jfr::RecorderConfiguration configuration;
   std::vector<jfr::RecordingOptions> recordings;
+  // The one that the recordings ask for together.
+  std::string source = "auto";
   std::vector<std::string> notes;
   // The same as JFR.* commands, for a recorder that is running already.
   std::vector<std::string> commands;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/options.hpp"
+#include "jfr/dcmd/source_names.hpp"
 #include "jfr/dcmd/views.hpp"
 #include "jfr/recorder/settings_file.hpp"
 #include "utilities/text.hpp"
@@ -57,11 +59,19 @@ Result<uint64_t> parse_count(const std::string& text) {
   return Error{fmt::format("'{}' is not a number from 1 up", printable(text))};
 }
 
-Syntax start_syntax(jfr::RecordingOptions& options, std::vector<std::string>& settings) {
+// What the options say of the settings, which are put together afterwards.
+struct SettingsChoice {
+  std::vector<std::string> files;
+  bool wall = false;
+};
+
+Syntax start_syntax(jfr::RecordingOptions& options, SettingsChoice& settings) {
   Syntax syntax;
   syntax.add_text("name", "What the other commands call it (default: its id)", options.name);
   syntax.add_repeatable("settings", "default (20 ms samples), profile (10 ms), none, or a .jfc file",
-                        settings);
+                        settings.files);
+  syntax.add_parsed("source", kSourceHelp, options.source, parse_source_name);
+  syntax.add_flag("wall", "Also record where each thread waits (default: false)", settings.wall);
   syntax.add_parsed("delay", "Wait this long before starting", options.delay, time_of_at_least(kSecond, 0));
   syntax.add_parsed("duration", "Stop and write the file after this long", options.duration,
                     time_of_at_least(kSecond, kForever));
@@ -94,7 +104,8 @@ Syntax start_syntax(jfr::RecordingOptions& options, std::vector<std::string>& se
   return syntax;
 }
 
-Status check_and_complete(jfr::RecordingOptions& options, const Syntax& syntax) {
+Status check_and_complete(jfr::RecordingOptions& options, const Syntax& syntax,
+                          std::vector<std::string>& notes) {
   if (parse_number<int64_t>(options.name))
     return Error{"name: it cannot be a number, which would be taken for an id"};
   if (!options.filename.empty() && !syntax.was_given("dumponexit")) options.dump_on_exit = true;
@@ -109,6 +120,9 @@ Status check_and_complete(jfr::RecordingOptions& options, const Syntax& syntax) 
   }
   if (syntax.was_given("trigger-slower") && options.triggers.event.empty())
     return Error{"trigger-slower needs trigger-event"};
+  if (syntax.was_given("trigger-duration") && options.triggers.cpu_above == 0 &&
+      options.triggers.resident_above == 0)
+    notes.emplace_back("trigger-duration has no effect on trigger-event. trigger-slower is for that.");
   for (const std::string& view : options.reports_on_exit) {
     if (const Status known = check_view(view); !known)
       return Error{"report-on-exit: " + known.error().message};
@@ -155,11 +169,11 @@ Status set_event(jfr::Settings& settings, const Argument& argument, std::vector<
   return set ? set : Error{printable(argument.key) + ": " + set.error().message};
 }
 
-Result<jfr::Settings> make_settings(const std::vector<std::string>& names,
-                                    const std::vector<Argument>& changes, const std::string& directory,
-                                    const Syntax& syntax, std::vector<std::string>& notes) {
+Result<jfr::Settings> make_settings(const SettingsChoice& choice, const std::vector<Argument>& changes,
+                                    const std::string& directory, const Syntax& syntax,
+                                    std::vector<std::string>& notes) {
   std::vector<jfr::SettingsFile> files;
-  for (const std::string& name : names) {
+  for (const std::string& name : choice.files) {
     Result<jfr::SettingsFile> file = jfr::SettingsFile::open(name, directory);
     if (!file) return file.error();
     files.push_back(std::move(*file));
@@ -176,10 +190,15 @@ Result<jfr::Settings> make_settings(const std::vector<std::string>& names,
   for (const jfr::SettingsFile& file : files) {
     if (const Status applied = file.apply_to(settings); !applied) return applied.error();
   }
+  if (syntax.was_given("wall"))
+    static_cast<void>(settings.set("nfr.WallClockSample", "enabled", choice.wall ? "true" : "false"));
   for (const Argument& change : changes) {
     if (const Status set = names_an_event(change) ? set_event(settings, change, notes) : Status(); !set)
       return set.error();
   }
+  std::ranges::move(idle_event_settings(changes, settings), std::back_inserter(notes));
+  if (syntax.was_given("wall") && choice.wall != (settings.wall_period() != 0))
+    notes.emplace_back("wall has no effect, since a setting of nfr.WallClockSample overrides it.");
   if (settings.sampling_interval() == 0)
     notes.emplace_back("These settings take no samples: jdk.ExecutionSample is off.");
   return settings;
@@ -190,25 +209,25 @@ Result<jfr::Settings> make_settings(const std::vector<std::string>& names,
 Result<jfr::RecordingOptions> parse_start(const std::vector<Argument>& arguments,
                                           const std::string& directory, std::vector<std::string>& notes) {
   jfr::RecordingOptions options;
-  std::vector<std::string> settings_names;
+  SettingsChoice choice;
   std::vector<Argument> changes;
-  Syntax syntax = start_syntax(options, settings_names);
+  Syntax syntax = start_syntax(options, choice);
   if (const Status parsed = syntax.parse(arguments, notes, &changes); !parsed) return parsed.error();
-  if (settings_names.empty()) settings_names.emplace_back("default");
-  const Result<jfr::Settings> settings = make_settings(settings_names, changes, directory, syntax, notes);
+  if (choice.files.empty()) choice.files.emplace_back("default");
+  const Result<jfr::Settings> settings = make_settings(choice, changes, directory, syntax, notes);
   if (!settings) return settings.error();
   options.settings = *settings;
-  if (const Status consistent = check_and_complete(options, syntax); !consistent) return consistent.error();
+  if (const Status consistent = check_and_complete(options, syntax, notes); !consistent)
+    return consistent.error();
   return options;
 }
 
 std::string start_help() {
   jfr::RecordingOptions options;
-  std::vector<std::string> settings;
+  SettingsChoice settings;
   return start_syntax(options, settings).help() +
          "  method-profiling     off, normal, high or max; or any option of the settings file\n"
-         "  EVENT#SETTING        As in jdk.ExecutionSample#period=5ms or http.*#threshold=10ms\n"
-         "  nfr.WallClockSample#enabled  Also record where threads wait, as --wall does\n";
+         "  EVENT#SETTING        As in jdk.ExecutionSample#period=5ms or http.*#threshold=10ms\n";
 }
 
 }  // namespace nfr::dcmd

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "runtime/access.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/text.hpp"
 
@@ -44,6 +45,12 @@ RecordingManager::RecordingManager(std::string working_directory,
 
 Recording& RecordingManager::find(const Recording& recording) {
   return *std::ranges::find(recordings_, recording.id, &Recording::id);
+}
+
+RecorderAbilities RecordingManager::abilities() const {
+  return {recorder_.source_name(),
+          os::inspection_access(std::nullopt).level != os::Access::Level::not_implemented,
+          has_standard_output_};
 }
 
 std::string RecordingManager::resolve(const std::string& filename, const Recording* recording) const {

@@ -20,6 +20,7 @@ class RecordingManager : public RecordingControl {
   void stop(const Recording& recording) override;
   void close(const Recording& recording) override;
   Chunks snapshot(const Recording* recording, std::string_view reason) override;
+  RecorderAbilities abilities() const override;
   const RecorderConfiguration& configuration() const override { return configuration_; }
   Status configure(RecorderConfiguration configuration) override;
   const std::string& repository_directory() const override { return repository_.directory(); }
@@ -27,6 +28,7 @@ class RecordingManager : public RecordingControl {
   std::string resolve(const std::string& filename, const Recording* recording) const override;
   Nanos now_since_epoch() const override { return recorder_.since_epoch(os::monotonic_time()); }
 
+  void expect_no_standard_output() { has_standard_output_ = false; }
   // Where a repository would be made.
   std::string repository_parent(const RecorderConfiguration& configuration) const;
 
@@ -64,6 +66,7 @@ class RecordingManager : public RecordingControl {
   // By recording id.
   std::map<int64_t, Trigger> triggers_;
   int64_t last_id_ = 0;
+  bool has_standard_output_ = true;
   bool told_of_store_error_ = false;
   size_t problems_told_ = 0;
   // For lack of room, and the recording does not say so yet.

@@ -26,6 +26,8 @@ struct TriggerOptions {
 struct RecordingOptions {
   std::string name;
   Settings settings;
+  // It counts only for the recordings that a recorder starts with.
+  std::string source = "auto";
   Nanos delay = 0;
   Nanos duration = kForever;
   bool disk = true;

@@ -19,6 +19,13 @@ struct RecorderConfiguration {
   uint64_t memory_size = 10 * kMegabyte;
 };
 
+// What a running recorder can no longer change.
+struct RecorderAbilities {
+  std::string_view source;
+  bool samples_waits = true;
+  bool has_standard_output = true;
+};
+
 Result<size_t> parse_stack_depth(std::string_view text);
 Result<uint64_t> parse_chunk_size(std::string_view text);
 
@@ -35,6 +42,7 @@ class RecordingControl {
   // All that one recording has up to this moment, or all of them if it is null.
   virtual Chunks snapshot(const Recording* recording, std::string_view reason) = 0;
 
+  virtual RecorderAbilities abilities() const = 0;
   virtual const RecorderConfiguration& configuration() const = 0;
   virtual Status configure(RecorderConfiguration configuration) = 0;
   // Empty until something has been stored on disk.
