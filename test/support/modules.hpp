@@ -7,7 +7,7 @@
 namespace nfr::test {
 
 // Throws if the file cannot be read.
-std::shared_ptr<const Module> open_module(const std::string& path);
+std::shared_ptr<const Module> open_module(const std::string& path, DebugPlaces places = {});
 
 struct Extent {
   Address start;

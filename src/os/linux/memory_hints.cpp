@@ -25,4 +25,13 @@ void keep_freed_memory() {
 #endif
 }
 
+uint64_t heap_in_use() {
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+#else
+  return 0;
+#endif
+}
+
 }  // namespace nfr::os

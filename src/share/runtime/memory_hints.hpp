@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace nfr::os {
 
@@ -8,5 +9,7 @@ namespace nfr::os {
 void prefer_large_pages(void* start, size_t size);
 // For a short run that frees and allocates megabytes for each chunk: it is cheaper to keep them.
 void keep_freed_memory();
+// The bytes that malloc has handed out and not got back. Always 0 where it does not tell.
+uint64_t heap_in_use();
 
 }  // namespace nfr::os

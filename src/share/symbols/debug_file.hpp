@@ -20,7 +20,11 @@ std::unique_ptr<os::MappedFile> find_shared_debug_file(ByteSpan build_id, const 
                                                        const DebugPlaces& places);
 
 // An ELF image with just the DWARF sections that lines and inlined calls need, uncompressed; empty if
-// `file` has nothing compressed or is damaged. libdw would inflate every section, at a third of the speed.
-std::vector<uint8_t> inflate_debug_sections(const ElfFile& file);
+// `file` has nothing compressed, is damaged, or is too large for `share`. libdw would inflate every section,
+// at a third of the speed.
+std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& share);
+
+// What libdw allocates when it opens such a file by itself.
+uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file);
 
 }  // namespace nfr

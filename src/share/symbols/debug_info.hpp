@@ -28,7 +28,7 @@ struct SourceLine {
 // Lines and inlined calls from DWARF. The file must outlive it.
 class DebugInfo {
  public:
-  // Null if the file has no usable DWARF.
+  // Null if the file has no usable DWARF, or the budget of `places` has no room for it.
   static std::unique_ptr<DebugInfo> open(const ElfFile& file, const DebugPlaces& places);
   virtual ~DebugInfo() = default;
 

@@ -23,6 +23,15 @@ bool matches(const ElfFile& file, const ModuleClaim& claim) {
 
 }  // namespace
 
+ModuleCache::ModuleCache(std::vector<std::string> debug_directories)
+    : debug_directories_(std::move(debug_directories)) {
+  // The programs that have ended must not keep the lines from those that run.
+  debug_budget_->set_reclaimer([this] { forget_unused(); });
+}
+
+// A module may outlive the cache.
+ModuleCache::~ModuleCache() { debug_budget_->set_reclaimer(nullptr); }
+
 std::shared_ptr<const Module> ModuleCache::find(const Files& files, const ModuleClaim& claim) {
   if (claim.path.find('/') == std::string::npos && matches(ElfFile(os::system_image()), claim)) {
     return from_bytes(files, claim.path, os::system_image());
@@ -124,8 +133,8 @@ std::shared_ptr<Module> ModuleCache::from_bytes(const Files& files, const std::s
 std::shared_ptr<Module> ModuleCache::add(std::string key, const std::string& path,
                                          std::unique_ptr<os::MappedFile> file, const Files& files) {
   if (modules_.size() >= size_to_forget_at_) forget_unused();
-  auto module =
-      std::make_shared<Module>(next_id_++, path, std::move(file), DebugPlaces{debug_directories_, files});
+  auto module = std::make_shared<Module>(next_id_++, path, std::move(file),
+                                         DebugPlaces{debug_directories_, files, debug_budget_});
   modules_.emplace(std::move(key), module);
   return module;
 }

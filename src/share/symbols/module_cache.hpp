@@ -20,8 +20,12 @@ class ModuleCache {
  public:
   using Files = std::shared_ptr<const os::ProcessFiles>;
 
-  explicit ModuleCache(std::vector<std::string> debug_directories)
-      : debug_directories_(std::move(debug_directories)) {}
+  explicit ModuleCache(std::vector<std::string> debug_directories);
+  ModuleCache(const ModuleCache&) = delete;
+  ~ModuleCache();
+
+  // Of all its modules together. It has no limit until one is set.
+  DebugBudget& debug_budget() { return *debug_budget_; }
 
   // Takes only a file that matches the claim, since the path may lead to a newer one. Without such a file
   // the module is made from its head, which gives its extent and build id. Null without that too.
@@ -48,6 +52,7 @@ class ModuleCache {
   void forget_unused();
 
   std::vector<std::string> debug_directories_;
+  std::shared_ptr<DebugBudget> debug_budget_ = std::make_shared<DebugBudget>();
   HashMap<std::string, std::shared_ptr<Module>> modules_;
   uint64_t next_id_ = 1;
   size_t size_to_forget_at_ = 0;

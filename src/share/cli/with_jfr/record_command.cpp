@@ -37,6 +37,8 @@ class RecordCommand : public Command {
         "As in jdk.CPULoad#period=5s, or for the program's own events http.*#threshold=10ms");
     options.repeated_option("--debug-dir", "DIR", request_.debug_directories,
                             "Look for debug files here, before /usr/lib/debug");
+    options.option("--debug-memory", "SIZE", debug_memory_,
+                   "The most memory for lines and inlined frames (default: 96m)");
     options.command_line("PROGRAM", program_, "The program and its arguments");
     options.usage("(-- PROGRAM ARG... | -p PID)");
     options.footer(
@@ -102,6 +104,9 @@ class RecordCommand : public Command {
     const Result<uint64_t> size =
         chunk_size_.empty() ? defaults.max_chunk_size : jfr::parse_chunk_size(chunk_size_);
     if (!size) return about("--maxchunksize", size.error());
+    const Result<uint64_t> memory = debug_memory_.empty() ? defaults.debug_memory : parse_size(debug_memory_);
+    if (!memory) return about("--debug-memory", memory.error());
+    request_.debug_memory = *memory;
     request_.stack_depth = *depth;
     request_.max_chunk_size = *size;
     for (const std::string& directory : request_.debug_directories) {
@@ -118,6 +123,7 @@ class RecordCommand : public Command {
   std::string duration_text_;
   std::string stack_depth_;
   std::string chunk_size_;
+  std::string debug_memory_;
   bool wall_ = false;
   std::vector<std::string> assignments_;
   std::string process_;

@@ -17,7 +17,9 @@ jfr::RecordingPlan RecordRequest::plan() const {
             .destination = std::filesystem::absolute(output, ignored).string(),
             .start = os::monotonic_time()}},
           stack_depth,
-          max_chunk_size};
+          max_chunk_size,
+          kForever,
+          debug_memory};
 }
 
 Nanos RecordRequest::deadline() const {

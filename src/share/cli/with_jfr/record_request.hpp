@@ -15,6 +15,7 @@ struct RecordRequest {
   Nanos duration = kForever;
   size_t stack_depth = 0;
   uint64_t max_chunk_size = 0;
+  uint64_t debug_memory = 0;
   std::vector<std::string> debug_directories;
 
   // For a recording that starts now.

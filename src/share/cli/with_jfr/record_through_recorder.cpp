@@ -130,7 +130,7 @@ Result<int> record_through_recorder(const RecordRequest& request, ProcessId proc
     note(fmt::format("the file will also hold {} of that recorder.", count_of(strangers, "other process")));
   const jfr::RecorderConfiguration usual;
   if (request.stack_depth != usual.stack_depth || request.max_chunk_size != usual.max_chunk_size ||
-      !request.debug_directories.empty())
+      request.debug_memory != usual.debug_memory || !request.debug_directories.empty())
     note(
         "that recorder keeps its own stack depth, chunk size and debug files. Name a --source to use yours.");
   wait_for(request.deadline(), [&] { return os::termination_requested() || (*watch)->has_exited(); });

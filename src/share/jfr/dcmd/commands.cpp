@@ -206,11 +206,11 @@ ControlReply configure(Request& request) {
   return {
       done,
       fmt::format("Current configuration:\n\nPreserve repository: {}\nRepository path: {}\nDump path: {}\n"
-                  "Stack depth: {}\nMemory size: {}\nMax chunk size: {}",
+                  "Stack depth: {}\nMemory size: {}\nMax chunk size: {}\nDebug memory: {}",
                   now.preserve_repository,
                   control.repository_directory().empty() ? "N/A" : printable(control.repository_directory()),
                   printable(dump_path.string()), now.stack_depth, format_size(now.memory_size),
-                  format_size(now.max_chunk_size))};
+                  format_size(now.max_chunk_size), format_size(now.debug_memory))};
 }
 
 ControlReply view(Request& request) {

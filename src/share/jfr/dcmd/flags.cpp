@@ -30,6 +30,8 @@ Syntax configuration_syntax(jfr::RecorderConfiguration& configuration) {
                     configuration.max_chunk_size, jfr::parse_chunk_size);
   syntax.add_parsed("memorysize", "What a recording with disk=false keeps (default: 10m)",
                     configuration.memory_size, parse_memory_size);
+  syntax.add_parsed("debugmemory", "The most memory for lines and inlined frames (default: 96m)",
+                    configuration.debug_memory, parse_size);
   syntax.add_flag("samplethreads", "Whether new recordings may take samples (default: true)",
                   configuration.sample_threads);
   syntax.add_jvm_only({"numglobalbuffers", "globalbuffercount", "globalbuffersize", "threadbuffersize",

@@ -99,6 +99,7 @@ void FlightRecorder::step(const os::WaitSet& waits) {
   if (!chunk_is_open_) return;
   const Nanos now = os::monotonic_time();
   notice_clock_step();
+  notice_lost_lines();
   periodic_.write_due(now);
   if (wall_ != nullptr && now >= wall_->next_due()) wall_->poll(os::monotonic_time());
   if (writer_.chunk_size() >= plan_.max_chunk_size || now - writer_.chunk_start() >= plan_.max_chunk_age) {
@@ -147,6 +148,10 @@ void FlightRecorder::set_wall_period(Nanos period) {
 
 void FlightRecorder::begin_chunk(RecordingPlan plan) {
   plan_ = std::move(plan);
+  DebugBudget& budget = modules_.debug_budget();
+  // What was read or refused under the old limit is decided anew.
+  if (budget.limit() != plan_.debug_memory && last_flush_ != 0) modules_.trim();
+  budget.set_limit(plan_.debug_memory);
   flush_interval_ = kHour;
   Settings wanted = Settings::off();
   for (const Recording& recording : plan_.recordings) {
@@ -225,9 +230,20 @@ void FlightRecorder::notice_clock_step() {
                 (offset > 0 ? " ahead of" : " behind") + " the recording's times");
 }
 
+void FlightRecorder::notice_lost_lines() {
+  // Whoever allows none expects no lines.
+  if (!modules_.debug_budget().has_refused() || plan_.debug_memory == 0 ||
+      std::exchange(told_of_lost_lines_, true))
+    return;
+  write_problem("the debug data does not fit in its " + format_size(plan_.debug_memory) +
+                " of memory, so some functions have no lines or inlined frames. --debug-memory or "
+                "debugmemory= allows more");
+}
+
 void FlightRecorder::close_chunk(Nanos now, bool is_last) {
   if (wall_ != nullptr) wall_->write(os::monotonic_time(), true);
   notice_clock_step();
+  notice_lost_lines();
   periodic_.on_chunk_end(now);
   samples_.instructions().write(now);
   samples_.write_unsampled(now, tree_.read_cpu_times().total());

@@ -15,6 +15,7 @@ struct RecordingPlan {
   size_t stack_depth = 0;
   uint64_t max_chunk_size = 0;
   Nanos max_chunk_age = kForever;
+  uint64_t debug_memory = UINT64_MAX;
 };
 
 class WallSampler;
@@ -91,6 +92,7 @@ class FlightRecorder {
   void close_chunk(Nanos now, bool is_last);
   void write_plan(Nanos now);
   void notice_clock_step();
+  void notice_lost_lines();
   Status store(Nanos now, bool is_last);
 
   RecordingPlan plan_;
@@ -115,6 +117,7 @@ class FlightRecorder {
 
   // No recording has been running, so the rates and the unsampled time start afresh.
   bool paused_ = false;
+  bool told_of_lost_lines_ = false;
   Nanos last_trim_ = 0;
   Nanos last_flush_ = 0;
   // How far the system's clock is ahead of the recording's, as the open chunk has it.

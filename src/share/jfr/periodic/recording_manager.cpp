@@ -69,7 +69,11 @@ std::string RecordingManager::resolve(const std::string& filename, const Recordi
 }
 
 RecordingPlan RecordingManager::plan() const {
-  RecordingPlan plan{{}, configuration_.stack_depth, configuration_.max_chunk_size, kLongestChunk};
+  RecordingPlan plan{{},
+                     configuration_.stack_depth,
+                     configuration_.max_chunk_size,
+                     kLongestChunk,
+                     configuration_.debug_memory};
   for (const Recording& recording : recordings_) {
     if (recording.state != running) continue;
     plan.recordings.push_back(

@@ -17,6 +17,8 @@ struct RecorderConfiguration {
   size_t stack_depth = 1024;
   uint64_t max_chunk_size = 12 * kMegabyte;
   uint64_t memory_size = 10 * kMegabyte;
+  // For the debug data of all modules together.
+  uint64_t debug_memory = 96 * kMegabyte;
 };
 
 // What a running recorder can no longer change.

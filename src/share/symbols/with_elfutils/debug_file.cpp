@@ -115,7 +115,7 @@ std::unique_ptr<os::MappedFile> find_shared_debug_file(ByteSpan build_id, const 
   return search.take();
 }
 
-std::vector<uint8_t> inflate_debug_sections(const ElfFile& file) {
+std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& share) {
   if (std::ranges::none_of(file.sections(), is_compressed)) return {};
   std::vector<elf::Section> sections = file.sections();
   uint64_t size = sizeof(elf::Header) + sections.size() * sizeof(elf::Section);
@@ -128,8 +128,8 @@ std::vector<uint8_t> inflate_debug_sections(const ElfFile& file) {
                                          .size = static_cast<Address>(length),
                                          .alignment = 1};
     size += align_up(length, 8);
-    if (size > kLargestImage) return {};
   }
+  if (!share.take(size) || size > kLargestImage) return {};
 
   std::vector<uint8_t> image;
   image.reserve(size);
@@ -152,6 +152,20 @@ std::vector<uint8_t> inflate_debug_sections(const ElfFile& file) {
     }
   }
   return image;
+}
+
+uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file) {
+  uint64_t size = 0;
+  for (const elf::Section& section : file.sections()) {
+    const ByteSpan content = file.content(section);
+    // The older form begins with "ZLIB" and the size.
+    const uint64_t claimed =
+        is_compressed(section) ? ByteReader(content).native<elf::CompressionHeader>().size
+        : file.name_of(section).starts_with(".zdebug") ? ByteReader(slice_from(content, 4)).big_endian(8)
+                                                       : 0;
+    size += std::min(claimed, kLargestImage);
+  }
+  return size;
 }
 
 }  // namespace nfr

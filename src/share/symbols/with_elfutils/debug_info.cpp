@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "symbols/demangle.hpp"
+#include "symbols/line_program.hpp"
 #include "symbols/with_elfutils/dwarf_image.hpp"
 #include "utilities/hash_map.hpp"
 
@@ -16,10 +17,20 @@ namespace {
 constexpr int kDeepestNesting = 256;
 constexpr int kMostRanges = 1 << 16;
 
+// What libdw 0.188 allocates. It sorts address ranges and rows in lists, which it then copies and frees.
+constexpr uint64_t kBytesPerUnit = 1200;
+constexpr uint64_t kKeptPerAddressRange = 24;
+constexpr uint64_t kPassingPerAddressRange = 56;
+constexpr uint64_t kKeptPerLineRow = 56;
+constexpr uint64_t kPassingPerLineRow = 96;
+// The abbreviations of this many units are a few megabytes at most.
+constexpr int kUnitsBetweenMeasurements = 64;
+
 // The code of units or of functions.
 class RangeIndex {
  public:
-  void add(Dwarf_Die& die) {
+  // False if the budget has no room.
+  bool add(Dwarf_Die& die, DebugShare& share) {
     Dwarf_Addr base = 0;
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
@@ -27,8 +38,13 @@ class RangeIndex {
     for (int count = 0; count < kMostRanges && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;
          count++) {
       // The linker leaves the functions that it has dropped at address 0.
-      if (start != 0 && start < end) ranges_.push_back({start, end, die});
+      if (start == 0 || start >= end) continue;
+      // The vector doubles, and sorting takes a buffer.
+      const uint64_t bytes = ranges_.size() * sizeof(Range);
+      if (ranges_.size() == ranges_.capacity() && !share.take(bytes, bytes)) return false;
+      ranges_.push_back({start, end, die});
     }
+    return true;
   }
 
   void sort() { std::ranges::stable_sort(ranges_, {}, &Range::start); }
@@ -57,17 +73,21 @@ void for_each_child(Dwarf_Die& parent, Visit visit) {
   }
 }
 
-void collect_functions(Dwarf_Die& scope, RangeIndex& functions, int depth) {
+// False if the budget has no room for all.
+bool collect_functions(Dwarf_Die& scope, RangeIndex& functions, DebugShare& share, int depth) {
+  bool fits = true;
   for_each_child(scope, [&](Dwarf_Die& die) {
     const int tag = dwarf_tag(&die);
-    if (tag == DW_TAG_subprogram) functions.add(die);
+    if (tag == DW_TAG_subprogram) fits = functions.add(die, share);
     const bool may_hold_functions = tag == DW_TAG_subprogram || tag == DW_TAG_namespace ||
                                     tag == DW_TAG_module || tag == DW_TAG_structure_type ||
                                     tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
                                     tag == DW_TAG_lexical_block;
-    if (may_hold_functions && depth < kDeepestNesting) collect_functions(die, functions, depth + 1);
-    return true;
+    if (fits && may_hold_functions && depth < kDeepestNesting)
+      fits = collect_functions(die, functions, share, depth + 1);
+    return fits;
   });
+  return fits;
 }
 
 // 0 if it is absent.
@@ -96,15 +116,29 @@ bool is_part_of(Dwarf_Die& inlined, Dwarf_Die& function) {
 
 class Libdw : public DebugInfo {
  public:
-  Libdw(const ElfFile& file, const DebugPlaces& places) : image_(file, places) {}
+  Libdw(const ElfFile& file, const DebugPlaces& places) : share_(places.budget), image_(file, places) {}
 
-  bool usable() const { return dwarf_ != nullptr; }
+  // The first lookup reads all address ranges, and makes a record of every unit before the one that it finds.
+  bool prepare() {
+    if (dwarf_ == nullptr) return false;
+    const uint64_t ranges = image_.section(".debug_aranges").size() / (2 * sizeof(Address));
+    if (!share_.take(image_.count_units() * kBytesPerUnit + ranges * kKeptPerAddressRange,
+                     ranges * kPassingPerAddressRange))
+      return false;
+    const DebugShare::Meter meter(share_);
+    Dwarf_Aranges* all = nullptr;
+    dwarf_getaranges(dwarf_, &all, nullptr);
+    return true;
+  }
 
   std::vector<SourcePosition> positions(Address address) override {
     std::vector<SourcePosition> outermost_first(1);
+    if (!share_.may_go_on()) return outermost_first;
+    const DebugShare::Meter meter(share_);
     std::optional<Dwarf_Die> unit = unit_of(address);
-    if (!unit) return outermost_first;
-    std::optional<Dwarf_Die> scope = functions_of(*unit).find(address);
+    const RangeIndex* functions = unit ? read_unit(*unit) : nullptr;
+    if (functions == nullptr) return outermost_first;
+    std::optional<Dwarf_Die> scope = functions->find(address);
     Dwarf_Die function = scope.value_or(Dwarf_Die{});
     for (int depth = 0; scope && depth < kDeepestNesting; depth++) {
       scope = inner_scope(*scope, address);
@@ -120,8 +154,9 @@ class Libdw : public DebugInfo {
   }
 
   SourceLine source_line(Address address) override {
+    const DebugShare::Meter meter(share_);
     std::optional<Dwarf_Die> unit = unit_of(address);
-    Dwarf_Line* line = unit ? dwarf_getsrc_die(&*unit, address) : nullptr;
+    Dwarf_Line* line = unit && read_unit(*unit) != nullptr ? dwarf_getsrc_die(&*unit, address) : nullptr;
     const char* file = line != nullptr ? dwarf_linesrc(line, nullptr, nullptr) : nullptr;
     if (file == nullptr) return {};
     const std::string_view directory = text_of(*unit, DW_AT_comp_dir);
@@ -148,28 +183,49 @@ class Libdw : public DebugInfo {
     if (!units_) {
       units_.emplace();
       Dwarf_CU* unit = nullptr;
-      for (Dwarf_Die die; dwarf_get_units(dwarf_, unit, &unit, nullptr, nullptr, &die, nullptr) == 0;)
-        units_->add(die);
+      int count = 0;
+      for (Dwarf_Die die; dwarf_get_units(dwarf_, unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
+        if (!units_->add(die, share_) || (++count % kUnitsBetweenMeasurements == 0 && !share_.take(0))) break;
+      }
       units_->sort();
     }
     return units_->find(address);
   }
 
-  // libdw's own search would walk the whole unit for every address.
-  const RangeIndex& functions_of(Dwarf_Die unit) {
+  // Reads its lines and gives its functions, or null if the budget has no room for both. libdw's own search
+  // for a function would walk the whole unit for every address.
+  const RangeIndex* read_unit(Dwarf_Die unit) {
     const auto [entry, is_new] = functions_.try_emplace(dwarf_dieoffset(&unit));
-    if (is_new) {
-      Dwarf_Die whole = image_.whole_unit(unit);
-      collect_functions(whole, entry.value(), 0);
-      entry.value().sort();
+    if (is_new && read_lines(unit)) {
+      Dwarf_Die whole = image_.whole_unit(unit, share_);
+      if (RangeIndex functions; collect_functions(whole, functions, share_, 0)) {
+        functions.sort();
+        entry.value() = std::move(functions);
+      }
     }
-    return entry->second;
+    const std::optional<RangeIndex>& functions = entry->second;
+    return functions ? &*functions : nullptr;
   }
 
+  bool read_lines(Dwarf_Die& unit) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset = UINT64_MAX;
+    dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset);
+    // Spares the count once the budget is full.
+    if (!share_.take(0)) return false;
+    const uint64_t rows = count_line_rows(slice_from(image_.section(".debug_line"), offset));
+    if (!share_.take(rows * kKeptPerLineRow, rows * kPassingPerLineRow)) return false;
+    Dwarf_Lines* lines = nullptr;
+    size_t count = 0;
+    dwarf_getsrclines(&unit, &lines, &count);
+    return true;
+  }
+
+  DebugShare share_;
   DwarfImage image_;
   Dwarf* dwarf_ = image_.get();
   std::optional<RangeIndex> units_;
-  HashMap<uint64_t, RangeIndex> functions_;
+  HashMap<uint64_t, std::optional<RangeIndex>> functions_;
 };
 
 }  // namespace
@@ -177,7 +233,7 @@ class Libdw : public DebugInfo {
 std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const DebugPlaces& places) {
   if (file.section(".debug_info") == nullptr) return nullptr;
   auto info = std::make_unique<Libdw>(file, places);
-  return info->usable() ? std::move(info) : nullptr;
+  return info->prepare() ? std::move(info) : nullptr;
 }
 
 }  // namespace nfr

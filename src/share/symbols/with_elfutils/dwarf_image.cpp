@@ -33,8 +33,11 @@ std::string_view text_of(Dwarf_Die& die, unsigned name) {
 }
 
 DwarfImage::DwarfImage(const ElfFile& file, DebugPlaces places, bool may_have_shared_part)
-    : places_(std::move(places)), inflated_(inflate_debug_sections(file)) {
-  const ByteSpan image = inflated_.empty() ? file.bytes() : ByteSpan(inflated_);
+    : places_(std::move(places)),
+      inflated_share_(places_.budget),
+      inflated_(inflate_debug_sections(file, inflated_share_)),
+      image_(inflated_.empty() ? file.bytes() : ByteSpan(inflated_)) {
+  const ByteSpan image = image_.bytes();
   // libelf would write to the image to inflate it, and a mapped file is read-only.
   const auto is_compressed = [&](const elf::Section& section) {
     return (section.flags & elf::kCompressedSection) != 0 || file.name_of(section).starts_with(".zdebug");
@@ -60,19 +63,34 @@ bool DwarfImage::add_shared_part() {
   return shared_->get() != nullptr;
 }
 
-Dwarf_Die DwarfImage::whole_unit(Dwarf_Die unit) const {
+ByteSpan DwarfImage::section(std::string_view name) const {
+  const elf::Section* section = image_.section(name);
+  return section != nullptr ? image_.content(*section) : ByteSpan();
+}
+
+// This walk allocates nothing.
+uint64_t DwarfImage::count_units() const {
+  uint64_t count = shared_ != nullptr ? shared_->count_units() : 0;
+  for (Dwarf_Off next = 0; dwarf_nextcu(dwarf_, next, &next, nullptr, nullptr, nullptr, nullptr) == 0;)
+    count++;
+  return count;
+}
+
+Dwarf_Die DwarfImage::whole_unit(Dwarf_Die unit, DebugShare& share) const {
   uint8_t type = 0;
   dwarf_cu_info(unit.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);
   if (type != DW_UT_skeleton) return unit;
   const std::string_view name =
       text_of(unit, dwarf_hasattr(&unit, DW_AT_dwo_name) != 0 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
   const std::string path = (std::filesystem::path(text_of(unit, DW_AT_comp_dir)) / name).string();
+  uint64_t inflated_size = 0;
   // libdw looks for it where the recorder is, and the process may be elsewhere.
   const auto is_same = [&](const std::string& location) {
-    return os::map_file(location) &&
-           os::file_identity(location).value_or("") == os::file_identity(path).value_or("");
+    const auto file = os::map_file(location);
+    if (file) inflated_size = size_of_compressed_sections_when_inflated(ElfFile((*file)->bytes()));
+    return file && os::file_identity(location).value_or("") == os::file_identity(path).value_or("");
   };
-  if (!places_.files->offer(path, is_same)) return unit;
+  if (!places_.files->offer(path, is_same) || !share.take(inflated_size)) return unit;
   Dwarf_Die split{};
   places_.files->open_as_process(
       [&] { dwarf_cu_info(unit.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr); });

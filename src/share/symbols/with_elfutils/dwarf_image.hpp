@@ -18,16 +18,22 @@ class DwarfImage {
   DwarfImage(const DwarfImage&) = delete;
   ~DwarfImage();
 
-  // Null if it is damaged, or lacks the part that it shares with other files.
+  // Null if it is damaged, is too large for the budget, or lacks the part that it shares with other files.
   Dwarf* get() const { return is_whole_ ? dwarf_ : nullptr; }
   // The unit's part in a .dwo file, or else the unit itself.
-  Dwarf_Die whole_unit(Dwarf_Die unit) const;
+  Dwarf_Die whole_unit(Dwarf_Die unit, DebugShare& share) const;
+  // Inflated. Empty if it is absent.
+  ByteSpan section(std::string_view name) const;
+  // With those of the shared part.
+  uint64_t count_units() const;
 
  private:
   bool add_shared_part();
 
   DebugPlaces places_;
+  DebugShare inflated_share_;
   std::vector<uint8_t> inflated_;
+  ElfFile image_;
   Elf* elf_ = nullptr;
   Dwarf* dwarf_ = nullptr;
   bool is_whole_ = false;
