@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "jfr/metadata/types.hpp"
 #include "utilities/text.hpp"
 
