@@ -12,9 +12,11 @@ set(shared_with_recorder ${NFR_PORT_SOURCES})
 list(FILTER shared_with_recorder INCLUDE REGEX "/(clock|cpu_abi|crash_protection|cycle_counter|stack_copy|top_frame)\\.cpp$")
 add_library(nfr_agent SHARED ${agent_sources} ${agent_port_sources} ${shared_with_recorder})
 target_include_directories(nfr_agent PRIVATE ${PROJECT_SOURCE_DIR}/src/share ${PROJECT_SOURCE_DIR}/src/os)
-# -O2 in every build, for the tail calls. A fortified longjmp makes system calls.
+# -O2 in every build, for the tail calls. A fortified longjmp makes system calls. Stack probes would keep a
+# handler from moving to the agent's stack.
 target_compile_options(nfr_agent PRIVATE -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics
-                                         -fvisibility=hidden -fvisibility-inlines-hidden -U_FORTIFY_SOURCE)
+                                         -fvisibility=hidden -fvisibility-inlines-hidden -U_FORTIFY_SOURCE
+                                         -fno-stack-clash-protection)
 # Linked as C, so that libstdc++ cannot creep in, and bound at once: a signal handler cannot bind lazily.
 set_target_properties(nfr_agent PROPERTIES OUTPUT_NAME nfr LINKER_LANGUAGE C)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
@@ -25,8 +27,12 @@ if(NFR_USES_ZIG)
 else()
   target_link_options(nfr_agent PRIVATE LINKER:-Bsymbolic-functions,--as-needed)
 endif()
-# For answer_to_plain_name().
-set_target_properties(nfr_agent PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
+if(NFR_OS STREQUAL "linux" AND NOT "os/linux_musl" IN_LIST NFR_PORT_DIRECTORIES)
+  include(agent_versions)
+endif()
+# For answer_to_plain_name(). The loader compares 16 bytes at a time, and behind a shorter text Valgrind would
+# report that as an error of the program's.
+set_target_properties(nfr_agent PROPERTIES INSTALL_RPATH "$ORIGIN/./././././././././././././." BUILD_WITH_INSTALL_RPATH ON)
 add_dependencies(nfr nfr_agent)
 target_compile_definitions(nfr_options INTERFACE NFR_HAS_AGENT=true)
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Release")

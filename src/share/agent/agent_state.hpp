@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "runtime/agent_port.hpp"
 #include "transport/ring_writer.hpp"
 
@@ -12,13 +14,10 @@ extern RingWriter g_ring;
 // Copies at most `size` - 1 characters and a NUL, and returns how many bytes that took.
 size_t copy_text(char* to, size_t size, const char* from);
 
-// Tells the recorder of any modules that it does not know, and gives the list that holds now.
-// False if the ring had no room for them.
-bool current_module_list(const ThreadContext& context, uint32_t& list);
+// Tells the recorder of the modules that have come and gone, at a cost that does not depend on how many stay.
+// Nothing if the ring had no room for that.
+std::optional<ModuleKnowledge> tell_of_modules(const ThreadContext& context);
 // For a new ring.
-void forget_sent_modules();
-
-// Starts the thread's timer at the interval that the recorder wants.
-void start_timer(AgentThread& thread);
+void forget_told_modules();
 
 }  // namespace nfr::agent

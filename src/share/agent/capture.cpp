@@ -1,6 +1,7 @@
 // The sampling path. Everything here runs in a signal handler on the program's time.
 
 #include <algorithm>
+#include <bit>
 
 #include "agent/agent_state.hpp"
 #include "agent/stack_blocks.hpp"
@@ -12,7 +13,7 @@ namespace nfr::agent {
 namespace {
 
 // No system has smaller pages, so a block is readable as a whole or not at all.
-constexpr Address kBlock = 4096;
+constexpr Address kBlock = agent_port::kMemoryBlock;
 // How far to read a stack whose end is unknown, such as a coroutine's.
 constexpr size_t kUnknownStackLimit = size_t{64} << 10;
 constexpr Address kLargestOvershoot = Address{1} << 20;
@@ -29,9 +30,20 @@ Nanos timer_interval(Nanos wanted) {
 struct StackRange {
   Address start;
   size_t size;
+  // For a stack whose end is unknown: a bit for each block that must not be read.
+  uint32_t absent_blocks = 0;
 };
 
 size_t largest_copy() { return g_ring.capacity() / 8 & ~(kBlock - 1); }
+
+// What lies above it may be anything, so only what is in memory is read. A gap need not be its end, since a
+// large frame may have pages that were never touched.
+StackRange range_of_unknown_stack(Address start) {
+  const Address first = start & ~(kBlock - 1);
+  const auto count = static_cast<uint32_t>(std::min(kUnknownStackLimit + kBlock, largest_copy()) / kBlock);
+  const uint32_t resident = agent_port::resident_blocks(first, count) | 1;
+  return {start, first + static_cast<Address>(std::bit_width(resident)) * kBlock - start, ~resident};
+}
 
 StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context, Address stack_pointer) {
   // The red zone, but never the block below, which may not be mapped.
@@ -43,7 +55,13 @@ StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context
     return {start, std::min<size_t>(thread.stack_high - start, largest_copy())};
   }
   if (!agent_port::can_catch_faults(context, true)) return {start, 0};
-  return {start, std::min(kUnknownStackLimit, largest_copy())};
+  return range_of_unknown_stack(start);
+}
+
+// Not with zeros, which a walker would take for the end of a whole stack.
+void mark_unread(char* to, size_t size) {
+  for (size_t at = 0; at < size; at += sizeof(Address))
+    *reinterpret_cast<volatile Address*>(to + at) = ~Address{0};
 }
 
 // Returns how much could be read.
@@ -53,7 +71,12 @@ size_t copy_stack(char* to, StackRange range) {
     while (copied < range.size) {
       const Address from = range.start + copied;
       const size_t step = std::min<size_t>(range.size - copied, kBlock - from % kBlock);
-      pd_copy_words(to + copied, reinterpret_cast<const void*>(from), step);
+      const Address block = from / kBlock - range.start / kBlock;
+      if (range.absent_blocks != 0 && (range.absent_blocks >> block & 1) != 0) {
+        mark_unread(to + copied, step);
+      } else {
+        pd_copy_words(to + copied, reinterpret_cast<const void*>(from), step);
+      }
       copied = copied + step;
     }
   });
@@ -78,9 +101,9 @@ template <typename Record>
 Record* capture(AgentThread& thread, const ThreadContext& context) {
   constexpr bool kIsCrash = Record::kKind == RecordKind::crash;
   Frame top;
-  uint32_t module_list = kUnsettledModules;
   if (!pd_get_top_frame_for_profiling(context, top)) return nullptr;
-  if (!current_module_list(context, module_list) && !kIsCrash) return nullptr;
+  const std::optional<ModuleKnowledge> modules = tell_of_modules(context);
+  if (!modules && !kIsCrash) return nullptr;
 
   StackRange stack =
       (kIsCrash ? range_at_crash : range_to_copy)(thread, context, top.registers[kCpuAbi.stack_pointer]);
@@ -96,7 +119,7 @@ Record* capture(AgentThread& thread, const ThreadContext& context) {
   Capture& capture = record->capture;
   capture.time = os::monotonic_time();
   capture.thread = thread.id;
-  capture.module_list = module_list;
+  capture.modules = modules.value_or(ModuleKnowledge::unsettled);
   capture.stack_address = stack.start;
   pd_copy_words(&capture.top, &top, offsetof(Frame, registers) + kCpuAbi.register_count * sizeof(Address));
   auto* bytes = reinterpret_cast<char*>(record + 1);
@@ -119,6 +142,7 @@ void start_timer(AgentThread& thread) {
 void on_timer(AgentThread& thread, const ThreadContext& context, unsigned periods) {
   if (!is_recording()) {
     agent_port::set_timer(thread, 0, 0);
+    agent_port::release_shared_memory();
     return;
   }
   const Nanos wanted = wanted_interval();
@@ -135,6 +159,8 @@ void on_timer(AgentThread& thread, const ThreadContext& context, unsigned period
     RingWriter::commit(record);
   } else {
     g_ring.control()->lost_cpu_time.fetch_add(weight, std::memory_order_relaxed);
+    // A recorder that dies before it has taken the ring cuts no lifeline.
+    if (g_ring.control()->lifeline == 0) g_ring.control()->closed = 1;
   }
 }
 

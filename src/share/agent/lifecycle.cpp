@@ -56,7 +56,9 @@ size_t copy_text(char* to, size_t size, const char* from) {
 }
 
 bool is_recording() {
-  return g_ring.control() != nullptr && g_ring.control()->closed.load(std::memory_order_relaxed) == 0;
+  const RingControl* control = g_ring.control();
+  return control != nullptr && control->closed.load(std::memory_order_relaxed) == 0 &&
+         !agent_port::is_cut(control->lifeline.load(std::memory_order_relaxed));
 }
 
 void on_fork_without_recording() { g_ring = {}; }
@@ -68,14 +70,11 @@ bool on_process_start(const ProcessDescription& process, Nanos first_interval) {
   const agent_port::SharedMemory memory = agent_port::share_with_recorder(kRingSize, begin_ring, &beginning);
   if (memory.start == nullptr) return false;
   g_ring = RingWriter(memory.start, memory.size);
-  forget_sent_modules();
+  forget_told_modules();
   return true;
 }
 
-void on_program_loaded() {
-  uint32_t list = 0;
-  current_module_list(ThreadContext{nullptr}, list);
-}
+void on_program_loaded() { tell_of_modules(ThreadContext{nullptr}); }
 
 void on_thread_start(AgentThread& thread, ThreadId parent, const char* name) {
   thread.sent_stack.known = 0;

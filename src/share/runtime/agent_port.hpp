@@ -63,13 +63,15 @@ void on_program_loaded();
 void on_thread_start(AgentThread& thread, ThreadId parent, const char* name);
 void on_thread_end(const AgentThread& thread, Nanos user_time, Nanos system_time);
 void on_thread_name(ThreadId thread, const char* name);
+// Starts the thread's timer at the interval that the recorder wants.
+void start_timer(AgentThread& thread);
 // In a signal handler, when the thread has used `periods` more intervals of CPU time.
 void on_timer(AgentThread& thread, const ThreadContext& context, unsigned periods);
 // In the handler of a signal that is going to end the program.
 void on_crash(AgentThread& thread, const ThreadContext& context, int signal, int code, Address address);
 // In exit(), if the program started the recorder itself. The recorder answers by closing the ring.
 void on_exit(std::optional<int> status);
-// False once the recorder has said that it wants no more.
+// False once the recorder has said that it wants no more, or has died.
 bool is_recording();
 
 }  // namespace agent
@@ -87,10 +89,15 @@ struct SharedMemory {
 SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),
                                  const void* argument);
 
+// Gives that memory back to the system, but for its first page. It stays mapped, and reads as zeros.
+void release_shared_memory();
+// Whether this value of the word that the recorder has tied says that the recorder has died.
+bool is_cut(uint32_t lifeline);
+
 // Carries out -XX flags, starting a recorder if there is none. Ends the program if they cannot be honoured.
 void start_recordings(std::span<const char* const> flags);
 
-// Sets the calling thread's CPU timer and `thread.interval`. Two zeros stop it and leave that field.
+// Sets the thread's CPU timer and `thread.interval`. Two zeros stop it and leave that field.
 void set_timer(AgentThread& thread, Nanos first, Nanos interval);
 
 // Whether a fault in this signal handler (outside one, the context is null) would reach
@@ -98,11 +105,23 @@ void set_timer(AgentThread& thread, Nanos first, Nanos interval);
 // call, that the program took the fault handler away behind the C library's back.
 bool can_catch_faults(const ThreadContext& context, bool expect_fault);
 
-enum class Modules { startup, loaded_since_start };
-// Takes no lock, so the modules loaded since the start may change or be freed underfoot: walk those under
-// crash protection. `visit` returns false to stop.
-void for_each_module(Modules which, bool (*visit)(const LoadedModule&, void*), void* argument);
-bool has_loaded_modules();
+// Which of `count` blocks of kMemoryBlock bytes, up to 32, are in memory: a bit for each. Reading another one
+// could wait for a disk or for the program itself, or reach a device. Only the first if the system will not
+// say.
+inline constexpr Address kMemoryBlock = 4096;
+uint32_t resident_blocks(Address first, uint32_t count);
+
+// The loader's list of modules, to which it appends. These take no lock, so a module that was loaded since
+// the start may be freed underfoot: touch those under crash protection.
+using ModuleHandle = const void*;
+ModuleHandle first_module();
+// It and all before it stay loaded.
+ModuleHandle last_startup_module();
+// Null at the end.
+ModuleHandle next_module(ModuleHandle module);
+// False for a module that has been unloaded, unless another has taken over its handle.
+bool is_listed(ModuleHandle module);
+LoadedModule describe_module(ModuleHandle module);
 
 }  // namespace agent_port
 }  // namespace nfr

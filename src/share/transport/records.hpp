@@ -19,6 +19,7 @@ enum class RecordKind : uint32_t {
   crash,
   exit,
   fork,
+  module_unloaded,
 };
 
 inline constexpr size_t kThreadNameSize = 32;
@@ -54,19 +55,29 @@ struct ThreadEndRecord {
   Nanos system_time;
 };
 
-// The modules that a program starts with never leave, and form list 0. Whenever the others change, the
-// agent sends them all as a new list, and each sample names the list that held when it was taken.
-inline constexpr uint32_t kStartupModules = 0;
-// The others were changing too fast to be listed.
-inline constexpr uint32_t kUnsettledModules = ~0U;
+// The agent tells of each module that is loaded or unloaded, ahead of the samples that depend on it. A new
+// module also replaces those that it overlaps. Each sample says how far the telling has come.
+enum class ModuleKnowledge : uint32_t {
+  complete,
+  // Some that are loaded have not been told yet.
+  partial,
+  // They were changing too fast. Only those that the program started with are sure.
+  unsettled,
+};
 
 // Followed by kHeadSize bytes for the start of the mapped file, which identify it, and then the path.
 struct ModuleRecord {
   static constexpr RecordKind kKind = RecordKind::module;
   static constexpr size_t kHeadSize = 1024;
-  uint32_t list;
+  // The program started with it, so it never leaves.
+  uint32_t is_permanent;
   uint32_t has_head;
   Address bias;
+  Address dynamic_section;
+};
+
+struct ModuleUnloadedRecord {
+  static constexpr RecordKind kKind = RecordKind::module_unloaded;
   Address dynamic_section;
 };
 
@@ -88,7 +99,7 @@ struct StackBlocks {
 struct Capture {
   Nanos time;
   ThreadId thread;
-  uint32_t module_list;
+  ModuleKnowledge modules;
   uint32_t stack_size;
   StackBlocks blocks;
   Address stack_address;

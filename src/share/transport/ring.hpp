@@ -14,7 +14,7 @@ namespace nfr {
 
 struct RingControl {
   static constexpr uint32_t kMagic = 0x6e667221;
-  static constexpr uint32_t kVersion = 1;
+  static constexpr uint32_t kVersion = 2;
   // The records start this far into the shared memory.
   static constexpr size_t kSize = 256;
 
@@ -25,6 +25,8 @@ struct RingControl {
   // From the recorder: the sampling interval, or 0 for no samples at present; and that it has left.
   std::atomic<Nanos> interval;
   std::atomic<uint32_t> closed;
+  // The system changes it if the recorder dies. It is 0 until the recorder has taken the ring.
+  std::atomic<uint32_t> lifeline;
 
   // What the agent could not deliver.
   std::atomic<uint64_t> lost_bytes;

@@ -2,6 +2,7 @@
 
 #include "support/saved_stacks/saved_stacks.hpp"
 #include "symbols/module_cache.hpp"
+#include "symbols/told_modules.hpp"
 #include "transport/stack_restorer.hpp"
 
 namespace nfr::test {
@@ -22,12 +23,14 @@ class Loader {
       agent.directory = in.c_string();
     } else if (head.kind == RecordKind::module) {
       add_module(agent, in);
+    } else if (head.kind == RecordKind::module_unloaded) {
+      agent.modules.unload(in.native<ModuleUnloadedRecord>().dynamic_section);
+      agent.map.reset();
     } else if (head.kind == RecordKind::sample) {
       const Capture capture = in.native<SampleRecord>().capture;
       const std::string& stack =
           saved_.stack_bytes.emplace_back(as_text(agent.stacks.restore(capture, in.rest())));
-      saved_.stacks.push_back(
-          {{capture.top, capture.stack_address, as_bytes(stack)}, map_of(agent, capture.module_list)});
+      saved_.stacks.push_back({{capture.top, capture.stack_address, as_bytes(stack)}, map_of(agent)});
     }
     return in.ok();
   }
@@ -37,17 +40,17 @@ class Loader {
     std::string executable;
     std::string directory;
     StackRestorer stacks;
-    // From a list's number to an index into SavedStacks::maps.
-    std::map<uint32_t, size_t> lists;
+    ToldModules modules;
+    // An index into SavedStacks::maps, until the modules change.
+    std::optional<size_t> map;
   };
 
-  size_t map_of(Agent& agent, uint32_t list) {
-    if (!agent.lists.contains(list)) {
-      ModuleMap map = list == kStartupModules ? ModuleMap() : saved_.maps[map_of(agent, kStartupModules)];
-      agent.lists[list] = saved_.maps.size();
-      saved_.maps.push_back(std::move(map));
+  size_t map_of(Agent& agent) {
+    if (!agent.map) {
+      agent.map = saved_.maps.size();
+      saved_.maps.push_back(*agent.modules.all());
     }
-    return agent.lists[list];
+    return *agent.map;
   }
 
   void add_module(Agent& agent, ByteReader& in) {
@@ -59,11 +62,8 @@ class Loader {
     const auto module =
         modules_.find(std::make_shared<os::ProcessFiles>(kNoProcess),
                       {path, record.bias, record.dynamic_section, record.has_head != 0 ? head : ByteSpan()});
-    const size_t own_map = map_of(agent, record.list);
-    for (const auto& [list, map] : agent.lists) {
-      if (module && (map == own_map || record.list == kStartupModules))
-        saved_.maps[map].add({module, record.bias});
-    }
+    if (module) agent.modules.load({module, record.bias}, record.is_permanent != 0);
+    agent.map.reset();
   }
 
   SavedStacks& saved_;

@@ -1,4 +1,4 @@
-// Watches the program confine itself, and gives up in time whatever its filter would forbid.
+#include "linux/agent/confinement.hpp"
 
 #include <linux/audit.h>
 #include <linux/seccomp.h>
@@ -7,13 +7,13 @@
 
 #include <atomic>
 #include <bit>
-#include <cstdarg>
 #include <span>
 
 #include "linux/agent/seccomp_filter.hpp"
 #include "posix/agent/environment.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
+#include "posix/agent/sampling_signal.hpp"
 #include "posix/agent/signal_actions.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
@@ -37,19 +37,39 @@ constexpr long kSignalCalls[] = {
     SYS_timer_settime, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo, SYS_timer_delete};
 constexpr long kThreadCalls[] = {WIDE(mmap, 2),    SYS_mprotect, SYS_futex,
                                  SYS_timer_create, SYS_prctl,    SYS_getrusage};
-constexpr long kProcessCalls[] = {
-    SYS_getcwd,          SYS_getppid,       WIDE(getuid, 32), WIDE(geteuid, 32),
-    WIDE(getgid, 32),    WIDE(getegid, 32), SYS_prlimit64,    SYS_memfd_create,
-    WIDE(ftruncate, 64), WIDE(fcntl, 64),   SYS_madvise,      SYS_munmap,
-    SYS_socket,          SYS_connect,       SYS_getsockopt,   SYS_sendmsg,
-    SYS_close,           SYS_openat,        SYS_read,         SYS_pread64,
-    SYS_readlinkat,      SYS_faccessat,     SYS_faccessat2,   SYS_clock_nanosleep};
-constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls, kThreadCalls, kProcessCalls};
-constexpr int kAllGroups = std::size(kGroups);
+constexpr long kProcessCalls[] = {SYS_getcwd,          SYS_getppid,       WIDE(getuid, 32), WIDE(geteuid, 32),
+                                  WIDE(getgid, 32),    WIDE(getegid, 32), SYS_prlimit64,    SYS_memfd_create,
+                                  WIDE(ftruncate, 64), WIDE(fcntl, 64),   SYS_madvise,      SYS_munmap,
+                                  SYS_socket,          SYS_connect,       SYS_getsockopt,   SYS_sendmsg,
+                                  SYS_close,           SYS_openat,        SYS_read,         SYS_readlinkat,
+                                  SYS_clock_nanosleep};
+// The next program's agent will not know of the filter, so all that it may ask for is here.
+constexpr long kProgramCalls[] = {SYS_faccessat, SYS_faccessat2, SYS_pread64, SYS_clone,
+                                  SYS_exit,      SYS_wait4,      SYS_mincore};
+constexpr long kResidencyCalls[] = {SYS_mincore};
+constexpr long kReleaseCalls[] = {WIDE(mmap, 2), SYS_munmap, SYS_madvise};
+constexpr long kLockingCalls[] = {SYS_mlock, SYS_mlock2, SYS_munlock,  SYS_openat,
+                                  SYS_read,  SYS_close,  SYS_prlimit64};
+constexpr long kEventCalls[] = {
+#ifdef SYS_ipc
+    SYS_ipc,
+#endif
+    SYS_shmget,    SYS_shmat,  SYS_shmctl, SYS_madvise, WIDE(geteuid, 32),    SYS_prctl,
+    SYS_prlimit64, SYS_openat, SYS_read,   SYS_close,   SYS_sched_getaffinity};
+constexpr long kProbeCalls[] = {SYS_memfd_create, SYS_write, WIDE(mmap, 2), SYS_mprotect};
+constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls,    kThreadCalls,  kProcessCalls,
+                                             kProgramCalls,  kResidencyCalls, kReleaseCalls, kLockingCalls,
+                                             kEventCalls,    kProbeCalls};
 
-// How many of the groups are allowed. One figure serves all threads, though a filter may bind only some.
-constinit std::atomic<int> g_allowed = kAllGroups;
-// The same for a child that shares the agent's memory, which must not change the figure of its parent.
+// A bit for each group.
+using Groups = uint32_t;
+constexpr Groups bit(Calls calls) { return 1U << static_cast<int>(calls); }
+constexpr Groups kAllGroups = (1U << std::size(kGroups)) - 1;
+constexpr Groups kDependentGroups = 2 * bit(Calls::programs) - 1;
+
+// One set serves all threads, though a filter may bind only some.
+constinit std::atomic<Groups> g_forbidden;
+// The same for a child that shares the agent's memory, which must not change the set of its parent.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool t_child_confined = false;
 
 uint32_t audit_architecture() {
@@ -57,89 +77,79 @@ uint32_t audit_architecture() {
          (std::endian::native == std::endian::little ? __AUDIT_ARCH_LE : 0);
 }
 
-int groups_allowed_by(const sock_fprog& filter) {
-  for (int group = 0; group < kAllGroups; group++) {
+Groups groups_forbidden_by(long filter) {
+  Groups forbidden = 0;
+  for (size_t group = 0; group < std::size(kGroups); group++) {
     for (const long call : kGroups[group]) {
-      if (!filter_allows(filter, audit_architecture(), call)) return group;
+      if (!filter_allows(*reinterpret_cast<const sock_fprog*>(filter), audit_architecture(), call))
+        forbidden |= 1U << group;
     }
   }
-  return kAllGroups;
+  // With the lowest of them go all that need it.
+  return forbidden | (-(forbidden & -forbidden) & kDependentGroups);
 }
 
-void restrict_to(int groups) {
+void give_up(Groups groups) {
   const ErrnoKeeper errno_keeper;
-  if (groups >= g_allowed || recorder_address() == nullptr) return;
+  const Groups lost = groups & ~g_forbidden;
+  if (lost == 0) return;
   if (!owns_agent_state()) {
-    t_child_confined = true;
+    t_child_confined = t_child_confined || (lost & bit(Calls::programs)) != 0;
     return;
   }
-  if (groups <= static_cast<int>(Calls::sampling) && may_make(Calls::signals)) stop_all_timers();
-  if (groups <= static_cast<int>(Calls::signals) && may_make(Calls::signals)) withdraw_fault_handlers();
-  withdraw_invitation();
-  g_allowed = groups;
+  if ((lost & bit(Calls::sampling)) != 0 && may_make(Calls::signals)) stop_all_timers();
+  // The program may yet want the signal, when the timers can no longer move.
+  if ((lost & bit(Calls::threads)) != 0) yield_borrowed_signal();
+  if ((lost & bit(Calls::signals)) != 0) withdraw_fault_handlers();
+  if ((lost & bit(Calls::programs)) != 0) withdraw_invitation();
+  g_forbidden |= groups;
 }
 
-void before_filter(long filter) {
-  // Programs pass null to ask whether filters exist, and the kernel answers any bad pointer with an error.
-  if (filter == 0 || recorder_address() == nullptr) return;
-  int groups = kAllGroups;
-  ThreadCrashProtection::call(
-      [&] { groups = groups_allowed_by(*reinterpret_cast<const sock_fprog*>(filter)); });
-  restrict_to(groups);
-}
+struct Confinement {
+  // Strict mode and PR_TSC_SIGSEGV also take away the counter that the clock is read from.
+  bool forbids_all;
+  // Programs pass null to ask whether filters exist.
+  long filter;
+};
 
-// Strict mode and PR_TSC_SIGSEGV also take away the counter that the clock is read from.
-void before_prctl(long option, long first, long second) {
-  if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_FILTER) before_filter(second);
-  if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_STRICT) restrict_to(0);
-  if (option == PR_SET_TSC && first == PR_TSC_SIGSEGV) restrict_to(0);
-}
-
-void before_seccomp(long operation, long flags, long filter) {
-  if (operation == SECCOMP_SET_MODE_FILTER) before_filter(filter);
-  // With flags it is only a probe, which the kernel refuses.
-  if (operation == SECCOMP_SET_MODE_STRICT && flags == 0 && filter == 0) restrict_to(0);
-}
-
-void after_rename(long name) {
-  const Thread* thread = current_thread();
-  if (thread == nullptr || !owns_agent_state()) return;
-  char kept[16] = {};
-  for (size_t i = 0; i + 1 < sizeof kept && (kept[i] = reinterpret_cast<const char*>(name)[i]) != '\0';) i++;
-  agent::on_thread_name(thread->id, kept);
+Confinement confinement_by(long system_call, int option, long second, long third) {
+  const auto mode = static_cast<int>(second);
+  if (system_call == SYS_seccomp) {
+    // With flags, strict mode is only a probe, which the kernel refuses.
+    return {option == SECCOMP_SET_MODE_STRICT && mode == 0 && third == 0,
+            option == SECCOMP_SET_MODE_FILTER ? third : 0};
+  }
+  return {(option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT) ||
+              (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV),
+          option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER ? third : 0};
 }
 
 }  // namespace
 
-bool may_make(Calls calls) {
-  if (calls == Calls::processes && t_child_confined && !owns_agent_state()) return false;
-  return static_cast<int>(calls) < g_allowed.load(std::memory_order_relaxed);
-}
-
-}  // namespace nfr::agent_port
-
-using namespace nfr::agent_port;
-
-NFR_EXPORT int prctl(int option, ...) {
-  long arguments[4];
-  va_list list;
-  va_start(list, option);
-  for (long& argument : arguments) argument = va_arg(list, long);
-  va_end(list);
-  before_prctl(option, static_cast<int>(arguments[0]), arguments[1]);
-  const int result = libc().prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
-  if (result == 0 && option == PR_SET_NAME) after_rename(arguments[0]);
+// The kernel answers a bad pointer with an error. Without a recorder there is no crash protection, but
+// neither is there anything to stop in time, so the filter is read once the kernel has taken it.
+long confine(long system_call, long first, long second, long third, long (*call)(void*), void* argument) {
+  const Confinement wanted = confinement_by(system_call, static_cast<int>(first), second, third);
+  if (!wanted.forbids_all && wanted.filter == 0) return call(argument);
+  Groups groups = wanted.forbids_all ? kAllGroups : 0;
+  const auto read_filter = [&] { groups = groups_forbidden_by(wanted.filter); };
+  if (recorder_address() != nullptr) {
+    if (wanted.filter != 0) ThreadCrashProtection::call(read_filter);
+    give_up(groups);
+    return call(argument);
+  }
+  const long result = call(argument);
+  if (result >= 0 && wanted.filter != 0) read_filter();
+  if (result >= 0) g_forbidden |= groups;
   return result;
 }
 
-// The C library has no function for seccomp, so programs and libseccomp come through here.
-NFR_EXPORT long syscall(long number, ...) {
-  va_list list;
-  va_start(list, number);
-  const long a = va_arg(list, long), b = va_arg(list, long), c = va_arg(list, long);
-  const long d = va_arg(list, long), e = va_arg(list, long), f = va_arg(list, long);
-  va_end(list);
-  if (number == SYS_seccomp) before_seccomp(static_cast<int>(a), static_cast<int>(b), c);
-  if (number == SYS_prctl) before_prctl(static_cast<int>(a), static_cast<int>(b), c);
-  return libc().syscall(number, a, b, c, d, e, f);
+bool may_make(Calls calls) {
+  const bool starts_another = calls == Calls::processes || calls == Calls::programs;
+  if (starts_another && t_child_confined && !owns_agent_state()) return false;
+  return (g_forbidden.load(std::memory_order_relaxed) & bit(calls)) == 0;
 }
+
+void forbid(Calls calls) { g_forbidden |= bit(calls); }
+
+}  // namespace nfr::agent_port

@@ -21,10 +21,11 @@ namespace nfr::agent_port {
 
 void* make_event_memory(size_t size) {
   prepare_for_events();
+  if (!may_make(Calls::events)) return nullptr;
   // Its user could turn stack traces on, and so read what the system keeps from them.
   const bool is_private =
       is_privileged() || (geteuid() != 0 && libc().prctl(PR_GET_DUMPABLE, 0, 0, 0, 0) != 1);
-  if (!may_make(Calls::processes) || is_private) return nullptr;
+  if (is_private) return nullptr;
   // The address space is the program's first.
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && size > limit.rlim_cur / 16) return nullptr;
   const int id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
@@ -55,12 +56,14 @@ void find_own_stack(Address& low, Address& high) {
   pthread_attr_t attributes;
   if (const Thread* sampled = current_thread(); sampled != nullptr && sampled->stack_high != 0) {
     thread = *sampled;
+  } else if (!may_make(Calls::signals) || !may_make(Calls::events)) {
+    thread.stack_high = 0;
   } else if (current_thread_id() == getpid()) {
     find_main_stack(thread);
-  } else if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+  } else if (find_thread_functions() && libc().pthread_getattr_np(pthread_self(), &attributes) == 0) {
     void* start = nullptr;
     size_t size = 0;
-    pthread_attr_getstack(&attributes, &start, &size);
+    libc().pthread_attr_getstack(&attributes, &start, &size);
     pthread_attr_destroy(&attributes);
     thread.stack_low = reinterpret_cast<Address>(start);
     thread.stack_high = thread.stack_low + size;

@@ -1,29 +1,64 @@
-// For glibc.
+// For glibc. The agent links to nothing that is newer than glibc 2.17.
 
 #include "linux/agent/libc_variant.hpp"
 
-#include <dlfcn.h>
-#include <sys/single_threaded.h>
+#include <sched.h>
 
 #include <cstdlib>
 
+#include "linux/agent/symbol_lookup.hpp"
+#include "posix/agent/exec.hpp"
 #include "posix/agent/system.hpp"
 
+// Weak, so that the agent does not have to name the loader among its libraries.
+#pragma weak _r_debug
+
 namespace nfr::agent_port {
+namespace {
+
+void* find_from(const link_map* first, const link_map* end, const char* name, SymbolVersion version) {
+  for (const link_map* module = first; module != end; module = module->l_next) {
+    if (void* address = find_symbol(*module, name, version)) return address;
+  }
+  return nullptr;
+}
+
+// An agent that was opened late comes after the C library.
+void* find_next(const char* name, SymbolVersion version) {
+  const link_map* own = find_own_module();
+  void* address = own != nullptr ? find_from(own->l_next, nullptr, name, version) : nullptr;
+  return address != nullptr ? address : find_from(_r_debug.r_map, own, name, version);
+}
+
+template <typename Function>
+Function next(const char* name, SymbolVersion version = SymbolVersion::current) {
+  return reinterpret_cast<Function>(find_next(name, version));
+}
+
+}  // namespace
 
 bool is_musl() { return false; }
 
 const link_map* find_own_module() {
-  static const char kInOwnImage = 0;
-  Dl_info info;
-  void* map = nullptr;
-  dladdr1(&kInOwnImage, &info, &map, RTLD_DL_LINKMAP);
-  return static_cast<const link_map*>(map);
+  const link_map* module = _r_debug.r_map;
+  while (module != nullptr && module->l_ld != _DYNAMIC) module = module->l_next;
+  return module;
 }
+
+void* find_next_function(const char* name) { return find_next(name, SymbolVersion::current); }
 
 void address_event(sigevent& event, pid_t thread) { event._sigev_un._tid = thread; }
 
-bool is_single_threaded() { return __libc_single_threaded != 0; }
+// From the start of the list, since the program may hold the copy that counts.
+bool is_single_threaded() {
+  const void* flag = find_from(_r_debug.r_map, nullptr, "__libc_single_threaded", SymbolVersion::current);
+  return flag != nullptr ? *static_cast<const char*>(flag) != 0 : !find_thread_functions();
+}
+
+// A thread needs no waiting for, and unlike a process it cannot become the first of a new PID namespace.
+void run_with_own_descriptors(int (*work)(void*), void* argument, void* stack_top) {
+  clone(work, stack_top, CLONE_VM | CLONE_VFORK | CLONE_SIGHAND | CLONE_THREAD | CLONE_UNTRACED, argument);
+}
 
 void call_on_exit(ExitHandler handler) {
   on_exit([](int status, void* function) { reinterpret_cast<ExitHandler>(function)(status); },
@@ -31,3 +66,34 @@ void call_on_exit(ExitHandler handler) {
 }
 
 }  // namespace nfr::agent_port
+
+using namespace nfr::agent_port;
+
+// These wrappers answer only to a reference that names their version, so a program that asks whether its
+// glibc has the function gets the true answer. The versions are declared in make/cmake/agent.cmake.
+
+#define WRAP_SPAWN(wrapper, function, search_path, version, which)                                  \
+  __asm__(".symver " #wrapper ", " #function "@" version);                                          \
+  NFR_EXPORT int wrapper(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions, \
+                         const posix_spawnattr_t* attributes, char* const* arguments,               \
+                         char* const* variables) {                                                  \
+    return spawn(next<Spawn>(#function, SymbolVersion::which), {path, search_path}, child, actions, \
+                 attributes, arguments, variables);                                                 \
+  }
+
+WRAP_SPAWN(versioned_pidfd_spawn, pidfd_spawn, false, "GLIBC_2.39", current)
+WRAP_SPAWN(versioned_pidfd_spawnp, pidfd_spawnp, true, "GLIBC_2.39", current)
+// Before glibc 2.15 these handed a file that is no program to the shell.
+#ifdef NFR_FIRST_SPAWN_VERSION
+WRAP_SPAWN(versioned_posix_spawn, posix_spawn, false, NFR_FIRST_SPAWN_VERSION, superseded)
+WRAP_SPAWN(versioned_posix_spawnp, posix_spawnp, true, NFR_FIRST_SPAWN_VERSION, superseded)
+#endif
+
+__asm__(".symver versioned_execveat, execveat@GLIBC_2.34");
+NFR_EXPORT int versioned_execveat(int directory, const char* path, char* const* arguments,
+                                  char* const* variables, int flags) {
+  const auto function = next<decltype(&versioned_execveat)>("execveat");
+  return run_program({path, false, directory}, variables, [&](char* const* environment) {
+    return function(directory, path, arguments, environment, flags);
+  });
+}

@@ -8,6 +8,8 @@
 #include <cstring>
 
 #include "linux/agent/libc_variant.hpp"
+#include "linux/agent/symbol_lookup.hpp"
+#include "posix/agent/libc.hpp"
 #include "posix/agent/system.hpp"
 
 namespace nfr::agent_port {
@@ -39,12 +41,7 @@ const char* path_of(const link_map& module) {
 }
 
 bool depends_on(const link_map& module, const char* name) {
-  Address strings = 0;
-  for (const ElfW(Dyn)* entry = module.l_ld; entry != nullptr && entry->d_tag != DT_NULL; entry++) {
-    // Some loaders relocate the entry and some do not.
-    if (entry->d_tag == DT_STRTAB)
-      strings = entry->d_un.d_ptr + (entry->d_un.d_ptr < module.l_addr ? module.l_addr : 0);
-  }
+  const Address strings = dynamic_address(module, DT_STRTAB);
   for (const ElfW(Dyn)* entry = module.l_ld; strings != 0 && entry->d_tag != DT_NULL; entry++) {
     if (entry->d_tag != DT_NEEDED) continue;
     if (std::strcmp(file_name(reinterpret_cast<const char*>(strings + entry->d_un.d_val)), name) == 0)
@@ -78,26 +75,33 @@ void note_startup_modules() {
   }
 }
 
-bool has_loaded_modules() { return next_of(g_last_at_startup) != nullptr; }
+ModuleHandle first_module() { return g_first; }
 
-void for_each_module(Modules which, bool (*visit)(const LoadedModule&, void*), void* argument) {
-  const link_map* module = which == Modules::startup ? g_first : next_of(g_last_at_startup);
-  for (; module != nullptr; module = module == g_last_at_startup ? nullptr : next_of(module)) {
-    const Address header = module == g_first ? g_program_header : module->l_addr;
-    if (!visit({path_of(*module), module->l_addr, header, reinterpret_cast<Address>(module->l_ld)}, argument))
-      return;
-  }
+ModuleHandle last_startup_module() { return g_last_at_startup; }
+
+ModuleHandle next_module(ModuleHandle module) { return next_of(static_cast<const link_map*>(module)); }
+
+// The loader unlinks an entry before it frees it.
+bool is_listed(ModuleHandle module) {
+  const link_map* before = __atomic_load_n(&static_cast<const link_map*>(module)->l_prev, __ATOMIC_ACQUIRE);
+  return before != nullptr && next_of(before) == module;
+}
+
+LoadedModule describe_module(ModuleHandle handle) {
+  const auto& module = *static_cast<const link_map*>(handle);
+  return {path_of(module), module.l_addr, &module == g_first ? g_program_header : module.l_addr,
+          reinterpret_cast<Address>(module.l_ld)};
 }
 
 // The loader knows it by its path and its soname. It keeps any other name that has once led to the same file,
 // and the agent's run path is its own directory.
 void answer_to_plain_name() {
   constexpr char kName[] = "libnfr.so";
-  if (std::strcmp(file_name(agent_library()), kName) == 0 &&
-      dlopen(kName, RTLD_LAZY | RTLD_NOLOAD) == nullptr)
-    dlerror();
+  if (std::strcmp(file_name(agent_library()), kName) == 0 && libc().dlopen != nullptr &&
+      libc().dlopen(kName, RTLD_LAZY | RTLD_NOLOAD) == nullptr)
+    libc().dlerror();
 }
 
-const char* agent_library() { return own_module()->l_name; }
+const char* agent_library() { return own_module() != nullptr ? own_module()->l_name : nullptr; }
 
 }  // namespace nfr::agent_port

@@ -4,10 +4,15 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <climits>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
 #include "linux/agent/libc_variant.hpp"
+#include "posix/agent/libc.hpp"
+#include "posix/agent/scratch_memory.hpp"
+#include "posix/agent/signal_mask.hpp"
 #include "posix/agent/system.hpp"
 
 // The linker's name for this library's own ELF header.
@@ -18,6 +23,39 @@ namespace {
 
 // The kernel reads no more of a script.
 constexpr size_t kLongestFirstLine = 256;
+
+// With room for a sanitizer's wrappers.
+constexpr size_t kInspectionStackSize = size_t{64} << 10;
+
+int open_if_executable(int directory, const char* path) {
+  return faccessat(directory, path, X_OK, 0) == 0 ? openat(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY)
+                                                  : -1;
+}
+
+// As execvp looks for it. An empty entry is the working directory.
+int open_on_search_path(const char* name) {
+  char path[PATH_MAX];
+  const size_t name_size = std::strlen(name) + 1;
+  const char* listed = std::getenv("PATH");
+  for (const char* directory = listed != nullptr ? listed : "/bin:/usr/bin";; directory++) {
+    const size_t length = std::strcspn(directory, ":");
+    if (length + 1 + name_size <= sizeof path) {
+      std::memcpy(path, directory, length);
+      path[length] = '/';
+      std::memcpy(path + length + 1, name, name_size);
+      if (const int file = open_if_executable(AT_FDCWD, path + (length == 0 ? 1 : 0)); file >= 0) return file;
+    }
+    directory += length;
+    if (*directory == '\0') return -1;
+  }
+}
+
+int open_program(const Program& program) {
+  if (program.path[0] == '\0') return program.directory;
+  return program.search_path && std::strchr(program.path, '/') == nullptr
+             ? open_on_search_path(program.path)
+             : open_if_executable(program.directory, program.path);
+}
 
 std::optional<ElfW(Ehdr)> elf_header_of(int program) {
   ElfW(Ehdr) header;
@@ -44,25 +82,42 @@ bool has_other_libc(int program, const ElfW(Ehdr) & header) {
   return false;
 }
 
-bool interpreter_has_other_libc(int script) {
+int open_interpreter(int script) {
   char line[kLongestFirstLine] = {};
-  if (pread(script, line, sizeof line - 1, 0) <= 0 || std::strncmp(line, "#!", 2) != 0) return false;
+  if (pread(script, line, sizeof line - 1, 0) <= 0 || std::strncmp(line, "#!", 2) != 0) return -1;
   char* path = line + 2 + std::strspn(line + 2, " \t");
   path[std::strcspn(path, " \t\n")] = '\0';
-  const int interpreter = openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (interpreter < 0) return false;
-  const auto header = elf_header_of(interpreter);
-  const bool is_other = header && is_for_this_cpu(*header) && has_other_libc(interpreter, *header);
-  close(interpreter);
-  return is_other;
+  return open_if_executable(AT_FDCWD, path);
+}
+
+struct Inspection {
+  const Program& program;
+  bool fits;
+};
+
+// What it opens is closed as it ends. A file that cannot be read is taken for the usual kind.
+int inspect(void* state) {
+  auto& inspection = *static_cast<Inspection*>(state);
+  int file = open_program(inspection.program);
+  auto header = elf_header_of(file);
+  if (!header) header = elf_header_of(file = open_interpreter(file));
+  inspection.fits = !header || (is_for_this_cpu(*header) && !has_other_libc(file, *header));
+  return 0;
 }
 
 }  // namespace
 
-bool agent_fits(int program) {
-  const auto header = elf_header_of(program);
-  if (!header) return !interpreter_has_other_libc(program);
-  return is_for_this_cpu(*header) && !has_other_libc(program, *header);
+// Closing a file among the program's own descriptors would release the program's locks on it.
+bool agent_fits(const Program& program) {
+  const ScratchMemory stack(kInspectionStackSize);
+  if (program.path == nullptr || stack.get() == nullptr) return false;
+  Inspection inspection{program, false};
+  const SignalsBlocked blocked;
+  int cancellation = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+  run_with_own_descriptors(inspect, &inspection, static_cast<char*>(stack.get()) + kInspectionStackSize);
+  pthread_setcancelstate(cancellation, nullptr);
+  return inspection.fits;
 }
 
 }  // namespace nfr::agent_port

@@ -1,14 +1,18 @@
 // Makes the ring's memory and hands it to the recorder, leaving no descriptor open.
 
+#include "linux/agent/shared_memory.hpp"
+
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "linux/agent_socket.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
-#include "posix/agent/system.hpp"
+#include "posix/agent/signal_mask.hpp"
 
 namespace nfr::agent_port {
 namespace {
@@ -44,8 +48,22 @@ int connect_to_recorder() {
   return -1;
 }
 
-// -1 attaches nothing.
-bool hand_over(int memory) {
+// The kernel refuses to pass a descriptor once the user has more in flight than the sender may open. Under a
+// lower limit it refuses the agent's, for a recorder that lags, long before it refuses the program's.
+bool send_within_share(int connection, const msghdr& message) {
+  constexpr rlim_t kShare = 4;
+  const SignalsBlocked blocked;
+  rlimit limit{};
+  const bool is_known = getrlimit(RLIMIT_NOFILE, &limit) == 0;
+  const rlimit share{limit.rlim_cur / kShare, limit.rlim_max};
+  const bool is_lowered = is_known && setrlimit(RLIMIT_NOFILE, &share) == 0;
+  const bool sent = sendmsg(connection, &message, MSG_NOSIGNAL) > 0;
+  if (is_lowered) setrlimit(RLIMIT_NOFILE, &limit);
+  return sent;
+}
+
+// -1 attaches nothing. `is_alone` says that the process has no other thread.
+bool hand_over(int memory, bool is_alone) {
   const int connection = connect_to_recorder();
   if (connection < 0) return false;
   os::AgentMessage message;
@@ -57,7 +75,8 @@ bool hand_over(int memory) {
   std::memcpy(CMSG_DATA(attachment), &memory, sizeof memory);
   if (memory < 0) message.header.msg_controllen = 0;
 
-  const bool sent = sendmsg(connection, &message.header, MSG_NOSIGNAL) > 0;
+  const bool sent = is_alone ? send_within_share(connection, message.header)
+                             : sendmsg(connection, &message.header, MSG_NOSIGNAL) > 0;
   close(connection);
   return sent;
 }
@@ -69,7 +88,20 @@ void unmap() {
 
 }  // namespace
 
-bool tell_of_events() { return invitation() != nullptr && hand_over(-1); }
+MemoryRange ring_memory() {
+  const auto start = reinterpret_cast<Address>(g_memory.start);
+  return {start, start + g_memory.size};
+}
+
+bool is_cut(uint32_t lifeline) { return (lifeline & FUTEX_OWNER_DIED) != 0; }
+
+void release_shared_memory() {
+  const auto page = static_cast<size_t>(getpagesize());
+  if (may_make(Calls::release) && g_memory.size > page)
+    madvise(static_cast<char*>(g_memory.start) + page, g_memory.size - page, MADV_REMOVE);
+}
+
+bool tell_of_events() { return invitation() != nullptr && hand_over(-1, false); }
 
 bool wake_recorder() {
   const int connection = connect_to_recorder();
@@ -78,10 +110,11 @@ bool wake_recorder() {
 
 SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),
                                  const void* argument) {
+  const bool is_forked = g_memory.start != nullptr;
   unmap();
   const size_t size = size_within_limits(wanted);
   if (size < kSmallestUseful) return {};
-  const int file = memfd_create("nfr", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  const int file = static_cast<int>(libc().syscall(SYS_memfd_create, "nfr", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (file < 0) return {};
 
   int cancellation = 0;
@@ -93,7 +126,7 @@ SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, co
       // A core dump would have to allocate every untouched page in order to write it.
       madvise(start, size, MADV_DONTDUMP);
       prepare(g_memory, argument);
-      if (!hand_over(file)) unmap();
+      if (!hand_over(file, is_forked || is_single_threaded())) unmap();
     }
   }
   close(file);

@@ -29,6 +29,9 @@ namespace {
 // The kernel keeps other mappings at least this far from the top of the main stack.
 constexpr rlim_t kMainStackGap = rlim_t{128} << 20;
 
+// A kernel states the size if a frame can be larger than this.
+constexpr size_t kLargestUnstatedFrame = 5120;
+
 constinit char g_executable[PATH_MAX];
 constinit char g_arguments[4096];
 constinit size_t g_arguments_size = 0;
@@ -56,7 +59,8 @@ ThreadId current_thread_id() { return libc().syscall(SYS_gettid); }
 // The kernel's name for a thread's CPU clock holds its id, and the C library makes it without a call.
 ThreadId thread_id_of(pthread_t thread) {
   clockid_t clock = 0;
-  return pthread_getcpuclockid(thread, &clock) == 0 ? ~(clock >> 3) : 0;
+  if (libc().pthread_getcpuclockid == nullptr) return 0;
+  return libc().pthread_getcpuclockid(thread, &clock) == 0 ? ~(clock >> 3) : 0;
 }
 
 void read_thread_name(char (&name)[16]) {
@@ -88,16 +92,54 @@ int unused_signal() {
 #endif
 }
 
-size_t signal_frame_size() { return std::max<size_t>(getauxval(AT_MINSIGSTKSZ), 3072); }
+// With it glibc has all threads change their user, and musl cancels one.
+int reserved_signal() { return 33; }
 
-bool create_thread_timer(int signal, void* tag, timer_t& timer) {
+int raised_signal_code() { return SI_TKILL; }
+
+size_t signal_frame_size() {
+  static constinit std::atomic<size_t> size;
+  if (size == 0) {
+    const ErrnoKeeper errno_keeper;
+    const size_t stated = getauxval(AT_MINSIGSTKSZ);
+    size = stated != 0 ? stated : kLargestUnstatedFrame;
+  }
+  return size;
+}
+
+void set_system_mask(const SystemMask& mask, SystemMask* old) {
+  libc().syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, old, sizeof mask);
+}
+
+// SPARC wants the size as a fifth argument, and so refuses these.
+bool get_system_action(int signal, SystemAction& action) {
+  return libc().syscall(SYS_rt_sigaction, signal, nullptr, &action, sizeof(SystemMask), 0L) == 0;
+}
+
+bool set_system_action(int signal, const SystemAction& action) {
+  return libc().syscall(SYS_rt_sigaction, signal, &action, nullptr, sizeof(SystemMask), 0L) == 0;
+}
+
+Timer create_thread_timer(ThreadId thread, int signal, void* tag) {
+  constexpr unsigned kSchedulerClockOfThread = 6;
+  const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | kSchedulerClockOfThread);
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = signal;
   event.sigev_value.sival_ptr = tag;
-  address_event(event, static_cast<pid_t>(current_thread_id()));
-  return timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
+  address_event(event, static_cast<pid_t>(thread));
+  Timer timer = kNoTimer;
+  return libc().syscall(SYS_timer_create, clock, &event, &timer) == 0 ? timer : kNoTimer;
 }
+
+void arm_timer(Timer timer, Nanos first, Nanos interval) {
+  // The kernel's itimerspec, whatever time_t is.
+  const long setting[] = {static_cast<long>(interval / kSecond), static_cast<long>(interval % kSecond),
+                          static_cast<long>(first / kSecond), static_cast<long>(first % kSecond)};
+  libc().syscall(SYS_timer_settime, timer, 0, setting, nullptr);
+}
+
+void delete_timer(Timer timer) { libc().syscall(SYS_timer_delete, timer); }
 
 bool was_sent_to_thread(const siginfo_t& info) { return info.si_code == SI_TKILL; }
 
@@ -114,6 +156,19 @@ void send_again(const siginfo_t& info, bool to_this_thread) {
   } else if (libc().syscall(SYS_rt_sigqueueinfo, thread, signal, &info) != 0) {
     libc().syscall(SYS_kill, process, signal);
   }
+}
+
+uint32_t resident_blocks(Address first, uint32_t count) {
+  const auto page = static_cast<Address>(getpagesize());
+  const Address start = first & ~(page - 1);
+  // At a gap in the address space the call fails, but has told of the pages before it.
+  unsigned char pages[33] = {1};
+  if (may_make(Calls::residency))
+    libc().syscall(SYS_mincore, start, first - start + count * kMemoryBlock, pages);
+  uint32_t blocks = 0;
+  for (uint32_t block = 0; block < count; block++)
+    blocks |= (pages[(first - start + block * kMemoryBlock) / page] & 1U) << block;
+  return blocks;
 }
 
 bool is_privileged() { return getauxval(AT_SECURE) != 0; }

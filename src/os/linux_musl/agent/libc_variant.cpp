@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -29,6 +32,14 @@ const link_map* find_own_module() {
   dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, static_cast<void*>(&module));
   while (module != nullptr && module->l_ld != _DYNAMIC) module = module->l_next;
   return module;
+}
+
+void* find_next_function(const char* name) { return dlsym(RTLD_NEXT, name); }
+
+// musl refuses to make a thread that it does not know.
+void run_with_own_descriptors(int (*work)(void*), void* argument, void* stack_top) {
+  const int helper = clone(work, stack_top, CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, argument);
+  if (helper > 0) libc().syscall(SYS_wait4, helper, nullptr, __WALL, nullptr);
 }
 
 void address_event(sigevent& event, pid_t thread) { event.sigev_notify_thread_id = thread; }

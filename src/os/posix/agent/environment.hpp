@@ -18,7 +18,7 @@ void extend_invitation();
 // Takes the agent out of this program's own environment, which system() and popen() pass on unseen.
 void withdraw_invitation();
 
-// Rewrites an environment for exec. The caller provides the memory, from its stack: this may run after vfork.
+// Rewrites an environment for exec. The caller provides the memory.
 class ChildEnvironment {
  public:
   // With `added_openly`, the program that gets it keeps what was added in sight.

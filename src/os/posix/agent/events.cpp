@@ -11,37 +11,62 @@
 namespace nfr::agent_port {
 namespace {
 
-constinit pthread_once_t g_events_once = PTHREAD_ONCE_INIT;
 constinit pthread_key_t g_event_thread_key;
 constinit bool g_has_event_thread_key = false;
-pthread_mutex_t g_event_locks[2];
+constinit pid_t g_event_process = 0;
 
-void make_event_locks() {
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-  for (pthread_mutex_t& mutex : g_event_locks) pthread_mutex_init(&mutex, &attributes);
-  pthread_mutexattr_destroy(&attributes);
+// An old glibc has no recursive mutex for a program without threads. These are seldom contended.
+struct RecursiveLock {
+  std::atomic<const void*> owner;
+  int depth;
+};
+constinit RecursiveLock g_event_locks[2];
+// Its address stands for the thread.
+[[gnu::tls_model("initial-exec")]] constinit thread_local char t_lock_owner;
+
+void nap_briefly() {
+  int cancellation = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+  const timespec nap{0, 100 * kMicrosecond};
+  clock_nanosleep(CLOCK_MONOTONIC, 0, &nap, nullptr);
+  pthread_setcancelstate(cancellation, nullptr);
 }
 
-pthread_mutex_t* mutex_of(EventLock which) {
-  pthread_once(&g_events_once, make_event_locks);
-  return &g_event_locks[static_cast<size_t>(which)];
+void free_event_locks() {
+  for (RecursiveLock& state : g_event_locks) {
+    state.depth = 0;
+    state.owner = nullptr;
+  }
 }
 
 }  // namespace
 
-void lock(EventLock which) { pthread_mutex_lock(mutex_of(which)); }
-bool try_lock(EventLock which) { return pthread_mutex_trylock(mutex_of(which)) == 0; }
-void unlock(EventLock which) { pthread_mutex_unlock(mutex_of(which)); }
+bool try_lock(EventLock which) {
+  RecursiveLock& state = g_event_locks[static_cast<size_t>(which)];
+  const void* owner = nullptr;
+  if (!state.owner.compare_exchange_strong(owner, &t_lock_owner) && owner != &t_lock_owner) return false;
+  state.depth++;
+  return true;
+}
+
+void lock(EventLock which) {
+  while (!try_lock(which)) nap_briefly();
+}
+
+void unlock(EventLock which) {
+  RecursiveLock& state = g_event_locks[static_cast<size_t>(which)];
+  if (state.owner == &t_lock_owner && --state.depth == 0) state.owner = nullptr;
+}
 
 void prepare_for_events() {
+  if (may_make(Calls::signals)) g_event_process = getpid();
   g_has_event_thread_key =
-      pthread_key_create(&g_event_thread_key, [](void*) { agent::on_event_thread_end(); }) == 0;
+      find_thread_functions() &&
+      libc().pthread_key_create(&g_event_thread_key, [](void*) { agent::on_event_thread_end(); }) == 0;
   // A fork does not wait for a callback, which may be waiting for the forking thread.
   pthread_atfork([] { lock(EventLock::kTypes); }, [] { unlock(EventLock::kTypes); },
                  [] {
-                   make_event_locks();
+                   free_event_locks();
                    agent::forget_event_thread();
                  });
 }
@@ -51,26 +76,28 @@ void call_about_events(bool (*is_done)()) {
   int cancellation = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   if (may_make(Calls::processes) && tell_of_events()) {
-    const timespec nap{0, 100 * kMicrosecond};
     for (const Nanos end = os::monotonic_time() + kLongestWait; !is_done() && os::monotonic_time() < end;)
-      clock_nanosleep(CLOCK_MONOTONIC, 0, &nap, nullptr);
+      nap_briefly();
   }
   pthread_setcancelstate(cancellation, nullptr);
 }
 
 void watch_thread_end(EventThread& thread) {
   const ErrnoKeeper errno_keeper;
-  thread.process = getpid();
-  thread.thread = static_cast<int32_t>(current_thread_id());
+  const bool may_ask = may_make(Calls::signals);
+  thread.process = may_ask ? getpid() : g_event_process;
+  thread.thread = static_cast<int32_t>(may_ask ? current_thread_id() : thread_id_of(pthread_self()));
   if (may_make(Calls::threads)) read_thread_name(thread.name);
-  if (g_has_event_thread_key) pthread_setspecific(g_event_thread_key, &thread);
+  if (g_has_event_thread_key) libc().pthread_setspecific(g_event_thread_key, &thread);
 }
 
 void keep_loaded(const void* code) {
   const ErrnoKeeper errno_keeper;
+  if (libc().dlopen == nullptr) return;
   // The program itself cannot be opened by its name, nor unloaded.
-  if (Dl_info place; dladdr(code, &place) != 0 && dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) == nullptr)
-    dlerror();
+  Dl_info place;
+  if (libc().dladdr(code, &place) != 0 && libc().dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) == nullptr)
+    libc().dlerror();
 }
 
 }  // namespace nfr::agent_port

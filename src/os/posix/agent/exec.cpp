@@ -2,93 +2,36 @@
 // own, is not asked to load an agent that it cannot, and inherits the signal state that its parent believes
 // in.
 
+#include "posix/agent/exec.hpp"
+
 #include <alloca.h>
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <climits>
 #include <cstdarg>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 
-#include "posix/agent/environment.hpp"
 #include "posix/agent/libc.hpp"
-#include "posix/agent/process_state.hpp"
-#include "posix/agent/signal_actions.hpp"
-#include "posix/agent/signal_mask.hpp"
-#include "posix/agent/system.hpp"
 
 namespace nfr::agent_port {
 namespace {
 
-struct Program {
-  const char* path;
-  bool search_path;
-  int descriptor = -1;
-};
-
-int open_if_executable(const char* path) {
-  return faccessat(AT_FDCWD, path, X_OK, 0) == 0
-             ? openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
-             : -1;
-}
-
-[[gnu::noinline]] int open_on_search_path(const char* name) {
-  char path[PATH_MAX];
-  const size_t name_size = std::strlen(name) + 1;
-  for (const char* directory = std::getenv("PATH"); directory != nullptr && *directory != '\0';) {
-    const size_t length = std::strcspn(directory, ":");
-    if (length > 0 && length + 1 + name_size <= sizeof path) {
-      std::memcpy(path, directory, length);
-      path[length] = '/';
-      std::memcpy(path + length + 1, name, name_size);
-      if (const int file = open_if_executable(path); file >= 0) return file;
-    }
-    directory += length + (directory[length] == ':' ? 1 : 0);
-  }
-  return -1;
-}
-
-// The loader complains on the program's standard error about a library that it cannot load.
-bool should_load_agent(const Program& program) {
-  if (!agent::is_recording() || !may_make(Calls::processes)) return false;
-  const ErrnoKeeper errno_keeper;
-  if (faccessat(AT_FDCWD, agent_library(), R_OK, 0) != 0) return false;
-  if (program.path == nullptr) return agent_fits(program.descriptor);
-
-  int cancellation = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-  const bool search = program.search_path && std::strchr(program.path, '/') == nullptr;
-  const int file = search ? open_on_search_path(program.path) : open_if_executable(program.path);
-  const bool fits = file < 0 || agent_fits(file);
-  if (file >= 0) close(file);
-  pthread_setcancelstate(cancellation, nullptr);
-  return fits;
-}
-
-template <typename Run>
-auto run_program(const Program& program, char* const* variables, Run run) {
-  if (recorder_address() == nullptr) return run(variables);
-  using enum ChildEnvironment::Agent;
-  const ChildEnvironment environment(variables, should_load_agent(program) ? added : removed);
-  void* memory = alloca(environment.memory_needed());
-  const TrueSignalMask true_mask;
-  const TrueSignalActions true_actions;
-  return run(environment.build(memory));
-}
-
 // These take the environment from the global variable, which is safe to swap only while no other thread can
-// look.
+// look. A handler may leave them by longjmp, or copy the list; then its memory stays.
 template <typename Run>
 auto run_shell(Run run) {
+  if (recorder_address() == nullptr) return run();
+  const TrueSignalMask true_mask;
   if (!is_single_threaded()) return run();
-  return run_program({"/bin/sh", false}, environ, [&](char* const* environment) {
-    char** const own = std::exchange(environ, const_cast<char**>(environment));
-    const auto result = run();
+  NextEnvironment environment({"/bin/sh"}, environ);
+  char** const own = std::exchange(environ, const_cast<char**>(environment.get()));
+  const auto result = run();
+  if (environ == environment.get()) {
     environ = own;
-    return result;
-  });
+  } else {
+    environment.keep();
+  }
+  return result;
 }
 
 int exec_path(const char* path, bool search_path, char* const* arguments, char* const* variables) {
@@ -97,6 +40,7 @@ int exec_path(const char* path, bool search_path, char* const* arguments, char* 
   });
 }
 
+// The list takes the stack that the C library's own function would have taken.
 int exec_list(const char* path, bool search_path, bool has_environment, const char* first, va_list rest) {
   va_list counting;
   va_copy(counting, rest);
@@ -110,7 +54,28 @@ int exec_list(const char* path, bool search_path, bool has_environment, const ch
   return exec_path(path, search_path, arguments, has_environment ? va_arg(rest, char* const*) : environ);
 }
 
+// The loader complains on the program's standard error about a library that it cannot load.
+ChildEnvironment::Agent agent_for(const Program& program) {
+  const ErrnoKeeper errno_keeper;
+  const bool is_wanted = agent::is_recording() && may_make(Calls::programs) &&
+                         faccessat(AT_FDCWD, agent_library(), R_OK, 0) == 0 && agent_fits(program);
+  return is_wanted ? ChildEnvironment::Agent::added : ChildEnvironment::Agent::removed;
+}
+
 }  // namespace
+
+NextEnvironment::NextEnvironment(const Program& program, char* const* variables)
+    : changes_(variables, agent_for(program)),
+      memory_(changes_.memory_needed()),
+      variables_(memory_.get() != nullptr ? changes_.build(memory_.get()) : variables) {}
+
+int spawn(Spawn function, const Program& program, pid_t* child, const posix_spawn_file_actions_t* actions,
+          const posix_spawnattr_t* attributes, char* const* arguments, char* const* variables) {
+  return run_program(program, variables, [&](char* const* environment) {
+    return function(child, program.path, actions, attributes, arguments, environment);
+  });
+}
+
 }  // namespace nfr::agent_port
 
 using namespace nfr::agent_port;
@@ -132,7 +97,7 @@ NFR_EXPORT int execvp(const char* file, char* const arguments[]) {
 }
 
 NFR_EXPORT int fexecve(int file, char* const arguments[], char* const variables[]) {
-  return run_program({nullptr, false, file}, variables,
+  return run_program({"", false, file}, variables,
                      [&](char* const* environment) { return libc().fexecve(file, arguments, environment); });
 }
 
@@ -168,18 +133,20 @@ NFR_EXPORT FILE* popen(const char* command, const char* mode) {
   return run_shell([&] { return libc().popen(command, mode); });
 }
 
+// It runs a shell for each command that it substitutes.
+NFR_EXPORT int wordexp(const char* words, wordexp_t* result, int flags) {
+  const TrueSignalMask true_mask;
+  return libc().wordexp(words, result, flags);
+}
+
 NFR_EXPORT int posix_spawn(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions,
                            const posix_spawnattr_t* attributes, char* const arguments[],
                            char* const variables[]) {
-  return run_program({path, false}, variables, [&](char* const* environment) {
-    return libc().posix_spawn(child, path, actions, attributes, arguments, environment);
-  });
+  return spawn(libc().posix_spawn, {path}, child, actions, attributes, arguments, variables);
 }
 
 NFR_EXPORT int posix_spawnp(pid_t* child, const char* file, const posix_spawn_file_actions_t* actions,
                             const posix_spawnattr_t* attributes, char* const arguments[],
                             char* const variables[]) {
-  return run_program({file, true}, variables, [&](char* const* environment) {
-    return libc().posix_spawnp(child, file, actions, attributes, arguments, environment);
-  });
+  return spawn(libc().posix_spawnp, {file, true}, child, actions, attributes, arguments, variables);
 }

@@ -53,6 +53,13 @@ void after_fork_in_child() {
   restart_threads_in_child();
 }
 
+// Newer headers turn strtoll into a function that older C libraries lack.
+Nanos leading_number(const char* text) {
+  uint64_t number = 0;
+  for (; *text >= '0' && *text <= '9'; text++) number = 10 * number + static_cast<uint64_t>(*text - '0');
+  return static_cast<Nanos>(number);
+}
+
 void join(const char* address) {
   constexpr size_t kIntervalOffset = 2 * size_t{os::kAgentTokenSize + 1};
   if (std::strlen(address) <= kIntervalOffset || std::strlen(address) >= sizeof g_address) return;
@@ -60,7 +67,8 @@ void join(const char* address) {
   if (has_signal_interceptor()) return agent::announce_events();
   g_process = getpid();
   g_running = true;
-  if (!join_recording(false, std::strtoll(address + kIntervalOffset, nullptr, 10))) {
+  if (std::strstr(address + kIntervalOffset, os::kWithoutMincore) != nullptr) forbid(Calls::residency);
+  if (!join_recording(false, leading_number(address + kIntervalOffset))) {
     g_running = false;
     return;
   }
@@ -98,7 +106,7 @@ void join_new_recorder(const char* options, std::span<const char* const> flags) 
 [[gnu::constructor]] void start_when_loaded() {
   start_agent();
   const ErrnoKeeper errno_keeper;
-  if (!is_privileged()) answer_to_plain_name();
+  if (!is_privileged() && agent_library() != nullptr) answer_to_plain_name();
 }
 
 }  // namespace
@@ -113,7 +121,7 @@ void start_agent() {
   if (environ == nullptr || g_started.exchange(true)) return;
   const ErrnoKeeper errno_keeper;
   libc();
-  if (is_privileged()) return;
+  if (is_privileged() || agent_library() == nullptr) return;
   if (const char* address = take_invitation()) {
     join(address);
   } else if (const char* options = options_entry()) {
@@ -124,7 +132,7 @@ void start_agent() {
 void start_recordings(std::span<const char* const> flags) {
   start_agent();
   const ErrnoKeeper errno_keeper;
-  if (!is_privileged()) join_new_recorder(nullptr, flags);
+  if (!is_privileged() && agent_library() != nullptr) join_new_recorder(nullptr, flags);
 }
 
 }  // namespace nfr::agent_port

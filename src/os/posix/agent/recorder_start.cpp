@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "posix/agent/libc.hpp"
+#include "posix/agent/scratch_memory.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent_address.hpp"
 
@@ -88,7 +89,9 @@ void start_recorder(const char* options, std::span<const char* const> flags, boo
 
   size_t count = 0;
   while (environ != nullptr && environ[count] != nullptr) count++;
-  auto** const variables = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
+  const ScratchMemory memory((count + 1) * sizeof(char*));
+  auto** const variables = static_cast<char**>(memory.get());
+  if (variables == nullptr) refuse(std::strerror(ENOMEM), "");
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     if (!is_for_the_program_only(environ[i])) variables[kept++] = environ[i];

@@ -1,14 +1,17 @@
 // Wraps the calls that set signal actions. The program reads back what it set, while the system holds the
-// agent's handlers for the sampling signal and the faults.
+// agent's handlers for the borrowed signal and the faults.
 
 #include "posix/agent/signal_actions.hpp"
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
+#include "posix/agent/alternate_stack.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
+#include "posix/agent/sampling_signal.hpp"
+#include "posix/agent/signal_handlers.hpp"
+#include "posix/agent/signal_set.hpp"
 #include "posix/agent/system.hpp"
 
 namespace nfr::agent_port {
@@ -40,11 +43,27 @@ class Guard {
   std::atomic<unsigned> current_ = 0;
 };
 
-constinit Guard g_guards[] = {Guard(kSamplingSignal), Guard(SIGSEGV), Guard(SIGBUS),
+constinit Guard g_guards[] = {Guard(kBorrowedSignal), Guard(SIGSEGV), Guard(SIGBUS),
                               Guard(SIGILL),          Guard(SIGFPE),  Guard(SIGABRT)};
 
-// For the other signals: the system's handler mask and the program's differ in the sampling signal.
-constinit std::atomic<bool> g_mask_flipped[NSIG];
+// How the system's mask for a handler of the program's differs from what the program set.
+struct MaskChange {
+  bool flips_borrowed : 1;
+  bool flips_reserved : 1;
+  // It may have to differ later.
+  bool is_watched : 1;
+
+  bool operator==(const MaskChange&) const = default;
+  void apply(sigset_t& mask) const {
+    if (flips_borrowed) set_member(mask, kBorrowedSignal, !contains(mask, kBorrowedSignal));
+    if (flips_reserved) set_member(mask, reserved_signal(), !contains(mask, reserved_signal()));
+  }
+};
+
+// For the signals without a guard.
+constinit std::atomic<MaskChange> g_mask_changes[NSIG];
+constinit std::atomic<bool> g_program_handles_signals;
+constinit std::atomic<bool> g_has_stepped_aside;
 
 // The last one for a signal that has none.
 Guard& guard_of(int signal) {
@@ -52,48 +71,42 @@ Guard& guard_of(int signal) {
                        [&](const Guard& guard) { return guard.signal == signal; });
 }
 
-bool is_guarded(int signal) { return guard_of(signal).signal == signal && guard_of(signal).active; }
-
 bool has_handler(const struct sigaction& action) {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
-void flip_sampling_signal(sigset_t& mask) {
-  (sigismember(&mask, kSamplingSignal) == 1 ? sigdelset : sigaddset)(&mask, kSamplingSignal);
-}
-
-// A handler on an alternate stack is shielded from samples, since two signal frames may not fit there; one
-// with SA_NODEFER expects nesting, and may leave by longjmp. Any other handler is opened to samples, unless
-// the program has a use of its own for the signal.
-bool should_flip_mask(const struct sigaction& action) {
-  if (!has_handler(action)) return false;
-  const bool blocks = sigismember(&action.sa_mask, kSamplingSignal) == 1;
-  if ((action.sa_flags & SA_ONSTACK) != 0) return !blocks && (action.sa_flags & SA_NODEFER) == 0;
-  return blocks && !has_handler(program_action(kSamplingSignal));
+// A handler on an alternate stack is shielded from samples, since two signal frames may not fit there. One
+// with SA_NODEFER may leave by longjmp, and would keep the shield, so it gets one only where a stack is
+// small. Any other handler that blocks all signals is opened to samples, as in signal_mask.cpp.
+MaskChange mask_change_for(const struct sigaction& action) {
+  if (!has_handler(action)) return {};
+  const bool blocks = contains(action.sa_mask, sampling_signal());
+  const bool is_on_stack = (action.sa_flags & SA_ONSTACK) != 0;
+  const bool is_shielded = is_on_stack && ((action.sa_flags & SA_NODEFER) == 0 || has_seen_small_stack());
+  const bool is_opened = !is_on_stack && !has_yielded_signal() && contains(action.sa_mask, unused_signal());
+  const bool flips = blocks ? is_opened : is_shielded;
+  return {flips && !has_yielded_signal(), flips && has_yielded_signal(), flips || is_on_stack};
 }
 
 struct sigaction system_action(int signal, const struct sigaction& program) {
   struct sigaction action = program;
-  if (signal == kSamplingSignal) {
+  if (program.sa_handler == SIG_IGN) return action;
+  if (signal == kBorrowedSignal) {
     action.sa_sigaction = on_sampling_signal;
-    action.sa_flags =
-        SA_SIGINFO | SA_ONSTACK | (has_handler(program) ? program.sa_flags & SA_RESTART : SA_RESTART);
-    // sigfillset would leave out the signal that cancels threads. The set's spare words stay empty, since an
-    // emulator may take one of them for the mask.
-    action.sa_mask = {};
-    std::memset(&action.sa_mask, 0xff, NSIG / 8);
-    sigdelset(&action.sa_mask, SIGSEGV);
-    sigdelset(&action.sa_mask, SIGBUS);
-  } else if (program.sa_handler != SIG_IGN) {
-    if (should_flip_mask(program)) flip_sampling_signal(action.sa_mask);
+    action.sa_flags = SA_SIGINFO | (has_handler(program) ? program.sa_flags & (SA_RESTART | SA_ONSTACK)
+                                                         : SA_RESTART | SA_ONSTACK);
+    action.sa_mask = all_but_memory_faults();
+  } else {
+    mask_change_for(program).apply(action.sa_mask);
     action.sa_sigaction = on_fault_signal;
     action.sa_flags = SA_SIGINFO | (has_handler(program) ? program.sa_flags & ~SA_RESETHAND : SA_ONSTACK);
-    if (!has_handler(program)) sigfillset(&action.sa_mask);
+    if (!has_handler(program)) action.sa_mask = all_but_memory_faults();
   }
   return action;
 }
 
 int set_guarded_action(Guard& guard, const struct sigaction& program, struct sigaction* old) {
+  if (guard.signal == kBorrowedSignal && program.sa_handler != SIG_DFL) yield_borrowed_signal();
   const struct sigaction action = system_action(guard.signal, program);
   guard.store(program);
   return libc().sigaction(guard.signal, &action, old);
@@ -110,23 +123,29 @@ int change_guarded_action(Guard& guard, const struct sigaction* wanted, struct s
   return result;
 }
 
+void note_handler(int signal, SignalHandler handler) {
+  const bool is_fault = signal != kBorrowedSignal && guard_of(signal).signal == signal;
+  if (!is_fault && handler != SIG_DFL && handler != SIG_IGN) g_program_handles_signals = true;
+}
+
 int change_action(int signal, const struct sigaction* wanted, struct sigaction* old) {
+  if (wanted != nullptr) note_handler(signal, wanted->sa_handler);
   if (is_guarded(signal)) return change_guarded_action(guard_of(signal), wanted, old);
-  if (!is_guarded(kSamplingSignal) || signal <= 0 || signal >= NSIG)
+  if (!is_guarded(kBorrowedSignal) || signal <= 0 || signal >= NSIG)
     return libc().sigaction(signal, wanted, old);
 
-  const bool was_flipped = g_mask_flipped[signal];
-  bool flip = wanted != nullptr && should_flip_mask(*wanted);
-  const bool remember = wanted != nullptr && flip != was_flipped && owns_agent_state();
-  flip = flip && (was_flipped || remember);
+  const MaskChange before = g_mask_changes[signal];
+  MaskChange change = wanted != nullptr ? mask_change_for(*wanted) : before;
+  const bool remember = change != before && owns_agent_state();
+  if (change != before && !remember) change = {};
   struct sigaction adjusted {};
-  if (flip) {
+  if (wanted != nullptr) {
     adjusted = *wanted;
-    flip_sampling_signal(adjusted.sa_mask);
+    change.apply(adjusted.sa_mask);
   }
-  if (libc().sigaction(signal, flip ? &adjusted : wanted, old) != 0) return -1;
-  if (remember) g_mask_flipped[signal] = flip;
-  if (old != nullptr && was_flipped) flip_sampling_signal(old->sa_mask);
+  if (libc().sigaction(signal, wanted != nullptr ? &adjusted : nullptr, old) != 0) return -1;
+  if (remember) g_mask_changes[signal] = change;
+  if (old != nullptr) before.apply(old->sa_mask);
   return 0;
 }
 
@@ -134,8 +153,9 @@ int change_action(int signal, const struct sigaction* wanted, struct sigaction* 
 SignalHandler change_handler(int signal, SignalHandler handler, int flags,
                              SignalHandler (*unguarded)(int, SignalHandler)) {
   if (!is_guarded(signal) || handler == SIG_ERR) {
-    if (signal > 0 && signal < NSIG && g_mask_flipped[signal] && owns_agent_state())
-      g_mask_flipped[signal] = false;
+    note_handler(signal, handler);
+    if (signal > 0 && signal < NSIG && g_mask_changes[signal].load().is_watched && owns_agent_state())
+      g_mask_changes[signal] = MaskChange{};
     return unguarded(signal, handler);
   }
   struct sigaction action {};
@@ -147,6 +167,10 @@ SignalHandler change_handler(int signal, SignalHandler handler, int flags,
 }
 
 }  // namespace
+
+bool is_guarded(int signal) { return guard_of(signal).signal == signal && guard_of(signal).active; }
+
+bool program_handles_signals() { return g_program_handles_signals; }
 
 struct sigaction program_action(int signal) {
   return guard_of(signal).load();
@@ -162,6 +186,19 @@ void reset_program_action(int signal) {
   }
 }
 
+void step_aside(int signal) {
+  const struct sigaction program = program_action(signal);
+  if (!is_guarded(signal) || program.sa_handler != SIG_DFL) return;
+  g_has_stepped_aside = true;
+  libc().sigaction(signal, &program, nullptr);
+}
+
+void step_in_front(int signal) {
+  const struct sigaction program = program_action(signal);
+  if (g_has_stepped_aside && is_guarded(signal) && program.sa_handler == SIG_DFL)
+    set_guarded_action(guard_of(signal), program, nullptr);
+}
+
 bool fault_handlers_installed() {
   return is_guarded(SIGSEGV) && program_action(SIGSEGV).sa_handler != SIG_IGN &&
          program_action(SIGBUS).sa_handler != SIG_IGN;
@@ -170,30 +207,30 @@ bool fault_handlers_installed() {
 void install_signal_handlers() {
   for (Guard& guard : g_guards) {
     struct sigaction program {};
-    guard.active = libc().sigaction(guard.signal, nullptr, &program) == 0 &&
-                   set_guarded_action(guard, program, nullptr) == 0;
+    if (libc().sigaction(guard.signal, nullptr, &program) != 0) continue;
+    // The reserved signal takes its action from here, should the program have one of its own already.
+    if (guard.signal == kBorrowedSignal && program.sa_handler != SIG_DFL)
+      set_guarded_action(guard, {}, nullptr);
+    guard.active = set_guarded_action(guard, program, nullptr) == 0;
+  }
+}
+
+void refresh_handler_masks() {
+  for (int signal = 1; signal < NSIG; signal++) {
+    const bool is_watched = is_guarded(signal)
+                                ? signal != kBorrowedSignal && has_handler(program_action(signal))
+                                : g_mask_changes[signal].load().is_watched;
+    struct sigaction program {};
+    if (is_watched && change_action(signal, nullptr, &program) == 0) change_action(signal, &program, nullptr);
   }
 }
 
 void withdraw_fault_handlers() {
   for (Guard& guard : g_guards) {
-    if (guard.signal == kSamplingSignal || !guard.active.exchange(false)) continue;
+    if (guard.signal == kBorrowedSignal || !guard.active.exchange(false)) continue;
     const struct sigaction program = guard.load();
     change_action(guard.signal, &program, nullptr);
   }
-}
-
-TrueSignalActions::TrueSignalActions() {
-  if (!is_guarded(kSamplingSignal) || !may_make(Calls::signals)) return;
-  const struct sigaction program = program_action(kSamplingSignal);
-  if (program.sa_handler != SIG_IGN) return;
-  libc().sigaction(kSamplingSignal, nullptr, &agent_action_);
-  ignored_ = agent_action_.sa_sigaction == on_sampling_signal &&
-             libc().sigaction(kSamplingSignal, &program, nullptr) == 0;
-}
-
-TrueSignalActions::~TrueSignalActions() {
-  if (ignored_) libc().sigaction(kSamplingSignal, &agent_action_, nullptr);
 }
 
 }  // namespace nfr::agent_port

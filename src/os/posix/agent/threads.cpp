@@ -9,10 +9,13 @@
 #include <bit>
 #include <climits>
 #include <new>
+#include <utility>
 
+#include "posix/agent/alternate_stack.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
-#include "posix/agent/signal_actions.hpp"
+#include "posix/agent/sampling_signal.hpp"
+#include "posix/agent/scratch_memory.hpp"
 #include "posix/agent/signal_mask.hpp"
 #include "posix/agent/system.hpp"
 
@@ -23,28 +26,29 @@ namespace {
 constexpr size_t kSlotSize = size_t{256} << 10;
 constexpr size_t kStateSize = 512;
 static_assert(sizeof(Thread) <= kStateSize);
+// In the place of a thread's timer while another thread replaces it.
+constexpr Timer kTimerInMaking = kNoTimer - 1;
 // Holds the C library's frames above a thread's routine.
 constexpr Address kStartFramesSize = 1024;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Thread* t_thread = nullptr;
 constinit pthread_key_t g_end_key;
+constinit bool g_has_end_key = false;
 constinit std::atomic<bool> g_timers_stopped;
 // Its address marks the agent's timers.
 constinit char g_timer_tag;
 
-// Guards the two lists. No signal handler takes it.
+// Guards changes to the two lists. No signal handler takes it. The first only grows, so it is read without.
 pthread_mutex_t g_lock = PTHREAD_MUTEX_INITIALIZER;
-constinit Thread* g_all = nullptr;
+constinit std::atomic<Thread*> g_all = nullptr;
 constinit Thread* g_free = nullptr;
 
 size_t page_size() { return static_cast<size_t>(getpagesize()); }
 
 Thread* map_thread() {
-  void* memory =
-      mmap(nullptr, kSlotSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) return nullptr;
-  mprotect(memory, page_size(), PROT_NONE);
-  auto* thread = new (static_cast<char*>(memory) + kSlotSize - kStateSize) Thread{};
+  char* memory = static_cast<char*>(map_own_memory(kSlotSize, page_size()));
+  if (memory == nullptr) return nullptr;
+  auto* thread = new (memory + kSlotSize - kStateSize) Thread{};
   thread->next_of_all = g_all;
   g_all = thread;
   return thread;
@@ -55,9 +59,7 @@ Thread* acquire_thread() {
   Thread* thread = g_free != nullptr ? g_free : map_thread();
   if (thread != nullptr) {
     g_free = thread->next_free;
-    Thread* const next_of_all = thread->next_of_all;
-    new (thread) Thread{};
-    thread->next_of_all = next_of_all;
+    static_cast<ThreadLife&>(*thread) = {};
   }
   pthread_mutex_unlock(&g_lock);
   return thread;
@@ -70,13 +72,26 @@ void release_thread(Thread* thread) {
   pthread_mutex_unlock(&g_lock);
 }
 
-void delete_timer(Thread& thread) {
-  if (thread.has_timer.exchange(false)) timer_delete(thread.timer);
+void remove_timer(Thread& thread) {
+  if (const Timer timer = thread.timer.exchange(kNoTimer); timer > kNoTimer) delete_timer(timer);
+}
+
+// Another thread may change the signal, stop all timers or end meanwhile, and none of them can take a lock.
+void make_timer(Thread& thread) {
+  for (int signal = 0; signal != sampling_signal();) {
+    signal = sampling_signal();
+    const Timer timer = create_thread_timer(thread.id, signal, &g_timer_tag);
+    if (!g_timers_stopped && signal == sampling_signal()) {
+      if (Timer awaited = kTimerInMaking; thread.timer.compare_exchange_strong(awaited, timer)) return;
+    }
+    if (timer != kNoTimer) delete_timer(timer);
+  }
 }
 
 void begin_sampling(Thread& thread) {
   thread.id = current_thread_id();
-  thread.has_timer = !g_timers_stopped && create_thread_timer(kSamplingSignal, &g_timer_tag, thread.timer);
+  thread.timer = kTimerInMaking;
+  make_timer(thread);
   char name[16];
   read_thread_name(name);
   agent::on_thread_start(thread, thread.parent, name);
@@ -88,25 +103,23 @@ void adopt_calling_thread(Thread& thread) {
     return;
   }
   t_thread = &thread;
-  pthread_setspecific(g_end_key, &thread);
+  if (g_has_end_key) libc().pthread_setspecific(g_end_key, &thread);
   take_over_mask(thread);
   begin_sampling(thread);
 }
 
 // Before 1.2.4, musl ends an asynchronously cancelled thread with its stack aligned as it happened to be.
-#if __has_attribute(force_align_arg_pointer)
-[[gnu::force_align_arg_pointer]]
-#endif
-void on_thread_end(void* value) {
+NFR_REALIGNS_STACK void on_thread_end(void* value) {
   auto& thread = *static_cast<Thread*>(value);
   // Wait for the last round, so that the program's own destructors are sampled.
   if (++thread.destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
-    pthread_setspecific(g_end_key, value);
+    libc().pthread_setspecific(g_end_key, value);
     return;
   }
   if (!may_make(Calls::threads) || !owns_agent_state()) return;
   const ErrnoKeeper errno_keeper;
-  delete_timer(thread);
+  remove_timer(thread);
+  ScratchMemory::free_leftover();
   Nanos user = 0;
   Nanos system = 0;
   read_thread_times(user, system);
@@ -147,38 +160,43 @@ void* run_thread(void* state) {
 size_t stack_size_of(const pthread_attr_t* attributes) {
   size_t size = 0;
   if (attributes != nullptr) {
-    pthread_attr_getstacksize(attributes, &size);
+    libc().pthread_attr_getstacksize(attributes, &size);
   } else if (pthread_attr_t defaults; pthread_attr_init(&defaults) == 0) {
-    pthread_attr_getstacksize(&defaults, &size);
+    libc().pthread_attr_getstacksize(&defaults, &size);
     pthread_attr_destroy(&defaults);
   }
   return size;
+}
+
+// While the process has one thread.
+void make_end_key() {
+  if (!g_has_end_key && libc().pthread_key_create != nullptr)
+    g_has_end_key = libc().pthread_key_create(&g_end_key, on_thread_end) == 0;
 }
 
 Thread* plan_thread(const pthread_attr_t* attributes) {
   start_agent();
   if (!agent::is_recording() || !may_make(Calls::threads) || !owns_agent_state()) return nullptr;
   const ErrnoKeeper errno_keeper;
-  Thread* thread = acquire_thread();
+  make_end_key();
+  Thread* thread = g_has_end_key ? acquire_thread() : nullptr;
   if (thread == nullptr) return nullptr;
   thread->stack_size = stack_size_of(attributes);
-  if (const Thread* parent = current_thread()) {
-    thread->parent = parent->id;
-    thread->believed_block = parent->believed_block;
-  }
+  if (const Thread* parent = current_thread()) thread->parent = parent->id;
   return thread;
 }
 
 int create_thread(pthread_t* id, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument) {
+  if (!find_thread_functions()) return EAGAIN;
   Thread* thread = plan_thread(attributes);
-  if (thread == nullptr) {
-    const TrueSignalMask true_mask;
-    return libc().pthread_create(id, attributes, routine, argument);
+  const TrueSignalMask true_mask;
+  if (thread != nullptr) {
+    thread->routine = std::exchange(routine, run_thread);
+    thread->argument = std::exchange(argument, thread);
   }
-  thread->routine = routine;
-  thread->argument = argument;
-  const int error = libc().pthread_create(id, attributes, run_thread, thread);
-  if (error != 0) release_thread(thread);
+  const int error = libc().pthread_create(id, attributes, routine, argument);
+  if (error != 0 && thread != nullptr) release_thread(thread);
+  retake_reserved_signal();
   return error;
 }
 
@@ -187,19 +205,27 @@ int create_thread(pthread_t* id, const pthread_attr_t* attributes, void* (*routi
 Thread* current_thread() { return t_thread; }
 
 bool is_timer_signal(const siginfo_t& info) {
-  return info.si_signo == kSamplingSignal && info.si_code == SI_TIMER &&
-         info.si_value.sival_ptr == &g_timer_tag;
+  return info.si_code == SI_TIMER && info.si_value.sival_ptr == &g_timer_tag;
 }
 
-stack_t agent_stack(Thread& thread) {
+stack_t agent_stack(const Thread& thread) {
   stack_t stack{};
   stack.ss_size = kSlotSize - kStateSize - page_size();
-  stack.ss_sp = reinterpret_cast<char*>(&thread) - stack.ss_size;
+  stack.ss_sp = reinterpret_cast<void*>(reinterpret_cast<Address>(&thread) - stack.ss_size);
   return stack;
 }
 
+MemoryRange next_thread_memory(Address address) {
+  MemoryRange next = kNoMemory;
+  for (const Thread* thread = g_all; thread != nullptr; thread = thread->next_of_all) {
+    const Address end = reinterpret_cast<Address>(thread) + kStateSize;
+    if (end > address && end < next.end) next = {end - kSlotSize, end};
+  }
+  return next;
+}
+
 void start_first_thread() {
-  if (pthread_key_create(&g_end_key, on_thread_end) != 0) return;
+  make_end_key();
   Thread* thread = acquire_thread();
   if (thread == nullptr) return;
   if (current_thread_id() == getpid()) find_main_stack(*thread);
@@ -213,11 +239,9 @@ void restart_threads_in_child() {
   g_all = t_thread;
   if (t_thread != nullptr) {
     t_thread->next_of_all = nullptr;
-    t_thread->has_timer = false;
+    t_thread->timer = kNoTimer;
     t_thread->parent = 0;
-    if (!agent::is_recording()) return;
-    begin_sampling(*t_thread);
-    resume_after_pause(*t_thread);
+    if (agent::is_recording()) begin_sampling(*t_thread);
   } else if (agent::is_recording()) {
     if (Thread* thread = acquire_thread()) adopt_calling_thread(*thread);
   }
@@ -225,20 +249,25 @@ void restart_threads_in_child() {
 
 void stop_all_timers() {
   g_timers_stopped = true;
-  pthread_mutex_lock(&g_lock);
-  for (Thread* thread = g_all; thread != nullptr; thread = thread->next_of_all) delete_timer(*thread);
-  pthread_mutex_unlock(&g_lock);
+  for (Thread* thread = g_all; thread != nullptr; thread = thread->next_of_all) remove_timer(*thread);
+}
+
+void replace_all_timers() {
+  for (Thread* thread = g_all; thread != nullptr; thread = thread->next_of_all) {
+    Timer timer = thread->timer;
+    if (timer <= kNoTimer || !thread->timer.compare_exchange_strong(timer, kTimerInMaking)) continue;
+    delete_timer(timer);
+    make_timer(*thread);
+    agent::start_timer(*thread);
+  }
 }
 
 void set_timer(AgentThread& agent_thread, Nanos first, Nanos interval) {
   auto& thread = static_cast<Thread&>(agent_thread);
-  if (!thread.has_timer || !may_make(Calls::signals)) return;
-  const auto convert = [](Nanos time) {
-    return timespec{static_cast<time_t>(time / kSecond), static_cast<long>(time % kSecond)};
-  };
-  const itimerspec setting{convert(interval), convert(first)};
+  const Timer timer = thread.timer;
+  if (timer <= kNoTimer || !may_make(Calls::signals)) return;
   if (interval != 0) thread.interval = interval;
-  timer_settime(thread.timer, 0, &setting, nullptr);
+  arm_timer(timer, first, interval);
 }
 
 }  // namespace nfr::agent_port
@@ -259,6 +288,7 @@ NFR_EXPORT int thrd_create(thrd_t* id, thrd_start_t routine, void* argument) {
 }
 
 NFR_EXPORT int pthread_setname_np(pthread_t thread, const char* name) {
+  if (!find_thread_functions()) return ENOSYS;
   const bool report = nfr::agent::is_recording() && owns_agent_state();
   const nfr::ThreadId id = report ? thread_id_of(thread) : 0;
   const int error = libc().pthread_setname_np(thread, name);

@@ -8,28 +8,20 @@
 
 namespace nfr::agent_port {
 
-// That the program believes it has blocked the sampling signal; see signal_mask.cpp.
-struct BelievedBlock {
-  // The signals that are truly blocked with it, one bit each. Without any, there is no belief.
-  uint32_t witnesses;
-  // The only witness is the unused signal, which the agent has blocked for the purpose.
-  bool has_stand_in;
-};
-
-// A thread's state. It lives at the top of the thread's alternate stack, and both are used again.
-struct Thread : AgentThread {
-  timer_t timer;
-  ExchangedFlag has_timer;
-
-  BelievedBlock believed_block;
-  // The signal is truly blocked and the timer stopped, because one of the program's own is pending.
-  bool paused;
+// What is cleared when a new thread takes the place of one that has ended.
+struct ThreadLife : AgentThread {
+  // The unused signal does not stand in for the borrowed one; see signal_mask.cpp.
+  bool has_true_masks;
 
   // The alternate stack that the program believes it has.
   stack_t program_stack;
 
   // Of the last fault that went to a handler of the program's. It is stale once that handler has returned.
-  const void* handled_fault;
+  void* handled_fault;
+  // That handler was cramped, so the agent has none for SIGABRT until this thread's next sample.
+  bool has_stepped_aside;
+  // How many samples in a row have made the thread repeat a wait that has a timeout.
+  int repeated_waits;
 
   // From pthread_create to the new thread.
   void* (*routine)(void*);
@@ -38,8 +30,13 @@ struct Thread : AgentThread {
   size_t stack_size;
 
   int destructor_rounds;
-  Thread* next_of_all;
-  Thread* next_free;
+};
+
+// A thread's state. It lives at the top of the thread's alternate stack, and both are used again.
+struct Thread : ThreadLife {
+  std::atomic<Timer> timer = kNoTimer;
+  Thread* next_of_all = nullptr;
+  Thread* next_free = nullptr;
 };
 
 // Null on a thread that the agent did not see start.
@@ -50,15 +47,15 @@ void start_first_thread();
 void restart_threads_in_child();
 // For good. The agent's signal never arrives again.
 void stop_all_timers();
+// The sampling signal has changed.
+void replace_all_timers();
 
 // Whether the signal came from one of the agent's timers.
 bool is_timer_signal(const siginfo_t& info);
 
 // The memory below `thread`.
-stack_t agent_stack(Thread& thread);
-// Gives the calling thread the agent's alternate stack, unless it has one that will do.
-bool provide_alternate_stack(Thread& thread);
-// Afterwards the thread has the alternate stack that the program believes in.
-void withdraw_alternate_stack(Thread& thread);
+stack_t agent_stack(const Thread& thread);
+// Of the mappings that hold the threads' states and stacks, the first that ends above `address`.
+MemoryRange next_thread_memory(Address address);
 
 }  // namespace nfr::agent_port

@@ -3,12 +3,15 @@
 
 #include <elf.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
+#include "posix/agent/libc.hpp"
+#include "posix/agent/system.hpp"
 #include "runtime/event_port.hpp"
 
 namespace nfr::agent_port {
@@ -95,6 +98,7 @@ void describe_probe(ProbeFile& file, std::string_view provider, std::string_view
 }  // namespace
 
 int make_probe(std::string_view provider, std::string_view name, size_t arguments, Probe& probe) {
+  if (!may_make(Calls::probes)) return EPERM;
   // The caller holds a lock. It is too large for a small stack.
   static ProbeFile file;
   file.note = {};
@@ -103,7 +107,7 @@ int make_probe(std::string_view provider, std::string_view name, size_t argument
   static int count = 0;
   char file_name[32];
   std::snprintf(file_name, sizeof file_name, "nfr-usdt-%d.so", ++count);
-  const int descriptor = memfd_create(file_name, MFD_CLOEXEC);
+  const int descriptor = static_cast<int>(libc().syscall(SYS_memfd_create, file_name, MFD_CLOEXEC));
   if (descriptor < 0) return errno;
   void* start = write(descriptor, &file, sizeof file) == sizeof file
                     ? mmap(nullptr, sizeof file, PROT_READ | PROT_EXEC, MAP_PRIVATE, descriptor, 0)

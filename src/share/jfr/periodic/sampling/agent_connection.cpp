@@ -8,7 +8,6 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr size_t kListsKept = 16;
 constexpr size_t kMostThreads = 1 << 17;
 constexpr size_t kLongestPath = 4096;
 // Bounds the events that one record can cause.
@@ -31,7 +30,9 @@ bool is_cpu_time(Nanos time) { return time >= 0 && time < 10000 * kDay; }
 }  // namespace
 
 AgentConnection::AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring)
-    : memory_(std::move(memory)), ring_(ring), files_(memory_->files()) {}
+    : memory_(std::move(memory)), ring_(ring), files_(memory_->files()) {
+  memory_->tie_lifeline(offsetof(RingControl, lifeline));
+}
 
 void AgentConnection::set_interval(Nanos interval) {
   interval_ = interval;
@@ -65,9 +66,8 @@ double AgentConnection::drain(const SampleSink& sink, RingReader::Writers writer
 
   const Nanos now = os::monotonic_time();
   RecordedProcess* process = sink.tree.find(memory_->process());
-  if (unannounced_list_ && process != nullptr)
-    sink.tree.set_modules(*process, module_list(*unannounced_list_), now);
-  unannounced_list_.reset();
+  if (started_ && process != nullptr && process->modules != modules_.all())
+    sink.tree.set_modules(*process, modules_.all(), now);
   notice_lost_privileges(now);
 
   const RingLoss loss = ring_.take_loss();
@@ -121,6 +121,11 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, const SampleSink& 
     case RecordKind::module:
       return with_record<ModuleRecord>(
           bytes, [&](const auto& record, ByteSpan rest) { return on_module(record, rest, sink); });
+    case RecordKind::module_unloaded:
+      return with_record<ModuleUnloadedRecord>(bytes, [&](const auto& record, ByteSpan) {
+        modules_.unload(record.dynamic_section);
+        return true;
+      });
     case RecordKind::thread_start:
       return with_record<ThreadStartRecord>(bytes, [&](const auto& record, ByteSpan) {
         sink.tree.start_thread(*process, record.thread, record.parent, name_in(record.name),
@@ -164,15 +169,6 @@ bool AgentConnection::on_process_start(const ProcessStartRecord& record, ByteSpa
   return true;
 }
 
-const std::shared_ptr<ModuleMap>& AgentConnection::module_list(uint32_t number) {
-  for (const ModuleList& list : lists_) {
-    if (list.number == number) return list.modules;
-  }
-  if (lists_.size() == kListsKept) lists_.pop_back();
-  lists_.push_front({number, std::make_shared<ModuleMap>(startup_modules_)});
-  return lists_.front().modules;
-}
-
 bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, const SampleSink& sink) {
   if (rest.size() <= ModuleRecord::kHeadSize) return false;
   const std::string head(as_text(rest.first(record.has_head != 0 ? ModuleRecord::kHeadSize : 0)));
@@ -183,24 +179,18 @@ bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, const
   }
 
   const auto module = sink.modules.find(files(), {path, record.bias, record.dynamic_section, as_bytes(head)});
-  if (module == nullptr) return true;
-  const MappedModule mapped(module, record.bias);
-  if (record.list != kStartupModules) {
-    module_list(record.list)->add(mapped);
-  } else if (startup_modules_.add(mapped)) {
-    for (const ModuleList& list : lists_) list.modules->add(mapped);
-  }
-  unannounced_list_ = record.list;
+  if (module != nullptr) modules_.load(MappedModule(module, record.bias), record.is_permanent != 0);
   return true;
 }
 
 // Code that the loader does not list: from dlmopen, or mapped by the program itself.
-bool AgentConnection::add_unlisted_modules(ModuleMap& modules, const Walk& walk, const SampleSink& sink) {
+bool AgentConnection::add_unlisted_module(const Walk& walk, const SampleSink& sink) {
   const auto unknown = std::ranges::find(walk.frames, nullptr, &WalkedFrame::module);
   if (unknown == walk.frames.end() || os::monotonic_time() < next_mapping_search_) return false;
   for (const os::CodeMapping& mapping : os::code_mappings(memory_->process()).value_or({})) {
     if (unknown->pc < mapping.start || unknown->pc >= mapping.end) continue;
-    if (const auto mapped = sink.modules.find(files(), mapping); mapped && modules.add(*mapped)) return true;
+    if (const auto mapped = sink.modules.find(files(), mapping); mapped && modules_.add_untold(*mapped))
+      return true;
   }
   // Generated code would otherwise cost a search for every sample.
   next_mapping_search_ = os::monotonic_time() + kSecond;
@@ -209,15 +199,12 @@ bool AgentConnection::add_unlisted_modules(ModuleMap& modules, const Walk& walk,
 
 const Walk& AgentConnection::unwind(const Capture& capture, ByteSpan stack, RecordedProcess& process,
                                     const SampleSink& sink) {
-  const std::shared_ptr<ModuleMap> modules = module_list(capture.module_list);
   const StackSample sample{capture.top, capture.stack_address, stacks_.restore(capture, stack)};
-  const Walk& walk = sink.samples.unwind(sample, *modules);
-  bool changed = process.modules != modules;
-  while (capture.module_list != kUnsettledModules && add_unlisted_modules(*modules, walk, sink)) {
-    sink.samples.unwind(sample, *modules);
-    changed = true;
-  }
-  if (changed) sink.tree.set_modules(process, modules, plausible(capture.time));
+  if (capture.modules == ModuleKnowledge::unsettled) return sink.samples.unwind(sample, modules_.permanent());
+  const Walk& walk = sink.samples.unwind(sample, *modules_.all());
+  while (add_unlisted_module(walk, sink)) sink.samples.unwind(sample, *modules_.all());
+  if (process.modules != modules_.all())
+    sink.tree.set_modules(process, modules_.all(), plausible(capture.time));
   return walk;
 }
 

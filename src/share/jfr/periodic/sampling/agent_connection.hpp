@@ -1,9 +1,8 @@
 #pragma once
 
-#include <deque>
-
 #include "jfr/periodic/sampling/sample_source.hpp"
 #include "runtime/agent_listener.hpp"
+#include "symbols/told_modules.hpp"
 #include "transport/ring_reader.hpp"
 #include "transport/stack_restorer.hpp"
 
@@ -23,11 +22,6 @@ class AgentConnection {
   double drain(const SampleSink& sink, RingReader::Writers writers);
 
  private:
-  struct ModuleList {
-    uint32_t number;
-    std::shared_ptr<ModuleMap> modules;
-  };
-
   bool handle(RecordKind kind, ByteSpan bytes, const SampleSink& sink);
   bool on_process_start(const ProcessStartRecord& record, ByteSpan text, const SampleSink& sink);
   bool on_module(const ModuleRecord& record, ByteSpan rest, const SampleSink& sink);
@@ -35,8 +29,7 @@ class AgentConnection {
                  const SampleSink& sink);
   const Walk& unwind(const Capture& capture, ByteSpan stack, RecordedProcess& process,
                      const SampleSink& sink);
-  const std::shared_ptr<ModuleMap>& module_list(uint32_t number);
-  bool add_unlisted_modules(ModuleMap& modules, const Walk& walk, const SampleSink& sink);
+  bool add_unlisted_module(const Walk& walk, const SampleSink& sink);
   Nanos plausible(Nanos time) const;
   const ModuleCache::Files& files();
   void notice_lost_privileges(Nanos now);
@@ -54,10 +47,7 @@ class AgentConnection {
   std::string executable_;
   std::string directory_;
 
-  ModuleMap startup_modules_;
-  // The latest few, each with the start-up modules.
-  std::deque<ModuleList> lists_;
-  std::optional<uint32_t> unannounced_list_;
+  ToldModules modules_;
   Nanos next_mapping_search_ = 0;
 
   Nanos start_time_ = 0;
