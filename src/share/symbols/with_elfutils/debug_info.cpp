@@ -200,11 +200,10 @@ class Libdw : public DebugInfo {
       Dwarf_Die whole = image_.whole_unit(unit, share_);
       if (RangeIndex functions; collect_functions(whole, functions, share_, 0)) {
         functions.sort();
-        entry.value() = std::move(functions);
+        entry.value() = std::make_unique<RangeIndex>(std::move(functions));
       }
     }
-    const std::optional<RangeIndex>& functions = entry->second;
-    return functions ? &*functions : nullptr;
+    return entry->second.get();
   }
 
   bool read_lines(Dwarf_Die& unit) {
@@ -225,7 +224,7 @@ class Libdw : public DebugInfo {
   DwarfImage image_;
   Dwarf* dwarf_ = image_.get();
   std::optional<RangeIndex> units_;
-  HashMap<uint64_t, std::optional<RangeIndex>> functions_;
+  HashMap<uint64_t, std::unique_ptr<RangeIndex>> functions_;
 };
 
 }  // namespace
