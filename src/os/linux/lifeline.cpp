@@ -5,6 +5,8 @@
 
 #include <atomic>
 
+#include "runtime/lifeline.hpp"
+
 namespace nfr::os {
 namespace {
 
@@ -16,7 +18,21 @@ struct TiedLifelines {
 };
 constinit thread_local TiedLifelines t_tied{};
 
+void claim(robust_list* link) {
+  auto* word = reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(link) + t_tied.head.futex_offset);
+  __atomic_store_n(word, static_cast<uint32_t>(syscall(SYS_gettid)), __ATOMIC_RELEASE);
+}
+
 }  // namespace
+
+void drop_lifelines() {
+  if (t_tied.count > 0) syscall(SYS_set_robust_list, nullptr, sizeof t_tied.head);
+}
+
+void pick_up_lifelines() {
+  if (t_tied.count == 0 || syscall(SYS_set_robust_list, &t_tied.head, sizeof t_tied.head) != 0) return;
+  for (robust_list* link = t_tied.head.list.next; link != &t_tied.head.list; link = link->next) claim(link);
+}
 
 void Lifeline::tie(uint32_t* word) {
   const long distance = reinterpret_cast<char*>(word) - reinterpret_cast<char*>(&link_);
@@ -30,7 +46,7 @@ void Lifeline::tie(uint32_t* word) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   t_tied.last = previous_->next = &link_;
   t_tied.count++;
-  __atomic_store_n(word, static_cast<uint32_t>(syscall(SYS_gettid)), __ATOMIC_RELEASE);
+  claim(&link_);
 }
 
 Lifeline::~Lifeline() {

@@ -11,6 +11,7 @@
 #include "jfr/dcmd/views.hpp"
 #include "jfr/periodic/sampling/agent_source.hpp"
 #include "runtime/background.hpp"
+#include "runtime/lifeline.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -186,7 +187,9 @@ bool RecorderService::finish_or_go_on(std::string_view reason, bool orderly, boo
 void RecorderService::move_to_background(const std::function<void()>& leave) {
   manager_.between_chunks([&] {
     manager_.recorder().prepare_for_fork();
+    os::drop_lifelines();
     if (!os::continue_in_background()) leave();
+    os::pick_up_lifelines();
   });
 }
 
