@@ -14,6 +14,7 @@
 #include "posix/agent/scratch_memory.hpp"
 #include "posix/agent/signal_mask.hpp"
 #include "posix/agent/system.hpp"
+#include "runtime/loader_name.hpp"
 
 // The linker's name for this library's own ELF header.
 extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;
@@ -69,7 +70,7 @@ bool is_for_this_cpu(const ElfW(Ehdr) & header) {
          header.e_machine == __ehdr_start.e_machine;
 }
 
-bool has_other_libc(int program, const ElfW(Ehdr) & header) {
+bool has_unfit_libc(int program, const ElfW(Ehdr) & header) {
   for (size_t i = 0; i < header.e_phnum; i++) {
     ElfW(Phdr) segment;
     const auto place = static_cast<off_t>(header.e_phoff + i * sizeof segment);
@@ -77,7 +78,10 @@ bool has_other_libc(int program, const ElfW(Ehdr) & header) {
     if (segment.p_type != PT_INTERP) continue;
     char loader[kLongestFirstLine] = {};
     if (pread(program, loader, sizeof loader - 1, static_cast<off_t>(segment.p_offset)) <= 0) break;
-    return (std::strstr(loader, "/ld-musl-") != nullptr) != is_musl();
+    char target[kLongestFirstLine] = {};
+    const bool is_link = readlinkat(AT_FDCWD, loader, target, sizeof target - 1) > 0;
+    return (std::strstr(loader, "/ld-musl-") != nullptr) != is_musl() ||
+           is_loader_too_old(is_link ? target : loader);
   }
   return false;
 }
@@ -101,7 +105,7 @@ int inspect(void* state) {
   int file = open_program(inspection.program);
   auto header = elf_header_of(file);
   if (!header) header = elf_header_of(file = open_interpreter(file));
-  inspection.fits = !header || (is_for_this_cpu(*header) && !has_other_libc(file, *header));
+  inspection.fits = !header || (is_for_this_cpu(*header) && !has_unfit_libc(file, *header));
   return 0;
 }
 

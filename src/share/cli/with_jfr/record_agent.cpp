@@ -7,6 +7,7 @@
 #include "runtime/background.hpp"
 #include "runtime/cpu_abi.hpp"
 #include "runtime/launcher.hpp"
+#include "runtime/loader_name.hpp"
 #include "runtime/mapped_file.hpp"
 #include "runtime/process.hpp"
 #include "symbols/elf_file.hpp"
@@ -17,27 +18,33 @@ namespace nfr::cli {
 namespace {
 
 // Absent unless it is a dynamically linked program, or a script for one.
-std::optional<bool> is_loaded_by_musl(const std::string& path, bool may_be_script = true) {
+std::optional<std::string> loader_of(const std::string& path, bool may_be_script = true) {
   constexpr size_t kLongestFirstLine = 256;
   const auto file = os::map_file(path);
   if (!file) return std::nullopt;
   const ByteSpan bytes = (*file)->bytes();
   if (const std::string_view head = as_text(bytes).substr(0, kLongestFirstLine); head.starts_with("#!")) {
     const std::vector<std::string_view> words = split(head.substr(2), " \t\n");
-    return may_be_script && !words.empty() ? is_loaded_by_musl(std::string(words[0]), false) : std::nullopt;
+    return may_be_script && !words.empty() ? loader_of(std::string(words[0]), false) : std::nullopt;
   }
   if (!ElfFile::has_magic(bytes)) return std::nullopt;
   const ElfFile program(bytes);
   const elf::Segment* loader = program.segment(elf::kInterpreter);
   if (loader == nullptr) return std::nullopt;
-  return base_name(c_string(slice(bytes, loader->offset, loader->file_size))).starts_with("ld-musl-");
+  return std::string(c_string(slice(bytes, loader->offset, loader->file_size)));
 }
 
-// Its loader would fail on the agent, and end it.
-bool has_other_c_library(const std::string& program_path) {
-  const std::optional<bool> theirs = is_loaded_by_musl(program_path);
-  const std::optional<bool> ours = is_loaded_by_musl(os::own_executable().value_or(""));
-  return theirs && ours && *theirs != *ours;
+// Why its loader would fail on the agent, and end it. Empty if it would not.
+std::string loader_obstacle(const std::string& program_path) {
+  const std::optional<std::string> theirs = loader_of(program_path);
+  const std::optional<std::string> ours = loader_of(os::own_executable().value_or(""));
+  if (!theirs) return "";
+  const auto is_musl = [](const std::string& loader) { return base_name(loader).starts_with("ld-musl-"); };
+  if (ours && is_musl(*theirs) != is_musl(*ours)) return "it uses another C library than nfr does";
+  std::error_code ignored;
+  return is_loader_too_old(std::filesystem::canonical(*theirs, ignored).string())
+             ? "its glibc is older than 2.17"
+             : "";
 }
 
 }  // namespace
@@ -59,8 +66,8 @@ Result<std::string> find_agent_library() {
 Result<AgentPlan> plan_agent(const std::string& program_path) {
   const Result<std::string> library = find_agent_library();
   if (!library) return library.error();
-  if (has_other_c_library(program_path))
-    return AgentPlan{"", "it uses another C library than nfr does", true};
+  if (std::string obstacle = loader_obstacle(program_path); !obstacle.empty())
+    return AgentPlan{"", std::move(obstacle), true};
   AgentPlan plan{*library, os::privileges_bar_agent(program_path)};
   const auto file = os::map_file(program_path);
   if (!file || !ElfFile::has_magic((*file)->bytes())) return plan;
