@@ -11,5 +11,7 @@ foreach(source IN LISTS sources)
   set_target_properties(host_${name} PROPERTIES OUTPUT_NAME ${name})
   target_compile_definitions(host_${name} PRIVATE _GNU_SOURCE HOST_NAME="${name}")
   target_link_libraries(host_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+  # Binding a function at its first call would take kilobytes of a small stack.
+  target_link_options(host_${name} PRIVATE LINKER:-z,now)
   add_dependencies(nfr_test_hosts host_${name})
 endforeach()

@@ -21,6 +21,13 @@
     }                                 \
   } while (0)
 
+// For a system on which it could not run even alone.
+static inline void skip(const char* why) {
+  puts(why);
+  fflush(stdout);
+  _exit(77);
+}
+
 // The calling thread's CPU time.
 static inline long cpu_ms(void) {
   struct timespec now;

@@ -12,6 +12,7 @@ from runners import wait_until
 
 HOSTS = sorted(source.stem for source in (Path(__file__).parents[1] / "hosts").glob("*.c*"))
 ROUNDS = int(os.environ.get("NFR_HOST_ROUNDS", "1"))
+SKIPPED = 77
 BEYOND_THE_AGENT = {
     "raw_signal_calls": "it collects signals by direct system calls, so no sampler can hide its signal",
     "seccomp_no_signals": "its seccomp filter forbids the return from any signal handler",
@@ -50,6 +51,8 @@ def check_recorded(start, nfr, host: Path, directory: Path) -> None:
     for round_number in range(ROUNDS):
         file = directory / f"{round_number}.jfr"
         result = start(nfr, host, file)
+        if result.returncode == SKIPPED:
+            pytest.skip(result.stdout.strip())
         assert (result.returncode, result.stdout) == (0, f"ok {host.name}\n"), result.stderr
         # A message of nfr's starts with its name, and its further lines are indented.
         assert result.stderr.startswith("nfr: ")
