@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -43,8 +44,8 @@ def status_of(pid: int, thread: int | None = None) -> dict[str, str]:
 
 
 def cpu_seconds(*pids: int) -> float:
-    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
-    return sum(int(words[11]) + int(words[12]) for words in fields) / os.sysconf("SC_CLK_TCK")
+    """By each process's CPU clock, which unlike /proc does not move in steps of 10 ms."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
 
 
 def children_of(parent: int) -> list[int]:

@@ -58,7 +58,6 @@ def test_server_under_load(name, user, source, nfr, unprivileged, jdk17, tmp_pat
         "figures", f"{whole_share(recorded):.4f} whole, {recorded.samples} of {used * 1000:.0f} ms"
     )
     assert whole_share(recorded) >= 0.99
-    # The counters of /proc move in steps of 10 ms.
     assert recorded.samples / 1000 == pytest.approx(used, abs=0.1 * used + 0.02), recorded.result.stderr
     if workers:
         counts = samples_by_process(jdk17, recorded)

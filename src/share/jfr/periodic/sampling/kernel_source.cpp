@@ -84,9 +84,10 @@ class KernelSource : public SampleSource {
   }
 
   void release(ProcessId id, const SampleSink& sink) override {
-    if (RecordedProcess* process = sink.tree.find(id)) {
-      for (const auto& [thread_id, thread] : process->threads) system_time_.forget(thread_id);
-    }
+    RecordedProcess* process = sink.tree.find(id);
+    if (process != nullptr && is_blind() && sink.tree.still_has_its_id(*process))
+      system_time_.write(*process, sink);
+    system_time_.forget(id);
     spaces_.erase(id);
   }
 
@@ -128,7 +129,9 @@ class KernelSource : public SampleSource {
   }
 
   void take_records(const SampleSink& sink) {
+    const Nanos now = os::monotonic_time();
     sampler_->take(batch_);
+    system_time_.begin_batch(now, interval_, batch_.lost_records);
     for (const KernelRecord& record : batch_.records) {
       if (RecordedProcess* process = process_of(record, sink)) handle(record, *process, sink);
     }
@@ -161,6 +164,7 @@ class KernelSource : public SampleSource {
     program.parent = record.parent_process;
     program.forked = true;
     program.environment.clear();
+    system_time_.forget(record.process);
     spaces_[record.process] = parent != nullptr ? spaces_[parent->id] : AddressSpace();
     return sink.tree.start_program(record.process, std::move(program), record.time);
   }
@@ -195,7 +199,7 @@ class KernelSource : public SampleSource {
       program = ProgramStart{process.program.parent, record.name, process.program.directory, record.name};
     }
     for (const auto& [id, thread] : process.threads) {
-      if (id != process.id) system_time_.forget(id);
+      if (id != process.id && is_blind()) system_time_.end_thread(process, id, record.time);
     }
     sink.tree.start_program(process.id, std::move(*program), record.time);
     sink.tree.start_thread(process, record.thread, 0, record.name, record.time);
@@ -205,7 +209,7 @@ class KernelSource : public SampleSource {
     RecordedProcess* parent = sink.tree.find(record.parent_process);
     const bool is_known = parent != nullptr && parent->threads.contains(record.parent_thread);
     const std::string name = is_known ? parent->threads[record.parent_thread].name : process.program.name;
-    system_time_.forget(record.thread);
+    if (is_blind()) system_time_.start_thread(process.id, record.thread);
     sink.tree.start_thread(process, record.thread, record.parent_thread, name, record.time);
   }
 
@@ -216,13 +220,13 @@ class KernelSource : public SampleSource {
     if (may_be_readable && is_blind()) system_time_.write(process, sink);
     const Result<CpuTimes> times =
         may_be_readable ? sink.counters.thread_times(process.id, record.thread) : Error{};
-    system_time_.forget(record.thread);
+    if (is_blind()) system_time_.end_thread(process, record.thread, record.time);
     sink.tree.end_thread(process, record.thread, times ? std::optional(*times) : std::nullopt, record.time);
   }
 
   void on_sample(const KernelRecord& record, RecordedProcess& process, const AddressSpace& space,
                  const SampleSink& sink) {
-    if (is_blind()) system_time_.count_sample(record.thread, interval_);
+    if (is_blind()) system_time_.count_sample(process.id, record.thread);
     // In an exec or an exit the thread has no program, and the kernel's frames are all there is.
     const bool is_between_programs = !record.kernel_frames.empty() && record.stack_size == 0 &&
                                      (!record.has_top || space.modules()->find(record.top.pc) == nullptr);

@@ -47,7 +47,7 @@ class SampleWriter {
   void write(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight, const Walk& walk,
              std::span<const Address> kernel_frames = {});
   // For time that is known from counters alone. Its stack is the thread's root and `[system time]`.
-  void write_system_time(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight);
+  void write_system_time(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight);
 
   using Observer = std::function<void(ProcessId, ThreadId, Nanos time, Nanos weight, PoolKey stack)>;
   // It is told of each capture.

@@ -11,42 +11,68 @@ constexpr Nanos kShortestReadPeriod = 200 * kMillisecond;
 constexpr Nanos kLongestReadPeriod = 2 * kSecond;
 constexpr int kPauseToRead = 200;
 
+SystemTimeLedger::Reading read_cpu_times(const RecordedProcess& process, bool with_process,
+                                         const CPUPerformanceInterface& counters) {
+  SystemTimeLedger::Reading reading;
+  // First, so that what the living threads use meanwhile is not taken for the ended ones'.
+  if (with_process) {
+    if (const Result<ProcessCpuTimes> times = counters.process_times(process.id))
+      reading.process = times->own;
+  }
+  for (const auto& [id, thread] : process.threads) {
+    if (const Result<CpuTimes> times = counters.thread_times(process.id, id)) reading.threads[id] = *times;
+  }
+  return reading;
+}
+
 }  // namespace
 
 void SystemTime::restart(const SampleSink& sink) {
-  threads_.clear();
-  for (const auto& [id, process] : sink.tree.processes()) {
-    for (const auto& [thread_id, thread] : process.threads)
-      threads_[thread_id].at_start = sink.counters.thread_times(id, thread_id).value_or({});
-  }
+  processes_.clear();
+  lost_ = 0;
+  for (const auto& [id, process] : sink.tree.processes())
+    processes_[id].ledger = SystemTimeLedger(read_cpu_times(process, true, sink.counters));
   next_look_ = os::monotonic_time() + kShortestReadPeriod;
+}
+
+void SystemTime::begin_batch(Nanos time, Nanos interval, uint64_t lost_samples) {
+  counted_until_ = time;
+  interval_ = interval;
+  lost_ += static_cast<Nanos>(lost_samples) * interval;
+}
+
+void SystemTime::end_thread(const RecordedProcess& process, ThreadId id, Nanos time) {
+  const auto thread = process.threads.find(id);
+  if (thread == process.threads.end()) return;
+  Followed& followed = processes_[process.id];
+  followed.ledger.end_thread(id);
+  followed.ended.push_back({thread->second, time});
 }
 
 void SystemTime::write(const SampleSink& sink, bool urgent) {
   if (os::monotonic_time() < next_look_ && !urgent) return;
   const Pace pace;
-  std::map<ProcessId, Nanos> clocks;
   for (const auto& [id, process] : sink.tree.processes()) {
-    if ((clocks[id] = os::cpu_clock(id).value_or(0)) != clocks_[id]) write(*sink.tree.find(id), sink);
+    Followed& followed = processes_[id];
+    const Nanos clock = os::cpu_clock(id).value_or(0);
+    if (std::exchange(followed.clock, clock) != clock || !followed.ended.empty())
+      write(*sink.tree.find(id), sink);
   }
-  clocks_ = std::move(clocks);
   next_look_ = pace.next_time(kPauseToRead, kShortestReadPeriod, kLongestReadPeriod);
 }
 
-// The system's split into user and system time is an estimate, and its sum exact. So no more is written than
-// the samples leave of that sum.
 void SystemTime::write(RecordedProcess& process, const SampleSink& sink) {
+  Followed& followed = processes_[process.id];
+  const SystemTimeLedger::Reading reading = read_cpu_times(process, !followed.ended.empty(), sink.counters);
   const Nanos now = os::monotonic_time();
-  for (auto& [id, thread] : process.threads) {
-    const Result<CpuTimes> times = sink.counters.thread_times(process.id, id);
-    if (!times) continue;
-    Account& account = threads_[id];
-    const CpuTimes used = *times - account.at_start;
-    const Nanos owed = std::min(used.system, used.total() - account.sampled) - account.written;
-    if (owed <= 0) continue;
-    account.written += owed;
-    sink.samples.write_system_time(process, id, now, owed);
-  }
+  const SystemTimeLedger::Dues dues = followed.ledger.settle(
+      reading, {interval_, sink.counters.processor_count().value_or(1), lost_ + now - counted_until_});
+  for (const auto& [id, due] : dues.living)
+    sink.samples.write_system_time(process, sink.tree.thread(process, id), now, due);
+  for (size_t at = 0; at < dues.ended.size(); at++)
+    sink.samples.write_system_time(process, followed.ended[at].thread, followed.ended[at].end,
+                                   dues.ended[at]);
+  followed.ended.clear();
 }
 
 }  // namespace nfr::jfr
