@@ -52,8 +52,8 @@ class ProcProbe : public ThreadProbe {
     switch (name_end == std::string_view::npos || name_end + 2 == text.size() ? 'X' : text[name_end + 2]) {
       case 'R': return ThreadState::running;
       case 'D': return ThreadState::disk_wait;
-      case 'T':
-      case 't': return ThreadState::stopped;
+      case 'T': return ThreadState::stopped;
+      case 't': return is_held_by_another() ? ThreadState::stopped : ThreadState::running;
       case 'Z':
       case 'X': return ThreadState::ended;
       default: return ThreadState::sleeping;
@@ -81,6 +81,18 @@ class ProcProbe : public ThreadProbe {
 
  private:
   using Buffer = char[512];
+
+  // False if the recorder itself has stopped it for a sample, or it has been let go since.
+  bool is_held_by_another() const {
+    // A tracer outside this namespace has no id here. Nor has one that is letting go, but only for a moment.
+    for (int reading = 0; reading < 2; reading++) {
+      const std::string status = read_system_file(task_path(process_, thread_, "status"));
+      if (status.find("\nState:\tt") == std::string::npos) return false;
+      if (const int64_t tracer = number_of_line(status, "TracerPid").value_or(0); tracer != 0)
+        return access(("/proc/self/task/" + std::to_string(tracer)).c_str(), F_OK) != 0;
+    }
+    return true;
+  }
 
   Descriptor open_file(std::string_view name) const {
     return Descriptor(open(task_path(process_, thread_, name).c_str(), O_RDONLY | O_CLOEXEC));

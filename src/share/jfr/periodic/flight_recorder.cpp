@@ -143,7 +143,7 @@ void FlightRecorder::set_wall_period(Nanos period) {
   if (os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented) return;
   samples_.set_observer(nullptr);
   wall_ = period != 0 ? std::make_unique<WallSampler>(writer_, sink(), period) : nullptr;
-  if (wall_ != nullptr) samples_.set_observer(std::bind_front(&WallSampler::on_cpu_sample, wall_.get()));
+  samples_.set_observer(wall_.get());
 }
 
 void FlightRecorder::begin_chunk(RecordingPlan plan) {

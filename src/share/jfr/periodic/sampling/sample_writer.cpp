@@ -23,7 +23,8 @@ Nanos SampleWriter::write_samples(RecordedProcess& process, RecordedThread& thre
   totals_.samples += static_cast<uint64_t>(count);
   totals_.truncated += stack.truncated ? static_cast<uint64_t>(count) : 0;
   totals_.sampled_cpu += count * interval;
-  if (observer_) observer_(process.id, thread.id, time, count * interval, stack.key);
+  if (observer_ != nullptr)
+    observer_->on_cpu_sample(process.id, thread.id, time, count * interval, stack.key);
   return count * interval;
 }
 
@@ -41,8 +42,8 @@ void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nano
     instructions_.add(walk.frames.front(), written / settings_.sampling_interval(), time);
 }
 
-void SampleWriter::write_system_time(RecordedProcess& process, ThreadId id, Nanos time, Nanos weight) {
-  RecordedThread& thread = tree_.thread(process, id);
+void SampleWriter::write_system_time(RecordedProcess& process, RecordedThread& thread, Nanos time,
+                                     Nanos weight) {
   // Spread over the whole stretch, among the samples that it already has.
   thread.last_sample = std::min(thread.last_sample, time - weight);
   totals_.stackless_cpu += write_samples(process, thread, time, weight,

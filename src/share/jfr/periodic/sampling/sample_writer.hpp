@@ -29,6 +29,15 @@ struct SamplingTotals {
   uint64_t application_events = 0;
 };
 
+// It is told how running threads spend their time.
+class SampleObserver {
+ public:
+  virtual ~SampleObserver() = default;
+
+  virtual void on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight, PoolKey stack) = 0;
+  virtual void on_pause(ProcessId process, ThreadId thread, Nanos length) = 0;
+};
+
 // Turns what a source has captured into events, and accounts for what it has not.
 class SampleWriter {
  public:
@@ -47,11 +56,15 @@ class SampleWriter {
   void write(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight, const Walk& walk,
              std::span<const Address> kernel_frames = {});
   // For time that is known from counters alone. Its stack is the thread's root and `[system time]`.
+  // The thread may have left the tree.
   void write_system_time(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight);
 
-  using Observer = std::function<void(ProcessId, ThreadId, Nanos time, Nanos weight, PoolKey stack)>;
-  // It is told of each capture.
-  void set_observer(Observer observer) { observer_ = std::move(observer); }
+  // The source has kept a thread from running for this long.
+  void count_pause(ProcessId process, ThreadId thread, Nanos length) {
+    if (observer_ != nullptr) observer_->on_pause(process, thread, length);
+  }
+
+  void set_observer(SampleObserver* observer) { observer_ = observer; }
 
   void write_crash(RecordedProcess& process, ThreadId thread, Nanos time, const Crash& crash,
                    const Walk& walk);
@@ -94,7 +107,7 @@ class SampleWriter {
     PoolKey thread{};
     PoolKey stack{};
   } root_crash_;
-  Observer observer_;
+  SampleObserver* observer_ = nullptr;
   std::vector<std::string> problems_;
 };
 

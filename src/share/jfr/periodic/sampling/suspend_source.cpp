@@ -42,7 +42,10 @@ class SuspendSource : public SampleSource {
     next_round_ = now + (interval_ == 0 ? kSecond : follower_.is_launching() ? kMillisecond : kUnwindPeriod);
     if (!problem_.empty()) sink.samples.write_problem(now, std::exchange(problem_, ""));
     if (suspender_ != nullptr) {
-      for (const Suspender::Capture& capture : suspender_->take()) write(capture, sink);
+      const Suspender::Harvest harvest = suspender_->take();
+      for (const Suspender::Capture& capture : harvest.captures) write(capture, sink);
+      for (const auto& [ids, length] : harvest.pauses)
+        sink.samples.count_pause(ids.first, ids.second, length);
     }
     if (now >= follower_.next_look() || follower_.is_launching()) apply(follower_.look(sink.tree), sink);
   }

@@ -49,10 +49,10 @@ void Suspender::set_target(ProcessId process, Target target) {
   new_targets_[process] = std::move(target);
 }
 
-std::vector<Suspender::Capture> Suspender::take() {
+Suspender::Harvest Suspender::take() {
   const std::lock_guard lock(mutex_);
   captured_bytes_ = 0;
-  return std::exchange(captures_, {});
+  return std::exchange(harvest_, {});
 }
 
 bool Suspender::sleep_until(Nanos time) {
@@ -62,7 +62,7 @@ bool Suspender::sleep_until(Nanos time) {
 }
 
 void Suspender::run() {
-  const auto task = os::make_suspended_thread_task(std::bind_front(&Suspender::capture, this));
+  const auto task = os::make_suspended_thread_task(std::bind_front(&Suspender::on_stop, this));
   if (!task) return;
   // A fixed period could fall into step with the program's own.
   std::minstd_rand random(static_cast<uint32_t>(os::monotonic_time()));
@@ -116,8 +116,9 @@ void Suspender::sample_round(os::SuspendedThreadTask& task, Round round) {
             return;
           if (!task.request(id, thread.id)) return;
           account.round = round;
+          account.asked = os::monotonic_time();
           account.when_asked = thread.activity;
-          task.run_until(os::monotonic_time() + kPatience);
+          task.run_until(account.asked + kPatience);
         });
   }
 }
@@ -138,16 +139,33 @@ bool Suspender::is_fair(Watch::Thread& thread, Place place, Nanos now) const {
          activity.cpu - account.accounted > largest_weight(interval_) / 2;
 }
 
-void Suspender::capture(ProcessId process, ThreadId id, const Frame& top, Place place) {
+void Suspender::on_stop(ProcessId process, ThreadId id, const Frame& top, Place place) {
   const auto watched = watched_.find(process);
   if (watched == watched_.end()) return;
   const auto found = watched->second.watch.threads().find(id);
   const Nanos now = os::monotonic_time();
   if (found == watched->second.watch.threads().end() || !watched->second.watch.read(found->second, now))
     return;
-  const os::ThreadActivity& activity = found->second.activity;
-  Account& account = found->second.state;
-  if (!is_fair(found->second, place, now)) return;
+  if (is_fair(found->second, place, now)) capture(process, found->second, top, place, now);
+  if (place != Place::wait) count_pause(process, found->second);
+}
+
+// Since it was asked, the thread has waited for a processor or stood still. One that had no processor then
+// has been without it since the round began, at least.
+void Suspender::count_pause(ProcessId process, const Watch::Thread& thread) {
+  const Account& account = thread.state;
+  const bool was_on_processor = thread.activity.turns == account.when_asked.turns;
+  const Nanos since = was_on_processor ? account.asked : account.round.began;
+  const Nanos pause = os::monotonic_time() - since - (thread.activity.queued - account.when_asked.queued);
+  if (pause <= 0) return;
+  const std::lock_guard lock(mutex_);
+  harvest_.pauses[{process, thread.id}] += pause;
+}
+
+void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& top, Place place, Nanos now) {
+  const ThreadId id = thread.id;
+  const os::ThreadActivity& activity = thread.activity;
+  Account& account = thread.state;
   account.was_caught = true;
   const Nanos weight =
       std::min(activity.cpu - std::exchange(account.accounted, activity.cpu), largest_weight(interval_));
@@ -155,14 +173,14 @@ void Suspender::capture(ProcessId process, ThreadId id, const Frame& top, Place 
   if (place != Place::own_code) account.system_accounted += weight;
 
   const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];
-  const size_t wanted = watched->second.extents->size_above(stack_pointer);
+  const size_t wanted = watched_.at(process).extents->size_above(stack_pointer);
   if (stack_.size() < wanted) stack_.resize(wanted);
   const std::span copied(stack_.data(), os::read_memory(process, id, stack_pointer, {stack_.data(), wanted}));
   Capture capture{process, id, now, weight, top, {copied.begin(), copied.end()}};
   const std::lock_guard lock(mutex_);
   if (captured_bytes_ > kMostCapturedBytes) return;
   captured_bytes_ += sizeof capture + copied.size();
-  captures_.push_back(std::move(capture));
+  harvest_.captures.push_back(std::move(capture));
 }
 
 }  // namespace nfr::jfr

@@ -24,6 +24,12 @@ class Suspender {
     std::vector<uint8_t> stack;
   };
 
+  struct Harvest {
+    std::vector<Capture> captures;
+    // How long each thread has stood still that would have run, also for stops that gave no capture.
+    std::map<std::pair<ProcessId, ThreadId>, Nanos> pauses;
+  };
+
   struct Target {
     std::vector<ThreadId> threads;
     std::shared_ptr<const StackExtents> extents;
@@ -38,7 +44,7 @@ class Suspender {
 
   // Without threads, the process is dropped.
   void set_target(ProcessId process, Target target);
-  std::vector<Capture> take();
+  Harvest take();
 
  private:
   using Place = os::SuspendedThreadTask::Place;
@@ -53,6 +59,7 @@ class Suspender {
     Nanos accounted = 0;
     // When it was last asked to stop.
     Round round;
+    Nanos asked = 0;
     os::ThreadActivity when_asked;
     bool was_caught = true;
     // Its system time when it was added, and since then the weights of its captures in the system.
@@ -70,7 +77,9 @@ class Suspender {
   void apply_targets(Nanos now);
   void sample_round(os::SuspendedThreadTask& task, Round round);
   bool is_fair(Watch::Thread& thread, Place place, Nanos now) const;
-  void capture(ProcessId process, ThreadId thread, const Frame& top, Place place);
+  void on_stop(ProcessId process, ThreadId thread, const Frame& top, Place place);
+  void capture(ProcessId process, Watch::Thread& thread, const Frame& top, Place place, Nanos now);
+  void count_pause(ProcessId process, const Watch::Thread& thread);
 
   const Nanos interval_;
   std::map<ProcessId, Watched> watched_;
@@ -81,7 +90,7 @@ class Suspender {
   std::condition_variable wake_;
   bool is_ending_ = false;
   std::map<ProcessId, Target> new_targets_;
-  std::vector<Capture> captures_;
+  Harvest harvest_;
   size_t captured_bytes_ = 0;
 
   std::thread thread_;

@@ -150,12 +150,25 @@ std::optional<WallSampler::Wait> WallSampler::read_wait(RecordedProcess& process
   return wait;
 }
 
-void WallSampler::on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight, PoolKey stack) {
+WallSampler::Account* WallSampler::account_of(ProcessId process, ThreadId thread) {
   const auto watched = watched_.find(process);
-  if (watched == watched_.end()) return;
+  if (watched == watched_.end()) return nullptr;
   const auto found = watched->second.watch.threads().find(thread);
-  if (found == watched->second.watch.threads().end()) return;
-  std::vector<CpuSample>& samples = found->second.state.samples;
+  return found != watched->second.watch.threads().end() ? &found->second.state : nullptr;
+}
+
+// The counters show a pause as waiting, but it has made the running code take longer, and not the next wait.
+void WallSampler::on_pause(ProcessId process, ThreadId thread, Nanos length) {
+  Account* account = account_of(process, thread);
+  if (account == nullptr) return;
+  account->waited -= length;
+  account->ran += length;
+}
+
+void WallSampler::on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight, PoolKey stack) {
+  Account* account = account_of(process, thread);
+  if (account == nullptr) return;
+  std::vector<CpuSample>& samples = account->samples;
   if (!samples.empty() && samples.back().stack == stack) {
     samples.back() = {time, samples.back().weight + weight, stack};
   } else {

@@ -9,14 +9,15 @@ namespace nfr::jfr {
 //
 // The scheduler's counters say exactly how long a thread ran or was ready to. That time is shared among its
 // CPU samples, and the rest among the waits that it was seen in. No thread is ever woken or stopped for this.
-class WallSampler {
+class WallSampler final : public SampleObserver {
  public:
   WallSampler(ChunkWriter& writer, const SampleSink& sink, Nanos period);
 
   Nanos period() const { return period_; }
   Nanos next_due() const { return next_poll_; }
   void poll(Nanos now);
-  void on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight, PoolKey stack);
+  void on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight, PoolKey stack) override;
+  void on_pause(ProcessId process, ThreadId thread, Nanos length) override;
   // Writes all time up to `now`. That is due at the end of a chunk, whose keys it holds.
   void write(Nanos now, bool ends_chunk);
   // The process has ended.
@@ -59,6 +60,7 @@ class WallSampler {
     AddressSpace space;
   };
 
+  Account* account_of(ProcessId process, ThreadId thread);
   void look(Nanos now, bool sweep);
   void match_threads(RecordedProcess& process, Watched& watched, Nanos now);
   void observe(RecordedProcess& process, Watched& watched, Watch::Thread& thread,
