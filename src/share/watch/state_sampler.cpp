@@ -7,6 +7,8 @@ namespace {
 
 constexpr Nanos kFollowingPeriod = 100 * kMillisecond;
 constexpr Nanos kResidentPeriod = 250 * kMillisecond;
+// A thread that is woken shows in no counter until it gets a processor.
+constexpr Nanos kSleeperPeriod = 250 * kMillisecond;
 // With very many threads the looks become fewer, and take a tenth of a processor at most.
 constexpr int kPauseToLook = 9;
 
@@ -81,6 +83,8 @@ void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos
   if (is_new) return;
   seen.watched += elapsed;
   seen.cpu += used;
+  const bool looks_at_sleepers = now >= probes.next_look_at_sleepers;
+  if (looks_at_sleepers) probes.next_look_at_sleepers = now + kSleeperPeriod;
   for (auto& [id, thread] : probes.threads) {
     SeenThread& tally = seen.threads[id];
     tally.name = process.threads.at(id).name;
@@ -92,12 +96,15 @@ void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos
     if (!activity) continue;
     if (!was_asleep || *activity != thread.activity) {
       usage.cpu += std::max<Nanos>(activity->cpu - thread.activity.cpu, 0);
-      usage.queued += std::max<Nanos>(activity->queued - thread.activity.queued, 0);
+      usage.queued +=
+          thread.delay.advance(thread.activity, *activity, thread.state == os::ThreadState::running, elapsed);
       thread.activity = *activity;
       thread.state = thread.probe->state();
       // It may have woken since, and then has no channel.
       std::string channel = thread.state == os::ThreadState::running ? "" : thread.probe->wait_channel();
       if (!channel.empty()) thread.channel = std::move(channel);
+    } else if (looks_at_sleepers) {
+      thread.state = thread.probe->state();
     }
     switch (thread.state) {
       case os::ThreadState::running: usage.running += elapsed; continue;
@@ -110,6 +117,14 @@ void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos
   }
 }
 
-Observation StateSampler::take() { return std::exchange(seen_, {}); }
+Observation StateSampler::take() {
+  for (auto& [process_id, process] : seen_.processes) {
+    // A wait may have begun before this stretch.
+    for (auto& [id, thread] : process.threads)
+      thread.usage.queued =
+          std::max<Nanos>(std::min(thread.usage.queued, seen_.duration - thread.usage.cpu), 0);
+  }
+  return std::exchange(seen_, {});
+}
 
 }  // namespace nfr::watch

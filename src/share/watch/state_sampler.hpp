@@ -4,6 +4,7 @@
 #include "jfr/periodic/sampling/sample_source.hpp"
 #include "runtime/inspection.hpp"
 #include "watch/observation.hpp"
+#include "watch/queue_delay.hpp"
 
 namespace nfr::watch {
 
@@ -30,12 +31,14 @@ class StateSampler final : public jfr::SampleSource {
     os::ThreadActivity activity;
     os::ThreadState state = os::ThreadState::running;
     std::string channel;
+    QueueDelay delay;
   };
   struct ProcessProbe {
     std::map<ThreadId, ThreadProbe> threads;
     uint64_t thread_changes = UINT64_MAX;
     Nanos cpu = 0;
     Nanos next_resident = 0;
+    Nanos next_look_at_sleepers = 0;
   };
 
   void look(jfr::ProcessTree& tree);
