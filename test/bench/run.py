@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import accuracy
 import attach_cost
 import event_cost
 import file_size
@@ -24,6 +25,7 @@ import walker_speed
 from bench import Bench, shared_module
 
 _BENCHMARKS = {
+    "accuracy": accuracy.measure,
     "sample": sample_cost.measure,
     "overhead": overhead.measure_default,
     "rate": overhead.measure_high_rate,

@@ -1,6 +1,5 @@
 """The fixtures of the system tests, which run the build that $NFR_BUILD names."""
 
-import fcntl
 import os
 import shutil
 import signal
@@ -14,19 +13,6 @@ from browser import Browser, find_chromium, started_browser
 from jdk_tool import Jdk
 from make.conda_tools import find_jdk
 from runners import Nfr, UnprivilegedNfr
-
-
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
-    """A test that is marked `alone` judges how busy the machine is, so no other may run beside it."""
-    here = Path(__file__)
-    with here.open() as turnstile, here.with_name("runners.py").open() as machine:
-        fcntl.flock(turnstile, fcntl.LOCK_EX)
-        fcntl.flock(machine, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
-        fcntl.flock(turnstile, fcntl.LOCK_UN)
-        yield
-        # A process that the test has forked may still have the descriptor.
-        fcntl.flock(machine, fcntl.LOCK_UN)
 
 
 @pytest.fixture(scope="session", autouse=True)

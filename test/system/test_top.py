@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import workloads
+from attached import children_of
 from recorded import of_type, program, read_line
 from runners import wait_until
 
@@ -35,16 +36,21 @@ def top(nfr, *arguments, duration="500ms"):
     return json.loads(result.stdout)
 
 
-def seen_as(nfr, pid, verdict):
-    """Whatever else the machine does can starve anything for a while, which is then the true verdict."""
-    for _ in range(20):
-        seen = top(nfr, pid)
-        if seen["verdict"] == verdict:
-            return seen
-    raise AssertionError(seen)
+def seen_as(nfr, pid, verdict, duration="500ms"):
+    seen = top(nfr, pid, duration=duration)
+    assert seen["verdict"] == verdict, seen
+    return seen
 
 
-@pytest.mark.alone
+@pytest.mark.parametrize(("roles", "verdict"), [([], "idle"), (["stuck"], "disk")])
+def test_verdicts_on_threads_that_want_no_processor(unprivileged, build, roles, verdict):
+    with pool(unprivileged, build, *roles) as process:
+        wait_until(lambda: all(map(children_of, children_of(process.pid))), "the worker is stuck")
+        seen_as(unprivileged, process.pid, verdict)
+
+
+# On a busy machine the true verdict on these is "starved".
+@pytest.mark.quiet
 @pytest.mark.skipif(len(PROCESSORS) < 2, reason="it needs two processors")
 @pytest.mark.parametrize(
     ("roles", "verdict"),
@@ -59,22 +65,25 @@ def seen_as(nfr, pid, verdict):
 )
 def test_each_verdict(unprivileged, build, roles, verdict):
     with pool(unprivileged, build, *roles) as process:
-        seen = seen_as(unprivileged, process.pid, verdict)
+        seen = seen_as(unprivileged, process.pid, verdict, duration="5s")
     if verdict == "one-hot":
         assert seen["next"].startswith(f"nfr record -p {seen['processes'][0]['pid']} ")
 
 
-@pytest.mark.alone
-def test_a_process_that_shares_its_processor_is_starved(unprivileged, build):
+@pytest.mark.parametrize("priority", [(), ("chrt", "--idle", 0)], ids=["equal", "lowest"])
+def test_a_process_that_shares_its_processor_is_starved(unprivileged, build, priority):
+    """With the lowest priority one wait outlasts the look, and the scheduler has not yet counted it."""
     pinned = ("taskset", "-c", PROCESSORS[0])
     with (
+        pool(unprivileged, build, "busy", prefix=(*pinned, *priority)) as process,
         pool(unprivileged, build, "busy", "busy", prefix=pinned),
-        pool(unprivileged, build, "busy", prefix=pinned) as process,
     ):
-        assert seen_as(unprivileged, process.pid, "starved")["processes"][0]["queue_delay_percent"] > 40
+        looks = [seen_as(unprivileged, process.pid, "starved") for _ in range(3)]
+    for seen in looks:
+        assert 40 < max(row["queue_delay_percent"] for row in seen["processes"]) < 101
 
 
-@pytest.mark.alone
+@pytest.mark.quiet
 @pytest.mark.skipif(len(PROCESSORS) < 2, reason="it needs two processors")
 def test_nginx_under_wrk(unprivileged):
     nfr = unprivileged
@@ -83,9 +92,9 @@ def test_nginx_under_wrk(unprivileged):
         wait_until(lambda: workloads.is_listening(nfr.directory), "nginx listens")
         assert len(seen_as(nfr, server.pid, "idle")["processes"]) in (2, 3)
         with nfr.started(*job.load):
-            seen_as(nfr, server.pid, "saturated")
+            seen_as(nfr, server.pid, "saturated", duration="5s")
         with nfr.started(*(word.replace("-c32", "-c1") for word in job.load)):
-            seen_as(nfr, server.pid, "one-hot")
+            seen_as(nfr, server.pid, "one-hot", duration="5s")
 
 
 def test_cpu_is_the_schedulers_own_count(unprivileged, build):

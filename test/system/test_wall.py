@@ -20,30 +20,48 @@ def total(stacks, function):
     return sum(count for stack, count in stacks.items() if function in stack)
 
 
-def check_duty(nfr, recorded, slept_share):
-    wall = collapsed(nfr, recorded.file, "--wall")
-    assert total(wall, "sleeping") / total(wall, "duty") == pytest.approx(slept_share, abs=0.03)
+def record_duty(nfr, build, source, duration):
+    """A program that sleeps 70% of the time. Returns the recording, and that share by its own clock."""
+    resident = runnable(nfr, build, "resident")
+    if source == "agent":
+        recorded = record(nfr, nfr.directory, "--wall", "--", resident, input=f"duty {duration}\n")
+        return recorded, float(recorded.result.stdout.split()[1])
+    with running(nfr, resident) as target:
+        require(nfr, source, target.pid)
+        attachment = Attachment(nfr, target.pid, nfr.directory, "--source", source, "--wall", "-i", "1ms")
+        slept_share = float(target.ask("duty", duration))
+        return attachment.interrupt(), slept_share
+
+
+@pytest.mark.parametrize("source", ["agent", "kernel", "suspend"])
+def test_sleeping_and_computing_add_up_and_stay_apart(source, unprivileged, build):
+    recorded, _ = record_duty(unprivileged, build, source, 3)
+    wall = collapsed(unprivileged, recorded.file, "--wall")
     assert total(wall, "duty") * PERIOD == pytest.approx(3, rel=0.1)
+    assert total(wall, "sleeping") > 0 and total(wall, "computing") > 0
     assert all(stack[0] == "_start" for stack in wall if "duty" in stack)
     assert total(recorded.stacks, "sleeping") < 0.1 * recorded.samples
 
 
-# A recorder that waits for a processor looks late, and so not evenly.
-@pytest.mark.alone
-@pytest.mark.parametrize("source", ["kernel", "suspend"])
-def test_seventy_thirty_attached(source, unprivileged, build):
-    with running(unprivileged, runnable(unprivileged, build, "resident")) as target:
-        require(unprivileged, source, target.pid)
-        options = ["--source", source, "--wall", "-i", "1ms"]
-        attachment = Attachment(unprivileged, target.pid, unprivileged.directory, *options)
-        share = float(target.ask("duty", 3))
-        check_duty(unprivileged, attachment.interrupt(), share)
+# To the program, waiting for a processor after a sleep is part of the sleep. To nfr it is running time.
+@pytest.mark.quiet
+@pytest.mark.parametrize("source", ["agent", "kernel", "suspend"])
+def test_seventy_thirty(source, unprivileged, build, record_property):
+    recorded, slept_share = record_duty(unprivileged, build, source, 3)
+    wall = collapsed(unprivileged, recorded.file, "--wall")
+    share = total(wall, "sleeping") / total(wall, "duty")
+    record_property("figures", f"{share:.1%} asleep for {slept_share:.1%}")
+    assert share == pytest.approx(slept_share, abs=0.03)
 
 
-@pytest.mark.alone
-def test_seventy_thirty_launched(nfr, build, tmp_path):
-    recorded = record(nfr, tmp_path, "--wall", "--", program(build, "resident"), input="duty 3\n")
-    check_duty(nfr, recorded, float(recorded.result.stdout.split()[1]))
+def test_the_recorders_own_stops_are_not_the_programs_waits(nfr, build, jdk17, tmp_path):
+    with running(nfr, program(build, "resident")) as target:
+        require(nfr, "suspend", target.pid)
+        attachment = Attachment(nfr, target.pid, tmp_path, "--source", "suspend", "--wall", "-i", "200us")
+        target.ask("work", 1)
+        recorded = attachment.interrupt()
+    events = of_type(jdk17.events(recorded.file, "nfr.WallClockSample"), "nfr.WallClockSample")
+    assert {event["state"] for event in events if "work" in functions(event)} == {"running"}
 
 
 def test_each_wait_has_its_state_call_and_stack(nfr, build, jdk, tmp_path):
