@@ -111,8 +111,7 @@ def test_no_file_names_the_prefix_or_the_build(installed, build):
     for file in [*installed.glob("lib/pkgconfig/*"), *installed.glob("lib/cmake/*/*")]:
         assert not re.search(f"{re.escape(str(installed.parent))}|{re.escape(str(build))}", file.read_text())
     for file in [installed / "bin/nfr", *installed.glob("lib/*.so")]:
-        paths = re.findall(r"path: \[(.*)\]", run("readelf", "--dynamic", file))
-        assert {Path(path) for path in paths} <= {Path("$ORIGIN")}
+        assert set(re.findall(r"path: \[(.*)\]", run("readelf", "--dynamic", file))) <= {"$ORIGIN"}
 
 
 def test_the_package_depends_on_each_library_that_it_links(package):

@@ -45,6 +45,18 @@ void show_as_believed(const Thread& thread, sigset_t& mask) {
   set_member(mask, reserved_signal(), false);
 }
 
+// A handler that leaves its alternate stack by longjmp takes its mask along. The program then unblocks its
+// own signal, but knows nothing of the agent's.
+void drop_stale_shield(const Thread& thread, sigset_t& before) {
+  if (!contains(before, sampling_signal()) || contains(before, unused_signal()) ||
+      runs_on_alternate_stack(thread))
+    return;
+  set_member(before, sampling_signal(), false);
+  sigset_t mask = true_mask();
+  set_member(mask, sampling_signal(), false);
+  set_system_mask(mask, nullptr);
+}
+
 int change_mask_telling_apart(Thread& thread, int how, const sigset_t& set, sigset_t& before) {
   yield_borrowed_signal();
   give_back_mask(thread);
@@ -74,6 +86,7 @@ int change_mask(int how, const sigset_t* wanted, sigset_t* old) {
         set_member(set, kBorrowedSignal, is_shielded && how == SIG_SETMASK);
     }
     error = change_true_mask(how, wanted != nullptr ? &set : nullptr, &before);
+    if (error == 0 && wanted != nullptr && how == SIG_UNBLOCK) drop_stale_shield(*thread, before);
     show_as_believed(*thread, before);
   }
   if (error == 0 && old != nullptr) std::memcpy(old, &before, kSystemMaskSize);
