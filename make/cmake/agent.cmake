@@ -30,9 +30,8 @@ endif()
 if(NFR_OS STREQUAL "linux" AND NOT "os/linux_musl" IN_LIST NFR_PORT_DIRECTORIES)
   include(agent_versions)
 endif()
-# For answer_to_plain_name(). The loader compares 16 bytes at a time, and behind a shorter text Valgrind would
-# report that as an error of the program's.
-set_target_properties(nfr_agent PROPERTIES INSTALL_RPATH "$ORIGIN/./././././././././././././." BUILD_WITH_INSTALL_RPATH ON)
+# For answer_to_plain_name().
+set_target_properties(nfr_agent PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
 add_dependencies(nfr nfr_agent)
 target_compile_definitions(nfr_options INTERFACE NFR_HAS_AGENT=true)
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Release")

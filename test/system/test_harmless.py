@@ -120,7 +120,8 @@ def test_a_program_with_too_old_a_loader_is_left_alone(is_child, nfr, tmp_path):
 
 
 def test_valgrind_finds_no_error_of_the_agents(nfr, tmp_path):
-    record(nfr, tmp_path, "--", need("valgrind"), "-q", "--error-exitcode=9", "/bin/true")
+    strict = ["--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=all"]
+    record(nfr, tmp_path, "--", need("valgrind"), "-q", *strict, "/bin/true")
 
 
 def test_an_emulator_that_misaligns_the_handlers_stack(nfr, build, tmp_path):

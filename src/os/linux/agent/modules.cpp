@@ -5,12 +5,14 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "linux/agent/libc_variant.hpp"
 #include "linux/agent/symbol_lookup.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/system.hpp"
+#include "posix/agent_address.hpp"
 
 namespace nfr::agent_port {
 namespace {
@@ -97,6 +99,9 @@ LoadedModule describe_module(ModuleHandle handle) {
 // and the agent's run path is its own directory.
 void answer_to_plain_name() {
   constexpr char kName[] = "libnfr.so";
+  // Valgrind would report what the loader does for that as the program's errors and leaks.
+  const char* preloaded = std::getenv(os::kPreloadVariable);
+  if (preloaded != nullptr && std::strstr(preloaded, "/vgpreload_") != nullptr) return;
   if (std::strcmp(file_name(agent_library()), kName) == 0 && libc().dlopen != nullptr &&
       libc().dlopen(kName, RTLD_LAZY | RTLD_NOLOAD) == nullptr)
     libc().dlerror();
