@@ -8,7 +8,7 @@ set(first_spawn_s390x GLIBC_2.2)
 set(first_spawn_sparc64 GLIBC_2.2)
 set(first_spawn_arm GLIBC_2.4)
 
-set(versions "GLIBC_2.34 { local: versioned_*; };\nGLIBC_2.39 {};\n")
+set(versions "GLIBC_2.34 { local: versioned_*; };\nGLIBC_2.35 {};\nGLIBC_2.39 {};\n")
 if(DEFINED first_spawn_${NFR_CPU})
   # A reference without a version gets the first one here.
   string(PREPEND versions "GLIBC_2.15 { global: posix_spawn; posix_spawnp; };\n${first_spawn_${NFR_CPU}} {};\n")

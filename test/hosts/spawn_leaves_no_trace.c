@@ -1,8 +1,9 @@
-// Starting a program keeps the caller's lock on its file, needs no stack for a large environment, and does
-// not hand a file that is no program to the shell.
+// Starting a program leaves no thread behind, keeps the caller's lock on its file, needs no stack for a large
+// environment, and does not hand a file that is no program to the shell.
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdlib.h>
 
@@ -51,8 +52,18 @@ static void check_no_shell_is_run(void) {
   CHECK(error == ENOEXEC, "posix_spawn: %s", strerror(error));
 }
 
+// unshare refuses this to a process that has threads.
+static void check_no_thread_is_left(void) {
+  if (unshare(CLONE_THREAD) != 0) return;
+  for (int i = 0; i < 200; i++) {
+    execv("/nonexistent", arguments);
+    CHECK(unshare(CLONE_THREAD) == 0, "unshare: %s", strerror(errno));
+  }
+}
+
 int main(void) {
   burn(50);
+  check_no_thread_is_left();
   check_lock_is_kept();
   check_small_stack();
   check_no_shell_is_run();

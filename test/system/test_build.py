@@ -251,7 +251,15 @@ def test_agent_exports_only_its_api_and_what_it_wraps(build):
     agent = build / "lib/libnfr.so"
     libc = re.search(r"libc\.so\.6 => (\S+)", run("ldd", agent, check=True).stdout)[1]
     own = exported_names(agent) - exported_names(libc)
-    of_newer_glibc = ["GLIBC_2.34", "GLIBC_2.39", "execveat", "pidfd_spawn", "pidfd_spawnp"]
+    of_newer_glibc = [
+        "GLIBC_2.34",
+        "GLIBC_2.35",
+        "GLIBC_2.39",
+        "epoll_pwait2",
+        "execveat",
+        "pidfd_spawn",
+        "pidfd_spawnp",
+    ]
     assert {name for name in own if not name.startswith("nfr_")} <= {
         "__asan_default_options",
         *of_newer_glibc,

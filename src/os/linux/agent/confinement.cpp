@@ -44,8 +44,8 @@ constexpr long kProcessCalls[] = {SYS_getcwd,          SYS_getppid,       WIDE(g
                                   SYS_close,           SYS_openat,        SYS_read,         SYS_readlinkat,
                                   SYS_clock_nanosleep};
 // The next program's agent will not know of the filter, so all that it may ask for is here.
-constexpr long kProgramCalls[] = {SYS_faccessat, SYS_faccessat2, SYS_pread64, SYS_clone,
-                                  SYS_exit,      SYS_wait4,      SYS_mincore};
+constexpr long kProgramCalls[] = {SYS_faccessat, SYS_faccessat2, SYS_pread64,     SYS_clone,  SYS_exit,
+                                  SYS_wait4,     SYS_tgkill,     SYS_sched_yield, SYS_mincore};
 constexpr long kResidencyCalls[] = {SYS_mincore};
 constexpr long kReleaseCalls[] = {WIDE(mmap, 2), SYS_munmap, SYS_madvise};
 constexpr long kLockingCalls[] = {SYS_mlock, SYS_mlock2, SYS_munlock,  SYS_openat,

@@ -3,11 +3,14 @@
 #include "linux/agent/libc_variant.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
 #include "linux/agent/symbol_lookup.hpp"
 #include "posix/agent/exec.hpp"
+#include "posix/agent/masked_wait.hpp"
 #include "posix/agent/system.hpp"
 
 // Weak, so that the agent does not have to name the loader among its libraries.
@@ -55,9 +58,12 @@ bool is_single_threaded() {
   return flag != nullptr ? *static_cast<const char*>(flag) != 0 : !find_thread_functions();
 }
 
-// A thread needs no waiting for, and unlike a process it cannot become the first of a new PID namespace.
+// Unlike a process, a thread cannot become the first of a new PID namespace. It must be gone before the
+// program goes on, since unshare and setns refuse a process that has threads.
 void run_with_own_descriptors(int (*work)(void*), void* argument, void* stack_top) {
-  clone(work, stack_top, CLONE_VM | CLONE_VFORK | CLONE_SIGHAND | CLONE_THREAD | CLONE_UNTRACED, argument);
+  const int thread = clone(work, stack_top,
+                           CLONE_VM | CLONE_VFORK | CLONE_SIGHAND | CLONE_THREAD | CLONE_UNTRACED, argument);
+  while (thread > 0 && libc().syscall(SYS_tgkill, libc().syscall(SYS_getpid), thread, 0) == 0) sched_yield();
 }
 
 void call_on_exit(ExitHandler handler) {
@@ -70,7 +76,7 @@ void call_on_exit(ExitHandler handler) {
 using namespace nfr::agent_port;
 
 // These wrappers answer only to a reference that names their version, so a program that asks whether its
-// glibc has the function gets the true answer. The versions are declared in make/cmake/agent.cmake.
+// glibc has the function gets the true answer. The versions are declared in make/cmake/agent_versions.cmake.
 
 #define WRAP_SPAWN(wrapper, function, search_path, version, which)                                  \
   __asm__(".symver " #wrapper ", " #function "@" version);                                          \
@@ -96,4 +102,12 @@ NFR_EXPORT int versioned_execveat(int directory, const char* path, char* const* 
   return run_program({path, false, directory}, variables, [&](char* const* environment) {
     return function(directory, path, arguments, environment, flags);
   });
+}
+
+__asm__(".symver versioned_epoll_pwait2, epoll_pwait2@GLIBC_2.35");
+NFR_EXPORT int versioned_epoll_pwait2(int file, epoll_event* events, int count, const timespec* timeout,
+                                      const sigset_t* mask) {
+  static constinit std::atomic<decltype(&versioned_epoll_pwait2)> function;
+  if (function == nullptr) function = next<decltype(&versioned_epoll_pwait2)>("epoll_pwait2");
+  return wait_under(mask, function.load(), file, events, count, timeout, mask);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <climits>
@@ -106,7 +107,8 @@ int inspect(void* state) {
   auto header = elf_header_of(file);
   if (!header) header = elf_header_of(file = open_interpreter(file));
   inspection.fits = !header || (is_for_this_cpu(*header) && !has_unfit_libc(file, *header));
-  return 0;
+  // On a return, an older glibc would end the whole process.
+  return static_cast<int>(libc().syscall(SYS_exit, 0));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
-// Wraps what only Linux has: signalfd, prctl, and syscall, through which programs make the calls that their C
-// library has no function for.
+// Wraps what only Linux has: signalfd, epoll_pwait, prctl, and syscall, through which programs make the calls
+// that their C library has no function for.
 
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 #include "linux/agent/ring_wait.hpp"
 #include "posix/agent/alternate_stack.hpp"
 #include "posix/agent/exec.hpp"
+#include "posix/agent/masked_wait.hpp"
 #include "posix/agent/sampling_signal.hpp"
 #include "posix/agent/signal_set.hpp"
 #include "posix/agent/threads.hpp"
@@ -88,6 +90,10 @@ NFR_EXPORT int signalfd(int file, const sigset_t* signals, int flags) {
   const int result = libc().signalfd(file, signals, flags);
   if (result >= 0) before_collecting(*signals);
   return result;
+}
+
+NFR_EXPORT int epoll_pwait(int file, epoll_event* events, int count, int timeout, const sigset_t* mask) {
+  return wait_under(mask, libc().epoll_pwait, file, events, count, timeout, mask);
 }
 
 NFR_EXPORT int prctl(int option, ...) {

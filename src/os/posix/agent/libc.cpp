@@ -46,6 +46,10 @@ const Libc& libc() {
   RESOLVE(sigaltstack);
   RESOLVE(sigpending);
   RESOLVE(sigtimedwait);
+  RESOLVE(sigsuspend);
+  RESOLVE(ppoll);
+  RESOLVE(pselect);
+  RESOLVE(epoll_pwait);
   RESOLVE(signalfd);
   RESOLVE(raise);
   RESOLVE(abort);

@@ -3,9 +3,11 @@
 // The C library's functions that the agent does not link to. It finds them by name as it starts.
 
 #include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/select.h>
 #include <wordexp.h>
 
 #include <cerrno>
@@ -13,6 +15,8 @@
 
 // A wrapper is not declared noexcept: the C libraries differ in that, and it inherits what their header says.
 #define NFR_EXPORT extern "C" [[gnu::visibility("default")]]
+
+struct epoll_event;
 
 namespace nfr::agent_port {
 
@@ -32,6 +36,10 @@ struct Libc {
   int (*sigaltstack)(const stack_t*, stack_t*);
   int (*sigpending)(sigset_t*);
   int (*sigtimedwait)(const sigset_t*, siginfo_t*, const timespec*);
+  int (*sigsuspend)(const sigset_t*);
+  int (*ppoll)(pollfd*, nfds_t, const timespec*, const sigset_t*);
+  int (*pselect)(int, fd_set*, fd_set*, fd_set*, const timespec*, const sigset_t*);
+  int (*epoll_pwait)(int, epoll_event*, int, int, const sigset_t*);
   int (*signalfd)(int, const sigset_t*, int);
   int (*raise)(int);
   void (*abort)();

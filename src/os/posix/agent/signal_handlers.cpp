@@ -30,6 +30,7 @@ FullHandler take_handler(int signal, const struct sigaction& action) {
 }
 
 void take_sample(Thread& thread, const siginfo_t& info, void* context) {
+  if (contains(mask_in(context), info.si_signo)) thread.was_sample_let_in = true;
   run_with_room(alternate_stack_in(context), [&] {
     agent::on_timer(thread, ThreadContext{context}, 1 + static_cast<unsigned>(info.si_overrun));
     // The handler that it was done for has ended, since such a handler blocks samples.

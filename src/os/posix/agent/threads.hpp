@@ -20,6 +20,8 @@ struct ThreadLife : AgentThread {
   void* handled_fault;
   // That handler was cramped, so the agent has none for SIGABRT until this thread's next sample.
   bool has_stepped_aside;
+  // The last sample was blocked but for the mask of a waiting call; see masked_wait.hpp.
+  bool was_sample_let_in;
   // How many samples in a row have made the thread repeat a wait that has a timeout.
   int repeated_waits;
 
