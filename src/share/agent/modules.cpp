@@ -37,7 +37,7 @@ constinit std::atomic<int> g_is_telling;
 // The last of the program's first modules that has been told.
 constinit std::atomic<ModuleHandle> g_told_at_startup;
 // The others, in the loader's order.
-constinit ToldModule g_told[kRemembered];
+constinit ToldModule g_told[kRemembered] = {};
 constinit size_t g_told_count = 0;
 constinit size_t g_next_checked = 0;
 // The end of the list, for the other threads.

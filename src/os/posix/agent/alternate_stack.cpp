@@ -30,8 +30,8 @@ stack_t no_stack() {
 
 // An allocation of the right size takes the stack pointer anywhere, on every CPU. The build turns off the
 // probes that would touch what lies between.
-[[gnu::noinline, gnu::no_sanitize("address")]] void call_on(const stack_t& stack, void (*work)(void*),
-                                                            void* argument) {
+[[gnu::noinline, gnu::no_sanitize_address]] void call_on(const stack_t& stack, void (*work)(void*),
+                                                         void* argument) {
   const Address top = reinterpret_cast<Address>(stack.ss_sp) + stack.ss_size - kCallerArea;
   void* const here = alloca(1);
   void* const there = alloca(reinterpret_cast<Address>(here) - top);

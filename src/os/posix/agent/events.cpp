@@ -20,7 +20,7 @@ struct RecursiveLock {
   std::atomic<const void*> owner;
   int depth;
 };
-constinit RecursiveLock g_event_locks[2];
+constinit RecursiveLock g_event_locks[2] = {};
 // Its address stands for the thread.
 [[gnu::tls_model("initial-exec")]] constinit thread_local char t_lock_owner;
 
