@@ -12,11 +12,12 @@ set(shared_with_recorder ${NFR_PORT_SOURCES})
 list(FILTER shared_with_recorder INCLUDE REGEX "/(clock|cpu_abi|crash_protection|cycle_counter|stack_copy|top_frame)\\.cpp$")
 add_library(nfr_agent SHARED ${agent_sources} ${agent_port_sources} ${shared_with_recorder})
 target_include_directories(nfr_agent PRIVATE ${PROJECT_SOURCE_DIR}/src/share ${PROJECT_SOURCE_DIR}/src/os)
-# -O2 in every build, for the tail calls. A fortified longjmp makes system calls. Stack probes would keep a
-# handler from moving to the agent's stack.
+# -O2 in every build, for the tail calls. A fortified longjmp makes system calls.
 target_compile_options(nfr_agent PRIVATE -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics
-                                         -fvisibility=hidden -fvisibility-inlines-hidden -U_FORTIFY_SOURCE
-                                         -fno-stack-clash-protection)
+                                         -fvisibility=hidden -fvisibility-inlines-hidden -U_FORTIFY_SOURCE)
+# Stack probes would keep a handler from moving to the agent's stack. Clang has them only for some CPUs.
+target_compile_options(nfr_agent PRIVATE -fno-stack-clash-protection
+                                         $<$<CXX_COMPILER_ID:Clang>:-Wno-unused-command-line-argument>)
 # Linked as C, so that libstdc++ cannot creep in, and bound at once: a signal handler cannot bind lazily.
 set_target_properties(nfr_agent PROPERTIES OUTPUT_NAME nfr LINKER_LANGUAGE C)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
