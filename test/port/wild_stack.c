@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef _WIN32
@@ -23,7 +24,7 @@ static int set_readable(void* start, size_t size, int readable) {
 #define FRAME __attribute__((noinline, used))
 
 // No system has larger pages.
-enum { kPage = 1 << 16, kStageMicros = 300000 };
+enum { kPage = 1 << 16 };
 
 static volatile int g_stage;
 static volatile int g_reached;
@@ -50,9 +51,21 @@ FRAME static void* victim(void* unused) {
   return unused;
 }
 
+static double cpu_seconds(void) {
+  struct timespec now;
+  if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now) != 0) abort();
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+// By CPU time, so that a busy machine gives as many samples. The first stage must also outlast the search for
+// the new thread by a source that works from outside, which pauses for up to half a second.
+static void wait_for_work(int stage) {
+  for (const double end = cpu_seconds() + (stage == 1 ? 1.0 : 0.3); cpu_seconds() < end;) usleep(20000);
+}
+
 static void run_stage(int stage, uintptr_t start, size_t size) {
   if (size > 0 && set_readable((void*)start, size, 0) != 0) abort();
-  usleep(kStageMicros);
+  wait_for_work(stage);
   if (size > 0 && set_readable((void*)start, size, 1) != 0) abort();
   g_stage = stage;
   while (g_reached == stage && stage < 3) usleep(1000);
