@@ -33,7 +33,7 @@ int main(int count, char** paths) {
 WORK = "void work(void) { for (volatile int i = 0; i < 1000000; i++) continue; }\n"
 # Each makes a module whose lines cost about 12 MB.
 BALLAST = {
-    "inflated": ".pushsection .debug_str; .zero 12000000; .popsection",
+    "inflated": r".pushsection .debug_str,\"MS\",%progbits,1; .fill 12000000, 1, 65; .byte 0; .popsection",
     "rows": ".text; ballast: .rept 120000; .loc 1 1; .byte 0; .endr",
 }
 
