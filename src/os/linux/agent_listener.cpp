@@ -17,8 +17,11 @@
 #include "linux/agent_socket.hpp"
 #include "linux/lifeline.hpp"
 #include "linux/process_files.hpp"
-#include "posix/descriptor.hpp"
+#include "posix/descriptor_room.hpp"
+#include "runtime/clock.hpp"
 #include "runtime/file.hpp"
+#include "runtime/memory_reserve.hpp"
+#include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {
@@ -27,15 +30,20 @@ namespace {
 // Any local user can connect. Callers that stay silent are dropped, oldest first, beyond this many.
 constexpr size_t kMostSilentCallers = 256;
 constexpr off_t kLargestMemory = off_t{1} << 30;
+// A ring must leave room for this many more, which is then there for modules and the heap.
+constexpr size_t kRingsToSpare = 4;
+// A caller that cannot be accepted keeps the socket ready, so that is left alone for a while.
+constexpr Nanos kPauseAfterFailure = 100 * kMillisecond;
 
 size_t lifeline_page_size() { return static_cast<size_t>(getpagesize()); }
 
 // A private page lies before it, for the lifeline.
 class SharedMapping : public AgentMemory {
  public:
-  SharedMapping(std::shared_ptr<const ProcessFiles> files, void* start, size_t size)
+  SharedMapping(std::shared_ptr<const ProcessFiles> files, void* start, size_t size, bool is_whole)
       : files_(std::move(files)),
         bytes_(static_cast<uint8_t*>(start), size),
+        is_whole_(is_whole),
         lifeline_(new (bytes_.data() - lifeline_page_size()) Lifeline) {}
   SharedMapping(const SharedMapping&) = delete;
   ~SharedMapping() override {
@@ -46,11 +54,13 @@ class SharedMapping : public AgentMemory {
   ProcessId process() const override { return files_->process(); }
   std::shared_ptr<const ProcessFiles> files() const override { return files_; }
   std::span<uint8_t> bytes() override { return bytes_; }
+  bool is_whole() const override { return is_whole_; }
   void tie_lifeline(size_t offset) override { lifeline_->tie(reinterpret_cast<uint32_t*>(&bytes_[offset])); }
 
  private:
   std::shared_ptr<const ProcessFiles> files_;
   std::span<uint8_t> bytes_;
+  bool is_whole_;
   Lifeline* lifeline_;
 };
 
@@ -97,12 +107,17 @@ std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Desc
       status.st_size > kLargestMemory || peer == 0) {
     return nullptr;
   }
-  const auto length = static_cast<size_t>(status.st_size);
+  const auto size = static_cast<size_t>(status.st_size);
+  const bool fits = may_map(uint64_t{size} * (1 + kRingsToSpare));
+  const size_t length = fits ? size : std::min(size, lifeline_page_size());
   void* start = map_behind_private_page(file, length);
-  if (start == MAP_FAILED) return nullptr;
+  if (start == MAP_FAILED) {
+    note_shortage_of_error(errno);
+    return nullptr;
+  }
   // Stack bytes never reach a file.
   madvise(start, length, MADV_DONTDUMP);
-  return std::make_unique<SharedMapping>(files_of_peer(peer, connection.get()), start, length);
+  return std::make_unique<SharedMapping>(files_of_peer(peer, connection.get()), start, length, fits);
 }
 
 // Takes every descriptor that came, so that a stranger cannot fill the table; returns the last.
@@ -123,7 +138,11 @@ class SocketListener : public AgentListener {
   std::string address() const override { return address_; }
 
   void add_handles(WaitSet& waits) const override {
-    waits.add(socket_.get());
+    if (monotonic_time() < paused_until_) {
+      waits.wake_by(paused_until_);
+    } else {
+      waits.add(socket_.get());
+    }
     for (const Descriptor& caller : callers_) waits.add(caller.get());
   }
 
@@ -133,7 +152,8 @@ class SocketListener : public AgentListener {
       AgentMessage message;
       const ssize_t size = recvmsg(callers_[next].get(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
       if (size < 0 && errno == EAGAIN) {
-        if (++next > kMostSilentCallers) {
+        if (++next > kMostSilentCallers || (next > 1 && !leaves_spare_descriptors(callers_[next - 1]))) {
+          if (next <= kMostSilentCallers) note_shortage(Shortage::descriptors);
           callers_.pop_front();
           return nullptr;
         }
@@ -144,12 +164,16 @@ class SocketListener : public AgentListener {
       if (size <= 0) continue;
       const Descriptor file = take_attachment(message);
       if (std::string_view(message.secret, static_cast<size_t>(size)) != secret_) return nullptr;
-      if (!file) event_callers_.push_back(peer_of(connection));
       if (auto memory = map_memory(connection, file)) return memory;
+      // The kernel drops a descriptor for which the table has no room.
+      const bool has_lost_file = (message.header.msg_flags & MSG_CTRUNC) != 0;
+      if (has_lost_file) note_shortage(Shortage::descriptors);
+      (file || has_lost_file ? missed_callers_ : event_callers_).push_back(peer_of(connection));
     }
     return nullptr;
   }
 
+  std::vector<ProcessId> take_missed_callers() override { return std::exchange(missed_callers_, {}); }
   std::vector<ProcessId> take_event_callers() override { return std::exchange(event_callers_, {}); }
 
  private:
@@ -157,7 +181,11 @@ class SocketListener : public AgentListener {
     // Even a vain accept makes a socket.
     if (pollfd state{socket_.get(), POLLIN, 0}; poll(&state, 1, 0) == 0) return false;
     Descriptor caller(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (!caller) return false;
+    if (!caller) {
+      note_shortage_of_error(errno);
+      if (errno != EAGAIN && errno != ECONNABORTED) paused_until_ = monotonic_time() + kPauseAfterFailure;
+      return false;
+    }
     callers_.push_back(std::move(caller));
     return true;
   }
@@ -166,6 +194,8 @@ class SocketListener : public AgentListener {
   std::string secret_;
   std::string address_;
   std::deque<Descriptor> callers_;
+  Nanos paused_until_ = 0;
+  std::vector<ProcessId> missed_callers_;
   std::vector<ProcessId> event_callers_;
 };
 

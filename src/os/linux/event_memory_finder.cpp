@@ -9,6 +9,7 @@
 #include "linux/procfs.hpp"
 #include "posix/descriptor.hpp"
 #include "runtime/file.hpp"
+#include "runtime/memory_reserve.hpp"
 
 namespace nfr::os {
 namespace {
@@ -91,6 +92,7 @@ std::optional<EventMemoryPlace> find_event_memory(ProcessId process, size_t size
 
 Result<std::unique_ptr<SharedEventMemory>> open_event_memory(ProcessId process,
                                                              const EventMemoryPlace& place) {
+  if (!may_map(place.end - place.start)) return Error{"there is no room to map them"};
   if (place.identity.first != ipc_namespace_of("/proc/self/")) return open_as_file(process, place);
   const auto id = static_cast<int>(place.identity.second);
   const size_t size = place.end - place.start;

@@ -16,8 +16,11 @@
 #include "linux/perf_ring.hpp"
 #include "linux/procfs.hpp"
 #include "linux/thread_registers.hpp"
+#include "posix/descriptor_room.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/helper_thread.hpp"
+#include "runtime/own_limits.hpp"
+#include "runtime/shortage.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::os {
@@ -62,6 +65,7 @@ class PerfSampler : public KernelSampler {
     while (!open_rings(size)) {
       if (errno != EPERM && errno != ENOMEM) return last_system_error();
       if ((size /= 2) < kSmallestRing) {
+        if (errno == ENOMEM) return last_system_error();
         return Error{
             "this user has locked all the memory that it may.\nEnd another profiler, or raise ulimit -l."};
       }
@@ -74,7 +78,9 @@ class PerfSampler : public KernelSampler {
     if (open_perf_event(probe, 0, -1)) attributes_.read_format = kReadLosses;
     quit_ = Descriptor(eventfd(0, EFD_CLOEXEC));
     if (!quit_) return last_system_error();
-    return start_helper_thread(emptier_, "nfr-rings", [this] { empty_when_full(); });
+    // Without it the rings are still emptied in each round, and the kernel counts what it drops.
+    static_cast<void>(start_helper_thread(emptier_, "nfr-rings", [this] { empty_when_full(); }));
+    return {};
   }
 
   bool sees_system_time() const override { return sees_system_time_; }
@@ -85,7 +91,7 @@ class PerfSampler : public KernelSampler {
     for (const auto& ring : rings_) {
       Descriptor event = open_perf_event(attributes, thread, ring->cpu());
       if (!event && errno == ESRCH) return {};
-      if (!event && errno == EMFILE) {
+      if (event ? !leaves_spare_descriptors(event) : errno == EMFILE) {
         return Error{fmt::format(
             "it takes a descriptor for each thread on each of {} processors, and there are too few.\n"
             "Raise ulimit -Hn, or use --source suspend.",
@@ -110,7 +116,9 @@ class PerfSampler : public KernelSampler {
       if (record.kind == KernelRecord::Kind::start) keep_apart(record.parent_thread);
       if (record.kind == KernelRecord::Kind::end) kept_apart_.erase(record.thread);
     }
-    batch.lost_records = lost_ - std::exchange(lost_reported_, lost_);
+    uint64_t lost = lost_;
+    for (const auto& ring : rings_) lost += ring->samples_dropped();
+    batch.lost_records = lost - std::exchange(lost_reported_, lost);
   }
 
  private:
@@ -120,6 +128,11 @@ class PerfSampler : public KernelSampler {
     for (int cpu = 0, count = cpus.empty() ? static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) : 0; cpu < count;
          cpu++)
       cpus.push_back(cpu);
+    // The modules need address space more than the rings do.
+    if (size > kSmallestRing && !has_address_space(4 * size * cpus.size())) {
+      errno = ENOMEM;
+      return false;
+    }
     for (const int cpu : cpus) {
       rings_.push_back(PerfRing::open(cpu, size));
       if (rings_.back() == nullptr) return false;
@@ -130,7 +143,10 @@ class PerfSampler : public KernelSampler {
   // The kernel saves time by swapping the timers of a thread and a child that has inherited them all. What a
   // timer had counted would then end with the child. An event that is not inherited prevents that.
   void keep_apart(ThreadId thread) {
-    if (!kept_apart_.contains(thread)) kept_apart_[thread] = open_perf_event(idle_attributes(), thread, -1);
+    if (kept_apart_.contains(thread)) return;
+    Descriptor event = open_perf_event(idle_attributes(), thread, -1);
+    if (event && !leaves_spare_descriptors(event)) return note_shortage(Shortage::descriptors);
+    kept_apart_[thread] = std::move(event);
   }
 
   uint64_t ask_for_losses() const {

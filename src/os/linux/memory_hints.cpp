@@ -1,12 +1,27 @@
 #include "runtime/memory_hints.hpp"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "runtime/own_limits.hpp"
 #include "utilities/bytes.hpp"
 
 namespace nfr::os {
+namespace {
+
+constexpr size_t kStackInUse = 512 << 10;
+
+// A stack that cannot grow is a SIGSEGV, which nothing survives.
+[[gnu::noinline]] void grow_stack() {
+  volatile char area[kStackInUse];
+  area[0] = 0;
+  static_cast<void>(area[0]);
+}
+
+}  // namespace
 
 // What no large page covers is filled in one call, with MADV_POPULATE_WRITE from Linux 5.14 on.
 void prefer_large_pages(void* start, size_t size) {
@@ -23,6 +38,22 @@ void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, kLargestKept);
   mallopt(M_TRIM_THRESHOLD, 4 * kLargestKept);
 #endif
+}
+
+// By default a thread takes 8 MB for its stack and 64 MB for a heap of its own.
+void prepare_for_little_memory() {
+#ifdef M_ARENA_MAX
+  mallopt(M_ARENA_MAX, 1);
+#endif
+  if (pthread_attr_t attributes; pthread_attr_init(&attributes) == 0) {
+    pthread_attr_setstacksize(&attributes, kStackInUse);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+  }
+  rlimit stack{};
+  if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur >= 4 * kStackInUse &&
+      has_address_space(2 * kStackInUse))
+    grow_stack();
 }
 
 uint64_t heap_in_use() {

@@ -11,6 +11,7 @@
 #include "linux/perf_event.hpp"
 #include "linux/procfs.hpp"
 #include "linux/thread_registers.hpp"
+#include "runtime/shortage.hpp"
 
 namespace nfr::os {
 
@@ -165,6 +166,11 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
   // Far ahead is the offset of a time namespace, not a record to wait for.
   if (time > until && time - until < kSecond) return false;
   if (is_duplicate(header, origin.thread, origin.event)) return true;
+  if (is_sample && batch.stacks.size() > room_for_stacks_) {
+    note_shortage(Shortage::memory);
+    samples_dropped_++;
+    return true;
+  }
 
   KernelRecord record{.time = time, .process = origin.process, .thread = origin.thread};
   switch (header.type) {

@@ -4,6 +4,7 @@
 
 #include "posix/descriptor.hpp"
 #include "runtime/kernel_sampler.hpp"
+#include "runtime/memory_reserve.hpp"
 #include "utilities/hash_map.hpp"
 
 namespace nfr::os {
@@ -24,6 +25,8 @@ class PerfRing {
   bool is_nearly_full() const;
   // The kernel tells of them only with the next record that finds room.
   uint64_t records_lost() const { return records_lost_; }
+  // For lack of memory.
+  uint64_t samples_dropped() const { return samples_dropped_; }
   // Appends the records up to `until`, and frees their room.
   void move_to(KernelBatch& batch, Nanos until);
   // The id has ended, or has been given out anew.
@@ -40,6 +43,9 @@ class PerfRing {
   perf_event_mmap_page* control_;
   ByteSpan data_;
   uint64_t records_lost_ = 0;
+  // Beyond this many bytes of stacks in a batch, samples are lost. The other records still come.
+  size_t room_for_stacks_ = buffer_size_within_limits(SIZE_MAX);
+  uint64_t samples_dropped_ = 0;
   // A thread that began while its parent was being attached to has an event of its own and an inherited one.
   // The first to speak counts.
   HashMap<uint64_t, uint64_t> event_of_thread_;

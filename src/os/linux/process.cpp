@@ -14,6 +14,7 @@
 #include "linux/procfs.hpp"
 #include "posix/agent_address.hpp"
 #include "posix/descriptor.hpp"
+#include "posix/descriptor_room.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -67,31 +68,36 @@ class DescriptorWatch : public ExitWatch {
   Descriptor process_;
 };
 
-// For kernels without pidfd_open, and for a process that has gone already.
+// For kernels without pidfd_open, a process that has gone already, and more processes than descriptors.
 class StatWatch : public ExitWatch {
  public:
-  explicit StatWatch(ProcessId process) : id_(process), first_(read()) {}
+  explicit StatWatch(ProcessId process) : id_(process), first_(read()), was_gone_(!first_ && !exists()) {}
 
   bool has_exited() const override {
+    if (was_gone_) return true;
     const std::optional<TaskStat> now = read();
-    return !first_ || !now || now->start_ticks != first_->start_ticks ||
-           (now->state == 'Z' && now->threads <= 1);
+    // Reading takes a descriptor, so a failure alone proves nothing.
+    if (!now) return !exists();
+    return (first_ && now->start_ticks != first_->start_ticks) || (now->state == 'Z' && now->threads <= 1);
   }
   WaitHandle handle() const override { return kNoHandle; }
   ProgramEnd how_it_ended() const override { return end_of_zombie(id_).value_or(ProgramEnd{}); }
 
  private:
+  bool exists() const { return access(proc_path(id_, "stat").c_str(), R_OK) == 0; }
   std::optional<TaskStat> read() const { return parse_task_stat(read_system_file(proc_path(id_, "stat"))); }
 
   ProcessId id_;
   std::optional<TaskStat> first_;
+  bool was_gone_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<ExitWatch>> watch_exit(ProcessId process) {
   Descriptor descriptor(static_cast<int>(syscall(SYS_pidfd_open, static_cast<pid_t>(process), 0)));
-  if (descriptor) return std::make_unique<DescriptorWatch>(process, std::move(descriptor));
+  if (descriptor && leaves_half_of_descriptors(descriptor))
+    return std::make_unique<DescriptorWatch>(process, std::move(descriptor));
   return std::make_unique<StatWatch>(process);
 }
 

@@ -10,6 +10,8 @@
 #include "linux/filtered_call.hpp"
 #include "linux/procfs.hpp"
 #include "posix/descriptor.hpp"
+#include "posix/descriptor_room.hpp"
+#include "runtime/shortage.hpp"
 
 namespace nfr::os {
 namespace {
@@ -43,7 +45,13 @@ std::shared_ptr<const Descriptor> open_other_root(ThreadId thread) {
   const std::string root = proc_path(thread, "root");
   if (is_same_file(root, kOwnRoot) && is_same_file(proc_path(thread, "ns/mnt"), "/proc/self/ns/mnt"))
     return nullptr;
-  return std::make_shared<Descriptor>(open(root.c_str(), O_PATH | O_CLOEXEC));
+  Descriptor directory(open(root.c_str(), O_PATH | O_CLOEXEC));
+  if (!directory) note_shortage_of_error(errno);
+  if (directory && !leaves_spare_descriptors(directory)) {
+    note_shortage(Shortage::descriptors);
+    directory = Descriptor();
+  }
+  return std::make_shared<Descriptor>(std::move(directory));
 }
 
 class LinuxProcessFiles : public ProcessFiles {
@@ -97,6 +105,7 @@ class LinuxProcessFiles : public ProcessFiles {
       const Descriptor place = open_within(root_ != nullptr ? *root_ : own_root, path);
       if (struct stat status{}; place && fstat(place.get(), &status) == 0 && S_ISREG(status.st_mode))
         file = Descriptor(open(descriptor_path(place.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+      if (!file) note_shortage_of_error(errno);
     });
     return file && accept(descriptor_path(file.get()));
   }

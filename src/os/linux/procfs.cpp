@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "posix/descriptor.hpp"
+#include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {
@@ -43,6 +44,7 @@ std::string proc_path(ProcessId process, std::string_view name) {
 
 std::string read_system_file(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) note_shortage_of_error(errno);
   std::string text;
   char buffer[4096];
   for (ssize_t count = 0; file && (count = read(file.get(), buffer, sizeof buffer)) > 0;) {
@@ -62,6 +64,7 @@ std::string read_link(const std::string& path, int directory) {
 std::vector<int64_t> numbered_entries(const std::string& directory) {
   std::vector<int64_t> numbers;
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(directory.c_str()), closedir);
+  if (stream == nullptr) note_shortage_of_error(errno);
   while (const dirent* entry = stream != nullptr ? readdir(stream.get()) : nullptr) {
     if (const std::optional<int64_t> number = parse_number<int64_t>(entry->d_name))
       numbers.push_back(*number);

@@ -1,9 +1,8 @@
 #include <fcntl.h>
-#include <sys/resource.h>
 
 #include "linux/procfs.hpp"
 #include "linux/system_calls.hpp"
-#include "posix/descriptor.hpp"
+#include "posix/descriptor_room.hpp"
 #include "runtime/inspection.hpp"
 #include "utilities/text.hpp"
 
@@ -17,12 +16,6 @@ Address parse_address(std::string_view word) {
 // The kernel says 0 to one who may not know.
 std::string parse_wait_channel(std::string_view text) {
   return std::string(text == "0" ? "" : text.substr(0, text.find('.')));
-}
-
-// The rest of the descriptors are for the recorder's other work.
-bool may_keep(const Descriptor& file) {
-  rlimit limit{};
-  return getrlimit(RLIMIT_NOFILE, &limit) == 0 && static_cast<rlim_t>(file.get()) < limit.rlim_cur / 2;
 }
 
 // An open file of /proc stays with its thread, and reading it again costs a fifth of opening it.
@@ -107,7 +100,7 @@ class ProcProbe : public ThreadProbe {
     if (kept) return read_file(kept, buffer);
     Descriptor file = open_file(name);
     const std::string_view text = read_file(file, buffer);
-    if (file && may_keep(file)) kept = std::move(file);
+    if (file && leaves_half_of_descriptors(file)) kept = std::move(file);
     return text;
   }
 

@@ -9,6 +9,7 @@
 #include "posix/system_records.hpp"
 #include "runtime/file.hpp"
 #include "runtime/ids.hpp"
+#include "runtime/memory_reserve.hpp"
 
 namespace nfr::os {
 namespace {
@@ -66,6 +67,7 @@ Result<std::unique_ptr<MappedFile>> map_file(const std::string& path) {
   if (const Status regular = check_regular(status); !regular) return regular.error();
 
   const auto size = static_cast<size_t>(status.st_size);
+  if (!may_map(size)) return Error{"there is no room to map it"};
   void* start = size == 0 ? nullptr : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) return last_system_error();
   return std::make_unique<Mapping>(start, size);

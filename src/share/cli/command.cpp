@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
@@ -19,7 +20,18 @@ void note(const std::string& message) {
 
 int fail(const std::string& message) {
   note(message);
+  for (const std::string& limit : os::take_new_shortages()) note("nfr is short of " + limit + ".");
   return kFailed;
+}
+
+int fail_for_memory() {
+  os::note_shortage(os::Shortage::memory);
+  try {
+    return fail("out of memory");
+  } catch (const std::bad_alloc&) {
+    std::fputs("nfr: out of memory\n", stderr);
+    return kFailed;
+  }
 }
 
 int wrong_usage(const std::string& message) {

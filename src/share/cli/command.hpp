@@ -55,6 +55,8 @@ struct CommandEntry {
 
 // Each writes "nfr: message" to standard error, with later lines indented to line up.
 int fail(const std::string& message);
+// After std::bad_alloc. It does not throw.
+int fail_for_memory();
 int wrong_usage(const std::string& message);
 void note(const std::string& message);
 

@@ -94,9 +94,11 @@ int run(std::span<const std::string> words) {
 }  // namespace
 }  // namespace nfr::cli
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   nfr::os::reserve_standard_streams();
   const std::vector<std::string> words = nfr::os::own_arguments(argc, argv);
   if (const std::optional<int> status = nfr::os::run_as_helper(words)) return *status;
   return nfr::cli::run(words);
+} catch (const std::bad_alloc&) {
+  return nfr::cli::fail_for_memory();
 }

@@ -20,6 +20,8 @@ class AgentMemory {
   // With the rights that it had when it called.
   virtual std::shared_ptr<const ProcessFiles> files() const = 0;
   virtual std::span<uint8_t> bytes() = 0;
+  // False if the recorder has room for its first page only, which is enough to turn the agent away.
+  virtual bool is_whole() const = 0;
   // Makes the 32 bits at this offset, the same for all agents, other than 0, and has the system change them
   // when this process dies; see agent_port::is_cut. They stay 0 if the system cannot.
   virtual void tie_lifeline(size_t offset) = 0;
@@ -34,6 +36,8 @@ class AgentListener {
   virtual void add_handles(WaitSet& waits) const = 0;
   // The next agent that has called, or null. Never blocks.
   virtual std::unique_ptr<AgentMemory> accept() = 0;
+  // Those whose memory accept() has meanwhile been unable to take at all.
+  virtual std::vector<ProcessId> take_missed_callers() = 0;
   // Those that accept() has meanwhile found to call agent_port::call_about_events.
   virtual std::vector<ProcessId> take_event_callers() = 0;
 };

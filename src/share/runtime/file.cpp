@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "runtime/shortage.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr {
@@ -13,6 +14,7 @@ Status status_of(bool succeeded) { return succeeded ? Status() : last_system_err
 }  // namespace
 
 Error last_system_error() {
+  os::note_shortage_of_error(errno);
   return Error{.message = std::strerror(errno), .out_of_room = os::means_out_of_room(errno)};
 }
 

@@ -22,6 +22,15 @@ class LaunchedProgram {
   virtual WaitHandle handle() const = 0;
   // Passes signals on. Once the program has ended it says how; the counters of the process stay readable.
   virtual std::optional<ProgramEnd> attend() = 0;
+  // Does nothing but attend() until then.
+  ProgramEnd await_end() {
+    for (;;) {
+      if (const std::optional<ProgramEnd> end = attend()) return *end;
+      WaitSet waits;
+      waits.add(handle());
+      waits.wait();
+    }
+  }
   // After the end: frees the process.
   virtual ResourceUsage reap() = 0;
 };

@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "runtime/memory_hints.hpp"
+#include "runtime/memory_reserve.hpp"
+#include "utilities/units.hpp"
 
 namespace nfr {
 namespace {
 
 // This fraction is never granted. It is left for the lookups in what has been read already.
 constexpr uint64_t kPartForLookups = 16;
+// Samples matter more than their lines, so under a limit of the system's this much is left for them.
+constexpr uint64_t kLeftForSamples = 8 * kMegabyte;
 
 }  // namespace
 
@@ -17,7 +21,7 @@ bool DebugBudget::admits(uint64_t bytes) {
   const auto fits = [&] { return bytes <= most && used_ <= most - bytes; };
   if (!fits() && bytes <= most && reclaim_) reclaim_();
   has_refused_ = has_refused_ || !fits();
-  return fits();
+  return fits() && os::may_allocate(bytes + kLeftForSamples);
 }
 
 bool DebugShare::take(uint64_t kept, uint64_t passing) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/inspection.hpp"
+#include "runtime/memory_reserve.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -23,9 +24,11 @@ KernelSymbols::KernelSymbols(std::string_view list) {
 // much again as reading it does.
 KernelSymbols KernelSymbols::of_this_kernel() {
   constexpr size_t kUsualCount = 250000;
+  constexpr size_t kUsualNameSize = 24;
   KernelSymbols symbols("");
+  if (!os::may_allocate(kUsualCount * (sizeof(Entry) + kUsualNameSize))) return symbols;
   symbols.entries_.reserve(kUsualCount);
-  symbols.names_.reserve(kUsualCount * 24);
+  symbols.names_.reserve(kUsualCount * kUsualNameSize);
   Result<File> file = os::open_kernel_symbol_list();
   for (std::string text; file;) {
     const Result<std::string> more = file->read(32 * kKilobyte);

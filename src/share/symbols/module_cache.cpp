@@ -104,11 +104,13 @@ std::shared_ptr<Module> ModuleCache::open(const Files& files, const os::CodeMapp
 }
 
 std::shared_ptr<Module> ModuleCache::from_memory(const Files& files, const std::string& path,
-                                                 Address header) {
+                                                 Address header) try {
   const std::vector<uint8_t> image = image_from_memory(header, [&](Address address, std::span<uint8_t> into) {
     return os::read_memory(files->process(), 0, address, into);
   });
   return image.empty() ? nullptr : from_bytes(files, path, image);
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 std::shared_ptr<Module> ModuleCache::open(const Files& files, const std::string& path,

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "runtime/cpu_abi.hpp"
+#include "runtime/memory_reserve.hpp"
 
 namespace nfr {
 namespace {
@@ -29,9 +30,11 @@ SymbolTable::SymbolTable(const std::vector<const ElfFile*>& files) {
 
 void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
   if (symbols.link >= file.sections().size() || string_tables_.size() == kMostTables) return;
+  const size_t most = entries_.size() + file.content(symbols).size() / sizeof(elf::Symbol);
+  if (!os::may_allocate(most * sizeof(Entry))) return;
   const auto table = static_cast<uint32_t>(string_tables_.size());
   string_tables_.push_back(file.content(file.sections()[symbols.link]));
-  entries_.reserve(entries_.size() + file.content(symbols).size() / sizeof(elf::Symbol));
+  entries_.reserve(most);
   for (ByteReader in(file.content(symbols)); in.remaining() >= sizeof(elf::Symbol);) {
     const auto symbol = in.native<elf::Symbol>();
     const int type = symbol.info & 15;

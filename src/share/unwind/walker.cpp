@@ -49,6 +49,14 @@ bool lacks_register(const Rule& rule, const WalkPosition& position, const StackS
 
 }  // namespace
 
+const Walk& Walker::start_afresh() {
+  rules_ = dense_map<decltype(rules_)>();
+  checker_ = {};
+  libunwind_index_.reset();
+  walk_ = {};
+  return walk_;
+}
+
 const Walk& Walker::walk(const StackSample& sample, const ModuleMap& modules, size_t most_frames) {
   if (rules_.size() > kMostCachedRules) rules_.clear();
   sample_ = &sample;

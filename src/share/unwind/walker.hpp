@@ -30,6 +30,8 @@ class Walker {
  public:
   // Valid until the next call.
   const Walk& walk(const StackSample& sample, const ModuleMap& modules, size_t most_frames);
+  // Frees the caches, and leaves a walk without frames. Nothing else may follow a walk that has thrown.
+  const Walk& start_afresh();
 
  private:
   // The last frame from which unwind data alone leads to the present one.

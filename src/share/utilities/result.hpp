@@ -13,6 +13,8 @@ struct Error {
   bool not_implemented = false;
   // A disk or quota is full, so deleting something may help.
   bool out_of_room = false;
+  // The next try may work, with less.
+  bool out_of_memory = false;
 };
 
 // What a port returns for functionality that it lacks.

@@ -84,10 +84,18 @@ int run_with_flags(std::span<const std::string> words) {
   });
   if (!launched) return started ? cannot_run(launched.error()) : fail(started.error().message);
 
-  os::ProgramEnd end = serve_as_parent(*service, **launched);
-  const bool saved = service->on_root_end(end, [&] { return (*launched)->reap(); });
+  std::optional<os::ProgramEnd> ended;
+  bool saved = false;
+  try {
+    ended = serve_as_parent(*service, **launched);
+    saved = service->on_root_end(*ended, [&] { return (*launched)->reap(); });
+  } catch (const std::bad_alloc&) {
+    service->give_up();
+    service.reset();
+  }
+  os::ProgramEnd end = ended ? *ended : (*launched)->await_end();
   launched->reset();
-  if (!service->is_finished()) {
+  if (service != nullptr && !service->is_finished()) {
     service->move_to_background([&] { os::exit_like(end); });
     service->serve_in_background();
     return kDone;

@@ -6,6 +6,7 @@
 #include "jfr/periodic/sampling/agent_source.hpp"
 #include "runtime/background.hpp"
 #include "runtime/launcher.hpp"
+#include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
@@ -42,10 +43,9 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(jfr::FlightRecorder
   return launched;
 }
 
-// Empty if the deadline came first.
-std::optional<os::ProgramEnd> record_until_end(jfr::FlightRecorder& recorder, os::LaunchedProgram& program,
-                                               Nanos deadline) {
-  std::optional<os::ProgramEnd> end;
+// `end` stays empty if the deadline comes first.
+void record_until_end(jfr::FlightRecorder& recorder, os::LaunchedProgram& program, Nanos deadline,
+                      std::optional<os::ProgramEnd>& end) {
   while (!end && os::monotonic_time() < deadline) {
     os::WaitSet waits;
     waits.add(program.handle());
@@ -58,7 +58,6 @@ std::optional<os::ProgramEnd> record_until_end(jfr::FlightRecorder& recorder, os
   if (end) recorder.on_root_end(*end, [&] { return program.reap(); });
   recorder.end_chunk(true);
   recorder.detach();
-  return end;
 }
 
 // kDone once the program has run, whatever became of it; `end` then says what nfr must exit with.
@@ -68,23 +67,33 @@ int record(const RecordRequest& request, const std::string& path, const std::vec
   if (!plan) return fail(plan.error().message);
   auto output = jfr::OutputFile::create(request.output);
   if (!output) return request.cannot_write(output.error());
-  jfr::FlightRecorder recorder(**output, request.debug_directories);
-  if (const Status ready = recorder.initialize(); !ready)
+  auto recorder = std::make_unique<jfr::FlightRecorder>(**output, request.debug_directories);
+  if (const Status ready = recorder->initialize(); !ready)
     return fail("cannot record: " + ready.error().message);
-  const auto launched = launch_recorded(recorder, *plan, path, program, request.settings.sampling_interval());
+  const auto launched =
+      launch_recorded(*recorder, *plan, path, program, request.settings.sampling_interval());
   if (!launched) return fail(launched.error().message);
   os::give_up_standard_output();
 
-  recorder.begin_chunk(request.plan());
-  std::optional<os::ProgramEnd> ended = record_until_end(recorder, **launched, request.deadline());
-  const bool saved = request.save(recorder, **output);
-  if (saved && !recorder.source_entered_root()) note(why_no_samples(program[0], plan->agent));
-  if (saved) request.summarize(recorder, ended ? recorder.processes_running() : 0);
-  while (!ended && !(ended = (*launched)->attend())) {
-    os::WaitSet waits;
-    waits.add((*launched)->handle());
-    waits.wait();
+  std::optional<os::ProgramEnd> ended;
+  bool saved = false;
+  try {
+    recorder->begin_chunk(request.plan());
+    record_until_end(*recorder, **launched, request.deadline(), ended);
+    saved = request.save(*recorder, **output);
+    if (saved && !recorder->source_entered_root() && !os::has_met_shortage())
+      note(why_no_samples(program[0], plan->agent));
+    if (saved) request.summarize(*recorder, ended ? recorder->processes_running() : 0);
+  } catch (const std::bad_alloc&) {
+    // The file is whole as of the last flush.
+    recorder.reset();
+    fail_for_memory();
+    if (!saved && (*output)->size() > 0 && (*output)->commit()) {
+      saved = true;
+      note(printable(request.output) + " ends early.");
+    }
   }
+  if (!ended) ended = (*launched)->await_end();
   end = !saved && ended->exit_status == kDone ? os::ProgramEnd{kFailed} : *ended;
   return kDone;
 }

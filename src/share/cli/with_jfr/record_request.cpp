@@ -33,6 +33,7 @@ int RecordRequest::cannot_write(const Error& error) const {
 bool RecordRequest::save(const jfr::FlightRecorder& recorder, jfr::OutputFile& file) const {
   const Status saved = recorder.store_error() ? Status(*recorder.store_error()) : file.commit();
   if (saved) return true;
+  for (const std::string& problem : recorder.source_problems()) note(problem);
   std::error_code ignored;
   const bool has_part = file.size() > 0 && std::filesystem::exists(file.partial_name(), ignored);
   cannot_write({saved.error().message +

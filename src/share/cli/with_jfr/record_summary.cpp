@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -35,8 +36,9 @@ std::string summary_line(const RecordOutcome& outcome) {
   if (totals.stackless_cpu > 0)
     line += fmt::format(", {} as [system time] without stacks", with_share(totals.stackless_cpu));
   if (totals.unsampled_cpu > std::max(2 * outcome.interval, all_cpu / 100)) {
-    line += fmt::format(", {} unsampled{}", with_share(totals.unsampled_cpu),
-                        totals.unsampled_cpu > all_cpu / 2 ? why_unsampled(outcome.source) : "");
+    line += fmt::format(
+        ", {} unsampled{}", with_share(totals.unsampled_cpu),
+        totals.unsampled_cpu > all_cpu / 2 && !os::has_met_shortage() ? why_unsampled(outcome.source) : "");
   }
   if (outcome.still_running > 0)
     line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));

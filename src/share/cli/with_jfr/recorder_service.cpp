@@ -12,6 +12,7 @@
 #include "jfr/periodic/sampling/agent_source.hpp"
 #include "runtime/background.hpp"
 #include "runtime/lifeline.hpp"
+#include "runtime/memory_reserve.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -134,7 +135,7 @@ Status RecorderService::publish() {
   return control_ != nullptr ? control_->publish(processes) : Status();
 }
 
-os::ControlReply RecorderService::execute(const std::string& line) {
+os::ControlReply RecorderService::execute(const std::string& line) try {
   jfr::ProcessTree& tree = manager_.recorder().tree();
   if (line != kListCommand) return dcmd::execute(line, manager_, tree.root());
   const auto running =
@@ -143,6 +144,8 @@ os::ControlReply RecorderService::execute(const std::string& line) {
   for (const auto& [id, process] : tree.processes())
     reply.text += fmt::format("{}\t{}\t{}\n", id, running, printable(process.program.command));
   return reply;
+} catch (const std::bad_alloc&) {
+  return {os::ControlReply::Outcome::failed, "The recorder has too little memory for this command.\n"};
 }
 
 void RecorderService::add_waits(os::WaitSet& waits) const {
@@ -193,7 +196,13 @@ void RecorderService::move_to_background(const std::function<void()>& leave) {
   });
 }
 
-void RecorderService::serve_in_background() {
+void RecorderService::give_up() {
+  os::note_memory_exhausted();
+  fail_for_memory();
+  if (!finished_) manager_.keep_repository();
+}
+
+void RecorderService::serve_in_background() try {
   jfr::FlightRecorder& recorder = manager_.recorder();
   // So as not to keep a file system busy. Every path has been made absolute.
   std::error_code ignored;
@@ -217,6 +226,8 @@ void RecorderService::serve_in_background() {
     }
   }
   if (control_ != nullptr && recorder.tree().root_end()) static_cast<void>(control_->publish({}));
+} catch (const std::bad_alloc&) {
+  give_up();
 }
 
 }  // namespace nfr::cli

@@ -35,6 +35,8 @@ class RecorderService {
 
   // Writes what is due at an exit; false if that failed. If processes remain, the oldest becomes the root.
   bool on_root_end(const os::ProgramEnd& end, const std::function<ResourceUsage()>& reap = nullptr);
+  // After std::bad_alloc: keeps what the repository has, and says so. Only destroying it may follow.
+  void give_up();
   bool is_finished() const { return finished_; }
   // As os::continue_in_background, but the original calls `leave`, which must not return.
   void move_to_background(const std::function<void()>& leave);

@@ -2,6 +2,7 @@
 
 // How a value of each field type is written, in the forms that every reader accepts.
 
+#include <algorithm>
 #include <bit>
 #include <string>
 #include <string_view>
@@ -38,6 +39,8 @@ inline void put_value(std::string& out, std::string_view text) {
 inline void put_record(std::string& out, std::string_view body) {
   size_t size = body.size() + 1;
   while (size < body.size() + varint_size(size)) size++;
+  // So that no half of a record is left if memory runs out.
+  if (out.capacity() - out.size() < size) out.reserve(std::max(out.size() + size, 2 * out.capacity()));
   put_varint(out, size);
   out += body;
 }

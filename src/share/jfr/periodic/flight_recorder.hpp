@@ -49,6 +49,9 @@ class FlightRecorder {
   // Stores a chunk that has just begun. If that fails it is as if it never had, and nothing is lost.
   Status confirm_chunk();
 
+  // For when memory is short. It lets go of something and returns true, or has nothing left.
+  void set_history_dropper(std::function<bool()> drop) { drop_history_ = std::move(drop); }
+
   void add_waits(os::WaitSet& waits) const;
   void step(const os::WaitSet& waits);
 
@@ -86,6 +89,13 @@ class FlightRecorder {
  private:
   SampleSink sink() { return {tree_, samples_, modules_, counters_}; }
   void collect(const os::WaitSet* waits);
+  void collect_from_sources(const os::WaitSet* waits);
+  void write_what_is_due();
+  template <typename Work>
+  void unless_memory_runs_out(Work work);
+  void make_room();
+  void stop_sampling();
+  void count_loss_of_last_flush();
   void end_process(ProcessId process);
   void set_wall_period(Nanos period);
   void open_chunk(Nanos now);
@@ -93,6 +103,7 @@ class FlightRecorder {
   void write_plan(Nanos now);
   void notice_clock_step();
   void notice_lost_lines();
+  void notice_shortages();
   Status store(Nanos now, bool is_last);
 
   RecordingPlan plan_;
@@ -118,11 +129,17 @@ class FlightRecorder {
   // No recording has been running, so the rates and the unsampled time start afresh.
   bool paused_ = false;
   bool told_of_lost_lines_ = false;
+  // Once memory has been short, chunks stay below this size and have no lines.
+  std::optional<uint64_t> chunk_size_that_fits_;
+  bool has_stopped_sampling_ = false;
+  bool told_of_stop_ = false;
+  std::function<bool()> drop_history_;
   Nanos last_trim_ = 0;
   Nanos last_flush_ = 0;
   // How far the system's clock is ahead of the recording's, as the open chunk has it.
   Nanos clock_offset_ = 0;
   Losses unstored_;
+  std::string why_unstored_;
   std::optional<Error> store_error_;
 };
 

@@ -40,8 +40,10 @@ RecordingManager::RecordingManager(std::string working_directory,
                                    std::function<void(const std::string&)> tell)
     : working_directory_(std::move(working_directory)),
       tell_(std::move(tell)),
-      repository_([this](const auto& chunk) { keep(chunk); }, [this] { return drop_oldest_file(); }),
-      recorder_(repository_, {}) {}
+      repository_([this](const auto& chunk) { keep(chunk); }, [this] { return drop_oldest_chunk(true); }),
+      recorder_(repository_, {}) {
+  recorder_.set_history_dropper([this] { return drop_oldest_chunk(false); });
+}
 
 Recording& RecordingManager::find(const Recording& recording) {
   return *std::ranges::find(recordings_, recording.id, &Recording::id);
@@ -111,15 +113,16 @@ void RecordingManager::keep(const std::shared_ptr<const StoredChunk>& chunk) {
   }
 }
 
-bool RecordingManager::drop_oldest_file() {
+bool RecordingManager::drop_oldest_chunk(bool on_disk) {
   std::shared_ptr<const StoredChunk> oldest;
   for (const Recording& recording : recordings_) {
-    const auto file = std::ranges::find_if(recording.chunks, &StoredChunk::on_disk);
-    if (file != recording.chunks.end() && (oldest == nullptr || (*file)->start() < oldest->start()))
-      oldest = *file;
+    const auto chunk = std::ranges::find(recording.chunks, on_disk, &StoredChunk::on_disk);
+    if (chunk != recording.chunks.end() && (oldest == nullptr || (*chunk)->start() < oldest->start()))
+      oldest = *chunk;
   }
   for (Recording& recording : recordings_) std::erase(recording.chunks, oldest);
-  has_given_up_history_ = has_given_up_history_ || oldest != nullptr;
+  if (oldest != nullptr)
+    history_lost_because_ = on_disk ? "the repository's disk is full" : "memory is short";
   return oldest != nullptr;
 }
 
@@ -256,8 +259,8 @@ void RecordingManager::step(const os::WaitSet& waits) {
 }
 
 void RecordingManager::tell_of_trouble() {
-  if (std::exchange(has_given_up_history_, false))
-    recorder_.write_problem("the repository's disk is full, so older data was dropped before its time");
+  if (const std::string_view cause = std::exchange(history_lost_because_, {}); !cause.empty())
+    recorder_.write_problem(std::string(cause) + ", so older data was dropped before its time");
   while (problems_told_ < recorder_.source_problems().size())
     tell_(recorder_.source_problems()[problems_told_++]);
   if (recorder_.store_error() && !std::exchange(told_of_store_error_, true)) {
@@ -316,6 +319,7 @@ bool RecordingManager::dump_on_exit(std::string_view reason, bool orderly, bool 
   } else {
     between_chunks([] {});
   }
+  tell_of_trouble();
   bool all_written = true;
   for (Recording& recording : recordings_) {
     if (recording.state == delayed || recording.is_written || (orderly && !recording.options.dump_on_exit))
@@ -323,12 +327,16 @@ bool RecordingManager::dump_on_exit(std::string_view reason, bool orderly, bool 
     if (recording.destination.empty()) recording.destination = resolve("", &recording);
     all_written = dump_unasked(recording.chunks, recording.destination, reason) && all_written;
   }
-  if (!all_written && is_last && !repository_.directory().empty()) {
-    configuration_.preserve_repository = true;
-    tell_(fmt::format("the data is kept. To save it: nfr assemble {} FILE.jfr",
-                      printable(repository_.directory())));
-  }
+  if (!all_written && is_last) keep_repository();
   return all_written;
+}
+
+void RecordingManager::keep_repository() {
+  if (repository_.directory().empty()) return;
+  configuration_.preserve_repository = true;
+  repository_.preserve();
+  tell_(fmt::format("the data is kept. To save it: nfr assemble {} FILE.jfr",
+                    printable(repository_.directory())));
 }
 
 void RecordingManager::finish() {

@@ -40,6 +40,8 @@ class RecordingManager : public RecordingControl {
   // Writes the recordings that asked to be dumped on exit, or all if the end was not an orderly one. Unless
   // it is the last, they go on afterwards. False if one could not be written; its chunks are kept then.
   bool dump_on_exit(std::string_view reason, bool orderly, bool is_last);
+  // In place of a last dump that has failed: says how to save what the repository has, and preserves it.
+  void keep_repository();
   // Removes the repository, unless it is to be preserved. Nothing may follow.
   void finish();
 
@@ -50,7 +52,7 @@ class RecordingManager : public RecordingControl {
   Status open_repository(const RecorderConfiguration& configuration);
   Status prepare(const Recording& recording);
   void keep(const std::shared_ptr<const StoredChunk>& chunk);
-  bool drop_oldest_file();
+  bool drop_oldest_chunk(bool on_disk);
   void count_deleted_chunks();
   void tell_of_trouble();
   void attend(Recording& recording, Nanos now);
@@ -69,8 +71,8 @@ class RecordingManager : public RecordingControl {
   bool has_standard_output_ = true;
   bool told_of_store_error_ = false;
   size_t problems_told_ = 0;
-  // For lack of room, and the recording does not say so yet.
-  bool has_given_up_history_ = false;
+  // Why history has been given up, while the recording does not say so yet.
+  std::string_view history_lost_because_;
   // The start of the newest chunk that has been counted as deleted.
   Nanos deletions_counted_until_ = 0;
 };

@@ -23,10 +23,11 @@ void ChunkWriter::begin_chunk(Nanos now) {
   header_ = {
       .metadata = ChunkHeader::kSize, .start_since_epoch = origin_since_epoch_ + start, .start_ticks = start};
   chunk_number_++;
+  if (events_.empty()) release_buffers();
   constants_.begin_chunk();
 }
 
-Status ChunkWriter::flush(Nanos now, bool is_last) {
+Status ChunkWriter::flush(Nanos now, bool is_last) try {
   const uint64_t written = std::max<uint64_t>(header_.size, ChunkHeader::kSize);
   std::string records;
   // Readers go by the metadata that the header points to, so new types need no new chunk.
@@ -55,6 +56,16 @@ Status ChunkWriter::flush(Nanos now, bool is_last) {
   header_.duration = std::max<Nanos>(ticks(now) - header_.start_ticks, 1);
   if (is_last) header_.flags |= ChunkHeader::kFinalChunk;
   return store_.append(header_, records);
+} catch (const std::bad_alloc&) {
+  release_buffers();
+  samples_ = 0;
+  application_events_ = 0;
+  return Error{.message = "out of memory", .out_of_memory = true};
+}
+
+void ChunkWriter::release_buffers() {
+  std::string().swap(events_);
+  std::string().swap(body_);
 }
 
 }  // namespace nfr::jfr

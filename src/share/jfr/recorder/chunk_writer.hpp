@@ -59,6 +59,7 @@ class ChunkWriter {
   Nanos since_epoch(Nanos time) const { return origin_since_epoch_ + ticks(time); }
 
  private:
+  void release_buffers();
   // One origin for all chunks: the JDK converts every time with the first chunk's clock.
   int64_t ticks(Nanos time) const { return time > origin_ ? time - origin_ : 0; }
 

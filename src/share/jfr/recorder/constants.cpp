@@ -39,11 +39,15 @@ PoolKey ConstantPool::intern(std::string_view encoded) {
     last_key_ = last_key_ % INT32_MAX + 1;
     entry = entries_.emplace(encoded, Entry{PoolKey{last_key_}, false}).first;
   }
-  if (!std::exchange(entry.value().in_this_chunk, true)) define(entry->second.key, encoded);
+  if (!entry->second.in_this_chunk) define(entry->second.key, encoded);
+  entry.value().in_this_chunk = true;
   return entry->second.key;
 }
 
 void ConstantPool::define(PoolKey key, std::string_view encoded) {
+  // So that no half of a constant is left if memory runs out.
+  const size_t size = unwritten_.size() + varint_size(UINT32_MAX) + encoded.size();
+  if (size > unwritten_.capacity()) unwritten_.reserve(std::max(size, 2 * unwritten_.capacity()));
   put_value(unwritten_, key);
   unwritten_ += encoded;
   unwritten_count_++;
@@ -53,7 +57,7 @@ void ConstantPool::begin_chunk() {
   for (auto entry = entries_.begin(); entry != entries_.end();) {
     entry = std::exchange(entry.value().in_this_chunk, false) ? std::next(entry) : entries_.erase(entry);
   }
-  unwritten_.clear();
+  std::string().swap(unwritten_);
   unwritten_count_ = 0;
 }
 

@@ -24,7 +24,7 @@ class ConstantPool {
 
   // Forgets the constants that the last chunk did not use, so memory follows the chunk's size.
   void begin_chunk();
-  void forget_all() { entries_ = {}; }
+  void forget_all() { entries_ = decltype(entries_)(); }
   size_t unwritten_size() const { return unwritten_.size(); }
   void write_unwritten(std::string& out);
 

@@ -74,7 +74,7 @@ OutputFile::~OutputFile() {
 // The header goes last, so that it never claims bytes that are not there.
 Status OutputFile::append(const ChunkHeader& header, std::string_view records) {
   if (partial_path_.empty()) {
-    held_back_.replace(0, ChunkHeader::kSize, header.encode()) += records;
+    extend_chunk(held_back_, header, records);
     return {};
   }
   Status status = file_.write_at(chunk_start_ + header.size - records.size(), records);
@@ -92,11 +92,8 @@ Status OutputFile::close_chunk() {
   return file_.write(std::exchange(held_back_, {}));
 }
 
-Status OutputFile::add_chunk(ByteSpan chunk) {
-  ChunkHeader header = ChunkHeader::decode(chunk);
-  header.state = 0;
-  const Status appended = append(header, as_text(chunk.subspan(ChunkHeader::kSize)));
-  return appended ? close_chunk() : appended;
+Status OutputFile::write_ahead(uint64_t offset, std::string_view records) {
+  return file_.write_at(chunk_start_ + offset, records);
 }
 
 Status OutputFile::commit() {

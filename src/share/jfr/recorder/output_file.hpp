@@ -24,8 +24,10 @@ class OutputFile : public ChunkStore {
   Status append(const ChunkHeader& header, std::string_view records) override;
   Status close_chunk() override;
 
-  // A whole one, marked as finished.
-  Status add_chunk(ByteSpan chunk);
+  // Into a regular file, at an offset in the open chunk. They count once a header that covers them is
+  // appended.
+  Status write_ahead(uint64_t offset, std::string_view records);
+  Status drop_written_ahead() { return file_.truncate(size()); }
   // What has been written is not worth keeping.
   void discard() { chunk_start_ = chunk_size_ = 0; }
 

@@ -18,6 +18,24 @@ void keep_newest(Chunks& chunks, uint64_t max_size) {
   }
 }
 
+// Fails only if the output does.
+Status add_chunk(OutputFile& output, const StoredChunk& chunk, DumpOutcome& outcome) {
+  Status written;
+  uint64_t offset = ChunkHeader::kSize;
+  const Status read = chunk.read_records([&](std::string_view piece) {
+    if (written) written = output.write_ahead(offset, piece);
+    offset += piece.size();
+  });
+  if (!read) {
+    outcome.missing.push_back(read.error());
+    return output.drop_written_ahead();
+  }
+  ChunkHeader finished = chunk.header();
+  finished.state = 0;
+  if (written) written = output.append(finished, "");
+  return written ? output.close_chunk() : written;
+}
+
 }  // namespace
 
 uint64_t Recording::size() const { return size_of(chunks); }
@@ -53,10 +71,7 @@ Result<DumpOutcome> write_dump(const Chunks& chunks, const std::string& path) {
   if (!output) return output.error();
   DumpOutcome outcome;
   for (const auto& chunk : chunks) {
-    const Result<std::string> bytes = chunk->read();
-    if (!bytes) {
-      outcome.missing.push_back(bytes.error());
-    } else if (const Status written = (*output)->add_chunk(as_bytes(*bytes)); !written) {
+    if (const Status written = add_chunk(**output, *chunk, outcome); !written) {
       (*output)->discard();
       return written.error();
     }

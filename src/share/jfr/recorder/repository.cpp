@@ -4,7 +4,9 @@
 
 #include <filesystem>
 
+#include "runtime/memory_reserve.hpp"
 #include "utilities/calendar.hpp"
+#include "utilities/units.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -29,12 +31,32 @@ bool StoredChunk::is_deleted() const {
 }
 
 Result<std::string> StoredChunk::read() const {
-  if (!on_disk()) return bytes_;
+  std::string bytes;
+  bytes.reserve(size());
+  bytes += header_.encode();
+  const Status status = read_records([&](std::string_view piece) { bytes += piece; });
+  if (!status) return status.error();
+  return bytes;
+}
+
+Status StoredChunk::read_records(const std::function<void(std::string_view)>& take) const {
+  constexpr uint64_t kPiece = 64 * kKilobyte;
+  if (!on_disk()) {
+    take(std::string_view(bytes_).substr(ChunkHeader::kSize));
+    return {};
+  }
+  const auto failure = [&](const std::string& cause) { return Error{path_.name + ": " + cause}; };
   Result<File> file = File::open_to_read(path_.route());
-  Result<std::string> bytes = file ? file->read(size()) : file.error();
-  if (bytes && (bytes->size() != size() || !bytes->starts_with(header_.encode())))
-    bytes = Error{"it has been changed"};
-  return bytes ? bytes : Error{path_.name + ": " + bytes.error().message};
+  const Result<std::string> header = file ? file->read(ChunkHeader::kSize) : file.error();
+  if (!header) return failure(header.error().message);
+  if (*header != header_.encode()) return failure("it has been changed");
+  for (uint64_t left = size() - ChunkHeader::kSize; left > 0;) {
+    const Result<std::string> piece = file->read(static_cast<size_t>(std::min(left, kPiece)));
+    if (!piece || piece->empty()) return failure(piece ? "it has been changed" : piece.error().message);
+    take(*piece);
+    left -= piece->size();
+  }
+  return {};
 }
 
 Repository::~Repository() {
@@ -124,6 +146,7 @@ Status Repository::append_to_file(const ChunkHeader& header, std::string_view re
 }
 
 bool Repository::move_to_memory() {
+  if (!os::may_allocate(2 * header_.size)) return false;
   Result<std::string> bytes = file_ ? file_->read_at(0, header_.size) : std::string();
   if (!bytes || bytes->size() != header_.size) return false;
   bytes_ = std::move(*bytes);
@@ -136,7 +159,7 @@ bool Repository::move_to_memory() {
 
 Status Repository::append(const ChunkHeader& header, std::string_view records) {
   if (header_.size == 0 ? !use_disk_ : !file_) {
-    bytes_.replace(0, ChunkHeader::kSize, header.encode()) += records;
+    extend_chunk(bytes_, header, records);
   } else {
     Status status = append_to_file(header, records);
     // The last flush tells how the program ended, and the dump may be going to a disk with room.

@@ -37,7 +37,10 @@ class StoredChunk {
   Nanos end() const { return start() + header_.duration; }
 
   bool is_deleted() const;
+  const ChunkHeader& header() const { return header_; }
   Result<std::string> read() const;
+  // All that follows the header, in pieces, so that a dump needs next to no memory.
+  Status read_records(const std::function<void(std::string_view)>& take) const;
 
  private:
   ChunkHeader header_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "runtime/memory_reserve.hpp"
 #include "symbols/debug_file.hpp"
 
 namespace nfr {
@@ -22,6 +23,12 @@ std::optional<SharedPart> shared_part_of(Dwarf* dwarf) {
   const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id);
   if (size <= 0) return std::nullopt;
   return SharedPart{path, {static_cast<const uint8_t*>(id), static_cast<size_t>(size)}};
+}
+
+// libdw's own handler ends the process.
+__attribute__((noreturn)) void leave_libdw() {
+  os::note_memory_exhausted();
+  throw std::bad_alloc();
 }
 
 }  // namespace
@@ -46,6 +53,7 @@ DwarfImage::DwarfImage(const ElfFile& file, DebugPlaces places, bool may_have_sh
   elf_version(EV_CURRENT);
   elf_ = elf_memory(const_cast<char*>(as_text(image).data()), image.size());
   if (elf_ != nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
+  if (dwarf_ != nullptr) dwarf_new_oom_handler(dwarf_, leave_libdw);
   is_whole_ = dwarf_ != nullptr && (!shared_part_of(dwarf_) || (may_have_shared_part && add_shared_part()));
 }
 

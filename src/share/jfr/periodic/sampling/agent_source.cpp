@@ -1,6 +1,7 @@
 #include "jfr/periodic/sampling/agent_source.hpp"
 
 #include "jfr/periodic/sampling/agent_connection.hpp"
+#include "jfr/periodic/sampling/process_follower.hpp"
 #include "runtime/clock.hpp"
 
 namespace nfr::jfr {
@@ -43,6 +44,7 @@ class AgentSource : public SampleSource {
       if (memory == nullptr) break;
       admit(std::move(memory), sink);
     }
+    for (const ProcessId process : listener_->take_missed_callers()) follow_unsampled(process, sink);
     for (const ProcessId process : listener_->take_event_callers()) sink.tree.announce_events(process);
     last_round_ = os::monotonic_time();
     double fullness = 0;
@@ -61,15 +63,27 @@ class AgentSource : public SampleSource {
   }
 
  private:
+  // In the tree its CPU time counts as unsampled, and the recorder stays for as long as it runs.
+  void follow_unsampled(ProcessId process, const SampleSink& sink) {
+    release(process, sink);
+    entered_root_ = entered_root_ || process == sink.tree.root();
+    if (Result<ProgramStart> program = describe_program(process))
+      sink.tree.start_program(process, std::move(*program), os::monotonic_time());
+  }
+
   void admit(std::unique_ptr<os::AgentMemory> memory, const SampleSink& sink) {
     const ProcessId process = memory->process();
     // A second ring from one process means that it has run another program.
     release(process, sink);
-    const Result<RingReader> ring = RingReader::open(memory->bytes());
+    Result<RingReader> ring = RingReader::open(memory->bytes());
     if (!ring) {
       sink.samples.write_loss(os::monotonic_time(), {},
                               "process " + std::to_string(process) + ": " + ring.error().message);
       return;
+    }
+    if (!memory->is_whole()) {
+      ring->close();
+      return follow_unsampled(process, sink);
     }
     entered_root_ = entered_root_ || process == sink.tree.root();
     auto& connection = connections_[process] = std::make_unique<AgentConnection>(std::move(memory), *ring);

@@ -15,11 +15,12 @@ void InstructionCounts::add(const WalkedFrame& leaf, int64_t samples, Nanos time
   forget_other_chunks();
   const Module& module = *leaf.module->module;
   const Address address = leaf.pc - leaf.module->bias;
-  const auto [entry, is_new] = counts_.try_emplace({module.id(), address});
-  if (is_new) {
+  const std::pair<uint64_t, uint64_t> place(module.id(), address);
+  auto entry = counts_.find(place);
+  if (entry == counts_.end()) {
     const auto [function, inlined] = stacks_.methods_at(module, address);
-    entry.value() = {function, inlined, writer_.constants().symbol(to_hex(module.elf().build_id())),
-                     static_cast<int64_t>(address)};
+    const PoolKey build_id = writer_.constants().symbol(to_hex(module.elf().build_id()));
+    entry = counts_.insert({place, {function, inlined, build_id, static_cast<int64_t>(address)}}).first;
   }
   entry.value().samples += samples;
   if (counts_.size() >= kMostHeld) write(time);

@@ -1,6 +1,27 @@
 #include "jfr/periodic/sampling/sample_writer.hpp"
 
+#include "runtime/memory_reserve.hpp"
+#include "runtime/shortage.hpp"
+
 namespace nfr::jfr {
+
+const Walk& SampleWriter::unwind(const StackSample& sample, const ModuleMap& modules) {
+  try {
+    return walker_.walk(sample, modules, stacks_.depth());
+  } catch (const std::bad_alloc&) {
+    return walker_.start_afresh();
+  }
+}
+
+template <typename Stack>
+std::optional<StackEncoder::Stack> SampleWriter::encode_if_it_fits(Stack encode) {
+  try {
+    if (!os::is_memory_short()) return encode();
+  } catch (const std::bad_alloc&) {
+    os::note_shortage(os::Shortage::memory);
+  }
+  return std::nullopt;
+}
 
 // Returns the time that the events stand for. The stack is encoded only if it is needed.
 template <typename Stack>
@@ -14,7 +35,12 @@ Nanos SampleWriter::write_samples(RecordedProcess& process, RecordedThread& thre
   thread.sampled_remainder %= interval;
   if (count == 0) return 0;
 
-  const StackEncoder::Stack stack = encode();
+  const std::optional<StackEncoder::Stack> encoded = encode_if_it_fits(encode);
+  if (!encoded) {
+    dropped_ += static_cast<uint64_t>(count);
+    return 0;
+  }
+  const StackEncoder::Stack stack = *encoded;
   const events::ExecutionSample sample{tree_.key_of(process, thread), stack.key, Constants::kRunnable};
   // They are spread over the time that they stand for, and never reach back to the sample before.
   const Nanos step = std::clamp<Nanos>((time - thread.last_sample) / count, 1, interval);
@@ -80,6 +106,20 @@ void SampleWriter::write_problem(Nanos now, std::string problem) {
   write_loss(now, {}, problem);
   if (problems_.size() < kMostKept && std::ranges::find(problems_, problem) == problems_.end())
     problems_.push_back(std::move(problem));
+}
+
+void SampleWriter::write_shortage(Nanos now, std::string problem) {
+  write_loss(now, {}, problem);
+  problems_.push_back(std::move(problem));
+}
+
+void SampleWriter::write_dropped(Nanos now) {
+  if (dropped_ > 0) write_loss(now, {0, std::exchange(dropped_, 0)}, "the recorder had no memory for them");
+}
+
+void SampleWriter::release_caches() {
+  walker_.start_afresh();
+  stacks_.release_caches();
 }
 
 void SampleWriter::take_back(uint64_t samples, uint64_t application_events, Losses reported) {

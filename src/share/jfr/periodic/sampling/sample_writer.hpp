@@ -48,9 +48,7 @@ class SampleWriter {
   InstructionCounts& instructions() { return instructions_; }
 
   // Valid until the next call.
-  const Walk& unwind(const StackSample& sample, const ModuleMap& modules) {
-    return walker_.walk(sample, modules, stacks_.depth());
-  }
+  const Walk& unwind(const StackSample& sample, const ModuleMap& modules);
   // One event for each interval in `weight`, so that a reader which only counts them gets CPU time.
   // The kernel's frames come leaf first.
   void write(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight, const Walk& walk,
@@ -74,6 +72,11 @@ class SampleWriter {
   void write_loss(Nanos now, Losses lost, std::string_view reason);
   // Something keeps the source from sampling. What that costs is counted as unsampled.
   void write_problem(Nanos now, std::string problem);
+  // The same for a limit that the recorder has met. It is kept however many problems there are.
+  void write_shortage(Nanos now, std::string problem);
+  // Counts the samples that have been dropped while memory was short.
+  void write_dropped(Nanos now);
+  void release_caches();
   const std::vector<std::string>& problems() const { return problems_; }
   // For events that had been written but could not be stored.
   void take_back(uint64_t samples, uint64_t application_events, Losses reported);
@@ -93,6 +96,10 @@ class SampleWriter {
   Nanos write_samples(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
                       Stack encode);
 
+  // Empty while memory is short.
+  template <typename Stack>
+  static std::optional<StackEncoder::Stack> encode_if_it_fits(Stack encode);
+
   ChunkWriter& writer_;
   const Settings& settings_;
   ProcessTree& tree_;
@@ -101,6 +108,7 @@ class SampleWriter {
   Walker walker_;
   SamplingTotals totals_;
   Nanos skipped_cpu_ = 0;
+  uint64_t dropped_ = 0;
   struct {
     uint64_t chunk = 0;
     int signal = 0;

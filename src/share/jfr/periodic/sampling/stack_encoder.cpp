@@ -17,10 +17,15 @@ void StackEncoder::begin() {
   stack_.clear();
 }
 
+void StackEncoder::release_caches() {
+  known_ = dense_map<decltype(known_)>();
+  kernel_symbols_.reset();
+}
+
 const StackEncoder::Frames& StackEncoder::of_module(const Module& module, Address address) {
-  const auto [entry, is_new] = known_.try_emplace({module.id(), address});
-  Frames& frames = entry.value();
-  if (!is_new) return frames;
+  const std::pair<uint64_t, uint64_t> place(module.id(), address);
+  if (const auto known = known_.find(place); known != known_.end()) return known->second;
+  Frames frames;
   for (const SourceFrame& source : module.describe(address)) {
     const PoolKey method =
         writer_.constants().method(module.name(), source.function.qualified, source.function.parameters);
@@ -31,20 +36,20 @@ const StackEncoder::Frames& StackEncoder::of_module(const Module& module, Addres
     if (frames.count++ == 0 && source.inlined) frames.inlined = method;
     frames.holder = method;
   }
-  return frames;
+  return known_.emplace(place, std::move(frames)).first->second;
 }
 
 const StackEncoder::Frames& StackEncoder::of_kernel(Address pc) {
-  const auto [entry, is_new] = known_.try_emplace({0, pc});
-  Frames& frames = entry.value();
-  if (!is_new) return frames;
+  const std::pair<uint64_t, uint64_t> place(0, pc);
+  if (const auto known = known_.find(place); known != known_.end()) return known->second;
+  Frames frames;
   if (!kernel_symbols_) kernel_symbols_ = KernelSymbols::of_this_kernel();
   const std::string_view name = kernel_symbols_->find(pc);
   Constants::put_frame(frames.bytes,
                        writer_.constants().method("kernel", name.empty() ? "[kernel]" : name, {}), 0,
                        FrameType::kernel);
   frames.count = 1;
-  return frames;
+  return known_.emplace(place, std::move(frames)).first->second;
 }
 
 // Not cached, since an address is used again for other code.

@@ -18,6 +18,7 @@ class StackEncoder {
 
   size_t depth() const { return depth_; }
   void set_depth(size_t frames) { depth_ = frames; }
+  void release_caches();
 
   // `time` is when the stack was copied. The kernel's frames come leaf first.
   Stack encode(RecordedProcess& process, Nanos time, const Walk& walk,

@@ -4,6 +4,8 @@
 
 #include "runtime/clock.hpp"
 #include "runtime/helper_thread.hpp"
+#include "runtime/memory_reserve.hpp"
+#include "runtime/shortage.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
@@ -178,7 +180,11 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   const std::span copied(stack_.data(), os::read_memory(process, id, stack_pointer, {stack_.data(), wanted}));
   Capture capture{process, id, now, weight, top, {copied.begin(), copied.end()}};
   const std::lock_guard lock(mutex_);
-  if (captured_bytes_ > kMostCapturedBytes) return;
+  static const size_t room = os::buffer_size_within_limits(kMostCapturedBytes);
+  if (captured_bytes_ > room) {
+    if (room < kMostCapturedBytes) os::note_shortage(os::Shortage::memory);
+    return;
+  }
   captured_bytes_ += sizeof capture + copied.size();
   harvest_.captures.push_back(std::move(capture));
 }

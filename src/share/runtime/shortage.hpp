@@ -1,0 +1,32 @@
+#pragma once
+
+// A limit of the whole process can fail any call, on any thread. Whoever meets one does without and notes it
+// here, so that the user is told once, and of the limit rather than of its many effects.
+
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace nfr::os {
+
+enum class Shortage : uint8_t { memory, descriptors, threads };
+
+// A bit for each. The noting is inline for libnfr_warmup, which has File and no more of the runtime.
+inline constinit std::atomic<unsigned> g_shortages_met = 0;
+inline unsigned bit_of(Shortage shortage) { return 1U << static_cast<unsigned>(shortage); }
+
+inline void note_shortage(Shortage shortage) { g_shortages_met |= bit_of(shortage); }
+
+// Does nothing unless this value of errno means a shortage.
+inline void note_shortage_of_error(int error) {
+  if (error == ENOMEM) note_shortage(Shortage::memory);
+  if (error == EMFILE || error == ENFILE) note_shortage(Shortage::descriptors);
+}
+
+inline bool has_met_shortage() { return g_shortages_met != 0; }
+// Those that no earlier call has returned, each as in "descriptors (ulimit -n is 64)".
+std::vector<std::string> take_new_shortages();
+
+}  // namespace nfr::os
