@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from always_on import START, environment
-from attached import require
+from attached import Attachment, each_source, require, runnable, running
 from recorded import Stacks, program, read_line, seconds
 from recordings import collapsed
 from runners import TIMEOUT_SECONDS, Nfr
@@ -139,6 +140,22 @@ def test_recorder_without_any_memory_passes_on_the_status(nfr, build, tmp_path):
     messages = recorder.communicate("\n", timeout=TIMEOUT_SECONDS)[1]
     assert (recorder.returncode, messages.count("ulimit -d")) == (PROGRAMS_STATUS, 1), messages
     assert nfr("summary", file).returncode == 0 if file.exists() else "out of memory" in messages
+
+
+@each_source
+def test_recorder_that_may_start_no_thread(source, unprivileged, build):
+    nfr = unprivileged
+    with running(nfr, runnable(nfr, build, "resident")) as target:
+        require(nfr, source, target.pid)
+        attachment = Attachment(
+            nfr, target.pid, nfr.directory, "--source", source, prefix=("prlimit", "--nproc=1")
+        )
+        attachment.process.send_signal(signal.SIGINT)
+        messages = attachment.process.communicate(timeout=TIMEOUT_SECONDS)[1]
+    assert attachment.process.returncode == 0, messages
+    assert outcome_of(nfr, attachment.file, messages).times_named("threads (ulimit -u is 1,") == (1, 1), (
+        messages
+    )
 
 
 @pytest.mark.parametrize("start", [["record", "--"], [START]])

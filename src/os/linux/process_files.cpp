@@ -103,9 +103,11 @@ class LinuxProcessFiles : public ProcessFiles {
     const Descriptor own_root(root_ == nullptr ? open(kOwnRoot, O_PATH | O_CLOEXEC) : -1);
     open_as_process([&] {
       const Descriptor place = open_within(root_ != nullptr ? *root_ : own_root, path);
-      if (struct stat status{}; place && fstat(place.get(), &status) == 0 && S_ISREG(status.st_mode))
+      if (!place) note_shortage_of_error(errno);
+      if (struct stat status{}; place && fstat(place.get(), &status) == 0 && S_ISREG(status.st_mode)) {
         file = Descriptor(open(descriptor_path(place.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-      if (!file) note_shortage_of_error(errno);
+        if (!file) note_shortage_of_error(errno);
+      }
     });
     return file && accept(descriptor_path(file.get()));
   }
