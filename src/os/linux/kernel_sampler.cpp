@@ -91,18 +91,12 @@ class PerfSampler : public KernelSampler {
     for (const auto& ring : rings_) {
       Descriptor event = open_perf_event(attributes, thread, ring->cpu());
       if (!event && errno == ESRCH) return {};
-      if (event ? !leaves_spare_descriptors(event) : errno == EMFILE) {
-        return Error{fmt::format(
-            "it takes a descriptor for each thread on each of {} processors, and there are too few.\n"
-            "Raise ulimit -Hn, or use --source suspend.",
-            rings_.size())};
-      }
+      if (lacks_descriptor(event)) return too_few_descriptors();
       if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->handle()) != 0)
         return last_system_error();
       events_.push_back(std::move(event));
     }
-    keep_apart(thread);
-    return {};
+    return keep_apart(thread) ? Status() : too_few_descriptors();
   }
 
   void take(KernelBatch& batch) override {
@@ -113,7 +107,8 @@ class PerfSampler : public KernelSampler {
     std::swap(batch, gathered_);
     if (std::exchange(may_have_lost_, false)) lost_ = std::max(lost_, ask_for_losses());
     for (const KernelRecord& record : batch.records) {
-      if (record.kind == KernelRecord::Kind::start) keep_apart(record.parent_thread);
+      if (record.kind == KernelRecord::Kind::start && !keep_apart(record.parent_thread))
+        note_shortage(Shortage::descriptors);
       if (record.kind == KernelRecord::Kind::end) kept_apart_.erase(record.thread);
     }
     uint64_t lost = lost_;
@@ -122,6 +117,17 @@ class PerfSampler : public KernelSampler {
   }
 
  private:
+  static bool lacks_descriptor(const Descriptor& event) {
+    return event ? !leaves_spare_descriptors(event) : errno == EMFILE;
+  }
+
+  Error too_few_descriptors() const {
+    return {
+        fmt::format("it takes a descriptor for each thread on each of {} processors, and there are too few.\n"
+                    "Raise ulimit -Hn, or use --source suspend.",
+                    rings_.size())};
+  }
+
   bool open_rings(size_t size) {
     rings_.clear();
     std::vector<int> cpus = parse_cpu_list(read_system_file("/sys/devices/system/cpu/online"));
@@ -142,11 +148,13 @@ class PerfSampler : public KernelSampler {
 
   // The kernel saves time by swapping the timers of a thread and a child that has inherited them all. What a
   // timer had counted would then end with the child. An event that is not inherited prevents that.
-  void keep_apart(ThreadId thread) {
-    if (kept_apart_.contains(thread)) return;
+  // False if there is no descriptor for it.
+  bool keep_apart(ThreadId thread) {
+    if (kept_apart_.contains(thread)) return true;
     Descriptor event = open_perf_event(idle_attributes(), thread, -1);
-    if (event && !leaves_spare_descriptors(event)) return note_shortage(Shortage::descriptors);
+    if (lacks_descriptor(event)) return false;
     kept_apart_[thread] = std::move(event);
+    return true;
   }
 
   uint64_t ask_for_losses() const {

@@ -39,4 +39,11 @@ std::vector<std::string> take_new_shortages() {
   return names;
 }
 
+std::vector<std::string> withdraw_new_shortages() {
+  const unsigned taken = g_shortages_taken;
+  std::vector<std::string> names = take_new_shortages();
+  g_shortages_met &= ~(g_shortages_taken.exchange(taken) & ~taken);
+  return names;
+}
+
 }  // namespace nfr::os

@@ -28,5 +28,7 @@ inline void note_shortage_of_error(int error) {
 inline bool has_met_shortage() { return g_shortages_met != 0; }
 // Those that no earlier call has returned, each as in "descriptors (ulimit -n is 64)".
 std::vector<std::string> take_new_shortages();
+// The same, for a failure that has cost the recording nothing. They are new again when they are next met.
+std::vector<std::string> withdraw_new_shortages();
 
 }  // namespace nfr::os

@@ -13,6 +13,7 @@
 #include "runtime/background.hpp"
 #include "runtime/lifeline.hpp"
 #include "runtime/memory_reserve.hpp"
+#include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -28,6 +29,14 @@ std::string on_one_line(std::string text) {
   for (size_t at = text.find("\n\n"); at != std::string::npos; at = text.find("\n\n"))
     text.replace(at, 2, 1, ' ');
   return text;
+}
+
+// A limit that has made a command fail concerns whoever sent it.
+os::ControlReply with_limits_met(os::ControlReply reply) {
+  if (reply.outcome != os::ControlReply::Outcome::failed) return reply;
+  for (const std::string& limit : os::withdraw_new_shortages())
+    reply.text = std::string(trim(reply.text)) + "\nThe recorder is short of " + limit + ".\n";
+  return reply;
 }
 
 }  // namespace
@@ -137,7 +146,7 @@ Status RecorderService::publish() {
 
 os::ControlReply RecorderService::execute(const std::string& line) try {
   jfr::ProcessTree& tree = manager_.recorder().tree();
-  if (line != kListCommand) return dcmd::execute(line, manager_, tree.root());
+  if (line != kListCommand) return with_limits_met(dcmd::execute(line, manager_, tree.root()));
   const auto running =
       std::ranges::count(manager_.recordings(), jfr::Recording::State::running, &jfr::Recording::state);
   os::ControlReply reply;
