@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from attached import children_of, cpu_seconds
+
 _LOOPBACK = "127.0.0.1"
 _PID_FILE = "server.pid"
 
@@ -66,7 +68,7 @@ def run(
         process = subprocess.Popen(command, **options)
         try:
             if job.load:
-                _serve(process, directory, job.load, timeout)
+                _serve(process, directory, job.load, seconds, timeout)
             piped_out, piped_err = process.communicate(timeout=timeout)
         except BaseException:
             with contextlib.suppress(ProcessLookupError):
@@ -84,7 +86,9 @@ def is_listening(directory: Path) -> bool:
     return pid_file.exists() and pid_file.read_text().endswith("\n")
 
 
-def _serve(process: subprocess.Popen[str], directory: Path, load: list[str], timeout: float) -> None:
+def _serve(
+    process: subprocess.Popen[str], directory: Path, load: list[str], seconds: float, timeout: float
+) -> None:
     deadline = time.monotonic() + timeout
     while not is_listening(directory):
         if process.poll() is not None:
@@ -92,8 +96,13 @@ def _serve(process: subprocess.Popen[str], directory: Path, load: list[str], tim
         if time.monotonic() > deadline:
             raise TimeoutError(f"{process.args!r} did not begin to listen")
         time.sleep(0.02)
-    subprocess.run(load, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=True)
-    os.kill(int((directory / _PID_FILE).read_text()), signal.SIGTERM)
+    server = int((directory / _PID_FILE).read_text())
+    # wrk goes by the clock, so on a busy machine one run of it gives the server too little to do.
+    while True:
+        subprocess.run(load, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=True)
+        if cpu_seconds(server, *children_of(server)) >= seconds / 2 or time.monotonic() > deadline:
+            break
+    os.kill(server, signal.SIGTERM)
 
 
 def _text(file: IO[bytes]) -> str:
