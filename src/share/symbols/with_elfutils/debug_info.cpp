@@ -134,7 +134,6 @@ class Libdw : public DebugInfo {
   std::vector<SourcePosition> positions(Address address) override {
     std::vector<SourcePosition> outermost_first(1);
     if (!share_.may_go_on()) return outermost_first;
-    const DebugShare::Meter meter(share_);
     std::optional<Dwarf_Die> unit = unit_of(address);
     const RangeIndex* functions = unit ? read_unit(*unit) : nullptr;
     if (functions == nullptr) return outermost_first;
@@ -154,7 +153,6 @@ class Libdw : public DebugInfo {
   }
 
   SourceLine source_line(Address address) override {
-    const DebugShare::Meter meter(share_);
     std::optional<Dwarf_Die> unit = unit_of(address);
     Dwarf_Line* line = unit && read_unit(*unit) != nullptr ? dwarf_getsrc_die(&*unit, address) : nullptr;
     const char* file = line != nullptr ? dwarf_linesrc(line, nullptr, nullptr) : nullptr;
@@ -181,6 +179,7 @@ class Libdw : public DebugInfo {
     if (Dwarf_Die unit; dwarf_addrdie(dwarf_, address, &unit) != nullptr) return unit;
     // Clang writes no .debug_aranges.
     if (!units_) {
+      const DebugShare::Meter meter(share_);
       units_.emplace();
       Dwarf_CU* unit = nullptr;
       int count = 0;
@@ -196,7 +195,10 @@ class Libdw : public DebugInfo {
   // for a function would walk the whole unit for every address.
   const RangeIndex* read_unit(Dwarf_Die unit) {
     const auto [entry, is_new] = functions_.try_emplace(dwarf_dieoffset(&unit));
-    if (is_new && read_lines(unit)) {
+    if (!is_new) return entry->second.get();
+    // Measuring walks malloc's free lists, so the lookups, which allocate little, are not measured.
+    const DebugShare::Meter meter(share_);
+    if (read_lines(unit)) {
       Dwarf_Die whole = image_.whole_unit(unit, share_);
       if (RangeIndex functions; collect_functions(whole, functions, share_, 0)) {
         functions.sort();
