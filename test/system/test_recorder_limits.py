@@ -106,6 +106,13 @@ def test_ring_without_a_descriptor_is_not_taken_for_events(free, nfr, build, tmp
     assert outcome.cpu_seconds >= 0.28
 
 
+def test_events_that_do_not_fit_are_not_blamed_on_the_system(nfr, build, tmp_path):
+    command = [nfr.path, "record", "--", program(build, "emit"), "obey"]
+    messages = nfr.run("prlimit", f"--as={48 * MB}", *command, cwd=tmp_path).stderr
+    assert "of its address space" in messages
+    assert "System V" not in messages
+
+
 def lowest_free_descriptor(pid):
     taken = {int(name) for name in os.listdir(f"/proc/{pid}/fd")}
     return min(set(range(len(taken) + 1)) - taken)

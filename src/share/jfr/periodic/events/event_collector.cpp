@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "jfr/periodic/sampling/pace.hpp"
+#include "runtime/own_limits.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
@@ -18,6 +19,16 @@ EventRule rule_of(const ApplicationSetting& setting, uint32_t recording) {
   EventRule rule{recording, static_cast<EventRule::Setting>(setting.name), setting.value, setting.window};
   setting.pattern.copy(rule.pattern, sizeof rule.pattern);
   return rule;
+}
+
+// A program that the recorder has started has the recorder's limits.
+std::string why_no_events(ProcessId process) {
+  if (os::own_limits().address_space.value_or(UINT64_MAX) / 2 < sizeof(EventMemory)) {
+    return fmt::format("process {} has events, but no memory for them, which takes {} of its address space",
+                       process, format_size(sizeof(EventMemory)));
+  }
+  return fmt::format("process {} has events, but no System V shared memory that the recorder can see",
+                     process);
 }
 
 }  // namespace
@@ -78,10 +89,7 @@ bool EventCollector::connect(ProcessId process, const SampleSink& sink) {
 
 void EventCollector::search(const SampleSink& sink, Nanos now) {
   for (const ProcessId process : sink.tree.take_event_callers()) {
-    if (!connect(process, sink))
-      sink.samples.write_problem(
-          now, fmt::format("process {} has events, but no System V shared memory that the recorder can see",
-                           process));
+    if (!connect(process, sink)) sink.samples.write_problem(now, why_no_events(process));
   }
   if (now < next_search_ || context_->rules.recordings == 0) return;
   const Pace pace;
