@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from attached import Attachment, each_source, require, running, status_of
+from attached import Attachment, cpu_seconds, each_source, require, running, status_of
 from recorded import program, read_line
 from runners import wait_until
 
@@ -53,7 +53,9 @@ def test_signals_arrive_unchanged_under_suspend(counter, nfr, tmp_path):
     require(nfr, "suspend", counter.pid)
     attachment = Attachment(nfr, counter.pid, tmp_path, "--source", "suspend", *OFTEN)
     sender = Sender(counter.pid)
-    sender.send_for(1)
+    enough = cpu_seconds(counter.pid) + 1
+    while cpu_seconds(counter.pid) < enough:
+        sender.send_for(0.1)
     assert attachment.interrupt().count("compute") > 100
     assert counts(counter) == (sender.sent, 0, 0)
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from attached import Attachment, each_source, require, runnable, running, whole_share
+from attached import Attachment, cpu_seconds, each_source, require, runnable, running, whole_share
 from recorded import functions, of_type, program, record
 from recordings import collapsed
+from runners import wait_until
 
 
 @pytest.fixture
@@ -154,6 +155,20 @@ def test_suspend_charges_little_to_naps(target, nfr, tmp_path):
     recorded = attachment.interrupt()
     user, system = map(int, Path(f"/proc/{target.pid}/stat").read_text().split()[13:15])
     assert recorded.count("between_naps") / recorded.samples > user / (user + system) - 0.12
+
+
+def test_suspend_charges_little_to_frequent_short_calls(nfr, build, tmp_path):
+    """A thread may reach its next call before the request to stop reaches the thread."""
+    with running(nfr, program(build, "count_signals")) as caller:
+        require(nfr, "suspend", caller.pid)
+        attachment = Attachment(nfr, caller.pid, tmp_path, "--source", "suspend", "-i", "1ms")
+        enough = cpu_seconds(caller.pid) + 1
+        wait_until(lambda: cpu_seconds(caller.pid) > enough, "it has worked")
+        recorded = attachment.interrupt()
+        system = int(Path(f"/proc/{caller.pid}/stat").read_text().split()[14]) / os.sysconf("SC_CLK_TCK")
+    # One capture may stand for 50 ms, and the counter moves in steps.
+    assert recorded.leaves()["getppid"] / 1000 < 1.5 * system + 0.08
+    assert recorded.count("compute") > 100
 
 
 def test_suspend_finds_an_orphan(nfr, build, tmp_path):

@@ -20,6 +20,8 @@ constexpr size_t kMostCapturedBytes = 32 * kMegabyte;
 constexpr Nanos kCpuBeforeFirstStop = 5 * kMillisecond;
 // A round that begins later than this has had to wait for a processor.
 constexpr Nanos kLongestWakeUp = 200 * kMicrosecond;
+// The coarsest step in which a thread's system time moves.
+constexpr Nanos kSystemTimeStep = 16 * kMillisecond;
 
 // One stack must not stand for a long stretch in which the thread was never caught.
 Nanos largest_weight(Nanos interval) { return std::max(16 * interval, 50 * kMillisecond); }
@@ -99,7 +101,7 @@ void Suspender::apply_targets(Nanos now) {
       Watch::Thread* thread = threads.contains(id) ? nullptr : watched.watch.add(id, now);
       if (thread == nullptr || target.are_newborn) continue;
       thread->state.accounted = thread->activity.cpu;
-      thread->state.system_accounted = thread->probe->system_time();
+      thread->state.system_accounted = thread->state.system_at_start = thread->probe->system_time();
     }
   }
 }
@@ -134,6 +136,13 @@ bool Suspender::is_fair(Watch::Thread& thread, Place place, Nanos now) const {
   // It may have fallen asleep, or been woken, during the round. Its counters say how much the system is due.
   const bool is_doubtful = place == Place::wait || (place == Place::system_call && !was_on_processor);
   if (is_doubtful && account.system_accounted > thread.probe->system_time()) return false;
+  // In a virtual machine the request can take longer to interrupt a thread than that takes to make its next
+  // call, where it then stops. So calls get at most half as much again as the system has counted.
+  if (place == Place::system_call) {
+    const Nanos counted = thread.probe->system_time() - account.system_at_start;
+    if (account.system_accounted - account.system_at_start > counted + counted / 2 + kSystemTimeStep)
+      return false;
+  }
   if (was_on_processor) return true;
   if (activity.queued - account.when_asked.queued > now - account.round.began) return false;
   // On a machine so busy that all rounds are late, these are the best there is.

@@ -64,6 +64,7 @@ class Suspender {
     bool was_caught = true;
     // Its system time when it was added, and since then the weights of its captures in the system.
     Nanos system_accounted = 0;
+    Nanos system_at_start = 0;
   };
   using Watch = ThreadWatch<Account>;
 
