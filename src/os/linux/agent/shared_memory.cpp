@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "linux/agent_socket.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
@@ -26,7 +28,10 @@ size_t size_within_limits(size_t size) {
   rlimit files{};
   rlimit address_space{};
   if (getrlimit(RLIMIT_FSIZE, &files) != 0 || getrlimit(RLIMIT_AS, &address_space) != 0) return 0;
-  while (size > files.rlim_cur || size > address_space.rlim_cur / 64) size /= 2;
+  // The recorder has the same limit as a rule, and maps the rings of all processes.
+  const rlim_t share =
+      std::max(address_space.rlim_cur / 256, std::min<rlim_t>(address_space.rlim_cur / 64, 1 << 20));
+  while (size > files.rlim_cur || size > share) size /= 2;
   return size;
 }
 
