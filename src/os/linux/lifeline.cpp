@@ -35,6 +35,7 @@ void pick_up_lifelines() {
 }
 
 void Lifeline::tie(uint32_t* word) {
+  __atomic_store_n(word, FUTEX_TID_MASK, __ATOMIC_RELEASE);
   const long distance = reinterpret_cast<char*>(word) - reinterpret_cast<char*>(&link_);
   if (t_tied.count == 0) {
     t_tied = {{{&t_tied.head.list}, distance, nullptr}, &t_tied.head.list, 0};

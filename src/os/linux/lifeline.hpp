@@ -17,7 +17,8 @@ class Lifeline {
   Lifeline(const Lifeline&) = delete;
   ~Lifeline();
 
-  // The word stays 0 if the kernel would not mark it.
+  // The word is no longer 0 afterwards, even where the kernel will not mark it: under an emulator, or beyond
+  // its limit of 2,048.
   void tie(uint32_t* word);
 
  private:

@@ -23,7 +23,7 @@ class AgentMemory {
   // False if the recorder has room for its first page only, which is enough to turn the agent away.
   virtual bool is_whole() const = 0;
   // Makes the 32 bits at this offset, the same for all agents, other than 0, and has the system change them
-  // when this process dies; see agent_port::is_cut. They stay 0 if the system cannot.
+  // when this process dies; see agent_port::is_cut. The latter may be beyond the system.
   virtual void tie_lifeline(size_t offset) = 0;
 };
 
