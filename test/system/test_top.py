@@ -1,6 +1,7 @@
 """`nfr top`, as a user without privileges."""
 
 import contextlib
+import itertools
 import json
 import os
 import pty
@@ -42,6 +43,12 @@ def seen_as(nfr, pid, verdict, duration="500ms"):
     return seen
 
 
+def spread_workers(parent):
+    """The scheduler may leave two on one processor for seconds, and then they are starved."""
+    for worker, processor in zip(children_of(parent), itertools.cycle(PROCESSORS)):
+        os.sched_setaffinity(worker, [processor])
+
+
 @pytest.mark.parametrize(("roles", "verdict"), [([], "idle"), (["stuck"], "disk")])
 def test_verdicts_on_threads_that_want_no_processor(unprivileged, build, roles, verdict):
     with pool(unprivileged, build, *roles) as process:
@@ -65,6 +72,7 @@ def test_verdicts_on_threads_that_want_no_processor(unprivileged, build, roles, 
 )
 def test_each_verdict(unprivileged, build, roles, verdict):
     with pool(unprivileged, build, *roles) as process:
+        spread_workers(process.pid)
         seen = seen_as(unprivileged, process.pid, verdict, duration="5s")
     if verdict == "one-hot":
         assert seen["next"].startswith(f"nfr record -p {seen['processes'][0]['pid']} ")
@@ -88,9 +96,13 @@ def test_a_process_that_shares_its_processor_is_starved(unprivileged, build, pri
 def test_nginx_under_wrk(unprivileged):
     nfr = unprivileged
     job = workloads.WORKLOADS["nginx"].prepare(nfr.directory, 60)
+    # Otherwise a lone client must connect again every thousand requests, to either worker.
+    settings = nfr.directory / "nginx.conf"
+    settings.write_text(settings.read_text().replace("http {", "http { keepalive_requests 1000000000;"))
     with nfr.started(*job.command) as server:
         wait_until(lambda: workloads.is_listening(nfr.directory), "nginx listens")
         assert len(seen_as(nfr, server.pid, "idle")["processes"]) in (2, 3)
+        spread_workers(server.pid)
         with nfr.started(*job.load):
             seen_as(nfr, server.pid, "saturated", duration="5s")
         with nfr.started(*(word.replace("-c32", "-c1") for word in job.load)):
