@@ -1,4 +1,4 @@
-"""What the hosts cannot check of themselves: the recorder's failures, the profile, and foreign surroundings."""
+"""What the hosts cannot check themselves: failures of the recorder, the profile, foreign surroundings."""
 
 import os
 import platform

@@ -1,6 +1,7 @@
 """Stock PostgreSQL under pgbench, started by a user without privileges, is recorded whole and unharmed.
 
-Its backends block SIGURG and read it through a signalfd. With one branch, all clients wait for each other's lock.
+Its backends block SIGURG and read it through a signalfd. With one branch, the clients wait for each other's
+lock.
 """
 
 import os
@@ -26,7 +27,7 @@ STARTS = {
 
 @pytest.fixture
 def postgresql(unprivileged):
-    """Runs one of its programs against a fresh cluster, which is reached through a socket in its directory."""
+    """Runs one of its programs against a fresh cluster, whose socket lies in the scratch directory."""
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"))
     if not found:
         pytest.skip("PostgreSQL is not installed: run ./configure --install-packages=test")
