@@ -4,7 +4,7 @@
 
 #include "fuzz/fuzzer.hpp"
 #include "jfr/consumer/recording.hpp"
-#include "jfr/periodic/events/event_connection.hpp"
+#include "jfr/sources/events/event_connection.hpp"
 #include "runtime/clock.hpp"
 
 namespace nfr::test {

@@ -59,7 +59,7 @@ def test_layer_check_refuses(tmp_path, name, code, complaint):
 @pytest.mark.parametrize(
     ("name", "code"),
     [
-        ("share/jfr/periodic/sampling/a.cpp", '#include "symbols/module.hpp"'),
+        ("share/jfr/sources/events/a.cpp", '#include "symbols/module.hpp"'),
         ("share/cli/a.cpp", '#include <CLI/CLI.hpp>\n#include <vector>\n#include "jfr/consumer/reader.hpp"'),
         ("share/include/a.h", "#ifdef __cplusplus  // not __linux__"),
         ("share/unwind/a.cpp", "/*\n#include <unistd.h>\n*/"),

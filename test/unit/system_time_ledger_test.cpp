@@ -1,4 +1,4 @@
-#include "jfr/periodic/sampling/system_time_ledger.hpp"
+#include "jfr/sources/system_time_ledger.hpp"
 
 #include <gmock/gmock.h>
 

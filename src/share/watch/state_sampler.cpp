@@ -1,6 +1,6 @@
 #include "watch/state_sampler.hpp"
 
-#include "jfr/periodic/sampling/pace.hpp"
+#include "jfr/process/pace.hpp"
 
 namespace nfr::watch {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "jfr/periodic/sampling/process_follower.hpp"
-#include "jfr/periodic/sampling/sample_source.hpp"
+#include "jfr/process/process_follower.hpp"
+#include "jfr/sources/sample_source.hpp"
 #include "runtime/inspection.hpp"
 #include "watch/observation.hpp"
 #include "watch/queue_delay.hpp"

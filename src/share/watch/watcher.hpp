@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/periodic/flight_recorder.hpp"
+#include "jfr/service/flight_recorder.hpp"
 #include "watch/observation.hpp"
 
 namespace nfr::watch {

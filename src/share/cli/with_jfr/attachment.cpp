@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/with_jfr/source_choice.hpp"
-#include "jfr/periodic/sampling/process_follower.hpp"
+#include "jfr/process/process_follower.hpp"
 #include "runtime/background.hpp"
 #include "utilities/text.hpp"
 

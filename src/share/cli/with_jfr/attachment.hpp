@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/periodic/sampling/sample_source.hpp"
+#include "jfr/sources/sample_source.hpp"
 
 namespace nfr::cli {
 

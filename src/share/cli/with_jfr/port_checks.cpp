@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "jfr/periodic/sampling/address_space.hpp"
+#include "jfr/sources/address_space.hpp"
 #include "runtime/background.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/cpu_information.hpp"

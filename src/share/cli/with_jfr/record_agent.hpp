@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "jfr/periodic/process_tree.hpp"
+#include "jfr/process/process_tree.hpp"
 
 namespace nfr::cli {
 

@@ -3,7 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/with_jfr/record_request.hpp"
 #include "cli/with_jfr/source_choice.hpp"
-#include "jfr/periodic/sampling/agent_source.hpp"
+#include "jfr/sources/agent_source.hpp"
 #include "runtime/background.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/shortage.hpp"

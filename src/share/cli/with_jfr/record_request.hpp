@@ -2,8 +2,8 @@
 
 // What the two ways of `nfr record` share.
 
-#include "jfr/periodic/flight_recorder.hpp"
 #include "jfr/recorder/output_file.hpp"
+#include "jfr/service/flight_recorder.hpp"
 
 namespace nfr::cli {
 

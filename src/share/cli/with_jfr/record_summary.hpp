@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "jfr/periodic/sampling/sample_writer.hpp"
+#include "jfr/stacks/sample_writer.hpp"
 
 namespace nfr::cli {
 

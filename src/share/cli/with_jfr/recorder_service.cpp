@@ -9,7 +9,7 @@
 #include "jfr/dcmd/commands.hpp"
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/views.hpp"
-#include "jfr/periodic/sampling/agent_source.hpp"
+#include "jfr/sources/agent_source.hpp"
 #include "runtime/background.hpp"
 #include "runtime/lifeline.hpp"
 #include "runtime/memory_reserve.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/dcmd/options.hpp"
-#include "jfr/periodic/recording_manager.hpp"
+#include "jfr/service/recording_manager.hpp"
 #include "runtime/control_channel.hpp"
 #include "runtime/launcher.hpp"
 

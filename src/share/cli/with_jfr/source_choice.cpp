@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "jfr/periodic/sampling/kernel_source.hpp"
-#include "jfr/periodic/sampling/proc_source.hpp"
-#include "jfr/periodic/sampling/suspend_source.hpp"
+#include "jfr/sources/kernel_source.hpp"
+#include "jfr/sources/proc_source.hpp"
+#include "jfr/sources/suspend_source.hpp"
 #include "runtime/inspection.hpp"
 #include "utilities/text.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "cli/with_jfr/record_agent.hpp"
 #include "jfr/dcmd/source_names.hpp"
-#include "jfr/periodic/sampling/sample_source.hpp"
+#include "jfr/sources/sample_source.hpp"
 #include "runtime/access.hpp"
 
 namespace nfr::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/periodic/process_tree.hpp"
+#include "jfr/process/process_tree.hpp"
 #include "runtime/container.hpp"
 #include "runtime/cpu_information.hpp"
 

@@ -1,0 +1,146 @@
+#pragma once
+
+#include "jfr/periodic/periodic_events.hpp"
+#include "jfr/recorder/recording.hpp"
+#include "jfr/sources/events/event_collector.hpp"
+#include "jfr/sources/sample_source.hpp"
+#include "runtime/clock.hpp"
+
+namespace nfr::jfr {
+
+// What the running recordings ask for together. It holds for whole chunks.
+struct RecordingPlan {
+  // Empty when none is running. Nothing is written or sampled then.
+  std::vector<Recording> recordings;
+  size_t stack_depth = 0;
+  uint64_t max_chunk_size = 0;
+  Nanos max_chunk_age = kForever;
+  uint64_t debug_memory = UINT64_MAX;
+};
+
+class WallSampler;
+
+// Joins a sample source and the periodic events to a store, and rotates the chunks. It has no thread: its
+// owner calls add_waits(), waits, and calls step().
+class FlightRecorder {
+ public:
+  // Debug files are looked for in `debug_directories`, then in the system's.
+  FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories);
+  FlightRecorder(const FlightRecorder&) = delete;
+  ~FlightRecorder();
+
+  // Fails if the port does. Nothing has been written then.
+  Status initialize();
+  // A root that `was_running` counts from now on, and any other from its start.
+  void attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running);
+
+  // Lets the processes go. Nothing may follow.
+  void detach();
+  // Between two chunks.
+  void prepare_for_fork() { source_->prepare_for_fork(sink()); }
+  ProcessId first_root() const { return first_root_; }
+
+  // Ends the open chunk, if there is one, with all that has been captured so far.
+  void end_chunk(bool is_last = false);
+  // No chunk may be open.
+  void begin_chunk(RecordingPlan plan);
+  // Stores what has been written. On failure that is lost, and counted in the next chunk.
+  Status flush();
+  // Stores a chunk that has just begun. If that fails it is as if it never had, and nothing is lost.
+  Status confirm_chunk();
+
+  // For when memory is short. It lets go of something and returns true, or has nothing left.
+  void set_history_dropper(std::function<bool()> drop) { drop_history_ = std::move(drop); }
+
+  void add_waits(os::WaitSet& waits) const;
+  void step(const os::WaitSet& waits);
+
+  // The root has ended, or is about to. Its parent's `reap` frees it and says what it used.
+  // Returns the end in words.
+  std::string on_root_end(const os::ProgramEnd& end, const std::function<ResourceUsage()>& reap = nullptr);
+  // Lets a root go that has announced its exit and waits.
+  void release_root();
+
+  template <typename Event>
+  void write(const Event& event) {
+    writer_.write(os::monotonic_time(), event);
+  }
+  void write_loss(uint64_t bytes, std::string_view reason) {
+    samples_.write_loss(os::monotonic_time(), {bytes}, reason);
+  }
+  void write_problem(std::string problem) {
+    samples_.write_problem(os::monotonic_time(), std::move(problem));
+  }
+
+  ChunkWriter& writer() { return writer_; }
+  ProcessTree& tree() { return tree_; }
+  EventCollector& events() { return events_; }
+  Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }
+
+  const SamplingTotals& totals() const { return samples_.totals(); }
+  std::string_view source_name() const { return source_name_; }
+  // Once it is detached.
+  bool source_entered_root() const { return source_entered_root_; }
+  const std::vector<std::string>& source_problems() const { return samples_.problems(); }
+  size_t processes_running() const { return tree_.running_count(); }
+  // The latest failure to store events. The recorder goes on, and counts what it loses.
+  const std::optional<Error>& store_error() const { return store_error_; }
+
+ private:
+  SampleSink sink() { return {tree_, samples_, modules_, counters_}; }
+  void collect(const os::WaitSet* waits);
+  void collect_from_sources(const os::WaitSet* waits);
+  void write_what_is_due();
+  template <typename Work>
+  void unless_memory_runs_out(Work work);
+  void make_room();
+  void stop_sampling();
+  void count_loss_of_last_flush();
+  void end_process(ProcessId process);
+  void set_wall_period(Nanos period);
+  void open_chunk(Nanos now);
+  void close_chunk(Nanos now, bool is_last);
+  void write_plan(Nanos now);
+  void notice_clock_step();
+  void notice_lost_lines();
+  void notice_shortages();
+  Status store(Nanos now, bool is_last);
+
+  RecordingPlan plan_;
+  bool chunk_is_open_ = false;
+  Nanos flush_interval_ = kSecond;
+  // Everything is off while no chunk is open.
+  Settings settings_ = Settings::off();
+  CPUInformationInterface information_;
+  CPUPerformanceInterface counters_;
+  ChunkWriter writer_;
+  ModuleCache modules_;
+  ProcessTree tree_;
+  SampleWriter samples_;
+  PeriodicEvents periodic_;
+  EventCollector events_{writer_, settings_};
+  std::unique_ptr<SampleSource> source_;
+  std::string_view source_name_;
+  std::string source_reason_;
+  bool source_entered_root_ = false;
+  std::unique_ptr<WallSampler> wall_;
+  ProcessId first_root_ = 0;
+
+  // No recording has been running, so the rates and the unsampled time start afresh.
+  bool paused_ = false;
+  bool told_of_lost_lines_ = false;
+  // Once memory has been short, chunks stay below this size and have no lines.
+  std::optional<uint64_t> chunk_size_that_fits_;
+  bool has_stopped_sampling_ = false;
+  bool told_of_stop_ = false;
+  std::function<bool()> drop_history_;
+  Nanos last_trim_ = 0;
+  Nanos last_flush_ = 0;
+  // How far the system's clock is ahead of the recording's, as the open chunk has it.
+  Nanos clock_offset_ = 0;
+  Losses unstored_;
+  std::string why_unstored_;
+  std::optional<Error> store_error_;
+};
+
+}  // namespace nfr::jfr

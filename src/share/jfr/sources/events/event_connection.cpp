@@ -1,0 +1,255 @@
+#include "jfr/sources/events/event_connection.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/clock.hpp"
+#include "runtime/inspection.hpp"
+#include "utilities/unicode.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+// Valid UTF-8, which every reader then shows alike. One that was cut ends in an ellipsis.
+void put_application_string(std::string& out, std::string_view text, bool was_cut) {
+  if (!was_cut && std::ranges::all_of(text, [](char letter) { return (letter & 0x80) == 0; }))
+    return put_value(out, text);
+  std::string valid;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    text.remove_prefix(next.length);
+    if (next.is_valid || !was_cut || !text.empty()) append_utf8(valid, next.code);
+  }
+  put_value(out, std::string_view(was_cut ? valid += "…" : valid));
+}
+
+bool put_application_values(std::string& out, std::span<const FieldKind> kinds, ByteReader& in) {
+  for (const FieldKind kind : kinds) {
+    const auto word = in.native<uint64_t>();
+    if (kind == FieldKind::kString && word == EventRecord::kNullString) {
+      out.push_back(0);
+    } else if (kind == FieldKind::kString) {
+      const auto length = static_cast<uint32_t>(word);
+      if (length > EventRecord::kLongestString) return false;
+      const std::string_view padded = as_text(in.bytes(align_up(length, sizeof word)));
+      put_application_string(out, padded.substr(0, length), (word & EventRecord::kWasCut) != 0);
+    } else if (kind == FieldKind::kDouble || kind == FieldKind::kPercentage) {
+      put_value(out, std::bit_cast<double>(word));
+    } else if (kind == FieldKind::kBool) {
+      put_value(out, word != 0 && static_cast<int64_t>(word) != kMissing);
+    } else {
+      put_varint(out, word);
+    }
+  }
+  return in.ok();
+}
+
+}  // namespace
+
+EventConnection::EventConnection(std::unique_ptr<os::SharedEventMemory> memory, EventReader reader,
+                                 ProcessId process, EventContext& context, const SampleSink& sink)
+    : memory_(std::move(memory)),
+      reader_(std::move(reader)),
+      context_(context),
+      has_own_ids_(os::id_from_inside(process) != process) {
+  if (reader_.memory().uses_cycle_counter != 0) clock_.emplace();
+  stranger_.program.name = os::describe_process(process).value_or({}).name;
+  // Now, since the process may have ended when its first stack is read.
+  address_space_.refresh(process, sink.modules);
+}
+
+void EventConnection::set_switch(uint32_t index) {
+  if (ApplicationType* type = types_[index]) {
+    type->wishes = context_.rules.resolve(type->name, type->defaults);
+    reader_.memory().switches[index].set(type->wishes,
+                                         clock_ ? clock_->ticks_per_millisecond() : kMillisecond);
+  } else if (is_settled_[index]) {
+    reader_.memory().switches[index].flags = 0;
+  }
+}
+
+void EventConnection::apply_rules() {
+  if (!has_turn_) return;
+  EventMemory& memory = reader_.memory();
+  memory.ticks_per_millisecond = clock_ ? clock_->ticks_per_millisecond() : kMillisecond;
+  std::copy_n(context_.rules.rules, context_.rules.count, memory.rules.rules);
+  memory.rules.count = context_.rules.count;
+  memory.rules.recordings = context_.rules.recordings;
+  for (uint32_t index = 0; index < types_.size(); index++) set_switch(index);
+  // Or a pause in recording would look to the program like the recorder's death.
+  if (memory.heartbeat != 0) memory.heartbeat = os::monotonic_time();
+}
+
+bool EventConnection::take_turn(const SampleSink& sink, Nanos now) {
+  const EventReader::Turn turn = reader_.take_turn(context_.token, now);
+  has_turn_ = turn != EventReader::Turn::kAnothers;
+  if (!has_turn_ && context_.rules.recordings > 0 && !std::exchange(has_told_of_other_reader_, true))
+    sink.samples.write_problem(
+        now, fmt::format("the application events of {} go to another recorder", stranger_.program.name));
+  if (!has_turn_) return false;
+  if (reader_.memory().has_given_up.exchange(0) != 0)
+    sink.samples.write_problem(
+        now, "the recorder stood still for so long that the program turned its events off meanwhile");
+  if (turn == EventReader::Turn::kNewlyOurs) apply_rules();
+  learn_types(sink);
+  // Last, since a program that has just begun waits for it.
+  reader_.memory().heartbeat = now;
+  return true;
+}
+
+void EventConnection::learn_types(const SampleSink& sink) {
+  types_.resize(std::max<size_t>(types_.size(), reader_.type_count()));
+  is_settled_.resize(types_.size());
+  for (uint32_t index = 0; index < types_.size(); index++) {
+    const std::string definition = is_settled_[index] ? "" : reader_.definition_of(index);
+    if (definition.empty()) continue;
+    const Result<ApplicationType*> type = context_.types.define(definition);
+    if (!type) sink.samples.write_problem(now_, "a type of event is left out: " + type.error().message);
+    types_[index] = type.value_or(nullptr);
+    is_settled_[index] = true;
+    set_switch(index);
+  }
+}
+
+size_t EventConnection::drain(const SampleSink& sink, size_t budget, bool tidy) {
+  now_ = os::monotonic_time();
+  if (!take_turn(sink, now_)) return 0;
+  if (clock_) clock_->adjust();
+  const auto has_ended = [&](ProcessId process) {
+    const auto outer = outer_ids_.find(process);
+    if (!tidy || (has_own_ids_ && outer == outer_ids_.end())) return false;
+    return !os::cpu_clock(has_own_ids_ ? outer->second : process);
+  };
+  const size_t done = reader_.drain(
+      {has_ended, [&](const auto& writer, ByteSpan records) { write_records(writer, records, sink); }},
+      budget);
+  report_losses(sink, tidy);
+  return done;
+}
+
+void EventConnection::report_losses(const SampleSink& sink, bool tidy) {
+  const EventReader::Loss loss = reader_.take_loss();
+  if (loss.events > 0 || loss.bytes > 0)
+    sink.samples.write_loss(now_, {loss.bytes, 0, loss.events},
+                            "the program's events found no room, or one interrupted another");
+  if (loss.is_damaged || refused_.bytes > 0) {
+    sink.samples.write_loss(now_, {std::max<uint64_t>(refused_.bytes, 1), 0, refused_.events},
+                            "the program overwrote the memory of its events");
+    apply_rules();
+  }
+  refused_ = {};
+  for (uint32_t index = 0; index < types_.size() && tidy; index++) {
+    std::atomic<uint64_t>& throttled = reader_.memory().switches[index].throttled;
+    if (types_[index] != nullptr && throttled != 0)
+      context_.writer.write(
+          now_, events::EventsThrottled{types_[index]->name, static_cast<int64_t>(throttled.exchange(0))});
+  }
+}
+
+// The recorder's id for one of a container's, or that itself if it is not known.
+int64_t EventConnection::outer_id(int64_t inner, const std::function<std::vector<int64_t>()>& candidates) {
+  constexpr size_t kMostKept = 100'000;
+  if (!has_own_ids_) return inner;
+  const auto known = outer_ids_.find(inner);
+  if (known != outer_ids_.end() && os::id_from_inside(known->second) == inner) return known->second;
+  if (outer_ids_.size() > kMostKept) outer_ids_.clear();
+  for (const int64_t id : candidates()) outer_ids_[os::id_from_inside(id)] = id;
+  return outer_ids_.try_emplace(inner, inner).first->second;
+}
+
+EventConnection::Author EventConnection::find_author(const EventReader::Writer& writer,
+                                                     const SampleSink& sink) {
+  const auto keys_of = [](const auto& map) {
+    std::vector<int64_t> keys;
+    keys.reserve(map.size());
+    for (const auto& entry : map) keys.push_back(entry.first);
+    return keys;
+  };
+  stranger_.id = outer_id(writer.process, [&] { return keys_of(sink.tree.processes()); });
+  RecordedProcess* followed = sink.tree.find(stranger_.id);
+  RecordedProcess& process = followed != nullptr ? *followed : stranger_;
+  // An agent names threads as the program does.
+  const ThreadId id =
+      process.has_agent ? writer.thread : outer_id(writer.thread, [&] { return keys_of(process.threads); });
+  if (const auto thread = process.threads.find(id); thread != process.threads.end())
+    return {&process, sink.tree.key_of(process, thread->second)};
+  Constants& constants = context_.writer.constants();
+  return {&process,
+          constants.thread(writer.name, id, constants.process(process.program.name, process.id), process.id)};
+}
+
+void EventConnection::write_records(const EventReader::Writer& writer, ByteSpan records,
+                                    const SampleSink& sink) {
+  // Nothing is being recorded.
+  if (context_.settings.application().empty()) return;
+  now_ = os::monotonic_time();
+  const Author author = find_author(writer, sink);
+  while (!records.empty()) {
+    const auto record = ByteReader(records).native<EventRecord>();
+    const bool fits = record.size >= sizeof record && record.size <= records.size();
+    const size_t size = fits ? record.size : records.size();
+    if (fits && (record.type >= types_.size() || !is_settled_[record.type])) learn_types(sink);
+    if (!fits ||
+        !write_record(record, ByteReader(records.subspan(sizeof record, size - sizeof record)), author, sink))
+      refused_ = {refused_.bytes + size, 0, refused_.events + 1};
+    records = records.subspan(size);
+  }
+}
+
+bool EventConnection::write_record(const EventRecord& record, ByteReader in, const Author& author,
+                                   const SampleSink& sink) {
+  ApplicationType* type = record.type < types_.size() ? types_[record.type] : nullptr;
+  values_.clear();
+  if (type == nullptr || !put_application_values(values_, type->kinds, in)) return false;
+  const auto time_of = [&](uint64_t ticks) {
+    return std::clamp<Nanos>(clock_ ? clock_->time_of(ticks) : static_cast<Nanos>(ticks), 0, now_);
+  };
+  const Nanos end = time_of(record.end);
+  const Nanos start = std::min(time_of(record.start), end);
+  if (end < context_.recording_since) return true;
+
+  if (type->described_in != context_.writer.chunk_number()) describe_settings(*type);
+  const PoolKey stack =
+      (record.flags & EventRecord::kHasStack) != 0 ? encode_stack(in, end, author, sink) : PoolKey::null;
+  std::string& body = context_.writer.begin_event(type->id, start);
+  if (!type->is_instant) put_value(body, end - start);
+  put_value(body, author.thread);
+  put_value(body, stack);
+  body += values_;
+  context_.writer.end_application_event();
+  sink.samples.count_application_events(1);
+  type->longest = std::max(type->longest, end - start);
+  return true;
+}
+
+PoolKey EventConnection::encode_stack(ByteReader in, Nanos time, const Author& author,
+                                      const SampleSink& sink) {
+  const auto head = in.native<EventStack>();
+  StackSample sample{{static_cast<Address>(head.pc)}, static_cast<Address>(head.stack_pointer), in.rest()};
+  sample.top.registers[kCpuAbi.frame_pointer] = static_cast<Address>(head.frame_pointer);
+  if (kCpuAbi.stack_pointer != kCpuAbi.frame_pointer)
+    sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
+  Walk walk = address_space_.unwind_checked(*author.process, 0, time, sample, sink);
+  // The first frames are libnfr's own.
+  const MappedModule* library = walk.frames.empty() ? nullptr : walk.frames.front().module;
+  walk.frames.erase(walk.frames.begin(), std::ranges::find_if(walk.frames, [&](const WalkedFrame& frame) {
+                      return frame.module != library;
+                    }));
+  return sink.samples.stacks().encode(*author.process, time, walk).key;
+}
+
+void EventConnection::describe_settings(ApplicationType& type) {
+  type.described_in = context_.writer.chunk_number();
+  const EventWishes& wishes = type.wishes;
+  const auto write = [&](std::string_view name, const std::string& value) {
+    context_.writer.write(now_, events::ActiveSetting{static_cast<int64_t>(type.id), name, value});
+  };
+  write("enabled", wishes.is_enabled ? "true" : "false");
+  write("stackTrace", wishes.has_stack ? "true" : "false");
+  write("threshold", exact_duration(std::max<Nanos>(wishes.threshold, 0)));
+  write("throttle", wishes.throttle_count == 0 ? "off"
+                                               : fmt::format("{}/{}", wishes.throttle_count,
+                                                             exact_duration(wishes.throttle_window, "")));
+}
+
+}  // namespace nfr::jfr

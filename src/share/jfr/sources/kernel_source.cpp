@@ -1,0 +1,283 @@
+#include "jfr/sources/kernel_source.hpp"
+
+#include <set>
+
+#include "jfr/process/process_follower.hpp"
+#include "jfr/sources/address_space.hpp"
+#include "jfr/sources/system_time.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/inspection.hpp"
+#include "runtime/kernel_sampler.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+using os::KernelRecord;
+
+constexpr Nanos kPause = 100 * kMillisecond;
+// Once nothing has happened for a second.
+constexpr Nanos kIdlePause = 250 * kMillisecond;
+constexpr Nanos kRetryPeriod = 5 * kSecond;
+// A thread that starts another before it is followed itself is caught by the next pass.
+constexpr int kMostPasses = 3;
+constexpr Address kSmallestPage = 4096;
+constexpr size_t kLargestKernelCopy = 64 << 10;
+
+class KernelSource : public SampleSource {
+ public:
+  explicit KernelSource(const SourceTarget& target)
+      : root_(target.root), launching_(target.launching), follower_(target.root, target.launching) {}
+
+  Status open(Nanos interval) {
+    Result<std::unique_ptr<os::KernelSampler>> opened = os::open_kernel_sampler(interval);
+    if (!opened) return opened.error();
+    followed_.clear();
+    for (const ThreadId thread : os::threads_of(root_)) {
+      if (Status followed = (*opened)->follow(thread, launching_); !followed) return followed;
+      followed_.insert(thread);
+    }
+    sampler_ = std::move(*opened);
+    interval_ = interval;
+    return {};
+  }
+
+  std::string_view name() const override { return "kernel"; }
+
+  void attach(const SampleSink& sink) override {
+    if (launching_) return;
+    for (int pass = 0; pass < kMostPasses; pass++) {
+      follower_.look(sink.tree, true);
+      if (sampler_ == nullptr || !follow_new_threads(sink.tree)) break;
+    }
+    followed_.clear();
+    read_address_spaces(sink);
+    if (is_blind()) system_time_.restart(sink);
+  }
+
+  void set_interval(Nanos interval, const SampleSink& sink) override {
+    if (interval == interval_) return;
+    // The threads that have inherited a timer keep its period, so all begin anew.
+    if (sampler_ != nullptr) take_records(sink);
+    sampler_.reset();
+    follower_.forget();
+    interval_ = interval;
+    if (interval != 0) reopen(sink);
+  }
+
+  void prepare_for_fork(const SampleSink& sink) override { set_interval(0, sink); }
+
+  void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_round_); }
+
+  void collect(const SampleSink& sink, bool urgent) override {
+    const Nanos now = os::monotonic_time();
+    next_round_ = now + (interval_ != 0 ? kPause : kSecond);
+    if (sampler_ == nullptr && interval_ != 0 && now >= next_try_) reopen(sink);
+    if (!problem_.empty()) sink.samples.write_problem(now, std::exchange(problem_, ""));
+    if (sampler_ == nullptr) {
+      if (now >= follower_.next_look()) follower_.look(sink.tree);
+      return;
+    }
+    take_records(sink);
+    if (!batch_.records.empty()) last_news_ = now;
+    if (now - last_news_ > kSecond) next_round_ = now + kIdlePause;
+    if (is_blind()) system_time_.write(sink, urgent);
+  }
+
+  void release(ProcessId id, const SampleSink& sink) override {
+    RecordedProcess* process = sink.tree.find(id);
+    if (process != nullptr && is_blind() && sink.tree.still_has_its_id(*process))
+      system_time_.write(*process, sink);
+    system_time_.forget(id);
+    spaces_.erase(id);
+  }
+
+ private:
+  bool is_blind() const { return sampler_ != nullptr && !sampler_->sees_system_time(); }
+
+  void reopen(const SampleSink& sink) {
+    next_try_ = os::monotonic_time() + kRetryPeriod;
+    root_ = sink.tree.root();
+    if (launching_) {
+      follower_.look(sink.tree);
+      launching_ = follower_.is_launching();
+    }
+    if (const Status opened = open(interval_); !opened) {
+      problem_ = "the kernel source cannot sample: " + opened.error().message;
+      return;
+    }
+    attach(sink);
+  }
+
+  bool follow_new_threads(const ProcessTree& tree) {
+    bool any = false;
+    for (const auto& [id, process] : tree.processes()) {
+      for (const auto& [thread_id, thread] : process.threads) {
+        if (!followed_.insert(thread_id).second) continue;
+        any = true;
+        if (const Status followed = sampler_->follow(thread_id, false); !followed)
+          problem_ = "process " + std::to_string(id) + " cannot be sampled: " + followed.error().message;
+      }
+    }
+    return any;
+  }
+
+  void read_address_spaces(const SampleSink& sink) {
+    for (const auto& [id, process] : sink.tree.processes()) {
+      spaces_[id].refresh(id, sink.modules);
+      sink.tree.set_modules(*sink.tree.find(id), spaces_[id].modules(), os::monotonic_time());
+    }
+  }
+
+  void take_records(const SampleSink& sink) {
+    const Nanos now = os::monotonic_time();
+    sampler_->take(batch_);
+    system_time_.begin_batch(now, interval_, batch_.lost_records);
+    for (const KernelRecord& record : batch_.records) {
+      if (RecordedProcess* process = process_of(record, sink)) handle(record, *process, sink);
+    }
+    if (batch_.lost_records == 0) return;
+    sink.samples.write_loss(os::monotonic_time(), {0, batch_.lost_records},
+                            "the recorder fell behind and the kernel's ring was full");
+    // Starts, ends and mappings may have been among them.
+    follower_.forget();
+    follower_.look(sink.tree, true);
+    read_address_spaces(sink);
+  }
+
+  RecordedProcess* process_of(const KernelRecord& record, const SampleSink& sink) {
+    // An id of 0 or less is that of a process which has been freed, or is outside the recorder's namespace.
+    if (static_cast<int32_t>(record.process) <= 0 || static_cast<int32_t>(record.thread) <= 0) return nullptr;
+    if (record.kind == KernelRecord::Kind::start && record.process != record.parent_process)
+      return &start_child(record, sink);
+    RecordedProcess* process = sink.tree.find(record.process);
+    if (process != nullptr || record.kind == KernelRecord::Kind::end) return process;
+    // Its start was lost.
+    Result<ProgramStart> program = describe_program(record.process);
+    if (!program) return nullptr;
+    spaces_[record.process].refresh(record.process, sink.modules);
+    return &sink.tree.start_program(record.process, std::move(*program), record.time);
+  }
+
+  RecordedProcess& start_child(const KernelRecord& record, const SampleSink& sink) {
+    const RecordedProcess* parent = sink.tree.find(record.parent_process);
+    ProgramStart program = parent != nullptr ? parent->program : ProgramStart{};
+    program.parent = record.parent_process;
+    program.forked = true;
+    program.environment.clear();
+    system_time_.forget(record.process);
+    spaces_[record.process] = parent != nullptr ? spaces_[parent->id] : AddressSpace();
+    return sink.tree.start_program(record.process, std::move(program), record.time);
+  }
+
+  void handle(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
+    AddressSpace& space = spaces_[process.id];
+    switch (record.kind) {
+      case KernelRecord::Kind::sample: on_sample(record, process, space, sink); break;
+      case KernelRecord::Kind::mapping:
+        space.map(process.id, record.mapping, sink.modules);
+        if (process.modules != space.modules()) sink.tree.set_modules(process, space.modules(), record.time);
+        break;
+      case KernelRecord::Kind::thread_name:
+        sink.tree.rename_thread(process, record.thread, record.name);
+        break;
+      case KernelRecord::Kind::exec:
+        space.forget_program();
+        on_exec(record, process, sink);
+        break;
+      case KernelRecord::Kind::start: on_start(record, process, sink); break;
+      case KernelRecord::Kind::end: on_end(record, process, sink);
+    }
+  }
+
+  void on_exec(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
+    // By now it may be gone, or have gone on to yet another program.
+    Result<ProgramStart> program = describe_program(process.id);
+    if (std::exchange(launching_, false)) {
+      program = process.program;
+      program->parent = os::parent_of(process.id).value_or(0);
+    } else if (!program || os::thread_name(process.id, process.id) != record.name) {
+      program = ProgramStart{process.program.parent, record.name, process.program.directory, record.name};
+    }
+    for (const auto& [id, thread] : process.threads) {
+      if (id != process.id && is_blind()) system_time_.end_thread(process, id, record.time);
+    }
+    sink.tree.start_program(process.id, std::move(*program), record.time);
+    sink.tree.start_thread(process, record.thread, 0, record.name, record.time);
+  }
+
+  void on_start(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
+    RecordedProcess* parent = sink.tree.find(record.parent_process);
+    const bool is_known = parent != nullptr && parent->threads.contains(record.parent_thread);
+    const std::string name = is_known ? parent->threads[record.parent_thread].name : process.program.name;
+    if (is_blind()) system_time_.start_thread(process.id, record.thread);
+    sink.tree.start_thread(process, record.thread, record.parent_thread, name, record.time);
+  }
+
+  void on_end(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
+    if (!process.threads.contains(record.thread)) return;
+    // The first thread's counters can be read until the process has been waited for.
+    const bool may_be_readable = record.thread == process.id && sink.tree.still_has_its_id(process);
+    if (may_be_readable && is_blind()) system_time_.write(process, sink);
+    const Result<CpuTimes> times =
+        may_be_readable ? sink.counters.thread_times(process.id, record.thread) : Error{};
+    if (is_blind()) system_time_.end_thread(process, record.thread, record.time);
+    sink.tree.end_thread(process, record.thread, times ? std::optional(*times) : std::nullopt, record.time);
+  }
+
+  void on_sample(const KernelRecord& record, RecordedProcess& process, const AddressSpace& space,
+                 const SampleSink& sink) {
+    if (is_blind()) system_time_.count_sample(process.id, record.thread);
+    // In an exec or an exit the thread has no program, and the kernel's frames are all there is.
+    const bool is_between_programs = !record.kernel_frames.empty() && record.stack_size == 0 &&
+                                     (!record.has_top || space.modules()->find(record.top.pc) == nullptr);
+    const Walk none{.reached_root = is_between_programs};
+    const StackSample sample{record.top, record.top.registers[kCpuAbi.stack_pointer],
+                             slice(batch_.stacks, record.stack_offset, record.stack_size)};
+    const Walk& walk =
+        record.has_top && !is_between_programs ? sink.samples.unwind(sample, *space.modules()) : none;
+    if (!walk.reached_root && record.has_top) uncover_stack(record, sample);
+    // A thread runs on for a moment after its end has been reported.
+    const bool has_ended = !process.threads.contains(record.thread) && is_between_programs;
+    if (!has_ended)
+      sink.samples.write(process, record.thread, record.time, interval_, walk, record.kernel_frames);
+  }
+
+  // The kernel's copy ends at a page that the thread has never touched, as in a large buffer. Reading that
+  // page gives it the shared page of zeros, so the next copies go on.
+  void uncover_stack(const KernelRecord& record, const StackSample& sample) {
+    const Address end = sample.stack_address + sample.stack.size();
+    if (end % kSmallestPage != 0 || record.time < next_uncovering_) return;
+    next_uncovering_ = record.time + kPause / 4;
+    std::vector<uint8_t> discarded(kLargestKernelCopy);
+    os::read_memory(record.process, record.thread, end, discarded);
+  }
+
+  ProcessId root_;
+  bool launching_;
+  ProcessFollower follower_;
+  Nanos interval_ = 0;
+  std::unique_ptr<os::KernelSampler> sampler_;
+  // While attaching.
+  std::set<ThreadId> followed_;
+  os::KernelBatch batch_;
+  std::map<ProcessId, AddressSpace> spaces_;
+  SystemTime system_time_;
+  Nanos next_round_ = 0;
+  Nanos last_news_ = os::monotonic_time();
+  Nanos next_try_ = 0;
+  Nanos next_uncovering_ = 0;
+  // To be recorded.
+  std::string problem_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<SampleSource>> make_kernel_source(const SourceTarget& target) {
+  auto source = std::make_unique<KernelSource>(target);
+  // It is tried even if no samples are wanted yet.
+  if (const Status opened = source->open(target.interval != 0 ? target.interval : kSecond); !opened)
+    return opened.error();
+  return source;
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "jfr/sources/sample_source.hpp"
+
+namespace nfr::jfr {
+
+// Samples taken by stopping one running thread at a time.
+std::unique_ptr<SampleSource> make_suspend_source(const SourceTarget& target);
+
+}  // namespace nfr::jfr

@@ -1,0 +1,78 @@
+#include "jfr/sources/system_time.hpp"
+
+#include "jfr/process/pace.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/inspection.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+constexpr Nanos kShortestReadPeriod = 200 * kMillisecond;
+constexpr Nanos kLongestReadPeriod = 2 * kSecond;
+constexpr int kPauseToRead = 200;
+
+SystemTimeLedger::Reading read_cpu_times(const RecordedProcess& process, bool with_process,
+                                         const CPUPerformanceInterface& counters) {
+  SystemTimeLedger::Reading reading;
+  // First, so that what the living threads use meanwhile is not taken for the ended ones'.
+  if (with_process) {
+    if (const Result<ProcessCpuTimes> times = counters.process_times(process.id))
+      reading.process = times->own;
+  }
+  for (const auto& [id, thread] : process.threads) {
+    if (const Result<CpuTimes> times = counters.thread_times(process.id, id)) reading.threads[id] = *times;
+  }
+  return reading;
+}
+
+}  // namespace
+
+void SystemTime::restart(const SampleSink& sink) {
+  processes_.clear();
+  lost_ = 0;
+  for (const auto& [id, process] : sink.tree.processes())
+    processes_[id].ledger = SystemTimeLedger(read_cpu_times(process, true, sink.counters));
+  next_look_ = os::monotonic_time() + kShortestReadPeriod;
+}
+
+void SystemTime::begin_batch(Nanos time, Nanos interval, uint64_t lost_samples) {
+  counted_until_ = time;
+  interval_ = interval;
+  lost_ += static_cast<Nanos>(lost_samples) * interval;
+}
+
+void SystemTime::end_thread(const RecordedProcess& process, ThreadId id, Nanos time) {
+  const auto thread = process.threads.find(id);
+  if (thread == process.threads.end()) return;
+  Followed& followed = processes_[process.id];
+  followed.ledger.end_thread(id);
+  followed.ended.push_back({thread->second, time});
+}
+
+void SystemTime::write(const SampleSink& sink, bool urgent) {
+  if (os::monotonic_time() < next_look_ && !urgent) return;
+  const Pace pace;
+  for (const auto& [id, process] : sink.tree.processes()) {
+    Followed& followed = processes_[id];
+    const Nanos clock = os::cpu_clock(id).value_or(0);
+    if (std::exchange(followed.clock, clock) != clock || !followed.ended.empty())
+      write(*sink.tree.find(id), sink);
+  }
+  next_look_ = pace.next_time(kPauseToRead, kShortestReadPeriod, kLongestReadPeriod);
+}
+
+void SystemTime::write(RecordedProcess& process, const SampleSink& sink) {
+  Followed& followed = processes_[process.id];
+  const SystemTimeLedger::Reading reading = read_cpu_times(process, !followed.ended.empty(), sink.counters);
+  const Nanos now = os::monotonic_time();
+  const SystemTimeLedger::Dues dues = followed.ledger.settle(
+      reading, {interval_, sink.counters.processor_count().value_or(1), lost_ + now - counted_until_});
+  for (const auto& [id, due] : dues.living)
+    sink.samples.write_system_time(process, sink.tree.thread(process, id), now, due);
+  for (size_t at = 0; at < dues.ended.size(); at++)
+    sink.samples.write_system_time(process, followed.ended[at].thread, followed.ended[at].end,
+                                   dues.ended[at]);
+  followed.ended.clear();
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/system_time_ledger.hpp"
+
+namespace nfr::jfr {
+
+// For a source that gets no samples in the system. It writes that time from the counters, as samples that
+// say what they are.
+class SystemTime {
+ public:
+  // What the tree has used so far is not to be written.
+  void restart(const SampleSink& sink);
+  // All samples up to `time` are counted before the next write, as taken or as lost.
+  void begin_batch(Nanos time, Nanos interval, uint64_t lost_samples);
+  void start_thread(ProcessId process, ThreadId thread) { processes_[process].ledger.start_thread(thread); }
+  void count_sample(ProcessId process, ThreadId thread) {
+    processes_[process].ledger.count_sample(thread, interval_);
+  }
+  // It must still be in the tree.
+  void end_thread(const RecordedProcess& process, ThreadId thread, Nanos time);
+  void forget(ProcessId process) { processes_.erase(process); }
+
+  // Does nothing if it has just been called, unless that is `urgent`.
+  void write(const SampleSink& sink, bool urgent);
+  void write(RecordedProcess& process, const SampleSink& sink);
+
+ private:
+  struct EndedThread {
+    RecordedThread thread;
+    Nanos end;
+  };
+
+  struct Followed {
+    SystemTimeLedger ledger;
+    // Since the last write.
+    std::vector<EndedThread> ended;
+    // Its CPU clock at the last look.
+    Nanos clock = 0;
+  };
+
+  std::map<ProcessId, Followed> processes_;
+  Nanos interval_ = 0;
+  Nanos counted_until_ = 0;
+  Nanos lost_ = 0;
+  Nanos next_look_ = 0;
+};
+
+}  // namespace nfr::jfr

@@ -1,0 +1,240 @@
+#include "jfr/sources/wall_sampler.hpp"
+
+#include "runtime/clock.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+using os::ThreadState;
+
+// A wait that goes on is written in pieces, so that a dump or a crash lacks little of it.
+constexpr Nanos kWritePeriod = kSecond;
+// Waiting that no look has caught belongs to the next wait that is seen, up to this many periods of it.
+constexpr int kMostUnseenPeriods = 16;
+
+std::string_view name_of(ThreadState state) {
+  return state == ThreadState::running     ? "running"
+         : state == ThreadState::disk_wait ? "disk wait"
+         : state == ThreadState::stopped   ? "stopped"
+                                           : "sleeping";
+}
+
+}  // namespace
+
+WallSampler::WallSampler(ChunkWriter& writer, const SampleSink& sink, Nanos period)
+    : writer_(writer), sink_(sink), period_(period), started_(os::monotonic_time()), last_write_(started_) {}
+
+void WallSampler::poll(Nanos now) {
+  if (now - last_write_ >= kWritePeriod) {
+    write(now, false);
+  } else {
+    look(now, false);
+  }
+  // The clock's low bits vary the period, which could otherwise fall into step with the program's own.
+  const auto scatter =
+      static_cast<Nanos>(MixingHash()(static_cast<uint64_t>(now)) % static_cast<size_t>(period_));
+  next_poll_ = std::max(now + period_ / 2 + scatter, 2 * os::monotonic_time() - now);
+}
+
+void WallSampler::look(Nanos now, bool sweep) {
+  const bool is_new_chunk = std::exchange(keys_chunk_, writer_.chunk_number()) != writer_.chunk_number();
+  for (const auto& [id, recorded] : sink_.tree.processes()) {
+    RecordedProcess& process = *sink_.tree.find(id);
+    if (const auto old = watched_.find(id); old != watched_.end() && old->second.order != process.order)
+      release(id, now);
+    Watched& watched = watched_.try_emplace(id, Watched{Watch(id), process.order}).first->second;
+    if (is_new_chunk) {
+      for (auto& [thread_id, thread] : watched.watch.threads()) refresh_keys(process, thread);
+    }
+    if (std::exchange(watched.thread_changes, process.thread_changes) != process.thread_changes)
+      match_threads(process, watched, now);
+    watched.watch.poll(now, sweep, [&](Watch::Thread& thread, const os::ThreadActivity& before) {
+      observe(process, watched, thread, before, now);
+    });
+  }
+}
+
+void WallSampler::match_threads(RecordedProcess& process, Watched& watched, Nanos now) {
+  auto& threads = watched.watch.threads();
+  for (auto entry = threads.begin(); entry != threads.end();) {
+    const auto recorded = process.threads.find(entry->first);
+    const bool lives =
+        recorded != process.threads.end() && recorded->second.started == entry->second.state.started;
+    if (!lives) finish(entry->second.state, now);
+    entry = lives ? std::next(entry) : threads.erase(entry);
+  }
+  bool has_refreshed = false;
+  for (auto& [id, recorded] : process.threads) {
+    if (const auto known = threads.find(id); known != threads.end()) {
+      // It may have been renamed.
+      known->second.state.key = sink_.tree.key_of(process, recorded);
+    } else if (Watch::Thread* thread = watched.watch.add(id, now)) {
+      if (!std::exchange(has_refreshed, true)) watched.space.refresh(process.id, sink_.modules);
+      thread->state = {.started = recorded.started,
+                       .accounted_until = std::clamp(recorded.started, started_, now)};
+      // Since its start it has run for as long as its counters say, but not for longer than it has lived.
+      const Nanos busy = thread->activity.cpu + thread->activity.queued;
+      os::ThreadActivity before = thread->activity;
+      if (recorded.started > started_) before = {busy - std::min(busy, now - thread->state.accounted_until)};
+      refresh_keys(process, *thread);
+      observe(process, watched, *thread, before, now);
+    }
+  }
+}
+
+void WallSampler::refresh_keys(RecordedProcess& process, Watch::Thread& thread) {
+  Account& account = thread.state;
+  if (const auto recorded = process.threads.find(thread.id); recorded != process.threads.end()) {
+    account.key = sink_.tree.key_of(process, recorded->second);
+  } else {
+    // It has ended since the last chunk did, and nothing more is written of it.
+    account = {.started = -1, .accounted_until = kForever};
+  }
+  if (account.wait) account.wait->stack = stack_of(process, *account.wait, os::monotonic_time());
+}
+
+PoolKey WallSampler::stack_of(RecordedProcess& process, const Wait& wait, Nanos now) {
+  if (!wait.walk.frames.empty()) return sink_.samples.stacks().encode(process, now, wait.walk).key;
+  const std::string_view label = wait.where.channel.empty() ? name_of(wait.state) : wait.where.channel;
+  return sink_.samples.stacks().placeholder("[" + std::string(label) + "]").key;
+}
+
+void WallSampler::observe(RecordedProcess& process, Watched& watched, Watch::Thread& thread,
+                          const os::ThreadActivity& before, Nanos now) {
+  Account& account = thread.state;
+  if (account.wait && thread.activity == before) return;
+  const Nanos elapsed = now - std::exchange(account.accounted_until, now);
+  std::optional<Wait> wait = read_wait(process, watched, thread, now);
+
+  const Nanos busy = thread.activity.cpu + thread.activity.queued - before.cpu - before.queued;
+  account.ran += busy;
+  account.waited += elapsed - busy;
+  // The counters also lack what a hypervisor has taken from a running thread.
+  if (const Nanos excess = account.waited - kMostUnseenPeriods * period_;
+      !account.wait && !wait && excess > 0) {
+    account.waited -= excess;
+    account.ran += excess;
+  }
+
+  const bool is_same = wait && account.wait && wait->stack == account.wait->stack &&
+                       wait->state == account.wait->state &&
+                       wait->where.channel == account.wait->where.channel &&
+                       wait->where.system_call == account.wait->where.system_call;
+  if (!is_same) write_waited(account, now);
+  account.wait = std::move(wait);
+}
+
+// Empty if it is running, or has moved meanwhile, so that the stack may be torn.
+std::optional<WallSampler::Wait> WallSampler::read_wait(RecordedProcess& process, Watched& watched,
+                                                        Watch::Thread& thread, Nanos now) {
+  Wait wait{thread.probe->state()};
+  if (wait.state == ThreadState::running || wait.state == ThreadState::ended) return std::nullopt;
+  wait.where = thread.probe->wait();
+  StackSample sample{{wait.where.pc}, wait.where.stack_pointer};
+  if (wait.where.pc != 0) {
+    const size_t wanted = watched.space.stack_extents()->size_above(sample.stack_address);
+    if (stack_.size() < wanted) stack_.resize(wanted);
+    sample.stack = {stack_.data(),
+                    os::read_memory(process.id, thread.id, sample.stack_address, {stack_.data(), wanted})};
+  }
+  if (thread.probe->activity() != thread.activity) return std::nullopt;
+  // The system reports a thread as running from the moment that it is woken.
+  if (wait.where.pc == 0 && thread.probe->state() != wait.state) return std::nullopt;
+  if (wait.where.pc != 0) {
+    sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
+    sample.only_pc_and_sp = true;
+    wait.walk = watched.space.unwind_checked(process, thread.id, now, sample, sink_);
+    wait.modules = watched.space.modules();
+  }
+  wait.stack = stack_of(process, wait, now);
+  return wait;
+}
+
+WallSampler::Account* WallSampler::account_of(ProcessId process, ThreadId thread) {
+  const auto watched = watched_.find(process);
+  if (watched == watched_.end()) return nullptr;
+  const auto found = watched->second.watch.threads().find(thread);
+  return found != watched->second.watch.threads().end() ? &found->second.state : nullptr;
+}
+
+// The counters show a pause as waiting, but it has made the running code take longer, and not the next wait.
+void WallSampler::on_pause(ProcessId process, ThreadId thread, Nanos length) {
+  Account* account = account_of(process, thread);
+  if (account == nullptr) return;
+  account->waited -= length;
+  account->ran += length;
+}
+
+void WallSampler::on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight, PoolKey stack) {
+  Account* account = account_of(process, thread);
+  if (account == nullptr) return;
+  std::vector<CpuSample>& samples = account->samples;
+  if (!samples.empty() && samples.back().stack == stack) {
+    samples.back() = {time, samples.back().weight + weight, stack};
+  } else {
+    samples.push_back({time, weight, stack});
+  }
+}
+
+void WallSampler::write(Nanos now, bool ends_chunk) {
+  look(now, true);
+  last_write_ = now;
+  for (auto& [id, watched] : watched_) {
+    for (auto& [thread_id, thread] : watched.watch.threads()) {
+      Account& account = thread.state;
+      if (account.wait) account.waited += now - std::exchange(account.accounted_until, now);
+      write_waited(account, now);
+      write_ran(account, now, ends_chunk);
+    }
+  }
+}
+
+void WallSampler::release(ProcessId process, Nanos now) {
+  const auto watched = watched_.find(process);
+  if (watched == watched_.end()) return;
+  if (keys_chunk_ == writer_.chunk_number()) {
+    for (auto& [id, thread] : watched->second.watch.threads()) finish(thread.state, now);
+  }
+  watched_.erase(watched);
+}
+
+// The thread has ended a moment ago.
+void WallSampler::finish(Account& account, Nanos now) {
+  (account.wait ? account.waited : account.ran) += now - account.accounted_until;
+  write_waited(account, now);
+  write_ran(account, now, true);
+}
+
+void WallSampler::write_waited(Account& account, Nanos now) {
+  if (!account.wait || account.waited <= 0) return;
+  const Wait& wait = *account.wait;
+  Constants& constants = writer_.constants();
+  const auto symbol = [&](std::string_view text) {
+    return text.empty() ? PoolKey::null : constants.symbol(text);
+  };
+  const Nanos length = std::exchange(account.waited, 0);
+  writer_.write(now - length,
+                events::WallClockSample{length, account.key, wait.stack, symbol(name_of(wait.state)),
+                                        symbol(wait.where.system_call), symbol(wait.where.channel)});
+}
+
+// Without a CPU sample the time is kept for the next, as long as the chunk lasts.
+void WallSampler::write_ran(Account& account, Nanos now, bool is_last_chance) {
+  if (account.samples.empty() && account.ran > 0 && (is_last_chance || account.ran > kWritePeriod / 2))
+    account.samples.push_back({now, 1, sink_.samples.stacks().placeholder("[running]").key});
+  Nanos weight = 0;
+  for (const CpuSample& sample : account.samples) weight += sample.weight;
+  for (const CpuSample& sample : account.samples) {
+    const auto length = static_cast<Nanos>(static_cast<double>(account.ran) *
+                                           static_cast<double>(sample.weight) / static_cast<double>(weight));
+    weight -= sample.weight;
+    if (length <= 0) continue;
+    account.ran -= length;
+    writer_.write(sample.time - length,
+                  events::WallClockSample{length, account.key, sample.stack,
+                                          writer_.constants().symbol(name_of(ThreadState::running))});
+  }
+  account.samples.clear();
+}
+
+}  // namespace nfr::jfr
