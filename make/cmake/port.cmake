@@ -26,8 +26,10 @@ function(nfr_pick_sources result)
   set(${result} ${picked} PARENT_SCOPE)
 endfunction()
 
-# Each file in src/share/runtime/defaults is built unless the port has a file of the same name.
-nfr_pick_sources(NFR_PORT_SOURCES ${NFR_PORT_DIRECTORIES} share/runtime/defaults)
+# Each stub is built unless the port has a file of the same name.
+set(stub_directories cpu machine process host agent)
+list(TRANSFORM stub_directories PREPEND share/runtime/)
+nfr_pick_sources(NFR_PORT_SOURCES ${NFR_PORT_DIRECTORIES} ${stub_directories})
 
 # Linux numbers its system calls differently on each CPU, so their names come from the target's headers.
 set(NFR_PORT_GENERATED ${PROJECT_BINARY_DIR}/generated/port)

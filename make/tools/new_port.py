@@ -10,8 +10,12 @@ sys.path.insert(0, str(ROOT))
 from make.platforms import TABLE, read_table  # noqa: E402
 from make.target import Target  # noqa: E402
 
-_DEFAULTS = ROOT / "src/share/runtime/defaults"
+_RUNTIME = ROOT / "src/share/runtime"
 _LINUX = ROOT / "src/os/linux"
+
+
+def stub(name: str) -> Path:
+    return next(_RUNTIME.glob(f"*/{name}.cpp"))
 
 
 def stubs_for(target: Target) -> dict[Path, list[Path]]:
@@ -25,11 +29,11 @@ def stubs_for(target: Target) -> dict[Path, list[Path]]:
         "machine",
         "self_test",
     ]
-    cpu_model = _LINUX / "cpu_model.cpp" if target.os == "linux" else _DEFAULTS / "cpu_information.cpp"
+    cpu_model = _LINUX / "cpu_model.cpp" if target.os == "linux" else stub("cpu_information")
     stubs = {
-        ROOT / f"src/os/{target.os}": [_DEFAULTS / f"{name}.cpp" for name in of_os],
-        ROOT / f"src/cpu/{target.cpu}": [_DEFAULTS / "cpu_abi.cpp", _DEFAULTS / "call_site.cpp"],
-        ROOT / f"src/os_cpu/{target.os}_{target.cpu}": [_DEFAULTS / "top_frame.cpp", cpu_model],
+        ROOT / f"src/os/{target.os}": [stub(name) for name in of_os],
+        ROOT / f"src/cpu/{target.cpu}": [stub("cpu_abi"), stub("call_site")],
+        ROOT / f"src/os_cpu/{target.os}_{target.cpu}": [stub("top_frame"), cpu_model],
     }
     return {directory: files for directory, files in stubs.items() if not directory.exists()}
 

@@ -5,7 +5,7 @@
 #include "fuzz/fuzzer.hpp"
 #include "jfr/consumer/recording.hpp"
 #include "jfr/sources/events/event_connection.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "runtime/memory_hints.hpp"
+#include "runtime/host/memory_hints.hpp"
 #include "support/modules.hpp"
 #include "symbols/line_program.hpp"
 #include "utilities/units.hpp"

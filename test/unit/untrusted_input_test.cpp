@@ -3,7 +3,7 @@
 
 #include <iostream>
 
-#include "runtime/process.hpp"
+#include "runtime/process/process.hpp"
 #include "support/damage.hpp"
 #include "support/go_program.hpp"
 #include "support/loaded_image.hpp"

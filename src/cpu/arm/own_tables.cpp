@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/frame_rule.hpp"
+#include "runtime/cpu/frame_rule.hpp"
 #include "utilities/varint.hpp"
 
 namespace nfr {

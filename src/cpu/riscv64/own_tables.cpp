@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/frame_rule.hpp"
+#include "runtime/cpu/frame_rule.hpp"
 
 namespace nfr {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 
 namespace nfr {
 

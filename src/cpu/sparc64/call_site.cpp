@@ -1,4 +1,4 @@
-#include "runtime/call_site.hpp"
+#include "runtime/cpu/call_site.hpp"
 
 namespace nfr {
 

@@ -1,4 +1,4 @@
-#include "runtime/frame_rule.hpp"
+#include "runtime/cpu/frame_rule.hpp"
 
 namespace nfr {
 

@@ -1,4 +1,4 @@
-#include "runtime/cpu_information.hpp"
+#include "runtime/machine/cpu_information.hpp"
 
 #include <cpuid.h>
 #include <fmt/core.h>

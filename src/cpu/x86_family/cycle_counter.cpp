@@ -1,4 +1,4 @@
-#include "runtime/cycle_counter.hpp"
+#include "runtime/cpu/cycle_counter.hpp"
 
 namespace nfr {
 

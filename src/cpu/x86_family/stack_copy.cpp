@@ -1,4 +1,4 @@
-#include "runtime/stack_copy.hpp"
+#include "runtime/cpu/stack_copy.hpp"
 
 namespace nfr {
 

@@ -1,4 +1,4 @@
-#include "runtime/access.hpp"
+#include "runtime/process/access.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -12,7 +12,7 @@
 #include "linux/perf_event.hpp"
 #include "linux/procfs.hpp"
 #include "linux/thread_registers.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {

@@ -1,4 +1,4 @@
-#include "runtime/agent_listener.hpp"
+#include "runtime/agent/agent_listener.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -18,8 +18,8 @@
 #include "linux/lifeline.hpp"
 #include "linux/process_files.hpp"
 #include "posix/descriptor_room.hpp"
-#include "runtime/clock.hpp"
 #include "runtime/file.hpp"
+#include "runtime/machine/clock.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/text.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/container.hpp"
+#include "runtime/machine/container.hpp"
 
 namespace nfr::os {
 

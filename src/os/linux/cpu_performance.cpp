@@ -1,4 +1,4 @@
-#include "runtime/cpu_performance.hpp"
+#include "runtime/machine/cpu_performance.hpp"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "linux/procfs.hpp"
-#include "runtime/cpu_information.hpp"
+#include "runtime/machine/cpu_information.hpp"
 
 namespace nfr::os {
 

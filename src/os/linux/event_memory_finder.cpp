@@ -1,4 +1,4 @@
-#include "runtime/event_memory_finder.hpp"
+#include "runtime/agent/event_memory_finder.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

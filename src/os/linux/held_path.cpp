@@ -1,6 +1,6 @@
 // Walks a path for root one name at a time, and keeps the directory that it arrives in.
 
-#include "runtime/held_path.hpp"
+#include "runtime/host/held_path.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "runtime/helper_thread.hpp"
+#include "runtime/host/helper_thread.hpp"
 
 #include <sched.h>
 #include <sys/prctl.h>

@@ -1,4 +1,4 @@
-#include "runtime/kernel_sampler.hpp"
+#include "runtime/process/kernel_sampler.hpp"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -17,9 +17,9 @@
 #include "linux/procfs.hpp"
 #include "linux/thread_registers.hpp"
 #include "posix/descriptor_room.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/helper_thread.hpp"
-#include "runtime/own_limits.hpp"
+#include "runtime/host/helper_thread.hpp"
+#include "runtime/host/own_limits.hpp"
+#include "runtime/machine/clock.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/units.hpp"
 

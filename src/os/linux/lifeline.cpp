@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "runtime/lifeline.hpp"
+#include "runtime/agent/lifeline.hpp"
 
 namespace nfr::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/machine.hpp"
+#include "runtime/machine/machine.hpp"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>

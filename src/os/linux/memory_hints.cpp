@@ -1,4 +1,4 @@
-#include "runtime/memory_hints.hpp"
+#include "runtime/host/memory_hints.hpp"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "runtime/own_limits.hpp"
+#include "runtime/host/own_limits.hpp"
 #include "utilities/bytes.hpp"
 
 namespace nfr::os {

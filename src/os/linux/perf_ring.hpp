@@ -3,8 +3,8 @@
 #include <linux/perf_event.h>
 
 #include "posix/descriptor.hpp"
-#include "runtime/kernel_sampler.hpp"
 #include "runtime/memory_reserve.hpp"
+#include "runtime/process/kernel_sampler.hpp"
 #include "utilities/hash_map.hpp"
 
 namespace nfr::os {

@@ -1,4 +1,4 @@
-#include "runtime/process.hpp"
+#include "runtime/process/process.hpp"
 
 #include <fmt/core.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/process_files.hpp"
+#include "runtime/process/process_files.hpp"
 
 namespace nfr::os {
 

@@ -7,8 +7,8 @@
 
 #include "linux/procfs.hpp"
 #include "posix/descriptor.hpp"
-#include "runtime/inspection.hpp"
-#include "runtime/process_files.hpp"
+#include "runtime/process/inspection.hpp"
+#include "runtime/process/process_files.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {

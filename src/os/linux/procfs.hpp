@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/cpu_performance.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/cpu_performance.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::os {
 

@@ -1,6 +1,6 @@
 #include "linux/procfs.hpp"
 #include "posix/control_socket.hpp"
-#include "runtime/access.hpp"
+#include "runtime/process/access.hpp"
 
 namespace nfr::os {
 

@@ -1,4 +1,4 @@
-#include "runtime/suspended_thread_task.hpp"
+#include "runtime/process/suspended_thread_task.hpp"
 
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "linux/interrupted_calls.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::os {
 namespace {

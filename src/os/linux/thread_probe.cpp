@@ -3,7 +3,7 @@
 #include "linux/procfs.hpp"
 #include "linux/system_calls.hpp"
 #include "posix/descriptor_room.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 
 namespace nfr::os {
 

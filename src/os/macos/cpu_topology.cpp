@@ -1,5 +1,5 @@
 #include "bsd_family/sysctl.hpp"
-#include "runtime/cpu_information.hpp"
+#include "runtime/machine/cpu_information.hpp"
 
 namespace nfr::os {
 

@@ -1,4 +1,4 @@
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
 
 #include <fcntl.h>
 #include <signal.h>

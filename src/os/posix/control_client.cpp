@@ -9,8 +9,8 @@
 #include <filesystem>
 
 #include "posix/control_socket.hpp"
-#include "runtime/control_channel.hpp"
 #include "runtime/file.hpp"
+#include "runtime/host/control_channel.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "runtime/clock.hpp"
 #include "runtime/file.hpp"
-#include "runtime/process.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/process.hpp"
 
 namespace nfr::os {
 namespace {

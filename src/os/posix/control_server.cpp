@@ -6,8 +6,8 @@
 
 #include "posix/channels.hpp"
 #include "posix/control_names.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/control_channel.hpp"
+#include "runtime/host/control_channel.hpp"
+#include "runtime/machine/clock.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {

@@ -1,4 +1,4 @@
-#include "runtime/launcher.hpp"
+#include "runtime/process/launcher.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>

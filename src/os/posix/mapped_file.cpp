@@ -1,4 +1,4 @@
-#include "runtime/mapped_file.hpp"
+#include "runtime/host/mapped_file.hpp"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "runtime/own_limits.hpp"
+#include "runtime/host/own_limits.hpp"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "runtime/file.hpp"
-#include "runtime/launcher.hpp"
+#include "runtime/process/launcher.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::os {

@@ -1,9 +1,9 @@
-#include "runtime/self_test.hpp"
+#include "runtime/host/self_test.hpp"
 
 #include <signal.h>
 
-#include "runtime/crash_protection.hpp"
 #include "runtime/file.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 namespace nfr::os {
 namespace {

@@ -1,6 +1,6 @@
 #include <signal.h>
 
-#include "runtime/helper_thread.hpp"
+#include "runtime/host/helper_thread.hpp"
 
 namespace nfr::os {
 

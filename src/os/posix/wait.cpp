@@ -1,10 +1,10 @@
-#include "runtime/wait.hpp"
+#include "runtime/host/wait.hpp"
 
 #include <poll.h>
 
 #include <algorithm>
 
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::os {
 

@@ -1,4 +1,4 @@
-#include "runtime/access.hpp"
+#include "runtime/process/access.hpp"
 
 #include "windows/system.hpp"
 

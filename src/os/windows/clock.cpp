@@ -1,4 +1,4 @@
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 #include "windows/system.hpp"
 

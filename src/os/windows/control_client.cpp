@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "runtime/clock.hpp"
-#include "runtime/control_channel.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/host/control_channel.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 #include "windows/control_pipe.hpp"
 #include "windows/ownership.hpp"
 

@@ -1,7 +1,7 @@
 #include <bit>
 #include <vector>
 
-#include "runtime/cpu_information.hpp"
+#include "runtime/machine/cpu_information.hpp"
 #include "windows/system.hpp"
 
 namespace nfr::os {

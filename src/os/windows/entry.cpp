@@ -1,4 +1,4 @@
-#include "runtime/entry.hpp"
+#include "runtime/host/entry.hpp"
 
 #include "windows/command_line.hpp"
 #include "windows/thread_guard.hpp"

@@ -1,4 +1,4 @@
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 
 #include <memory>
 

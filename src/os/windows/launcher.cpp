@@ -1,10 +1,10 @@
-#include "runtime/launcher.hpp"
+#include "runtime/process/launcher.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
-#include "runtime/process.hpp"
+#include "runtime/process/process.hpp"
 #include "windows/command_line.hpp"
 #include "windows/system.hpp"
 

@@ -1,6 +1,6 @@
-#include "runtime/process.hpp"
+#include "runtime/process/process.hpp"
 
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 #include "windows/command_line.hpp"
 #include "windows/process_parameters.hpp"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "runtime/inspection.hpp"
-#include "runtime/mapped_file.hpp"
+#include "runtime/host/mapped_file.hpp"
+#include "runtime/process/inspection.hpp"
 #include "windows/system.hpp"
 
 namespace nfr::os {

@@ -1,4 +1,4 @@
-#include "runtime/launcher.hpp"
+#include "runtime/process/launcher.hpp"
 #include "utilities/text.hpp"
 #include "windows/system.hpp"
 

@@ -1,8 +1,8 @@
-#include "runtime/self_test.hpp"
+#include "runtime/host/self_test.hpp"
 
 #include <thread>
 
-#include "runtime/helper_thread.hpp"
+#include "runtime/host/helper_thread.hpp"
 #include "windows/thread_context.hpp"
 
 namespace nfr::os {

@@ -1,9 +1,9 @@
-#include "runtime/suspended_thread_task.hpp"
+#include "runtime/process/suspended_thread_task.hpp"
 
 #include <map>
 #include <vector>
 
-#include "runtime/top_frame.hpp"
+#include "runtime/cpu/top_frame.hpp"
 #include "windows/thread_context.hpp"
 #include "windows/thread_guard.hpp"
 

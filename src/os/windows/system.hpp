@@ -16,8 +16,8 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/cpu_performance.hpp"
-#include "runtime/wait.hpp"
+#include "runtime/host/wait.hpp"
+#include "runtime/machine/cpu_performance.hpp"
 #include "utilities/result.hpp"
 
 namespace nfr::os {

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "runtime/process.hpp"
+#include "runtime/process/process.hpp"
 #include "utilities/text.hpp"
 #include "windows/command_line.hpp"
 

@@ -1,5 +1,5 @@
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 #include "windows/system.hpp"
 
 namespace nfr::os {

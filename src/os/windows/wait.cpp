@@ -1,8 +1,8 @@
-#include "runtime/wait.hpp"
+#include "runtime/host/wait.hpp"
 
 #include <algorithm>
 
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 #include "windows/system.hpp"
 
 namespace nfr::os {

@@ -3,7 +3,7 @@
 #include <cpuid.h>
 
 #include "bsd_family/sysctl.hpp"
-#include "runtime/cpu_information.hpp"
+#include "runtime/machine/cpu_information.hpp"
 
 namespace nfr::os {
 namespace {

@@ -1,8 +1,8 @@
-#include "runtime/top_frame.hpp"
+#include "runtime/cpu/top_frame.hpp"
 
 #include <signal.h>
 
-#include "runtime/crash_protection.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 namespace nfr {
 namespace {

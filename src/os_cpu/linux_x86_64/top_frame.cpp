@@ -1,4 +1,4 @@
-#include "runtime/top_frame.hpp"
+#include "runtime/cpu/top_frame.hpp"
 
 #include <ucontext.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/crash_protection.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 #include "windows/system.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/agent_port.hpp"
+#include "runtime/agent/agent_port.hpp"
 #include "transport/ring_writer.hpp"
 
 namespace nfr::agent {

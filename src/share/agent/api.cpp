@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "agent/public_api.hpp"
-#include "runtime/agent_port.hpp"
+#include "runtime/agent/agent_port.hpp"
 
 namespace {
 

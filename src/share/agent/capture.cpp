@@ -5,9 +5,9 @@
 
 #include "agent/agent_state.hpp"
 #include "agent/stack_blocks.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/crash_protection.hpp"
-#include "runtime/stack_copy.hpp"
+#include "runtime/cpu/stack_copy.hpp"
+#include "runtime/host/crash_protection.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
 namespace {

@@ -1,7 +1,7 @@
 // Periodic events. The agent has no thread, and only the program knows where its callbacks can safely run.
 
 #include "agent/event_state.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
 namespace {

@@ -5,10 +5,10 @@
 
 #include "agent/agent_state.hpp"
 #include "agent/event_state.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/crash_protection.hpp"
-#include "runtime/cycle_counter.hpp"
-#include "runtime/stack_copy.hpp"
+#include "runtime/cpu/cycle_counter.hpp"
+#include "runtime/cpu/stack_copy.hpp"
+#include "runtime/host/crash_protection.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
 namespace {

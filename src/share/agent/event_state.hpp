@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "agent/public_api.hpp"
-#include "runtime/event_port.hpp"
+#include "runtime/agent/event_port.hpp"
 #include "transport/event_memory.hpp"
 
 namespace nfr::agent {

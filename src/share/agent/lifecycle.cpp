@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "agent/agent_state.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
 

@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "agent/agent_state.hpp"
-#include "runtime/crash_protection.hpp"
-#include "runtime/stack_copy.hpp"
+#include "runtime/cpu/stack_copy.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 namespace nfr::agent {
 namespace {

@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "runtime/crash_protection.hpp"
-#include "runtime/stack_copy.hpp"
+#include "runtime/cpu/stack_copy.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 namespace nfr::agent {
 namespace {

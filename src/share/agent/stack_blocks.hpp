@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/agent_port.hpp"
+#include "runtime/agent/agent_port.hpp"
 #include "transport/records.hpp"
 
 namespace nfr::agent {

@@ -11,7 +11,7 @@
 #include "jfr/consumer/splitter.hpp"
 #include "report/collapsed_input.hpp"
 #include "report/totals.hpp"
-#include "runtime/memory_hints.hpp"
+#include "runtime/host/memory_hints.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::cli {

@@ -8,8 +8,8 @@
 #include "cli/hints.hpp"
 #include "cli/output.hpp"
 #include "cli/recorder_commands.hpp"
-#include "runtime/background.hpp"
-#include "runtime/entry.hpp"
+#include "runtime/host/background.hpp"
+#include "runtime/host/entry.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

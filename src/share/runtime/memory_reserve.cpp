@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <new>
 
-#include "runtime/memory_hints.hpp"
-#include "runtime/own_limits.hpp"
+#include "runtime/host/memory_hints.hpp"
+#include "runtime/host/own_limits.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/units.hpp"
 

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "runtime/held_path.hpp"
+#include "runtime/host/held_path.hpp"
 
 namespace nfr::os {
 

@@ -1,6 +1,6 @@
 #include "runtime/shortage.hpp"
 
-#include "runtime/own_limits.hpp"
+#include "runtime/host/own_limits.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::os {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/memory_hints.hpp"
+#include "runtime/host/memory_hints.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "utilities/units.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/mapped_file.hpp"
+#include "runtime/host/mapped_file.hpp"
 #include "symbols/debug_places.hpp"
 #include "symbols/elf_file.hpp"
 

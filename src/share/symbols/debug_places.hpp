@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/process_files.hpp"
+#include "runtime/process/process_files.hpp"
 #include "symbols/debug_budget.hpp"
 
 namespace nfr {

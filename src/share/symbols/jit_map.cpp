@@ -1,7 +1,7 @@
 #include "symbols/jit_map.hpp"
 
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/inspection.hpp"
 #include "runtime/memory_reserve.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

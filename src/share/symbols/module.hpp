@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/call_site.hpp"
-#include "runtime/mapped_file.hpp"
+#include "runtime/cpu/call_site.hpp"
+#include "runtime/host/mapped_file.hpp"
 #include "symbols/debug_info.hpp"
 #include "symbols/debug_places.hpp"
 #include "symbols/demangle.hpp"

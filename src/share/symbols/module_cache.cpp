@@ -1,6 +1,6 @@
 #include "symbols/module_cache.hpp"
 
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 #include "symbols/memory_image.hpp"
 
 namespace nfr {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/process.hpp"
+#include "runtime/process/process.hpp"
 #include "symbols/module_map.hpp"
 #include "utilities/hash_map.hpp"
 

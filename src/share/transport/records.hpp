@@ -2,7 +2,7 @@
 
 // What an agent tells its recorder. Changing any layout here needs a new RingControl::kVersion.
 
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 #include "utilities/time.hpp"
 
 namespace nfr {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/code_outline.hpp"
+#include "runtime/cpu/code_outline.hpp"
 #include "symbols/module_map.hpp"
 #include "utilities/hash_map.hpp"
 

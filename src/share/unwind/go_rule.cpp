@@ -1,6 +1,6 @@
 #include "unwind/go_rule.hpp"
 
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 
 namespace nfr {
 namespace {

@@ -2,7 +2,7 @@
 
 // Ways to a caller for code that has no unwind data.
 
-#include "runtime/call_site.hpp"
+#include "runtime/cpu/call_site.hpp"
 #include "symbols/module_map.hpp"
 #include "unwind/step.hpp"
 

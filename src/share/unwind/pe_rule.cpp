@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 
 namespace nfr {
 namespace {

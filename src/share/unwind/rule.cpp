@@ -1,6 +1,6 @@
 #include "unwind/rule.hpp"
 
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 #include "utilities/varint.hpp"
 
 namespace nfr {

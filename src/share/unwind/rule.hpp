@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/frame_rule.hpp"
+#include "runtime/cpu/frame_rule.hpp"
 #include "symbols/frame_table.hpp"
 
 namespace nfr {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 #include "utilities/bytes.hpp"
 
 namespace nfr {

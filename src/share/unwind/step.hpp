@@ -2,7 +2,7 @@
 
 // From a frame to its caller, by a rule. The caller's pc is then its return address.
 
-#include "runtime/frame_rule.hpp"
+#include "runtime/cpu/frame_rule.hpp"
 #include "unwind/stack_sample.hpp"
 
 namespace nfr {

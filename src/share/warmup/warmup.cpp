@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "runtime/helper_thread.hpp"
+#include "runtime/host/helper_thread.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::warmup {

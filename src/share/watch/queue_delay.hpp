@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::watch {
 

@@ -2,7 +2,7 @@
 
 #include "jfr/process/process_follower.hpp"
 #include "jfr/sources/sample_source.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 #include "watch/observation.hpp"
 #include "watch/queue_delay.hpp"
 

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "jfr/recorder/recording_control.hpp"
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
 #include "watch/state_sampler.hpp"
 
 namespace nfr::watch {

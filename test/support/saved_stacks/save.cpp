@@ -1,11 +1,11 @@
 #include <filesystem>
 #include <map>
 
-#include "runtime/agent_listener.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/agent/agent_listener.hpp"
 #include "runtime/file.hpp"
-#include "runtime/launcher.hpp"
-#include "runtime/process.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/launcher.hpp"
+#include "runtime/process/process.hpp"
 #include "support/saved_stacks/saved_stacks.hpp"
 #include "transport/ring_reader.hpp"
 

@@ -7,8 +7,8 @@
 
 #include <thread>
 
-#include "runtime/crash_protection.hpp"
-#include "runtime/top_frame.hpp"
+#include "runtime/cpu/top_frame.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 namespace nfr {
 namespace {

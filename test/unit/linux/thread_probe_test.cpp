@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::os {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <thread>
 
-#include "runtime/process.hpp"
-#include "runtime/top_frame.hpp"
+#include "runtime/cpu/top_frame.hpp"
+#include "runtime/process/process.hpp"
 #include "support/modules.hpp"
 #include "support/port.hpp"
 #include "unwind/walker.hpp"

@@ -1,4 +1,4 @@
-#include "runtime/code_outline.hpp"
+#include "runtime/cpu/code_outline.hpp"
 
 #include <capstone/capstone.h>
 

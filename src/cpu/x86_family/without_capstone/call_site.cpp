@@ -1,6 +1,6 @@
 // A call has only two opcodes, so it can be told without a disassembler.
 
-#include "runtime/call_site.hpp"
+#include "runtime/cpu/call_site.hpp"
 
 #include <cstring>
 

@@ -17,8 +17,8 @@
 #include "posix/agent/signal_actions.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
-#include "runtime/cpu_abi.hpp"
-#include "runtime/crash_protection.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 namespace nfr::agent_port {
 namespace {

@@ -14,8 +14,8 @@
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
-#include "runtime/cycle_counter.hpp"
-#include "runtime/event_port.hpp"
+#include "runtime/agent/event_port.hpp"
+#include "runtime/cpu/cycle_counter.hpp"
 
 namespace nfr::agent_port {
 

@@ -15,7 +15,7 @@
 #include "posix/agent/scratch_memory.hpp"
 #include "posix/agent/signal_mask.hpp"
 #include "posix/agent/system.hpp"
-#include "runtime/loader_name.hpp"
+#include "runtime/agent/loader_name.hpp"
 
 // The linker's name for this library's own ELF header.
 extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;

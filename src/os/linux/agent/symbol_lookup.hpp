@@ -5,7 +5,7 @@
 
 #include <link.h>
 
-#include "runtime/cpu_abi.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 
 namespace nfr::agent_port {
 

@@ -1,4 +1,4 @@
-#include "runtime/event_port.hpp"
+#include "runtime/agent/event_port.hpp"
 
 namespace nfr::agent_port {
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "linux_musl/x86_64/instruction.hpp"
-#include "runtime/call_site.hpp"
-#include "runtime/frame_rule.hpp"
+#include "runtime/cpu/call_site.hpp"
+#include "runtime/cpu/frame_rule.hpp"
 
 namespace nfr {
 namespace {

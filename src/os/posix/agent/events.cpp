@@ -5,8 +5,8 @@
 
 #include "posix/agent/libc.hpp"
 #include "posix/agent/system.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/event_port.hpp"
+#include "runtime/agent/event_port.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::agent_port {
 namespace {

@@ -15,8 +15,8 @@
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
 #include "posix/agent_address.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/event_port.hpp"
+#include "runtime/agent/event_port.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::agent_port {
 namespace {

@@ -17,7 +17,7 @@
 #include "posix/agent/signal_set.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
-#include "runtime/crash_protection.hpp"
+#include "runtime/host/crash_protection.hpp"
 
 namespace nfr::agent_port {
 namespace {

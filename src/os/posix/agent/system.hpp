@@ -10,7 +10,7 @@
 #include <atomic>
 #include <climits>
 
-#include "runtime/agent_port.hpp"
+#include "runtime/agent/agent_port.hpp"
 
 // For a function that may be entered with the stack aligned as it happened to be, as qemu-user enters a
 // signal handler.

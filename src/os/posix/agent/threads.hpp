@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "posix/agent/system.hpp"
-#include "runtime/agent_port.hpp"
+#include "runtime/agent/agent_port.hpp"
 
 namespace nfr::agent_port {
 

@@ -12,7 +12,7 @@
 
 #include "posix/agent/libc.hpp"
 #include "posix/agent/system.hpp"
-#include "runtime/event_port.hpp"
+#include "runtime/agent/event_port.hpp"
 
 namespace nfr::agent_port {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/with_jfr/recorder_service.hpp"
 #include "cli/with_jfr/source_choice.hpp"
 #include "jfr/dcmd/commands.hpp"
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

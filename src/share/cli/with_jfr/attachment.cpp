@@ -4,7 +4,7 @@
 
 #include "cli/with_jfr/source_choice.hpp"
 #include "jfr/process/process_follower.hpp"
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

@@ -6,10 +6,10 @@
 #include "cli/with_jfr/detached_recorder.hpp"
 #include "cli/with_jfr/source_choice.hpp"
 #include "jfr/dcmd/options.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/control_channel.hpp"
-#include "runtime/inspection.hpp"
-#include "runtime/process.hpp"
+#include "runtime/host/control_channel.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
+#include "runtime/process/process.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

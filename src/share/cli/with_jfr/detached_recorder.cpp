@@ -5,8 +5,8 @@
 #include "cli/command.hpp"
 #include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/recorder_service.hpp"
-#include "runtime/access.hpp"
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
+#include "runtime/process/access.hpp"
 
 namespace nfr::cli {
 namespace {

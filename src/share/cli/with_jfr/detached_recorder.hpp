@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "runtime/control_channel.hpp"
+#include "runtime/host/control_channel.hpp"
 
 namespace nfr::cli {
 

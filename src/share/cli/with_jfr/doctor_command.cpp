@@ -5,8 +5,8 @@
 #include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/port_checks.hpp"
 #include "cli/with_jfr/source_choice.hpp"
-#include "runtime/control_channel.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/host/control_channel.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

@@ -4,9 +4,9 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "runtime/control_channel.hpp"
-#include "runtime/inspection.hpp"
-#include "runtime/process.hpp"
+#include "runtime/host/control_channel.hpp"
+#include "runtime/process/inspection.hpp"
+#include "runtime/process/process.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "jfr/sources/address_space.hpp"
-#include "runtime/background.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/cpu_information.hpp"
-#include "runtime/crash_protection.hpp"
-#include "runtime/inspection.hpp"
-#include "runtime/machine.hpp"
-#include "runtime/self_test.hpp"
-#include "runtime/stack_copy.hpp"
+#include "runtime/cpu/stack_copy.hpp"
+#include "runtime/host/background.hpp"
+#include "runtime/host/crash_protection.hpp"
+#include "runtime/host/self_test.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/machine/cpu_information.hpp"
+#include "runtime/machine/machine.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

@@ -4,12 +4,12 @@
 
 #include <filesystem>
 
-#include "runtime/background.hpp"
-#include "runtime/cpu_abi.hpp"
-#include "runtime/launcher.hpp"
-#include "runtime/loader_name.hpp"
-#include "runtime/mapped_file.hpp"
-#include "runtime/process.hpp"
+#include "runtime/agent/loader_name.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
+#include "runtime/host/background.hpp"
+#include "runtime/host/mapped_file.hpp"
+#include "runtime/process/launcher.hpp"
+#include "runtime/process/process.hpp"
 #include "symbols/elf_file.hpp"
 #include "symbols/go_table.hpp"
 #include "utilities/text.hpp"

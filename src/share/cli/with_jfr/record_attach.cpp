@@ -3,7 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/record_request.hpp"
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

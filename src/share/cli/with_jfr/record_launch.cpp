@@ -4,8 +4,8 @@
 #include "cli/with_jfr/record_request.hpp"
 #include "cli/with_jfr/source_choice.hpp"
 #include "jfr/sources/agent_source.hpp"
-#include "runtime/background.hpp"
-#include "runtime/launcher.hpp"
+#include "runtime/host/background.hpp"
+#include "runtime/process/launcher.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "jfr/dcmd/options.hpp"
 #include "jfr/service/recording_manager.hpp"
-#include "runtime/control_channel.hpp"
-#include "runtime/launcher.hpp"
+#include "runtime/host/control_channel.hpp"
+#include "runtime/process/launcher.hpp"
 
 namespace nfr::cli {
 

@@ -6,7 +6,7 @@
 #include "jfr/sources/kernel_source.hpp"
 #include "jfr/sources/proc_source.hpp"
 #include "jfr/sources/suspend_source.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

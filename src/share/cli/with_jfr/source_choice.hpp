@@ -5,7 +5,7 @@
 #include "cli/with_jfr/record_agent.hpp"
 #include "jfr/dcmd/source_names.hpp"
 #include "jfr/sources/sample_source.hpp"
-#include "runtime/access.hpp"
+#include "runtime/process/access.hpp"
 
 namespace nfr::cli {
 

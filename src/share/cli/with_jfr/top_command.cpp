@@ -4,7 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/with_jfr/attachment.hpp"
 #include "jfr/recorder/output_file.hpp"
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
 #include "watch/top_output.hpp"
 #include "watch/watcher.hpp"
 

@@ -3,7 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/with_jfr/attachment.hpp"
-#include "runtime/background.hpp"
+#include "runtime/host/background.hpp"
 #include "utilities/settling.hpp"
 #include "utilities/text.hpp"
 #include "watch/watcher.hpp"

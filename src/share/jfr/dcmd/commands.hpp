@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/recorder/recording_control.hpp"
-#include "runtime/control_channel.hpp"
+#include "runtime/host/control_channel.hpp"
 
 namespace nfr::dcmd {
 

@@ -1,6 +1,6 @@
 #include "jfr/periodic/periodic_events.hpp"
 
-#include "runtime/machine.hpp"
+#include "runtime/machine/machine.hpp"
 
 namespace nfr::jfr {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "jfr/process/process_tree.hpp"
-#include "runtime/container.hpp"
-#include "runtime/cpu_information.hpp"
+#include "runtime/machine/container.hpp"
+#include "runtime/machine/cpu_information.hpp"
 
 namespace nfr::jfr {
 

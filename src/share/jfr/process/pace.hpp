@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/background.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/host/background.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::jfr {
 

@@ -1,9 +1,9 @@
 #include "jfr/process/process_follower.hpp"
 
 #include "jfr/process/pace.hpp"
-#include "runtime/background.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/host/background.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {

@@ -1,7 +1,7 @@
 #include "jfr/process/process_tree.hpp"
 
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "jfr/recorder/chunk_writer.hpp"
-#include "runtime/cpu_performance.hpp"
-#include "runtime/process.hpp"
+#include "runtime/machine/cpu_performance.hpp"
+#include "runtime/process/process.hpp"
 #include "symbols/jit_map.hpp"
 #include "symbols/module_map.hpp"
 

@@ -1,6 +1,6 @@
 #include "jfr/recorder/chunk_writer.hpp"
 
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 #include "utilities/calendar.hpp"
 
 namespace nfr::jfr {

@@ -8,7 +8,7 @@
 
 #include "jfr/recorder/chunk_store.hpp"
 #include "runtime/file.hpp"
-#include "runtime/held_path.hpp"
+#include "runtime/host/held_path.hpp"
 
 namespace nfr::jfr {
 

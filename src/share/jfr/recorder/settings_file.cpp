@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "runtime/file.hpp"
-#include "runtime/held_path.hpp"
+#include "runtime/host/held_path.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

@@ -4,7 +4,7 @@
 #include "jfr/recorder/recording.hpp"
 #include "jfr/sources/events/event_collector.hpp"
 #include "jfr/sources/sample_source.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::jfr {
 

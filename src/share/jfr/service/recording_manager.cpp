@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "runtime/access.hpp"
+#include "runtime/process/access.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/text.hpp"
 

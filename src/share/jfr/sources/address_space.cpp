@@ -1,7 +1,7 @@
 #include "jfr/sources/address_space.hpp"
 
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::jfr {
 namespace {

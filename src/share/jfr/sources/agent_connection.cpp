@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/sources/sample_source.hpp"
-#include "runtime/agent_listener.hpp"
+#include "runtime/agent/agent_listener.hpp"
 #include "symbols/told_modules.hpp"
 #include "transport/ring_reader.hpp"
 #include "transport/stack_restorer.hpp"

@@ -2,7 +2,7 @@
 
 #include "jfr/process/process_follower.hpp"
 #include "jfr/sources/agent_connection.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::jfr {
 namespace {

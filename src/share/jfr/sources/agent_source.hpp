@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/sources/sample_source.hpp"
-#include "runtime/agent_listener.hpp"
+#include "runtime/agent/agent_listener.hpp"
 
 namespace nfr::jfr {
 

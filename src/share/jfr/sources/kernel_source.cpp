@@ -5,9 +5,9 @@
 #include "jfr/process/process_follower.hpp"
 #include "jfr/sources/address_space.hpp"
 #include "jfr/sources/system_time.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
-#include "runtime/kernel_sampler.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
+#include "runtime/process/kernel_sampler.hpp"
 
 namespace nfr::jfr {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "runtime/clock.hpp"
-#include "runtime/helper_thread.hpp"
+#include "runtime/host/helper_thread.hpp"
+#include "runtime/machine/clock.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/units.hpp"

@@ -1,8 +1,8 @@
 #include "jfr/sources/system_time.hpp"
 
 #include "jfr/process/pace.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::jfr {
 namespace {

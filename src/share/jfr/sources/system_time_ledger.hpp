@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/cpu_performance.hpp"
+#include "runtime/machine/cpu_performance.hpp"
 
 namespace nfr::jfr {
 

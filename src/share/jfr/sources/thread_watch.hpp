@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::jfr {
 

@@ -1,6 +1,6 @@
 #include "jfr/sources/wall_sampler.hpp"
 
-#include "runtime/clock.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::jfr {
 namespace {

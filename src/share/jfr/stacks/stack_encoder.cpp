@@ -1,6 +1,6 @@
 #include "jfr/stacks/stack_encoder.hpp"
 
-#include "runtime/inspection.hpp"
+#include "runtime/process/inspection.hpp"
 
 namespace nfr::jfr {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "runtime/memory_hints.hpp"
+#include "runtime/host/memory_hints.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr {

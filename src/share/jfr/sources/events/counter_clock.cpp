@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "runtime/clock.hpp"
-#include "runtime/cycle_counter.hpp"
+#include "runtime/cpu/cycle_counter.hpp"
+#include "runtime/machine/clock.hpp"
 
 namespace nfr::jfr {
 

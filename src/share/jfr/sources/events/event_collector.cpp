@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "jfr/process/pace.hpp"
-#include "runtime/own_limits.hpp"
+#include "runtime/host/own_limits.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {

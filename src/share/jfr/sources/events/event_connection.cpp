@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "runtime/clock.hpp"
-#include "runtime/inspection.hpp"
+#include "runtime/machine/clock.hpp"
+#include "runtime/process/inspection.hpp"
 #include "utilities/unicode.hpp"
 #include "utilities/units.hpp"
 

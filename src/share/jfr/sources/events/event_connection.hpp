@@ -3,7 +3,7 @@
 #include "jfr/sources/address_space.hpp"
 #include "jfr/sources/events/application_types.hpp"
 #include "jfr/sources/events/counter_clock.hpp"
-#include "runtime/event_memory_finder.hpp"
+#include "runtime/agent/event_memory_finder.hpp"
 #include "transport/event_reader.hpp"
 
 namespace nfr::jfr {

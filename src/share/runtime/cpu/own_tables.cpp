@@ -1,0 +1,7 @@
+#include "runtime/cpu/frame_rule.hpp"
+
+namespace nfr {
+
+Rule pd_rule_from_own_tables(const CodeImage&, Address) { return {}; }
+
+}  // namespace nfr

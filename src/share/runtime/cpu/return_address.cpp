@@ -1,0 +1,7 @@
+#include "runtime/cpu/frame_rule.hpp"
+
+namespace nfr {
+
+Address pd_return_address(Address word) { return word; }
+
+}  // namespace nfr

@@ -1,7 +1,0 @@
-#include "runtime/agent_listener.hpp"
-
-namespace nfr::os {
-
-Result<std::unique_ptr<AgentListener>> listen_for_agents(Nanos) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
-
-}  // namespace nfr::os

@@ -1,7 +1,0 @@
-#include "runtime/call_site.hpp"
-
-namespace nfr {
-
-std::optional<CallSite> pd_call_before(ByteSpan, Address) { return std::nullopt; }
-
-}  // namespace nfr

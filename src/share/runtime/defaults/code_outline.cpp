@@ -1,7 +1,0 @@
-#include "runtime/code_outline.hpp"
-
-namespace nfr {
-
-CodeOutline pd_outline(ByteSpan, Address) { return {}; }
-
-}  // namespace nfr

@@ -1,7 +1,0 @@
-#include "runtime/container.hpp"
-
-namespace nfr::os {
-
-Result<std::unique_ptr<Container>> container_of(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
-
-}  // namespace nfr::os

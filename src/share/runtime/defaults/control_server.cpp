@@ -1,7 +1,0 @@
-#include "runtime/control_channel.hpp"
-
-namespace nfr::os {
-
-Result<std::unique_ptr<ControlServer>> make_control_server() { return FUNCTIONALITY_NOT_IMPLEMENTED; }
-
-}  // namespace nfr::os

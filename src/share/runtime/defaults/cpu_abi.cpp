@@ -1,8 +1,0 @@
-#include "runtime/cpu_abi.hpp"
-
-namespace nfr {
-
-// No registers, so nothing is unwound.
-const CpuAbi kCpuAbi = {};
-
-}  // namespace nfr

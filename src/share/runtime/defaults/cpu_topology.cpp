@@ -1,7 +1,0 @@
-#include "runtime/cpu_information.hpp"
-
-namespace nfr::os {
-
-Result<CpuTopology> cpu_topology() { return FUNCTIONALITY_NOT_IMPLEMENTED; }
-
-}  // namespace nfr::os

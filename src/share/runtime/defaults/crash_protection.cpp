@@ -1,9 +1,0 @@
-#include "runtime/crash_protection.hpp"
-
-namespace nfr {
-
-bool ThreadCrashProtection::call(void (*)(void*), void*) { return false; }
-
-void ThreadCrashProtection::check_crash_protection() {}
-
-}  // namespace nfr

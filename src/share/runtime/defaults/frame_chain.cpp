@@ -1,7 +1,0 @@
-#include "runtime/frame_rule.hpp"
-
-namespace nfr {
-
-Rule pd_rule_by_convention() { return {}; }
-
-}  // namespace nfr

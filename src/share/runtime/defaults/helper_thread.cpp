@@ -1,7 +1,0 @@
-#include "runtime/helper_thread.hpp"
-
-namespace nfr::os {
-
-void prepare_helper_thread(const char*) {}
-
-}  // namespace nfr::os

@@ -1,7 +1,0 @@
-#include "runtime/kernel_sampler.hpp"
-
-namespace nfr::os {
-
-Result<std::unique_ptr<KernelSampler>> open_kernel_sampler(Nanos) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
-
-}  // namespace nfr::os

@@ -1,9 +1,0 @@
-#include "runtime/lifeline.hpp"
-
-namespace nfr::os {
-
-void drop_lifelines() {}
-
-void pick_up_lifelines() {}
-
-}  // namespace nfr::os

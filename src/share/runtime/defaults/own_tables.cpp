@@ -1,7 +1,0 @@
-#include "runtime/frame_rule.hpp"
-
-namespace nfr {
-
-Rule pd_rule_from_own_tables(const CodeImage&, Address) { return {}; }
-
-}  // namespace nfr

@@ -1,7 +1,0 @@
-#include "runtime/frame_rule.hpp"
-
-namespace nfr {
-
-Address pd_return_address(Address word) { return word; }
-
-}  // namespace nfr

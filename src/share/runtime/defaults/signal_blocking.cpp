@@ -1,7 +1,0 @@
-#include "runtime/helper_thread.hpp"
-
-namespace nfr::os {
-
-void block_signals() {}
-
-}  // namespace nfr::os

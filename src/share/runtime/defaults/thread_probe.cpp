@@ -1,9 +1,0 @@
-#include "runtime/inspection.hpp"
-
-namespace nfr::os {
-
-Result<std::unique_ptr<ThreadProbe>> probe_thread(ProcessId, ThreadId) {
-  return FUNCTIONALITY_NOT_IMPLEMENTED;
-}
-
-}  // namespace nfr::os

@@ -1,0 +1,7 @@
+#include "runtime/host/helper_thread.hpp"
+
+namespace nfr::os {
+
+void block_signals() {}
+
+}  // namespace nfr::os

@@ -1,0 +1,7 @@
+#include "runtime/process/kernel_sampler.hpp"
+
+namespace nfr::os {
+
+Result<std::unique_ptr<KernelSampler>> open_kernel_sampler(Nanos) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
+
+}  // namespace nfr::os

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/cpu/cpu_abi.hpp"
+#include "runtime/process/process.hpp"
+
+namespace nfr::os {
+
+struct KernelRecord {
+  enum class Kind { sample, mapping, thread_name, exec, start, end };
+
+  Kind kind = Kind::sample;
+  Nanos time = 0;
+  ProcessId process = 0;
+  ThreadId thread = 0;
+
+  // Of a sample. There is no top frame while a program is being replaced, or in one of another word size.
+  bool has_top = false;
+  Frame top{};
+  // In KernelBatch::stacks. It begins at the stack pointer.
+  size_t stack_offset = 0;
+  size_t stack_size = 0;
+  // Leaf first; empty in user code.
+  std::vector<Address> kernel_frames;
+
+  // Code without a file has an empty path.
+  CodeMapping mapping;
+  // Of a thread, or of the program that it has begun to run.
+  std::string name;
+  // Who started the thread: a new process if `parent_process` is another.
+  ProcessId parent_process = 0;
+  ThreadId parent_thread = 0;
+};
+
+struct KernelBatch {
+  std::vector<KernelRecord> records;
+  std::vector<uint8_t> stacks;
+  // Those that found no room.
+  uint64_t lost_records = 0;
+};
+
+// The system's own profiler. It samples each thread once an interval of its CPU time, and puts nothing into
+// the process. Whatever ends the recorder ends the sampling.
+class KernelSampler {
+ public:
+  virtual ~KernelSampler() = default;
+
+  // If not, an interval that ends in the system gives no sample.
+  virtual bool sees_system_time() const = 0;
+  // Also follows the threads and processes that it starts from now on; following one twice does no harm.
+  // With `from_exec`, only once it runs another program. A thread that is gone is no failure.
+  virtual Status follow(ThreadId thread, bool from_exec) = 0;
+  // Replaces the batch by what has happened since the last call, in order of time. Records keep for seconds.
+  virtual void take(KernelBatch& batch) = 0;
+};
+
+Result<std::unique_ptr<KernelSampler>> open_kernel_sampler(Nanos interval);
+
+}  // namespace nfr::os

@@ -1,0 +1,9 @@
+#include "runtime/process/inspection.hpp"
+
+namespace nfr::os {
+
+Result<std::unique_ptr<ThreadProbe>> probe_thread(ProcessId, ThreadId) {
+  return FUNCTIONALITY_NOT_IMPLEMENTED;
+}
+
+}  // namespace nfr::os
