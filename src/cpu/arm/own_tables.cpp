@@ -1,6 +1,8 @@
 // The exception tables of the Arm EHABI, .ARM.exidx. They describe only a function's body, so for an
 // interrupted frame the Thumb code ahead is followed to the body, or to the return.
 
+#include "runtime/cpu/own_tables.hpp"
+
 #include <bit>
 #include <optional>
 #include <vector>

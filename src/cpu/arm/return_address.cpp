@@ -1,3 +1,5 @@
+#include "runtime/cpu/return_address.hpp"
+
 #include "runtime/cpu/frame_rule.hpp"
 
 namespace nfr {

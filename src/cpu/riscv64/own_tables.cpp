@@ -1,5 +1,7 @@
 // Compilers for this CPU give C no unwind data by default, so the rule is read from the instructions.
 
+#include "runtime/cpu/own_tables.hpp"
+
 #include <algorithm>
 #include <set>
 #include <utility>

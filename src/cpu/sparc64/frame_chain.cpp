@@ -1,3 +1,5 @@
+#include "runtime/cpu/frame_chain.hpp"
+
 #include "runtime/cpu/frame_rule.hpp"
 
 namespace nfr {

@@ -3,6 +3,7 @@
 #include <cpuid.h>
 #include <fmt/core.h>
 
+#include "runtime/machine/cpu_topology.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr {

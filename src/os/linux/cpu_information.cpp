@@ -6,6 +6,7 @@
 
 #include "linux/cpu_model.hpp"
 #include "linux/procfs.hpp"
+#include "runtime/machine/cpu_topology.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr {

@@ -1,3 +1,5 @@
+#include "runtime/machine/cpu_topology.hpp"
+
 #include <set>
 
 #include "linux/procfs.hpp"

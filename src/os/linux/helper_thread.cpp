@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "linux/procfs.hpp"
+#include "runtime/host/signal_blocking.hpp"
 
 namespace nfr::os {
 namespace {

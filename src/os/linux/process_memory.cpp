@@ -1,3 +1,5 @@
+#include "runtime/process/process_memory.hpp"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>

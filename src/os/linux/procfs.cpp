@@ -7,6 +7,8 @@
 #include <climits>
 
 #include "posix/descriptor.hpp"
+#include "runtime/process/process_memory.hpp"
+#include "runtime/process/thread_probe.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 

@@ -10,6 +10,7 @@
 
 #include "runtime/machine/cpu_performance.hpp"
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/thread_probe.hpp"
 
 namespace nfr::os {
 

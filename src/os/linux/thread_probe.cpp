@@ -1,3 +1,5 @@
+#include "runtime/process/thread_probe.hpp"
+
 #include <fcntl.h>
 
 #include "linux/procfs.hpp"

@@ -1,3 +1,5 @@
+#include "runtime/machine/cpu_topology.hpp"
+
 #include "bsd_family/sysctl.hpp"
 #include "runtime/machine/cpu_information.hpp"
 

@@ -1,3 +1,5 @@
+#include "runtime/host/control_client.hpp"
+
 #include <fmt/core.h>
 #include <poll.h>
 #include <signal.h>

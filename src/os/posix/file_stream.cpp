@@ -1,3 +1,5 @@
+#include "runtime/host/file_stream.hpp"
+
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -1,5 +1,7 @@
 // What can be known of a program before it runs.
 
+#include "runtime/process/program_search.hpp"
+
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>

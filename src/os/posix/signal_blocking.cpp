@@ -1,3 +1,5 @@
+#include "runtime/host/signal_blocking.hpp"
+
 #include <signal.h>
 
 #include "runtime/host/helper_thread.hpp"

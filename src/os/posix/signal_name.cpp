@@ -1,3 +1,5 @@
+#include "runtime/process/signal_name.hpp"
+
 #include <csignal>
 
 #include "runtime/program_end.hpp"

@@ -1,3 +1,5 @@
+#include "runtime/host/control_client.hpp"
+
 #include <algorithm>
 
 #include "runtime/host/control_channel.hpp"

@@ -1,3 +1,5 @@
+#include "runtime/host/control_server.hpp"
+
 #include <algorithm>
 #include <map>
 

@@ -1,3 +1,5 @@
+#include "runtime/machine/cpu_topology.hpp"
+
 #include <bit>
 #include <vector>
 

@@ -1,3 +1,5 @@
+#include "runtime/host/file_stream.hpp"
+
 #include <fcntl.h>
 #include <io.h>
 

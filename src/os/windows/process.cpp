@@ -1,6 +1,7 @@
 #include "runtime/process/process.hpp"
 
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/process_memory.hpp"
 #include "windows/command_line.hpp"
 #include "windows/process_parameters.hpp"
 

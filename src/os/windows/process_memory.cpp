@@ -1,3 +1,5 @@
+#include "runtime/process/process_memory.hpp"
+
 #include <algorithm>
 #include <optional>
 

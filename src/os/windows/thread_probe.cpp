@@ -1,3 +1,5 @@
+#include "runtime/process/thread_probe.hpp"
+
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
 #include "windows/system.hpp"

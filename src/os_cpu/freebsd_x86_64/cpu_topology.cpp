@@ -1,5 +1,7 @@
 // The kernel publishes no count of sockets, so the CPU is asked how many threads one holds.
 
+#include "runtime/machine/cpu_topology.hpp"
+
 #include <cpuid.h>
 
 #include "bsd_family/sysctl.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bsd_family/sysctl.hpp"
+#include "runtime/machine/cpu_topology.hpp"
 
 namespace nfr {
 namespace {

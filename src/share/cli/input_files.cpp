@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "runtime/file.hpp"
+#include "runtime/host/file_stream.hpp"
 #include "utilities/chunk_header.hpp"
 
 namespace nfr::cli {

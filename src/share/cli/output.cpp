@@ -9,6 +9,7 @@
 
 #include "cli/command.hpp"
 #include "runtime/file.hpp"
+#include "runtime/host/file_stream.hpp"
 
 namespace nfr::cli {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/file.hpp"
+#include "runtime/host/file_stream.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::cli {

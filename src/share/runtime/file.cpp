@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "runtime/host/file_stream.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/units.hpp"
 

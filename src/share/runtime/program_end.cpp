@@ -1,5 +1,7 @@
 #include "runtime/program_end.hpp"
 
+#include "runtime/process/signal_name.hpp"
+
 namespace nfr::os {
 
 std::string describe(const ProgramEnd& end, bool memory_kill) {

@@ -14,9 +14,6 @@ struct ProgramEnd {
   bool called_exit = false;
 };
 
-// "SIGSEGV".
-std::string signal_name(int signal);
-
 // `memory_kill`: the system has killed some process nearby for lack of memory.
 std::string describe(const ProgramEnd& end, bool memory_kill);
 

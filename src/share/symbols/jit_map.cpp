@@ -2,6 +2,7 @@
 
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/process_memory.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

@@ -4,6 +4,7 @@
 
 #include "runtime/memory_reserve.hpp"
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/process_memory.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

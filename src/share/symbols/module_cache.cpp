@@ -1,6 +1,7 @@
 #include "symbols/module_cache.hpp"
 
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/process_memory.hpp"
 #include "symbols/memory_image.hpp"
 
 namespace nfr {

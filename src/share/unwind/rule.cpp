@@ -1,6 +1,7 @@
 #include "unwind/rule.hpp"
 
 #include "runtime/cpu/cpu_abi.hpp"
+#include "runtime/cpu/frame_chain.hpp"
 #include "utilities/varint.hpp"
 
 namespace nfr {

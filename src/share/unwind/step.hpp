@@ -3,6 +3,7 @@
 // From a frame to its caller, by a rule. The caller's pc is then its return address.
 
 #include "runtime/cpu/frame_rule.hpp"
+#include "runtime/cpu/return_address.hpp"
 #include "unwind/stack_sample.hpp"
 
 namespace nfr {

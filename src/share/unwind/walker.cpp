@@ -1,5 +1,7 @@
 #include "unwind/walker.hpp"
 
+#include "runtime/cpu/frame_chain.hpp"
+#include "runtime/cpu/own_tables.hpp"
 #include "unwind/go_rule.hpp"
 #include "unwind/pe_rule.hpp"
 

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "runtime/host/helper_thread.hpp"
+#include "runtime/host/signal_blocking.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::warmup {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/thread_probe.hpp"
 
 namespace nfr::watch {
 

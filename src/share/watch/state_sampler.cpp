@@ -1,6 +1,7 @@
 #include "watch/state_sampler.hpp"
 
 #include "jfr/process/pace.hpp"
+#include "runtime/process/thread_probe.hpp"
 
 namespace nfr::watch {
 namespace {

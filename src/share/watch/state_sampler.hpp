@@ -3,6 +3,7 @@
 #include "jfr/process/process_follower.hpp"
 #include "jfr/sources/sample_source.hpp"
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/thread_probe.hpp"
 #include "watch/observation.hpp"
 #include "watch/queue_delay.hpp"
 

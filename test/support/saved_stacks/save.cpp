@@ -6,6 +6,7 @@
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/launcher.hpp"
 #include "runtime/process/process.hpp"
+#include "runtime/process/program_search.hpp"
 #include "support/saved_stacks/saved_stacks.hpp"
 #include "transport/ring_reader.hpp"
 

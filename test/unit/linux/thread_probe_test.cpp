@@ -1,3 +1,5 @@
+#include "runtime/process/thread_probe.hpp"
+
 #include <gtest/gtest.h>
 #include <signal.h>
 #include <sys/ptrace.h>

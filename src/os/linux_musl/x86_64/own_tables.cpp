@@ -1,6 +1,8 @@
 // musl has next to no unwind data, so its code stands in: the way from an instruction to a return shows
 // where the return address is. Scanning the stack instead would often find that of an earlier call.
 
+#include "runtime/cpu/own_tables.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 #include <deque>

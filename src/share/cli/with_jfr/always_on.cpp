@@ -8,6 +8,8 @@
 #include "cli/with_jfr/source_choice.hpp"
 #include "jfr/dcmd/commands.hpp"
 #include "runtime/host/background.hpp"
+#include "runtime/host/control_client.hpp"
+#include "runtime/process/program_search.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {

@@ -7,6 +7,7 @@
 #include "cli/with_jfr/source_choice.hpp"
 #include "jfr/dcmd/options.hpp"
 #include "runtime/host/control_channel.hpp"
+#include "runtime/host/control_client.hpp"
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/process.hpp"

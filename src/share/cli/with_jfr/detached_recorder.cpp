@@ -6,6 +6,7 @@
 #include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/recorder_service.hpp"
 #include "runtime/host/background.hpp"
+#include "runtime/host/control_client.hpp"
 #include "runtime/process/access.hpp"
 
 namespace nfr::cli {

@@ -6,6 +6,7 @@
 #include "cli/with_jfr/port_checks.hpp"
 #include "cli/with_jfr/source_choice.hpp"
 #include "runtime/host/control_channel.hpp"
+#include "runtime/host/control_client.hpp"
 #include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 

@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "runtime/host/control_channel.hpp"
+#include "runtime/host/control_client.hpp"
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/process.hpp"
 #include "utilities/text.hpp"

@@ -11,6 +11,7 @@
 #include "runtime/machine/cpu_information.hpp"
 #include "runtime/machine/machine.hpp"
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/process_memory.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

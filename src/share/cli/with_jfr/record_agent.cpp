@@ -10,6 +10,7 @@
 #include "runtime/host/mapped_file.hpp"
 #include "runtime/process/launcher.hpp"
 #include "runtime/process/process.hpp"
+#include "runtime/process/program_search.hpp"
 #include "symbols/elf_file.hpp"
 #include "symbols/go_table.hpp"
 #include "utilities/text.hpp"

@@ -6,6 +6,7 @@
 #include "jfr/sources/agent_source.hpp"
 #include "runtime/host/background.hpp"
 #include "runtime/process/launcher.hpp"
+#include "runtime/process/program_search.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 

@@ -12,6 +12,7 @@
 #include "report/profile.hpp"
 #include "runtime/host/background.hpp"
 #include "runtime/host/control_channel.hpp"
+#include "runtime/host/control_client.hpp"
 #include "runtime/process/access.hpp"
 #include "runtime/process/inspection.hpp"
 #include "utilities/event_names.hpp"

@@ -12,6 +12,7 @@
 #include "jfr/sources/agent_source.hpp"
 #include "runtime/agent/lifeline.hpp"
 #include "runtime/host/background.hpp"
+#include "runtime/host/control_server.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/text.hpp"

@@ -3,6 +3,7 @@
 #include "jfr/dcmd/options.hpp"
 #include "jfr/service/recording_manager.hpp"
 #include "runtime/host/control_channel.hpp"
+#include "runtime/host/control_server.hpp"
 #include "runtime/process/launcher.hpp"
 
 namespace nfr::cli {

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "runtime/host/file_stream.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/units.hpp"

@@ -8,6 +8,7 @@
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/kernel_sampler.hpp"
+#include "runtime/process/process_memory.hpp"
 
 namespace nfr::jfr {
 namespace {

@@ -5,6 +5,8 @@
 #include "runtime/host/helper_thread.hpp"
 #include "runtime/machine/clock.hpp"
 #include "runtime/memory_reserve.hpp"
+#include "runtime/process/process_memory.hpp"
+#include "runtime/process/thread_probe.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/units.hpp"
 

@@ -7,6 +7,7 @@
 #include "jfr/sources/address_space.hpp"
 #include "jfr/sources/thread_watch.hpp"
 #include "runtime/process/suspended_thread_task.hpp"
+#include "runtime/process/thread_probe.hpp"
 
 namespace nfr::jfr {
 

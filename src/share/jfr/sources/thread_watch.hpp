@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtime/process/inspection.hpp"
+#include "runtime/process/thread_probe.hpp"
 
 namespace nfr::jfr {
 

@@ -1,6 +1,8 @@
 #include "jfr/sources/wall_sampler.hpp"
 
 #include "runtime/machine/clock.hpp"
+#include "runtime/process/process_memory.hpp"
+#include "runtime/process/thread_probe.hpp"
 
 namespace nfr::jfr {
 namespace {

@@ -1,6 +1,7 @@
 #include "jfr/stacks/sample_writer.hpp"
 
 #include "runtime/memory_reserve.hpp"
+#include "runtime/process/signal_name.hpp"
 #include "runtime/shortage.hpp"
 
 namespace nfr::jfr {

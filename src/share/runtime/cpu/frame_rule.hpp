@@ -52,27 +52,4 @@ struct Rule {
   bool may_begin_threads = false;
 };
 
-// A module's file, by the file's own addresses. All of it is untrusted.
-struct CodeImage {
-  struct Segment {
-    Address address = 0;
-    ByteSpan bytes;
-  };
-
-  // To the end of its segment.
-  std::function<ByteSpan(Address)> bytes_at;
-  // The first of this ELF type.
-  std::function<Segment(uint32_t)> segment;
-};
-
-// From tables that only this CPU has, or from the instructions, for code that has no entry in .eh_frame or an
-// empty one. For a caller, `address` is one before the return address.
-Rule pd_rule_from_own_tables(const CodeImage& image, Address address);
-
-// For a function without unwind data that has set up its frame, where the ABI chains all frames.
-Rule pd_rule_by_convention();
-
-// The address that a function returns to, from the word that it was given or has saved.
-Address pd_return_address(Address word);
-
 }  // namespace nfr

@@ -1,3 +1,5 @@
+#include "runtime/cpu/own_tables.hpp"
+
 #include "runtime/cpu/frame_rule.hpp"
 
 namespace nfr {

@@ -1,3 +1,5 @@
+#include "runtime/host/file_stream.hpp"
+
 #include <cerrno>
 #include <climits>
 #include <filesystem>

@@ -9,8 +9,6 @@
 
 namespace nfr::os {
 
-// The calling thread takes no signals from now on.
-void block_signals();
 // For the calling thread: it takes no signals, and wakes as promptly as the system allows.
 void prepare_helper_thread(const char* name);
 

@@ -2,16 +2,10 @@
 
 #include <string>
 
+#include "runtime/machine/cpu_topology.hpp"
 #include "utilities/result.hpp"
 
 namespace nfr {
-
-// How the online processors are arranged; zeros where that is unknown.
-struct CpuTopology {
-  int sockets = 0;
-  int cores = 0;
-  int hardware_threads = 0;
-};
 
 struct CpuInformation {
   // The model and the architecture, on one line.
@@ -32,10 +26,5 @@ class CPUInformationInterface {
  private:
   CpuInformation information_;
 };
-
-namespace os {
-// The operating system's part, for a CPU port to use.
-Result<CpuTopology> cpu_topology();
-}  // namespace os
 
 }  // namespace nfr

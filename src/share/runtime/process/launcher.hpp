@@ -42,12 +42,6 @@ struct AgentInvitation {
   std::string address;
 };
 
-// The file that running `name` would execute. The error says what is wrong with it.
-Result<std::string> find_program(const std::string& name);
-
-// Why the system would not load the agent into this program, where its file tells; else empty.
-std::string privileges_bar_agent(const std::string& path);
-
 // The caller gives up its standard input and the other descriptors that it inherited, but for its output
 // and error streams. `before_start` runs when the process exists and the program does not yet.
 // If it fails the program never runs, and its error is the result.

@@ -1,3 +1,5 @@
+#include "runtime/process/process_memory.hpp"
+
 #include "runtime/process/inspection.hpp"
 
 namespace nfr::os {

@@ -1,3 +1,5 @@
+#include "runtime/process/program_search.hpp"
+
 #include "runtime/process/launcher.hpp"
 
 namespace nfr::os {

@@ -1,3 +1,5 @@
+#include "runtime/process/thread_probe.hpp"
+
 #include "runtime/process/inspection.hpp"
 
 namespace nfr::os {

@@ -2,6 +2,8 @@
 
 #include <libunwind.h>
 
+#include "runtime/process/process_memory.hpp"
+
 // Exported for remote unwinders, but declared in no installed header.
 extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*,
                                                   unw_proc_info_t*, int, void*);

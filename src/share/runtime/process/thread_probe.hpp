@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "runtime/ids.hpp"
+#include "utilities/result.hpp"
+#include "utilities/time.hpp"
+
+namespace nfr::os {
+
+// Counters that only grow. A thread whose counters are as they were has not run.
+struct ThreadActivity {
+  // May lag by a tick while the thread is on a processor.
+  Nanos cpu = 0;
+  // Ready, but without a processor.
+  Nanos queued = 0;
+  uint64_t turns = 0;
+
+  bool operator==(const ThreadActivity&) const = default;
+};
+
+enum class ThreadState { running, sleeping, disk_wait, stopped, ended };
+
+// What is not known, or not permitted, is empty.
+struct ThreadWait {
+  std::string system_call;
+  // The function of the kernel that it waits in.
+  std::string channel;
+  Address pc = 0;
+  Address stack_pointer = 0;
+};
+
+// It is not misled when the id is used again.
+class ThreadProbe {
+ public:
+  virtual ~ThreadProbe() = default;
+  // Empty once the thread is gone.
+  virtual std::optional<ThreadActivity> activity() = 0;
+  virtual ThreadState state() = 0;
+  virtual ThreadWait wait() = 0;
+  // Only that part of it, for those who ask often.
+  virtual std::string wait_channel() { return wait().channel; }
+  // An estimate, in coarse steps.
+  virtual Nanos system_time() = 0;
+};
+
+Result<std::unique_ptr<ThreadProbe>> probe_thread(ProcessId process, ThreadId thread);
+
+}  // namespace nfr::os
