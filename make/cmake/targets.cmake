@@ -61,7 +61,7 @@ target_include_directories(nfr_options INTERFACE ${generated})
 add_custom_target(nfr_generated DEPENDS ${generated_sources})
 nfr_library(recorder IN jfr/recorder USES nfr_metadata nfr_runtime nfr_uses_pugixml)
 nfr_library(periodic IN jfr/process jfr/stacks jfr/sources jfr/sources/events jfr/periodic jfr/service
-            USES nfr_recorder nfr_unwind nfr_transport)
+            USES nfr_dcmd nfr_unwind nfr_transport)
 nfr_library(dcmd IN jfr/dcmd USES nfr_recorder nfr_report)
 nfr_library(annotate IN report/annotate USES nfr_report nfr_symbols nfr_uses_capstone)
 nfr_library(watch IN watch USES nfr_periodic nfr_report)

@@ -26,7 +26,7 @@ USES: dict[str, list[str]] = {
     "jfr/stacks": ["jfr/process", "unwind"],
     "jfr/sources": ["jfr/stacks", "transport"],
     "jfr/periodic": ["jfr/process"],
-    "jfr/service": ["jfr/sources", "jfr/periodic"],
+    "jfr/service": ["jfr/sources", "jfr/periodic", "jfr/dcmd"],
     "jfr/dcmd": ["jfr/recorder", "report"],
     "jfr/consumer": ["utilities"],
     "report": ["jfr/consumer", "symbols"],

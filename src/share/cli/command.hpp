@@ -9,10 +9,6 @@ namespace nfr::cli {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 
-// What `nfr list` asks a recorder. Each line of the reply is an id, a count of recordings and a command,
-// between tabs.
-inline constexpr const char* kListCommand = "NFR.processes";
-
 // What a command declares. A target keeps its value unless the user gives one.
 class Options {
  public:

@@ -4,9 +4,10 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/with_jfr/recorder_service.hpp"
-#include "cli/with_jfr/source_choice.hpp"
+#include "cli/with_jfr/terminal.hpp"
 #include "jfr/dcmd/commands.hpp"
+#include "jfr/service/recorder_service.hpp"
+#include "jfr/service/source_choice.hpp"
 #include "runtime/host/background.hpp"
 #include "runtime/host/control_client.hpp"
 #include "runtime/process/program_search.hpp"
@@ -18,7 +19,7 @@ namespace {
 constexpr Nanos kCommandPatience = kMinute;
 
 // Until the program has ended. Its descendants may live on.
-os::ProgramEnd serve_as_parent(RecorderService& service, os::LaunchedProgram& program) {
+os::ProgramEnd serve_as_parent(jfr::RecorderService& service, os::LaunchedProgram& program) {
   for (;;) {
     os::WaitSet waits;
     waits.add(program.handle());
@@ -52,7 +53,8 @@ int run_with_flags(std::span<const std::string> words) {
       std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with("-XX:"); });
   const std::vector<std::string> program(
       first_other + (first_other != words.end() && *first_other == "--" ? 1 : 0), words.end());
-  const Result<dcmd::StartUp> start_up = dcmd::parse_flags({words.begin(), first_other}, working_directory());
+  const Result<dcmd::StartUp> start_up =
+      dcmd::parse_flags({words.begin(), first_other}, jfr::working_directory());
   if (!start_up) return wrong_usage(start_up.error().message);
   if (!start_up->help.empty()) return print_result(start_up->help);
   if (program.empty())
@@ -68,21 +70,23 @@ int run_with_flags(std::span<const std::string> words) {
          ".\nOptions go inside the flag, between commas. -XX:StartFlightRecording:help lists them."});
   }
   if (!path) return cannot_run(path.error());
-  const Result<LaunchPlan> plan = plan_launch(*path, start_up->source);
+  const Result<jfr::LaunchPlan> plan = jfr::plan_launch(*path, start_up->source);
   if (!plan) return fail(plan.error().message);
-  auto service = std::make_unique<RecorderService>();
-  auto agents =
-      plan->uses_agent ? RecorderService::listen(*start_up) : std::pair<std::string, jfr::ChosenSource>();
+  Terminal terminal;
+  auto service = std::make_unique<jfr::RecorderService>(terminal);
+  auto agents = plan->uses_agent ? jfr::RecorderService::listen(*start_up)
+                                 : std::pair<std::string, jfr::ChosenSource>();
   if (!agents) return fail(agents.error().message);
 
   Status started;
   auto launched = os::launch(*path, program, {plan->agent.library, agents->first}, [&](ProcessId process) {
-    if (plan->uses_agent && !plan->agent.obstacle.empty()) note(why_no_samples(program[0], plan->agent));
-    Result<jfr::ChosenSource> source =
-        plan->uses_agent ? std::move(agents->second) : plan->open(process, first_interval(*start_up));
+    if (plan->uses_agent && !plan->agent.obstacle.empty()) note(jfr::why_no_samples(program[0], plan->agent));
+    Result<jfr::ChosenSource> source = plan->uses_agent
+                                           ? std::move(agents->second)
+                                           : plan->open(process, jfr::first_interval(*start_up), terminal);
     if (!source) return started = Error{"cannot start recording: " + source.error().message};
-    return started =
-               service->start(process, describe_launch(*path, program), std::move(*source), *start_up, true);
+    return started = service->start(process, jfr::describe_launch(*path, program), std::move(*source),
+                                    *start_up, true);
   });
   if (!launched) return started ? cannot_run(launched.error()) : fail(started.error().message);
 
@@ -120,7 +124,7 @@ int run_for_agent(std::span<const std::string> words) {
   std::vector<std::string> flags(words.begin() + 2, words.end());
   const bool from_variable = flags.size() == 1 && flags[0].starts_with(kVariable);
   if (from_variable) flags = dcmd::split_flags(flags[0].substr(kVariable.size()));
-  const Result<dcmd::StartUp> start_up = dcmd::parse_flags(flags, working_directory());
+  const Result<dcmd::StartUp> start_up = dcmd::parse_flags(flags, jfr::working_directory());
   if (!start_up)
     return answer(wrong_usage((from_variable ? "NFR_OPTIONS: " : "") + start_up.error().message));
   if (!start_up->help.empty()) {
@@ -129,8 +133,9 @@ int run_for_agent(std::span<const std::string> words) {
   }
   if (words[0] == "--add-to") return answer(add_to_running_recorder(process, *start_up));
 
-  auto service = std::make_unique<RecorderService>();
-  auto agents = RecorderService::listen(*start_up);
+  Terminal terminal;
+  auto service = std::make_unique<jfr::RecorderService>(terminal);
+  auto agents = jfr::RecorderService::listen(*start_up);
   const jfr::ProgramStart program{.command = shell_quote(os::arguments_of(process).value_or({})),
                                   .environment = os::initial_environment(process).value_or({})};
   const Status started =

@@ -2,9 +2,8 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/detached_recorder.hpp"
-#include "cli/with_jfr/source_choice.hpp"
+#include "cli/with_jfr/recorder_arguments.hpp"
 #include "jfr/dcmd/options.hpp"
 #include "runtime/host/control_channel.hpp"
 #include "runtime/host/control_client.hpp"

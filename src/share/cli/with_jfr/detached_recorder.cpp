@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "cli/with_jfr/attachment.hpp"
-#include "cli/with_jfr/recorder_service.hpp"
+#include "cli/with_jfr/terminal.hpp"
+#include "jfr/service/attachment.hpp"
+#include "jfr/service/recorder_service.hpp"
 #include "runtime/host/background.hpp"
 #include "runtime/host/control_client.hpp"
 #include "runtime/process/access.hpp"
@@ -16,9 +17,11 @@ constexpr Nanos kStartPatience = kMinute;
 
 using Show = std::function<int(const os::ControlReply&)>;
 
-int start_recording(RecorderService& service, ProcessId process, const std::string& source,
+int start_recording(jfr::RecorderService& service, ProcessId process, const std::string& source,
                     const std::string& start, const Show& show) {
-  Result<Attachment> attachment = prepare_attachment(process, source, jfr::Settings().sampling_interval());
+  Terminal terminal;
+  Result<jfr::Attachment> attachment =
+      jfr::prepare_attachment(process, source, jfr::Settings().sampling_interval(), terminal);
   if (!attachment) return fail(attachment.error().message);
   const Status attached =
       service.attach(process, std::move(attachment->program), std::move(attachment->source));
@@ -50,7 +53,8 @@ int start_detached_recorder(ProcessId process, const std::string& source, const 
   if (!status) return fail("cannot start a recorder: " + status.error().message);
   if (*status) return **status;
 
-  auto service = std::make_unique<RecorderService>();
+  Terminal terminal;
+  auto service = std::make_unique<jfr::RecorderService>(terminal);
   const int started = start_recording(*service, process, source, start, show);
   // Whoever sees it fail must find nothing left.
   if (!service->has_recordings()) service.reset();

@@ -2,9 +2,10 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/port_checks.hpp"
-#include "cli/with_jfr/source_choice.hpp"
+#include "cli/with_jfr/recorder_arguments.hpp"
+#include "jfr/dcmd/commands.hpp"
+#include "jfr/service/source_choice.hpp"
 #include "runtime/host/control_channel.hpp"
 #include "runtime/host/control_client.hpp"
 #include "runtime/process/inspection.hpp"
@@ -25,7 +26,7 @@ struct Row {
 };
 
 os::Access access_to_agent(std::optional<ProcessId> process) {
-  const Result<std::string> library = find_agent_library();
+  const Result<std::string> library = jfr::find_agent_library();
   if (!library && library.error().not_implemented)
     return {not_implemented, "it is not implemented on this platform"};
   if (!process) {
@@ -33,7 +34,7 @@ os::Access access_to_agent(std::optional<ProcessId> process) {
     const std::string& message = library.error().message;
     return {denied, printable(message.substr(0, message.find('\n'))), "Install nfr with `make install`."};
   }
-  if (os::send_command(*process, kListCommand, kProbePatience)) return {};
+  if (os::send_command(*process, dcmd::kListCommand, kProbePatience)) return {};
   return {denied, "it has no recorder that this user can reach, and nfr injects no code",
           "Start it with `nfr -XX:StartFlightRecording PROGRAM`."};
 }
@@ -88,10 +89,10 @@ class DoctorCommand final : public Command {
          process ? "the process has a recorder already" : "samples from inside, with stacks of any size",
          access_to_agent(process)},
         {"kernel", "samples without interrupting, with the kernel's frames",
-         access_to_source("kernel", process)},
-        {"suspend", "stops a running thread for each sample", access_to_source("suspend", process)},
+         jfr::access_to_source("kernel", process)},
+        {"suspend", "stops a running thread for each sample", jfr::access_to_source("suspend", process)},
         {"proc", "CPU by thread, and the stacks of waiting threads for --wall",
-         access_to_source("proc", process)}};
+         jfr::access_to_source("proc", process)}};
     std::string text = fmt::format("Sources for {}:\n\nsource   works\n", subject);
     for (const Row& row : rows) text += format_row(row);
     const std::span with_stacks = std::span(rows).first(3);

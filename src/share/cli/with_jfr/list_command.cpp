@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "jfr/dcmd/commands.hpp"
 #include "runtime/host/control_channel.hpp"
 #include "runtime/host/control_client.hpp"
 #include "runtime/process/inspection.hpp"
@@ -20,7 +21,8 @@ using Rows = std::map<ProcessId, std::string>;
 
 Rows ask_for_rows(ProcessId process, os::Side side) {
   Rows rows;
-  const std::string reply = os::send_command(process, kListCommand, kListPatience, side).value_or({}).text;
+  const std::string reply =
+      os::send_command(process, dcmd::kListCommand, kListPatience, side).value_or({}).text;
   for (const std::string_view line : split(reply, "\n")) {
     const std::vector<std::string_view> fields = split(line, "\t");
     if (const auto id = fields.size() >= 2 ? parse_number<ProcessId>(fields[0]) : std::nullopt)

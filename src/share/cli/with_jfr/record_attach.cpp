@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/record_request.hpp"
+#include "cli/with_jfr/terminal.hpp"
+#include "jfr/service/attachment.hpp"
 #include "runtime/host/background.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
@@ -52,8 +53,9 @@ int record_attach(const RecordRequest& request, ProcessId process) {
   jfr::FlightRecorder recorder(**output, request.debug_directories);
   if (const Status ready = recorder.initialize(); !ready)
     return fail("cannot record: " + ready.error().message);
-  Result<Attachment> attachment =
-      prepare_attachment(process, request.source, request.settings.sampling_interval());
+  Terminal terminal;
+  Result<jfr::Attachment> attachment =
+      jfr::prepare_attachment(process, request.source, request.settings.sampling_interval(), terminal);
   if (!attachment) return fail(attachment.error().message);
   recorder.attach(process, std::move(attachment->program), std::move(attachment->source), true);
   // It could be stopped just when it holds one of the process's threads.

@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "cli/command.hpp"
-#include "cli/with_jfr/attachment.hpp"
 #include "cli/with_jfr/record_request.hpp"
-#include "cli/with_jfr/source_choice.hpp"
+#include "cli/with_jfr/recorder_arguments.hpp"
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/recorder/recording_control.hpp"
+#include "runtime/process/access.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 

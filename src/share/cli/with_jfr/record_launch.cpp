@@ -2,7 +2,8 @@
 
 #include "cli/command.hpp"
 #include "cli/with_jfr/record_request.hpp"
-#include "cli/with_jfr/source_choice.hpp"
+#include "cli/with_jfr/terminal.hpp"
+#include "jfr/service/source_choice.hpp"
 #include "jfr/sources/agent_source.hpp"
 #include "runtime/host/background.hpp"
 #include "runtime/process/launcher.hpp"
@@ -19,7 +20,8 @@ Error cannot_run(const std::string& program, const Error& error) {
 
 // The recorder is attached afterwards, and has no chunk yet.
 Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(jfr::FlightRecorder& recorder,
-                                                             const LaunchPlan& plan, const std::string& path,
+                                                             const jfr::LaunchPlan& plan,
+                                                             const std::string& path,
                                                              const std::vector<std::string>& program,
                                                              Nanos interval) {
   Result<jfr::ChosenSource> source;
@@ -32,7 +34,8 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(jfr::FlightRecorder
     source = jfr::ChosenSource{jfr::make_agent_source(std::move(*listener)), plan.why_the_agent()};
   } else {
     before_start = [&](ProcessId process) {
-      source = plan.open(process, interval);
+      Terminal terminal;
+      source = plan.open(process, interval, terminal);
       return source ? Status() : source.error();
     };
   }
@@ -40,7 +43,7 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(jfr::FlightRecorder
   if (!source)
     return Error{fmt::format("cannot record {}: {}", printable(program[0]), source.error().message)};
   if (!launched) return cannot_run(program[0], launched.error());
-  recorder.attach((*launched)->id(), describe_launch(path, program), std::move(*source), false);
+  recorder.attach((*launched)->id(), jfr::describe_launch(path, program), std::move(*source), false);
   return launched;
 }
 
@@ -64,7 +67,7 @@ void record_until_end(jfr::FlightRecorder& recorder, os::LaunchedProgram& progra
 // kDone once the program has run, whatever became of it; `end` then says what nfr must exit with.
 int record(const RecordRequest& request, const std::string& path, const std::vector<std::string>& program,
            os::ProgramEnd& end) {
-  const Result<LaunchPlan> plan = plan_launch(path, request.source);
+  const Result<jfr::LaunchPlan> plan = jfr::plan_launch(path, request.source);
   if (!plan) return fail(plan.error().message);
   auto output = jfr::OutputFile::create(request.output);
   if (!output) return request.cannot_write(output.error());
@@ -83,7 +86,7 @@ int record(const RecordRequest& request, const std::string& path, const std::vec
     record_until_end(*recorder, **launched, request.deadline(), ended);
     saved = request.save(*recorder, **output);
     if (saved && !recorder->source_entered_root() && !os::has_met_shortage())
-      note(why_no_samples(program[0], plan->agent));
+      note(jfr::why_no_samples(program[0], plan->agent));
     if (saved) request.summarize(*recorder, ended ? recorder->processes_running() : 0);
   } catch (const std::bad_alloc&) {
     // The file is whole as of the last flush.

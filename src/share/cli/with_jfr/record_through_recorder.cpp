@@ -6,6 +6,7 @@
 #include "cli/input.hpp"
 #include "cli/with_jfr/record_request.hpp"
 #include "cli/with_jfr/record_summary.hpp"
+#include "jfr/dcmd/commands.hpp"
 #include "jfr/dcmd/options.hpp"
 #include "jfr/metadata/types.hpp"
 #include "jfr/recorder/recording_control.hpp"
@@ -54,7 +55,7 @@ std::string start_command(const RecordRequest& request, const std::string& name)
 // Empty if the process has no recorder.
 std::vector<ProcessId> recorded_with(ProcessId process) {
   std::vector<ProcessId> processes;
-  const Result<os::ControlReply> reply = os::send_command(process, kListCommand, kReplyPatience);
+  const Result<os::ControlReply> reply = os::send_command(process, dcmd::kListCommand, kReplyPatience);
   for (const std::string_view line : reply ? split(reply->text, "\n") : std::vector<std::string_view>()) {
     if (const auto id = parse_number<ProcessId>(line.substr(0, line.find('\t')))) processes.push_back(*id);
   }

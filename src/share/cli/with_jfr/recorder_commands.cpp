@@ -1,9 +1,11 @@
 #include "cli/recorder_commands.hpp"
 
 #include "cli/with_jfr/always_on.hpp"
-#include "cli/with_jfr/recorder_service.hpp"
+#include "cli/with_jfr/recorder_arguments.hpp"
+#include "cli/with_jfr/terminal.hpp"
 #include "jfr/dcmd/source_names.hpp"
 #include "jfr/metadata/types.hpp"
+#include "jfr/service/recorder_service.hpp"
 
 namespace nfr::cli {
 
@@ -35,7 +37,9 @@ std::string recorder_examples() {
 std::string recorder_help(const std::string& topic) {
   if (topic.starts_with("-XX:")) return dcmd::parse_flags({topic + ":help"}, "").value_or({}).help;
   if (!topic.starts_with("JFR.")) return "";
-  const os::ControlReply reply = RecorderService().execute(topic == "JFR." ? "help" : "help " + topic);
+  Terminal terminal;
+  const os::ControlReply reply =
+      jfr::RecorderService(terminal).execute(topic == "JFR." ? "help" : "help " + topic);
   return reply.outcome == os::ControlReply::Outcome::done ? reply.text : "";
 }
 

@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/with_jfr/attachment.hpp"
+#include "cli/with_jfr/recorder_arguments.hpp"
 #include "jfr/recorder/output_file.hpp"
 #include "runtime/host/background.hpp"
 #include "watch/top_output.hpp"

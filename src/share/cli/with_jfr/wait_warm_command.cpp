@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/with_jfr/attachment.hpp"
+#include "cli/with_jfr/recorder_arguments.hpp"
 #include "runtime/host/background.hpp"
 #include "utilities/settling.hpp"
 #include "utilities/text.hpp"

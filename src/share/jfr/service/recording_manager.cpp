@@ -36,10 +36,9 @@ Nanos end_of(const Recording& recording) {
 
 }  // namespace
 
-RecordingManager::RecordingManager(std::string working_directory,
-                                   std::function<void(const std::string&)> tell)
+RecordingManager::RecordingManager(std::string working_directory, Console& console)
     : working_directory_(std::move(working_directory)),
-      tell_(std::move(tell)),
+      console_(console),
       repository_([this](const auto& chunk) { keep(chunk); }, [this] { return drop_oldest_chunk(true); }),
       recorder_(repository_, {}) {
   recorder_.set_history_dropper([this] { return drop_oldest_chunk(false); });
@@ -262,10 +261,10 @@ void RecordingManager::tell_of_trouble() {
   if (const std::string_view cause = std::exchange(history_lost_because_, {}); !cause.empty())
     recorder_.write_problem(std::string(cause) + ", so older data was dropped before its time");
   while (problems_told_ < recorder_.source_problems().size())
-    tell_(recorder_.source_problems()[problems_told_++]);
+    console_.note(recorder_.source_problems()[problems_told_++]);
   if (recorder_.store_error() && !std::exchange(told_of_store_error_, true)) {
-    tell_("cannot write to the repository " + recorder_.store_error()->message +
-          "\nThe recording goes on, and counts what it loses.");
+    console_.note("cannot write to the repository " + recorder_.store_error()->message +
+                  "\nThe recording goes on, and counts what it loses.");
   }
 }
 
@@ -303,11 +302,11 @@ void RecordingManager::check_trigger(Recording& recording, Nanos now) {
 bool RecordingManager::dump_unasked(const Chunks& chunks, const std::string& path, std::string_view why) {
   const Result<DumpOutcome> dumped = write_dump(chunks, path);
   if (!dumped) {
-    tell_(fmt::format("cannot write {}: {}", printable(path), dumped.error().message));
+    console_.note(fmt::format("cannot write {}: {}", printable(path), dumped.error().message));
     return false;
   }
-  tell_(fmt::format("wrote {}, {} ({}){}", printable(path), format_size(dumped->size), why,
-                    describe_missing(*dumped)));
+  console_.note(fmt::format("wrote {}, {} ({}){}", printable(path), format_size(dumped->size), why,
+                            describe_missing(*dumped)));
   return true;
 }
 
@@ -335,8 +334,8 @@ void RecordingManager::keep_repository() {
   if (repository_.directory().empty()) return;
   configuration_.preserve_repository = true;
   repository_.preserve();
-  tell_(fmt::format("the data is kept. To save it: nfr assemble {} FILE.jfr",
-                    printable(repository_.directory())));
+  console_.note(fmt::format("the data is kept. To save it: nfr assemble {} FILE.jfr",
+                            printable(repository_.directory())));
 }
 
 void RecordingManager::finish() {

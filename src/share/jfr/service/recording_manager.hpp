@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jfr/recorder/recording_control.hpp"
+#include "jfr/service/console.hpp"
 #include "jfr/service/flight_recorder.hpp"
 #include "jfr/service/trigger.hpp"
 
@@ -10,8 +11,7 @@ namespace nfr::jfr {
 // of one recorder, which begins a new chunk whenever one of them starts, stops or is dumped.
 class RecordingManager : public RecordingControl {
  public:
-  // `tell` gets what the user should know of things that nobody asked for just now.
-  RecordingManager(std::string working_directory, std::function<void(const std::string&)> tell);
+  RecordingManager(std::string working_directory, Console& console);
 
   FlightRecorder& recorder() { return recorder_; }
 
@@ -60,7 +60,7 @@ class RecordingManager : public RecordingControl {
   bool dump_unasked(const Chunks& chunks, const std::string& path, std::string_view why);
 
   std::string working_directory_;
-  std::function<void(const std::string&)> tell_;
+  Console& console_;
   RecorderConfiguration configuration_;
   Repository repository_;
   FlightRecorder recorder_;

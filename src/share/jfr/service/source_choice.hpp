@@ -2,22 +2,19 @@
 
 // Which source a recording uses, and why.
 
-#include "cli/with_jfr/record_agent.hpp"
-#include "jfr/dcmd/source_names.hpp"
+#include "jfr/service/agent_plan.hpp"
+#include "jfr/service/console.hpp"
 #include "jfr/sources/sample_source.hpp"
 #include "runtime/process/access.hpp"
 
-namespace nfr::cli {
-
-// The error is about the option.
-Status check_source_name(const std::string& name);
+namespace nfr::jfr {
 
 // For kernel, suspend or proc. Without a process, for a program that is to be launched.
 os::Access access_to_source(std::string_view name, std::optional<ProcessId> process);
 
 // A source that works from outside. For "auto" it is the least intrusive one that gives stacks.
 // The error says what stands in the way of each, and what would help.
-Result<jfr::ChosenSource> open_source(const std::string& name, const jfr::SourceTarget& target);
+Result<ChosenSource> open_source(const std::string& name, const SourceTarget& target, Console& console);
 
 // How a program is to be recorded, as far as that is known before it starts.
 struct LaunchPlan {
@@ -29,9 +26,9 @@ struct LaunchPlan {
 
   std::string why_the_agent() const;
   // For the process that is about to run the program.
-  Result<jfr::ChosenSource> open(ProcessId process, Nanos interval) const;
+  Result<ChosenSource> open(ProcessId process, Nanos interval, Console& console) const;
 };
 
 Result<LaunchPlan> plan_launch(const std::string& program_path, const std::string& source);
 
-}  // namespace nfr::cli
+}  // namespace nfr::jfr

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "jfr/dcmd/options.hpp"
+#include "jfr/service/console.hpp"
 #include "jfr/service/recording_manager.hpp"
 #include "runtime/host/control_channel.hpp"
 #include "runtime/host/control_server.hpp"
 #include "runtime/process/launcher.hpp"
 
-namespace nfr::cli {
+namespace nfr::jfr {
 
 std::string working_directory();
 // Of the recordings that start at once.
@@ -16,16 +17,16 @@ Nanos first_interval(const dcmd::StartUp& start_up);
 // Destroying it undoes all that its start has done.
 class RecorderService {
  public:
-  RecorderService();
+  explicit RecorderService(Console& console);
 
   // The first step of a start with the agent. Gives the address for the agents, and their source.
-  static Result<std::pair<std::string, jfr::ChosenSource>> listen(const dcmd::StartUp& start_up);
+  static Result<std::pair<std::string, ChosenSource>> listen(const dcmd::StartUp& start_up);
   // Before the program runs. A parent answers under its own id too, which is all that its user knows.
-  Status start(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source,
-               const dcmd::StartUp& start_up, bool is_parent);
+  Status start(ProcessId root, ProgramStart program, ChosenSource source, const dcmd::StartUp& start_up,
+               bool is_parent);
 
   // In place of a start, for a running process. The service then also ends with its last recording.
-  Status attach(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source);
+  Status attach(ProcessId root, ProgramStart program, ChosenSource source);
   Status open_control();
   bool answers_for(ProcessId process) const { return control_ != nullptr && control_->answers_for(process); }
   os::ControlReply execute(const std::string& line);
@@ -45,17 +46,18 @@ class RecorderService {
   void serve_in_background();
 
  private:
-  Status start_recording(jfr::RecordingOptions options);
+  Status start_recording(RecordingOptions options);
   Status publish();
   bool finish_or_go_on(std::string_view reason, bool orderly, bool is_last);
   bool wants_reports() const;
   void give_up_standard_output();
 
+  Console& console_;
   std::unique_ptr<os::ControlServer> control_;
-  jfr::RecordingManager manager_;
+  RecordingManager manager_;
   bool is_attached_ = false;
   bool is_parent_ = false;
   bool finished_ = false;
 };
 
-}  // namespace nfr::cli
+}  // namespace nfr::jfr

@@ -1,21 +1,22 @@
-#include "cli/with_jfr/attachment.hpp"
+#include "jfr/service/attachment.hpp"
 
 #include <fmt/core.h>
 
-#include "cli/with_jfr/source_choice.hpp"
 #include "jfr/process/process_follower.hpp"
+#include "jfr/service/source_choice.hpp"
 #include "runtime/host/background.hpp"
 #include "utilities/text.hpp"
 
-namespace nfr::cli {
+namespace nfr::jfr {
 
-Result<Attachment> prepare_attachment(ProcessId process, const std::string& source, Nanos interval) {
+Result<Attachment> prepare_attachment(ProcessId process, const std::string& source, Nanos interval,
+                                      Console& console) {
   const auto refuse = [&](const std::string& cause) {
     return Error{fmt::format("cannot sample process {}: {}", process, cause)};
   };
   if (process == os::own_process_id()) return refuse("that is this very run of nfr");
   const auto watch = os::watch_exit(process);
-  Result<jfr::ProgramStart> program = jfr::describe_program(process);
+  Result<ProgramStart> program = describe_program(process);
   if (!program) return refuse(program.error().message);
   if (source == "agent") {
     return refuse(
@@ -23,17 +24,11 @@ Result<Attachment> prepare_attachment(ProcessId process, const std::string& sour
         "`nfr -XX:StartFlightRecording PROGRAM`.");
   }
   program->environment = os::initial_environment(process).value_or({});
-  Result<jfr::ChosenSource> opened = open_source(source, {process, false, interval});
+  Result<ChosenSource> opened = open_source(source, {process, false, interval}, console);
   // Its id may be another's by now.
   if (watch && (*watch)->has_exited()) return refuse("it has just exited");
   if (!opened) return refuse(opened.error().message);
   return Attachment{std::move(*program), std::move(*opened)};
 }
 
-Result<ProcessId> parse_process_id(const std::string& word) {
-  const int32_t process = parse_number<int32_t>(word).value_or(0);
-  if (process <= 0) return Error{fmt::format("'{}' is not a process id", printable(word))};
-  return process;
-}
-
-}  // namespace nfr::cli
+}  // namespace nfr::jfr

@@ -1,11 +1,9 @@
-#include "cli/with_jfr/recorder_service.hpp"
+#include "jfr/service/recorder_service.hpp"
 
 #include <fmt/core.h>
 
 #include <filesystem>
 
-#include "cli/command.hpp"
-#include "cli/output.hpp"
 #include "jfr/dcmd/commands.hpp"
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/views.hpp"
@@ -18,7 +16,7 @@
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
-namespace nfr::cli {
+namespace nfr::jfr {
 namespace {
 
 // A service manager asks all processes to end at once, and the program's last moments are worth having.
@@ -47,25 +45,26 @@ std::string working_directory() {
   return std::filesystem::current_path(ignored).string();
 }
 
-RecorderService::RecorderService() : manager_(working_directory(), note) {}
+RecorderService::RecorderService(Console& console)
+    : console_(console), manager_(working_directory(), console) {}
 
 Nanos first_interval(const dcmd::StartUp& start_up) {
-  jfr::Settings first = jfr::Settings::off();
-  for (const jfr::RecordingOptions& recording : start_up.recordings) {
+  Settings first = Settings::off();
+  for (const RecordingOptions& recording : start_up.recordings) {
     if (recording.delay == 0) first.merge(recording.settings);
   }
   return first.sampling_interval();
 }
 
-Result<std::pair<std::string, jfr::ChosenSource>> RecorderService::listen(const dcmd::StartUp& start_up) {
+Result<std::pair<std::string, ChosenSource>> RecorderService::listen(const dcmd::StartUp& start_up) {
   auto listener = os::listen_for_agents(first_interval(start_up));
   if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
   std::string address = (*listener)->address();
-  return std::pair(std::move(address), jfr::ChosenSource{jfr::make_agent_source(std::move(*listener)),
-                                                         "the agent has been in the program from its start"});
+  return std::pair(std::move(address), ChosenSource{make_agent_source(std::move(*listener)),
+                                                    "the agent has been in the program from its start"});
 }
 
-Status RecorderService::attach(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source) {
+Status RecorderService::attach(ProcessId root, ProgramStart program, ChosenSource source) {
   if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
   manager_.recorder().attach(root, std::move(program), std::move(source), true);
   is_attached_ = true;
@@ -80,46 +79,46 @@ Status RecorderService::open_control() {
   return publish();
 }
 
-Status RecorderService::start(ProcessId root, jfr::ProgramStart program, jfr::ChosenSource source,
+Status RecorderService::start(ProcessId root, ProgramStart program, ChosenSource source,
                               const dcmd::StartUp& start_up, bool is_parent) {
   is_parent_ = is_parent;
   if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
   manager_.recorder().attach(root, std::move(program), std::move(source), false);
   if (const Status configured = manager_.configure(start_up.configuration); !configured)
     return refuse(configured.error());
-  for (const jfr::RecordingOptions& options : start_up.recordings) {
+  for (const RecordingOptions& options : start_up.recordings) {
     if (const Status started = start_recording(options); !started) return refuse(started.error());
   }
 
   // The recordings are worth having without it.
   if (const Status published = open_control(); !published) {
-    note("commands may not reach this recorder: " + published.error().message +
-         "\nIts socket needs a /tmp that it can write to.");
+    console_.note("commands may not reach this recorder: " + published.error().message +
+                  "\nIts socket needs a /tmp that it can write to.");
   }
-  for (const std::string& text : start_up.notes) note(text);
-  for (const jfr::RecordingOptions& options : start_up.recordings) {
+  for (const std::string& text : start_up.notes) console_.note(text);
+  for (const RecordingOptions& options : start_up.recordings) {
     for (const std::string& text :
          dcmd::idle_start_options(options, manager_.abilities(), manager_.configuration()))
-      note(text);
+      console_.note(text);
   }
-  for (const jfr::Recording& recording : manager_.recordings())
-    note(on_one_line(dcmd::describe_start(recording, root)));
+  for (const Recording& recording : manager_.recordings())
+    console_.note(on_one_line(dcmd::describe_start(recording, root)));
   if (!wants_reports()) give_up_standard_output();
   return {};
 }
 
 // A /tmp that is read-only or full must not keep the program from running. A place that the user chose does.
-Status RecorderService::start_recording(jfr::RecordingOptions options) {
+Status RecorderService::start_recording(RecordingOptions options) {
   const auto started = manager_.start(options);
   if (started) return {};
-  const jfr::RecorderConfiguration& configuration = manager_.configuration();
+  const RecorderConfiguration& configuration = manager_.configuration();
   options.disk = false;
   if (!options.may_do_without_disk || configuration.preserve_repository ||
       manager_.repository_parent(configuration) != "/tmp" || !configuration.repository.empty() ||
       !manager_.start(options)) {
     return started.error();
   }
-  note(
+  console_.note(
       fmt::format("{}\nSo the recording stays in memory: its last {}, and nothing if the recorder is killed.",
                   started.error().message.substr(0, started.error().message.find('\n')),
                   format_size(configuration.memory_size)));
@@ -127,7 +126,7 @@ Status RecorderService::start_recording(jfr::RecordingOptions options) {
 }
 
 void RecorderService::give_up_standard_output() {
-  os::give_up_standard_output();
+  console_.end_output();
   manager_.expect_no_standard_output();
 }
 
@@ -138,7 +137,7 @@ bool RecorderService::wants_reports() const {
 }
 
 Status RecorderService::publish() {
-  jfr::ProcessTree& tree = manager_.recorder().tree();
+  ProcessTree& tree = manager_.recorder().tree();
   std::vector<ProcessId> processes;
   for (const auto& [id, process] : tree.processes()) processes.push_back(id);
   if (is_parent_) processes.push_back(os::own_process_id());
@@ -146,10 +145,10 @@ Status RecorderService::publish() {
 }
 
 os::ControlReply RecorderService::execute(const std::string& line) try {
-  jfr::ProcessTree& tree = manager_.recorder().tree();
-  if (line != kListCommand) return with_limits_met(dcmd::execute(line, manager_, tree.root()));
+  ProcessTree& tree = manager_.recorder().tree();
+  if (line != dcmd::kListCommand) return with_limits_met(dcmd::execute(line, manager_, tree.root()));
   const auto running =
-      std::ranges::count(manager_.recordings(), jfr::Recording::State::running, &jfr::Recording::state);
+      std::ranges::count(manager_.recordings(), Recording::State::running, &Recording::state);
   os::ControlReply reply;
   for (const auto& [id, process] : tree.processes())
     reply.text += fmt::format("{}\t{}\t{}\n", id, running, printable(process.program.command));
@@ -170,7 +169,7 @@ void RecorderService::step(const os::WaitSet& waits) {
 }
 
 bool RecorderService::on_root_end(const os::ProgramEnd& end, const std::function<ResourceUsage()>& reap) {
-  jfr::FlightRecorder& recorder = manager_.recorder();
+  FlightRecorder& recorder = manager_.recorder();
   const std::string how = recorder.on_root_end(end, reap);
   is_parent_ = false;
   const bool orderly = end.exit_status || end.called_exit;
@@ -186,9 +185,9 @@ bool RecorderService::on_root_end(const os::ProgramEnd& end, const std::function
 
 bool RecorderService::finish_or_go_on(std::string_view reason, bool orderly, bool is_last) {
   const bool saved = manager_.dump_on_exit(reason, orderly, is_last);
-  for (const jfr::Recording& recording : manager_.recordings()) {
+  for (const Recording& recording : manager_.recordings()) {
     for (const std::string& view : recording.options.reports_on_exit) {
-      if (const Result<std::string> text = dcmd::render_view(view, recording.chunks)) print_result(*text);
+      if (const Result<std::string> text = dcmd::render_view(view, recording.chunks)) console_.print(*text);
     }
   }
   give_up_standard_output();
@@ -208,12 +207,12 @@ void RecorderService::move_to_background(const std::function<void()>& leave) {
 
 void RecorderService::give_up() {
   os::note_memory_exhausted();
-  fail_for_memory();
+  console_.note_out_of_memory();
   if (!finished_) manager_.keep_repository();
 }
 
 void RecorderService::serve_in_background() try {
-  jfr::FlightRecorder& recorder = manager_.recorder();
+  FlightRecorder& recorder = manager_.recorder();
   // So as not to keep a file system busy. Every path has been made absolute.
   std::error_code ignored;
   std::filesystem::current_path("/", ignored);
@@ -240,4 +239,4 @@ void RecorderService::serve_in_background() try {
   give_up();
 }
 
-}  // namespace nfr::cli
+}  // namespace nfr::jfr

@@ -1,4 +1,4 @@
-#include "cli/with_jfr/record_agent.hpp"
+#include "jfr/service/agent_plan.hpp"
 
 #include <fmt/core.h>
 
@@ -15,7 +15,7 @@
 #include "symbols/go_table.hpp"
 #include "utilities/text.hpp"
 
-namespace nfr::cli {
+namespace nfr::jfr {
 namespace {
 
 // Absent unless it is a dynamically linked program, or a script for one.
@@ -82,7 +82,7 @@ Result<AgentPlan> plan_agent(const std::string& program_path) {
   return plan;
 }
 
-jfr::ProgramStart describe_launch(const std::string& path, const std::vector<std::string>& arguments) {
+ProgramStart describe_launch(const std::string& path, const std::vector<std::string>& arguments) {
   return {.name = std::string(base_name(path)),
           .command = shell_quote(arguments),
           .environment = os::initial_environment(os::own_process_id()).value_or({})};
@@ -98,4 +98,4 @@ std::string why_no_samples(const std::string& program, const AgentPlan& plan) {
                      cause);
 }
 
-}  // namespace nfr::cli
+}  // namespace nfr::jfr

@@ -1,29 +1,28 @@
-#include "cli/with_jfr/source_choice.hpp"
+#include "jfr/service/source_choice.hpp"
 
 #include <fmt/core.h>
 
-#include "cli/command.hpp"
 #include "jfr/sources/kernel_source.hpp"
 #include "jfr/sources/proc_source.hpp"
 #include "jfr/sources/suspend_source.hpp"
 #include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
-namespace nfr::cli {
+namespace nfr::jfr {
 namespace {
 
 struct Attempt {
-  std::unique_ptr<jfr::SampleSource> source;
+  std::unique_ptr<SampleSource> source;
   os::Access access;
 };
 
-Attempt try_source(std::string_view name, const jfr::SourceTarget& target) {
+Attempt try_source(std::string_view name, const SourceTarget& target) {
   const os::Access access =
       access_to_source(name, target.launching ? std::nullopt : std::optional(target.root));
   if (!access.is_usable()) return {nullptr, access};
-  if (name == "suspend") return {jfr::make_suspend_source(target), access};
-  if (name == "proc") return {jfr::make_proc_source(target), access};
-  Result<std::unique_ptr<jfr::SampleSource>> source = jfr::make_kernel_source(target);
+  if (name == "suspend") return {make_suspend_source(target), access};
+  if (name == "proc") return {make_proc_source(target), access};
+  Result<std::unique_ptr<SampleSource>> source = make_kernel_source(target);
   if (source) return {std::move(*source), access};
   const std::string& message = source.error().message;
   const size_t cause_end = std::min(message.find(".\n"), message.size());
@@ -36,17 +35,12 @@ std::string in_words(const os::Access& access) {
   return access.cause + (access.remedy.empty() ? "." : ".\n" + access.remedy);
 }
 
-jfr::ChosenSource chosen(Attempt attempt, std::string reason) {
+ChosenSource chosen(Attempt attempt, std::string reason) {
   if (!attempt.access.cause.empty()) reason += "; " + attempt.access.cause;
   return {std::move(attempt.source), std::move(reason)};
 }
 
 }  // namespace
-
-Status check_source_name(const std::string& name) {
-  const Result<std::string> parsed = dcmd::parse_source_name(name);
-  return parsed ? Status() : Error{"--source: " + parsed.error().message};
-}
 
 os::Access access_to_source(std::string_view name, std::optional<ProcessId> process) {
   if (name == "proc") return os::inspection_access(process);
@@ -58,7 +52,7 @@ os::Access access_to_source(std::string_view name, std::optional<ProcessId> proc
   return access;
 }
 
-Result<jfr::ChosenSource> open_source(const std::string& name, const jfr::SourceTarget& target) {
+Result<ChosenSource> open_source(const std::string& name, const SourceTarget& target, Console& console) {
   if (name != "auto") {
     Attempt asked = try_source(name, target);
     if (asked.source == nullptr)
@@ -72,7 +66,7 @@ Result<jfr::ChosenSource> open_source(const std::string& name, const jfr::Source
   if (suspend.source != nullptr) {
     const std::string reason = "the kernel source is not available: " + kernel.access.cause;
     if (kernel.access.level == os::Access::Level::denied)
-      note(reason + ". Each sample will stop a thread briefly.");
+      console.note(reason + ". Each sample will stop a thread briefly.");
     return chosen(std::move(suspend), reason);
   }
   const std::string ways_round =
@@ -90,13 +84,13 @@ std::string LaunchPlan::why_the_agent() const {
   return source == "auto" ? "the program was launched, and the agent needs no privilege" : "it was asked for";
 }
 
-Result<jfr::ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval) const {
-  Result<jfr::ChosenSource> opened = open_source(source, {process, true, interval});
+Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console& console) const {
+  Result<ChosenSource> opened = open_source(source, {process, true, interval}, console);
   if (source != "auto") return opened;
   // The program still runs, and the recording has the other events.
   if (!opened) {
-    note("the recording will have no samples: " + opened.error().message);
-    opened = jfr::ChosenSource{jfr::make_proc_source({process, true}), "no other source is available"};
+    console.note("the recording will have no samples: " + opened.error().message);
+    opened = ChosenSource{make_proc_source({process, true}), "no other source is available"};
   }
   opened->reason = fmt::format("the agent cannot enter the program: {}; {}", agent.obstacle, opened->reason);
   return opened;
@@ -119,4 +113,4 @@ Result<LaunchPlan> plan_launch(const std::string& program_path, const std::strin
   return LaunchPlan{source, true, *agent};
 }
 
-}  // namespace nfr::cli
+}  // namespace nfr::jfr

@@ -4,7 +4,7 @@
 
 #include "jfr/process/process_tree.hpp"
 
-namespace nfr::cli {
+namespace nfr::jfr {
 
 // Whether and how the agent gets into a program.
 struct AgentPlan {
@@ -22,9 +22,9 @@ Result<std::string> find_agent_library();
 Result<AgentPlan> plan_agent(const std::string& program_path);
 
 // For a program that this process has launched, and so has its environment. It may be gone already.
-jfr::ProgramStart describe_launch(const std::string& path, const std::vector<std::string>& arguments);
+ProgramStart describe_launch(const std::string& path, const std::vector<std::string>& arguments);
 
 // For a program that the agent did not enter.
 std::string why_no_samples(const std::string& program, const AgentPlan& plan);
 
-}  // namespace nfr::cli
+}  // namespace nfr::jfr

@@ -1,0 +1,17 @@
+#pragma once
+
+// Arguments that several of the recorder's commands take.
+
+#include <string>
+
+#include "jfr/dcmd/source_names.hpp"
+#include "runtime/ids.hpp"
+#include "utilities/result.hpp"
+
+namespace nfr::cli {
+
+Result<ProcessId> parse_process_id(const std::string& word);
+// The error is about the option.
+Status check_source_name(const std::string& name);
+
+}  // namespace nfr::cli
