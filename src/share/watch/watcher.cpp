@@ -58,13 +58,7 @@ Result<std::unique_ptr<Watcher>> Watcher::start(const std::vector<ProcessId>& ro
 bool Watcher::is_over() const { return recorder_.processes_running() == 0 || os::termination_requested(); }
 
 Observation Watcher::observe(Nanos duration) {
-  for (const Nanos end = os::monotonic_time() + duration; os::monotonic_time() < end && !is_over();) {
-    os::WaitSet waits;
-    waits.wake_by(end);
-    recorder_.add_waits(waits);
-    waits.wait();
-    recorder_.step(waits);
-  }
+  jfr::run_loop(recorder_, {os::monotonic_time() + duration, [this] { return is_over(); }});
   Observation seen = sampler_->take();
   add_totals(seen);
   record(seen);

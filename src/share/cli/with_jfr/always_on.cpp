@@ -18,18 +18,6 @@ namespace {
 
 constexpr Nanos kCommandPatience = kMinute;
 
-// Until the program has ended. Its descendants may live on.
-os::ProgramEnd serve_as_parent(jfr::RecorderService& service, os::LaunchedProgram& program) {
-  for (;;) {
-    os::WaitSet waits;
-    waits.add(program.handle());
-    service.add_waits(waits);
-    waits.wait();
-    if (const auto end = program.attend()) return *end;
-    service.step(waits);
-  }
-}
-
 int add_to_running_recorder(ProcessId process, const dcmd::StartUp& start_up) {
   for (const std::string& text : start_up.notes) note(text);
   for (const std::string& command : start_up.commands) {
@@ -93,7 +81,7 @@ int run_with_flags(std::span<const std::string> words) {
   std::optional<os::ProgramEnd> ended;
   bool saved = false;
   try {
-    ended = serve_as_parent(*service, **launched);
+    ended = jfr::run_loop(*service, {.program = launched->get()});
     saved = service->on_root_end(*ended, [&] { return (*launched)->reap(); });
   } catch (const std::bad_alloc&) {
     service->give_up();

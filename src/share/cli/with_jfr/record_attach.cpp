@@ -22,13 +22,8 @@ void announce(const RecordRequest& request, jfr::FlightRecorder& recorder, Proce
 
 // True if the process has ended.
 bool record_until_end(jfr::FlightRecorder& recorder, Nanos deadline) {
-  while (!recorder.tree().root_end() && !os::termination_requested() && os::monotonic_time() < deadline) {
-    os::WaitSet waits;
-    waits.wake_by(deadline);
-    recorder.add_waits(waits);
-    waits.wait();
-    recorder.step(waits);
-  }
+  jfr::run_loop(recorder,
+                {deadline, [&] { return recorder.tree().root_end() || os::termination_requested(); }});
   const std::optional<os::ProgramEnd> end = recorder.tree().root_end();
   const std::string how = end ? recorder.on_root_end(*end) : "";
   recorder.end_chunk(true);

@@ -50,15 +50,7 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(jfr::FlightRecorder
 // `end` stays empty if the deadline comes first.
 void record_until_end(jfr::FlightRecorder& recorder, os::LaunchedProgram& program, Nanos deadline,
                       std::optional<os::ProgramEnd>& end) {
-  while (!end && os::monotonic_time() < deadline) {
-    os::WaitSet waits;
-    waits.add(program.handle());
-    waits.wake_by(deadline);
-    recorder.add_waits(waits);
-    waits.wait();
-    end = program.attend();
-    if (!end) recorder.step(waits);
-  }
+  end = jfr::run_loop(recorder, {.deadline = deadline, .program = &program});
   if (end) recorder.on_root_end(*end, [&] { return program.reap(); });
   recorder.end_chunk(true);
   recorder.detach();

@@ -1,15 +1,14 @@
 #include "jfr/recorder/chunk_writer.hpp"
 
-#include "runtime/machine/clock.hpp"
 #include "utilities/calendar.hpp"
 
 namespace nfr::jfr {
 
-ChunkWriter::ChunkWriter(ChunkStore& store, const Settings& settings)
+ChunkWriter::ChunkWriter(ChunkStore& store, const Settings& settings, const Clock& clock)
     : store_(store),
       settings_(settings),
-      origin_(os::monotonic_time()),
-      origin_since_epoch_(wall_time()),
+      origin_(clock.now()),
+      origin_since_epoch_(clock.since_epoch()),
       types_(known_types().begin(), known_types().end()) {}
 
 void ChunkWriter::add_type(const TypeDescriptor& type) {

@@ -4,14 +4,15 @@
 #include "jfr/recorder/chunk_store.hpp"
 #include "jfr/recorder/constants.hpp"
 #include "jfr/recorder/settings.hpp"
+#include "runtime/system_clock.hpp"
 
 namespace nfr::jfr {
 
 // Gathers events and hands them to a store. After every flush the chunk is complete and self-contained.
-// All times are readings of os::monotonic_time().
+// All times are readings of its clock.
 class ChunkWriter {
  public:
-  ChunkWriter(ChunkStore& store, const Settings& settings);
+  ChunkWriter(ChunkStore& store, const Settings& settings, const Clock& clock = system_clock());
 
   void begin_chunk(Nanos now);
 

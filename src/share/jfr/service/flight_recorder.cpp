@@ -30,8 +30,9 @@ int64_t millis(Nanos time) { return time == kForever ? kForever : time / kMillis
 
 }  // namespace
 
-FlightRecorder::FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories)
-    : writer_(store, settings_),
+FlightRecorder::FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories, Clock& clock)
+    : clock_(clock),
+      writer_(store, settings_, clock),
       modules_(with_system_directory(std::move(debug_directories))),
       tree_(writer_, settings_, counters_),
       samples_(writer_, settings_, tree_),
@@ -55,7 +56,7 @@ void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource s
   tree_.add_root(root, std::move(program));
   source_->attach(sink());
   if (was_running) tree_.count_cpu_from_now();
-  last_trim_ = os::monotonic_time();
+  last_trim_ = clock_.now();
   periodic_.attach(last_trim_);
 }
 
@@ -110,7 +111,7 @@ void FlightRecorder::make_room() {
   modules_.trim();
   samples_.release_caches();
   if (chunk_is_open_) {
-    const Nanos now = os::monotonic_time();
+    const Nanos now = clock_.now();
     close_chunk(now, false);
     open_chunk(now);
   }
@@ -147,7 +148,7 @@ void FlightRecorder::collect_from_sources(const os::WaitSet* waits) {
 
 void FlightRecorder::end_process(ProcessId process) {
   source_->release(process, sink());
-  const Nanos now = os::monotonic_time();
+  const Nanos now = clock_.now();
   if (wall_ != nullptr) wall_->release(process, now);
   tree_.end_process(process, now);
 }
@@ -158,12 +159,12 @@ void FlightRecorder::step(const os::WaitSet& waits) {
 }
 
 void FlightRecorder::write_what_is_due() {
-  const Nanos now = os::monotonic_time();
+  const Nanos now = clock_.now();
   notice_clock_step();
   notice_lost_lines();
   notice_shortages();
   periodic_.write_due(now);
-  if (wall_ != nullptr && now >= wall_->next_due()) wall_->poll(os::monotonic_time());
+  if (wall_ != nullptr && now >= wall_->next_due()) wall_->poll(clock_.now());
   if (writer_.chunk_size() >= std::min(plan_.max_chunk_size, chunk_size_that_fits_.value_or(UINT64_MAX)) ||
       now - writer_.chunk_start() >= plan_.max_chunk_age) {
     close_chunk(now, false);
@@ -184,11 +185,11 @@ std::string FlightRecorder::on_root_end(const os::ProgramEnd& end,
     tree_.set_root_usage(reap());
   }
   // A daemon's parent exits at once, often before the child has been heard from.
-  while (tree_.running_count() == 0 && os::monotonic_time() < tree_.child_expected_until()) {
+  while (tree_.running_count() == 0 && clock_.now() < tree_.child_expected_until()) {
     os::WaitSet waits;
     source_->add_waits(waits);
     waits.wake_by(tree_.child_expected_until());
-    waits.wait();
+    clock_.wait(waits);
     collect(nullptr);
   }
   std::string how = describe(end, periodic_.has_new_memory_kill());
@@ -233,7 +234,7 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
     return;
   }
   samples_.stacks().set_depth(plan_.stack_depth);
-  const Nanos now = os::monotonic_time();
+  const Nanos now = clock_.now();
   if (std::exchange(paused_, false)) {
     periodic_.resume(now);
     samples_.skip_unsampled(tree_.read_cpu_times().total());
@@ -243,7 +244,7 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
 
 void FlightRecorder::end_chunk(bool is_last) {
   collect(nullptr);
-  if (chunk_is_open_) close_chunk(os::monotonic_time(), is_last);
+  if (chunk_is_open_) close_chunk(clock_.now(), is_last);
   if (is_last && unstored_.bytes > 0 && !store_error_) count_loss_of_last_flush();
   settings_ = Settings::off();
 }
@@ -251,8 +252,8 @@ void FlightRecorder::end_chunk(bool is_last) {
 // It has failed for memory. A chunk with nothing but the count needs far less.
 void FlightRecorder::count_loss_of_last_flush() {
   stop_sampling();
-  open_chunk(os::monotonic_time());
-  close_chunk(os::monotonic_time(), true);
+  open_chunk(clock_.now());
+  close_chunk(clock_.now(), true);
   if (unstored_.bytes > 0 && !store_error_) store_error_ = Error{why_unstored_};
 }
 
@@ -294,9 +295,9 @@ void FlightRecorder::write_plan(Nanos now) {
 
 // The recording's times must stay in order, so they keep to the clock as it was.
 void FlightRecorder::notice_clock_step() {
-  const Nanos before = os::monotonic_time();
-  const Nanos offset = wall_time() - since_epoch(before);
-  const bool was_interrupted = os::monotonic_time() - before > kMillisecond;
+  const Nanos before = clock_.now();
+  const Nanos offset = clock_.since_epoch() - since_epoch(before);
+  const bool was_interrupted = clock_.now() - before > kMillisecond;
   if (was_interrupted || std::abs(offset - clock_offset_) < kSecond) return;
   clock_offset_ = offset;
   const Nanos rounded = (std::abs(offset) + kSecond / 2) / kSecond * kSecond;
@@ -315,7 +316,7 @@ void FlightRecorder::notice_lost_lines() {
 }
 
 void FlightRecorder::notice_shortages() {
-  const Nanos now = os::monotonic_time();
+  const Nanos now = clock_.now();
   for (const std::string& limit : os::take_new_shortages()) {
     samples_.write_shortage(now, "the recorder is short of " + limit +
                                      ", so samples, names or lines may be missing. CPU time without samples "
@@ -328,7 +329,7 @@ void FlightRecorder::notice_shortages() {
 
 void FlightRecorder::close_chunk(Nanos now, bool is_last) {
   unless_memory_runs_out([&] {
-    if (wall_ != nullptr) wall_->write(os::monotonic_time(), true);
+    if (wall_ != nullptr) wall_->write(clock_.now(), true);
     notice_clock_step();
     notice_lost_lines();
     periodic_.on_chunk_end(now);
@@ -345,7 +346,7 @@ void FlightRecorder::close_chunk(Nanos now, bool is_last) {
 
 Status FlightRecorder::flush() {
   if (!chunk_is_open_) return {};
-  const Nanos now = os::monotonic_time();
+  const Nanos now = clock_.now();
   Status stored = store(now, false);
   if (!stored) {
     // What is held back has the keys of the chunk that is lost.
@@ -358,7 +359,7 @@ Status FlightRecorder::flush() {
 }
 
 Status FlightRecorder::confirm_chunk() {
-  Status stored = writer_.flush(os::monotonic_time(), false);
+  Status stored = writer_.flush(clock_.now(), false);
   if (stored) {
     unstored_ = {};
     return stored;

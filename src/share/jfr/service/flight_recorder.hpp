@@ -2,6 +2,7 @@
 
 #include "jfr/periodic/periodic_events.hpp"
 #include "jfr/recorder/recording.hpp"
+#include "jfr/service/loop.hpp"
 #include "jfr/sources/events/event_collector.hpp"
 #include "jfr/sources/sample_source.hpp"
 #include "runtime/machine/clock.hpp"
@@ -20,14 +21,14 @@ struct RecordingPlan {
 
 class WallSampler;
 
-// Joins a sample source and the periodic events to a store, and rotates the chunks. It has no thread: its
-// owner calls add_waits(), waits, and calls step().
-class FlightRecorder {
+// Joins a sample source and the periodic events to a store, and rotates the chunks.
+class FlightRecorder final : public LoopWork {
  public:
   // Debug files are looked for in `debug_directories`, then in the system's.
-  FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories);
+  FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories,
+                 Clock& clock = system_clock());
   FlightRecorder(const FlightRecorder&) = delete;
-  ~FlightRecorder();
+  ~FlightRecorder() override;
 
   // Fails if the port does. Nothing has been written then.
   Status initialize();
@@ -52,8 +53,8 @@ class FlightRecorder {
   // For when memory is short. It lets go of something and returns true, or has nothing left.
   void set_history_dropper(std::function<bool()> drop) { drop_history_ = std::move(drop); }
 
-  void add_waits(os::WaitSet& waits) const;
-  void step(const os::WaitSet& waits);
+  void add_waits(os::WaitSet& waits) const override;
+  void step(const os::WaitSet& waits) override;
 
   // The root has ended, or is about to. Its parent's `reap` frees it and says what it used.
   // Returns the end in words.
@@ -63,14 +64,12 @@ class FlightRecorder {
 
   template <typename Event>
   void write(const Event& event) {
-    writer_.write(os::monotonic_time(), event);
+    writer_.write(clock_.now(), event);
   }
   void write_loss(uint64_t bytes, std::string_view reason) {
-    samples_.write_loss(os::monotonic_time(), {bytes}, reason);
+    samples_.write_loss(clock_.now(), {bytes}, reason);
   }
-  void write_problem(std::string problem) {
-    samples_.write_problem(os::monotonic_time(), std::move(problem));
-  }
+  void write_problem(std::string problem) { samples_.write_problem(clock_.now(), std::move(problem)); }
 
   ChunkWriter& writer() { return writer_; }
   ProcessTree& tree() { return tree_; }
@@ -106,6 +105,7 @@ class FlightRecorder {
   void notice_shortages();
   Status store(Nanos now, bool is_last);
 
+  Clock& clock_;
   RecordingPlan plan_;
   bool chunk_is_open_ = false;
   Nanos flush_interval_ = kSecond;

@@ -45,8 +45,8 @@ std::string working_directory() {
   return std::filesystem::current_path(ignored).string();
 }
 
-RecorderService::RecorderService(Console& console)
-    : console_(console), manager_(working_directory(), console) {}
+RecorderService::RecorderService(Console& console, Clock& clock)
+    : console_(console), clock_(clock), manager_(working_directory(), console, clock) {}
 
 Nanos first_interval(const dcmd::StartUp& start_up) {
   Settings first = Settings::off();
@@ -220,15 +220,15 @@ void RecorderService::serve_in_background() try {
     // A daemon lets go of its streams, and whoever started it may be waiting for that.
     if (recorder.tree().root() != recorder.first_root()) os::give_up_standard_error();
     if (os::termination_requested())
-      deadline = std::min(deadline, os::monotonic_time() + (is_attached_ ? 0 : kTerminationGrace));
-    os::WaitSet waits;
-    waits.wake_by(deadline);
-    add_waits(waits);
-    waits.wait();
-    step(waits);
+      deadline = std::min(deadline, clock_.now() + (is_attached_ ? 0 : kTerminationGrace));
+    const auto needs_attention = [&] {
+      return recorder.tree().root_end() || (is_attached_ && !has_recordings()) ||
+             (deadline == kForever && os::termination_requested());
+    };
+    run_loop(*this, {deadline, needs_attention}, clock_);
     if (const std::optional<os::ProgramEnd> end = recorder.tree().root_end()) {
       on_root_end(*end);
-    } else if (os::monotonic_time() >= deadline) {
+    } else if (clock_.now() >= deadline) {
       finish_or_go_on("The recorder was told to end", false, true);
     } else if (is_attached_ && !has_recordings()) {
       finish_or_go_on("Nothing is left to record", true, true);

@@ -2,6 +2,7 @@
 
 #include "jfr/dcmd/options.hpp"
 #include "jfr/service/console.hpp"
+#include "jfr/service/loop.hpp"
 #include "jfr/service/recording_manager.hpp"
 #include "runtime/host/control_channel.hpp"
 #include "runtime/host/control_server.hpp"
@@ -15,9 +16,9 @@ Nanos first_interval(const dcmd::StartUp& start_up);
 
 // A recorder that takes JFR.* commands and stays for as long as any process of its tree does.
 // Destroying it undoes all that its start has done.
-class RecorderService {
+class RecorderService final : public LoopWork {
  public:
-  explicit RecorderService(Console& console);
+  explicit RecorderService(Console& console, Clock& clock = system_clock());
 
   // The first step of a start with the agent. Gives the address for the agents, and their source.
   static Result<std::pair<std::string, ChosenSource>> listen(const dcmd::StartUp& start_up);
@@ -32,8 +33,8 @@ class RecorderService {
   os::ControlReply execute(const std::string& line);
   bool has_recordings() const { return !manager_.recordings().empty(); }
 
-  void add_waits(os::WaitSet& waits) const;
-  void step(const os::WaitSet& waits);
+  void add_waits(os::WaitSet& waits) const override;
+  void step(const os::WaitSet& waits) override;
 
   // Writes what is due at an exit; false if that failed. If processes remain, the oldest becomes the root.
   bool on_root_end(const os::ProgramEnd& end, const std::function<ResourceUsage()>& reap = nullptr);
@@ -53,6 +54,7 @@ class RecorderService {
   void give_up_standard_output();
 
   Console& console_;
+  Clock& clock_;
   std::unique_ptr<os::ControlServer> control_;
   RecordingManager manager_;
   bool is_attached_ = false;

@@ -36,11 +36,12 @@ Nanos end_of(const Recording& recording) {
 
 }  // namespace
 
-RecordingManager::RecordingManager(std::string working_directory, Console& console)
+RecordingManager::RecordingManager(std::string working_directory, Console& console, Clock& clock)
     : working_directory_(std::move(working_directory)),
       console_(console),
+      clock_(clock),
       repository_([this](const auto& chunk) { keep(chunk); }, [this] { return drop_oldest_chunk(true); }),
-      recorder_(repository_, {}) {
+      recorder_(repository_, {}, clock) {
   recorder_.set_history_dropper([this] { return drop_oldest_chunk(false); });
 }
 
@@ -55,7 +56,7 @@ RecorderAbilities RecordingManager::abilities() const {
 }
 
 std::string RecordingManager::resolve(const std::string& filename, const Recording* recording) const {
-  const std::string time = file_name_time(wall_time());
+  const std::string time = file_name_time(clock_.since_epoch());
   const ProcessId process = recorder_.first_root();
   fs::path path = fs::path(working_directory_) /
                   (filename.empty() ? configuration_.dump_path : expand(filename, process, time));
@@ -150,8 +151,8 @@ std::string RecordingManager::repository_parent(const RecorderConfiguration& con
 
 Status RecordingManager::open_repository(const RecorderConfiguration& configuration) {
   const std::string parent = repository_parent(configuration);
-  const Status opened =
-      repository_.open(parent, fmt::format("{}_{}", file_name_time(wall_time()), recorder_.first_root()));
+  const Status opened = repository_.open(
+      parent, fmt::format("{}_{}", file_name_time(clock_.since_epoch()), recorder_.first_root()));
   if (opened) return {};
   return Error{fmt::format(
       "cannot make a repository in {}: {}.\nName another with repository=, or record with disk=false.",
@@ -201,7 +202,7 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
   if (const Status prepared = prepare(planned); !prepared) return prepared.error();
 
   Recording& recording = recordings_.emplace_back(std::move(planned));
-  recording.start = os::monotonic_time() + recording.options.delay;
+  recording.start = clock_.now() + recording.options.delay;
   if (recording.options.delay == 0) {
     between_chunks([&] { recording.state = running; });
     if (const Status stored = recorder_.confirm_chunk(); !stored) {
@@ -253,7 +254,7 @@ void RecordingManager::add_waits(os::WaitSet& waits) const {
 
 void RecordingManager::step(const os::WaitSet& waits) {
   recorder_.step(waits);
-  for (auto next = recordings_.begin(); next != recordings_.end();) attend(*next++, os::monotonic_time());
+  for (auto next = recordings_.begin(); next != recordings_.end();) attend(*next++, clock_.now());
   tell_of_trouble();
 }
 

@@ -3,15 +3,16 @@
 #include "jfr/recorder/recording_control.hpp"
 #include "jfr/service/console.hpp"
 #include "jfr/service/flight_recorder.hpp"
+#include "jfr/service/loop.hpp"
 #include "jfr/service/trigger.hpp"
 
 namespace nfr::jfr {
 
 // The recordings of one process tree, through their delays, limits, triggers and dumps. They share the chunks
 // of one recorder, which begins a new chunk whenever one of them starts, stops or is dumped.
-class RecordingManager : public RecordingControl {
+class RecordingManager final : public RecordingControl, public LoopWork {
  public:
-  RecordingManager(std::string working_directory, Console& console);
+  RecordingManager(std::string working_directory, Console& console, Clock& clock);
 
   FlightRecorder& recorder() { return recorder_; }
 
@@ -26,14 +27,14 @@ class RecordingManager : public RecordingControl {
   const std::string& repository_directory() const override { return repository_.directory(); }
   const std::string& working_directory() const override { return working_directory_; }
   std::string resolve(const std::string& filename, const Recording* recording) const override;
-  Nanos now_since_epoch() const override { return recorder_.since_epoch(os::monotonic_time()); }
+  Nanos now_since_epoch() const override { return recorder_.since_epoch(clock_.now()); }
 
   void expect_no_standard_output() { has_standard_output_ = false; }
   // Where a repository would be made.
   std::string repository_parent(const RecorderConfiguration& configuration) const;
 
-  void add_waits(os::WaitSet& waits) const;
-  void step(const os::WaitSet& waits);
+  void add_waits(os::WaitSet& waits) const override;
+  void step(const os::WaitSet& waits) override;
   // Ends the chunk, lets `change` alter the recordings, and goes on with those that are running then.
   void between_chunks(const std::function<void()>& change);
 
@@ -61,6 +62,7 @@ class RecordingManager : public RecordingControl {
 
   std::string working_directory_;
   Console& console_;
+  Clock& clock_;
   RecorderConfiguration configuration_;
   Repository repository_;
   FlightRecorder recorder_;

@@ -21,6 +21,7 @@ class WaitSet {
     if (handle != kNoHandle) entries_.push_back({handle, when});
   }
   void wake_by(Nanos time) { deadline_ = time < deadline_ ? time : deadline_; }
+  Nanos deadline() const { return deadline_; }
 
   // Returns when a handle is ready or the earliest time has come, and perhaps sooner.
   void wait();
