@@ -1,4 +1,4 @@
-# One library a directory of src/share, each naming what it may use, and the nfr program.
+# One library for each layer of make/layers.txt, and the nfr program.
 
 # With --unity each library is one file. Unoptimised, all that lies above the port is, so that the standard
 # templates are compiled only once. But a sanitized build needs only some of the libraries, and for Windows one
@@ -9,10 +9,24 @@ if(NFR_UNITY AND NOT CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT NFR_SANITIZE AN
   target_link_libraries(nfr_shared PUBLIC nfr_runtime)
 endif()
 
-function(nfr_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "IN;USES;SOURCES")
-  list(TRANSFORM arg_IN PREPEND share/)
-  nfr_pick_sources(sources ${arg_IN})
+set(layers_file ${PROJECT_SOURCE_DIR}/make/layers.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layers_file})
+
+# The library is nfr_ and the last part of the layer's name. It links the layers below that this build has.
+# WITH names subdirectories, and USES the libraries of others.
+function(nfr_library layer)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "WITH;USES;SOURCES")
+  cmake_path(GET layer FILENAME name)
+  file(STRINGS ${layers_file} row REGEX "^${layer}:")
+  string(REGEX MATCHALL " [^ ]+" below "${row}")
+  list(TRANSFORM below REPLACE "^ (.*/)?" "nfr_")
+  foreach(library IN LISTS below)
+    if(TARGET ${library})
+      list(APPEND arg_USES ${library})
+    endif()
+  endforeach()
+  list(TRANSFORM arg_WITH PREPEND share/${layer}/)
+  nfr_pick_sources(sources share/${layer} ${arg_WITH})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   if(TARGET nfr_shared AND NOT name MATCHES "utilities|runtime")
     list(FILTER arg_USES INCLUDE REGEX "^nfr_uses_|::")
@@ -32,17 +46,15 @@ endfunction()
 
 add_executable(nfr ${PROJECT_SOURCE_DIR}/src/share/cli/main.cpp)
 
-nfr_library(utilities IN utilities)
-nfr_library(runtime IN runtime SOURCES ${NFR_PORT_SOURCES}
-            USES nfr_utilities nfr_uses_capstone Threads::Threads ${NFR_LIBRARIES})
+nfr_library(utilities)
+nfr_library(runtime SOURCES ${NFR_PORT_SOURCES} USES nfr_uses_capstone Threads::Threads ${NFR_LIBRARIES})
 target_include_directories(nfr_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src/os ${NFR_PORT_GENERATED})
-nfr_library(consumer IN jfr/consumer USES nfr_utilities nfr_uses_zlib Threads::Threads)
-nfr_library(report IN report report/print report/view USES nfr_consumer)
-nfr_library(visual IN report/diff report/export report/latency report/page SOURCES ${NFR_PAGE_ASSETS} USES nfr_report nfr_uses_zlib)
+nfr_library(jfr/consumer USES nfr_uses_zlib Threads::Threads)
+nfr_library(report WITH diff export latency page print view SOURCES ${NFR_PAGE_ASSETS} USES nfr_uses_zlib)
 
 target_link_libraries(nfr PRIVATE nfr_cli)
 if(NOT jfr IN_LIST NFR_FEATURES_ON)
-  nfr_library(cli IN cli USES nfr_visual nfr_runtime)
+  nfr_library(cli USES nfr_report nfr_runtime)
   return()
 endif()
 
@@ -53,16 +65,19 @@ set(generated_sources ${generated}/jfr/metadata/events.hpp ${generated}/jfr/meta
 add_custom_command(OUTPUT ${generated_sources} DEPENDS ${schema} ${generator}
                    COMMAND Python3::Interpreter ${generator} ${schema} ${generated}/jfr/metadata)
 
-nfr_library(transport IN transport USES nfr_runtime)
-nfr_library(symbols IN symbols USES nfr_runtime nfr_uses_elfutils nfr_uses_libiberty)
-nfr_library(unwind IN unwind USES nfr_symbols nfr_uses_libunwind)
-nfr_library(metadata IN jfr/metadata USES nfr_utilities SOURCES ${generated_sources})
+nfr_library(transport)
+nfr_library(symbols USES nfr_uses_elfutils nfr_uses_libiberty)
+nfr_library(unwind USES nfr_uses_libunwind)
+nfr_library(jfr/metadata SOURCES ${generated_sources})
 target_include_directories(nfr_options INTERFACE ${generated})
 add_custom_target(nfr_generated DEPENDS ${generated_sources})
-nfr_library(recorder IN jfr/recorder USES nfr_metadata nfr_runtime nfr_uses_pugixml)
-nfr_library(periodic IN jfr/process jfr/stacks jfr/sources jfr/sources/events jfr/periodic jfr/service
-            USES nfr_dcmd nfr_unwind nfr_transport)
-nfr_library(dcmd IN jfr/dcmd USES nfr_recorder nfr_report)
-nfr_library(annotate IN report/annotate USES nfr_report nfr_symbols nfr_uses_capstone)
-nfr_library(watch IN watch USES nfr_periodic nfr_report)
-nfr_library(cli IN cli USES nfr_dcmd nfr_visual nfr_annotate nfr_watch)
+nfr_library(jfr/recorder USES nfr_uses_pugixml)
+nfr_library(report/annotate USES nfr_uses_capstone)
+nfr_library(jfr/dcmd)
+nfr_library(jfr/process)
+nfr_library(jfr/stacks)
+nfr_library(jfr/sources WITH events)
+nfr_library(jfr/periodic)
+nfr_library(jfr/service)
+nfr_library(watch)
+nfr_library(cli)

@@ -1,4 +1,4 @@
-"""Checks that src/share is free of platform code, and that every include follows the layers.
+"""Checks that src/share is free of platform code, and that the includes follow the layers and form no circle.
 
 Usage: check_layers.py SOURCE_DIRECTORY
 """
@@ -6,35 +6,20 @@ Usage: check_layers.py SOURCE_DIRECTORY
 import re
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
 
 # Stands for src/os, src/cpu and src/os_cpu.
 PORT = "the port"
 
-# What each directory of src/share may use, besides all that those may use.
-USES: dict[str, list[str]] = {
-    "include": [],
-    "utilities": [],
-    "runtime": ["utilities"],
-    "transport": ["runtime"],
-    "agent": ["transport", "include"],
-    "symbols": ["runtime"],
-    "unwind": ["symbols"],
-    "jfr/metadata": ["utilities"],
-    "jfr/recorder": ["jfr/metadata", "runtime"],
-    "jfr/process": ["jfr/recorder", "symbols"],
-    "jfr/stacks": ["jfr/process", "unwind"],
-    "jfr/sources": ["jfr/stacks", "transport"],
-    "jfr/periodic": ["jfr/process"],
-    "jfr/service": ["jfr/sources", "jfr/periodic", "jfr/dcmd"],
-    "jfr/dcmd": ["jfr/recorder", "report"],
-    "jfr/consumer": ["utilities"],
-    "report": ["jfr/consumer", "symbols"],
-    "watch": ["jfr/service", "report"],
-    "warmup": ["jfr/consumer", "jfr/metadata", "runtime", "include"],
-    "cli": ["watch", "jfr/dcmd", "include"],
-    PORT: ["runtime"],
-}
+
+def read_layers() -> dict[str, list[str]]:
+    lines = (Path(__file__).parents[1] / "layers.txt").read_text(encoding="utf-8").splitlines()
+    rows = (line.partition(":") for line in lines if line and not line.startswith("#"))
+    return {layer: used.split() for layer, _, used in rows}
+
+
+USES = read_layers() | {PORT: ["runtime"]}
 
 # The headers with a suffix that src/share may use. Listing these catches the systems not yet thought of.
 PORTABLE_HEADER = re.compile(
@@ -58,7 +43,7 @@ def allowed_layers(layer: str) -> set[str]:
 
 def shared_layer(path: PurePosixPath) -> str | None:
     """`path` is relative to src/share."""
-    return next((layer for layer in USES if path.is_relative_to(layer)), None)
+    return max((layer for layer in USES if path.is_relative_to(layer)), key=len, default=None)
 
 
 def header_layer(source: Path, header: str) -> str | None:
@@ -103,7 +88,7 @@ def file_problems(source: Path, file: Path) -> Iterator[str]:
     top, *rest = file.relative_to(source).parts
     layer = PORT if top in ("os", "cpu", "os_cpu") else shared_layer(PurePosixPath(*rest))
     if layer is None:
-        yield f"{file}:1: this directory is in no layer; add it to USES in {Path(__file__).name}"
+        yield f"{file}:1: this directory is in no layer; add it to make/layers.txt"
         return
     for line, name, text in directives(file.read_text(encoding="utf-8")):
         problem = None
@@ -115,6 +100,18 @@ def file_problems(source: Path, file: Path) -> Iterator[str]:
             yield f"{file}:{line}: {problem}"
 
 
+def include_circle(source: Path, files: list[Path]) -> Iterator[str]:
+    includes = {}
+    for file in files:
+        headers = re.findall(r'^#include "(.+)"', file.read_text(encoding="utf-8"), re.MULTILINE)
+        includes[file] = [source / top / header for header in headers for top in ("share", "os")]
+    try:
+        TopologicalSorter(includes).prepare()
+    except CycleError as error:
+        circle = error.args[1]
+        yield f"{circle[0]}:1: a circle of includes: {', '.join(file.name for file in circle)}"
+
+
 def main(arguments: list[str]) -> int:
     if len(arguments) != 1 or not (Path(arguments[0]) / "share").is_dir():
         print("usage: check_layers.py SOURCE_DIRECTORY, the directory that holds share/", file=sys.stderr)
@@ -122,6 +119,7 @@ def main(arguments: list[str]) -> int:
     source = Path(arguments[0])
     files = sorted(file for file in source.rglob("*") if file.suffix in CODE_SUFFIXES)
     problems = [problem for file in files for problem in file_problems(source, file)]
+    problems += include_circle(source, files)
     for problem in problems:
         print(problem, file=sys.stderr)
     return 1 if problems else 0

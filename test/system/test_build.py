@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from make.tools.check_layers import read_layers
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -69,6 +71,19 @@ def test_layer_check_refuses(tmp_path, name, code, complaint):
 def test_layer_check_accepts(tmp_path, name, code):
     result = check_one_file(tmp_path, name, code)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_layer_check_refuses_a_circle(tmp_path):
+    check_one_file(tmp_path, "share/symbols/a.hpp", '#include "symbols/b.hpp"')
+    result = check_one_file(tmp_path, "share/symbols/b.hpp", '#include "symbols/a.hpp"')
+    assert result.returncode == 1
+    assert "a circle of includes" in result.stderr
+
+
+def test_the_manual_shows_the_layers():
+    layout = (ROOT / "doc/architecture.md").read_text().partition("## Layout")[2].partition("## ")[0]
+    rows = re.findall(r"^\| `(\S+)` \|.*\|(.*)\|$", layout, re.MULTILINE)
+    assert {layer: used.replace(",", "").split() for layer, used in rows} == read_layers()
 
 
 def test_layer_check_refuses_a_directory_that_it_does_not_know(tmp_path):
