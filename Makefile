@@ -26,6 +26,9 @@ install: all
 package: all
 	cd "$(BUILD)" && cpack
 
+# A broken invariant aborts the recorder.
+unit-test system-test test-ports stress soak: export NFR_ASSERT = 1
+
 test: test-programs unit-test system-test
 
 test-programs: configured

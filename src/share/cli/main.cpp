@@ -10,6 +10,7 @@
 #include "cli/recorder_commands.hpp"
 #include "runtime/host/background.hpp"
 #include "runtime/host/entry.hpp"
+#include "utilities/log.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
@@ -98,6 +99,10 @@ int main(int argc, char** argv) try {
   nfr::os::reserve_standard_streams();
   const std::vector<std::string> words = nfr::os::own_arguments(argc, argv);
   if (const std::optional<int> status = nfr::os::run_as_helper(words)) return *status;
+  const char* log = std::getenv("NFR_LOG");
+  // A slip here must not keep a service from starting.
+  if (const nfr::Status opened = nfr::open_log(log != nullptr ? log : ""); !opened)
+    nfr::cli::note("NFR_LOG: " + opened.error().message);
   return nfr::cli::run(words);
 } catch (const std::bad_alloc&) {
   return nfr::cli::fail_for_memory();

@@ -5,6 +5,7 @@
 #include "symbols/debug_file.hpp"
 #include "symbols/pe_symbols.hpp"
 #include "symbols/symbol_table.hpp"
+#include "utilities/log.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr {
@@ -29,6 +30,8 @@ struct Module::Names {
         debug_elf(debug_file ? debug_file->bytes() : ByteSpan()),
         symbols({&module.elf_, &debug_elf}),
         debug_info(DebugInfo::open(debug_file ? debug_elf : module.elf_, module.debug_places_)) {
+    log_debug("names of {}: {}, {}", module.path_, debug_file ? "a separate debug file" : "its own symbols",
+              debug_info ? "with lines" : "no lines");
     if (debug_file) debug_file->release_memory();
     if (module.pe_) pe_symbols.emplace(*module.pe_);
   }

@@ -2,6 +2,7 @@
 
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
+#include "utilities/log.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {
@@ -31,6 +32,7 @@ RecordedProcess* ProcessTree::find(ProcessId id) {
 }
 
 RecordedProcess& ProcessTree::add_process(ProcessId id) {
+  NFR_ASSERT(!processes_.contains(id));
   RecordedProcess& process = processes_[id];
   process.id = id;
   process.order = processes_added_++;
@@ -53,6 +55,8 @@ RecordedProcess& ProcessTree::start_program(ProcessId id, ProgramStart program, 
   process.modules = nullptr;
   process.generated_code = {};
   process.has_agent = false;
+  log_debug("process {}, child of {}, {} {}", id, program.parent, program.forked ? "is a fork of" : "runs",
+            program.name);
   process.program = std::move(program);
   writer_.write(time, events::ProcessStart{.pid = id,
                                            .directory = process.program.directory,
@@ -80,6 +84,7 @@ void ProcessTree::end_process(ProcessId id, Nanos time) {
     if (!root_end_) root_end_ = process->exit_watch ? process->exit_watch->how_it_ended() : os::ProgramEnd{};
     has_root_ = false;
   }
+  log_debug("process {} has ended after {} ns of CPU", id, process->times.own.total());
   processes_.erase(id);
 }
 
@@ -99,6 +104,7 @@ void ProcessTree::expect_children_of(const RecordedProcess& process) {
 }
 
 void ProcessTree::promote_oldest() {
+  NFR_ASSERT(!has_root_ && !processes_.empty());
   const auto oldest =
       std::ranges::min_element(processes_, {}, [](const auto& entry) { return entry.second.order; });
   root_ = oldest->first;

@@ -1,6 +1,7 @@
 #include "jfr/recorder/chunk_writer.hpp"
 
 #include "utilities/calendar.hpp"
+#include "utilities/log.hpp"
 
 namespace nfr::jfr {
 
@@ -27,6 +28,7 @@ void ChunkWriter::begin_chunk(Nanos now) {
 }
 
 Status ChunkWriter::flush(Nanos now, bool is_last) try {
+  NFR_ASSERT(chunk_number_ > 0);
   const uint64_t written = std::max<uint64_t>(header_.size, ChunkHeader::kSize);
   std::string records;
   // Readers go by the metadata that the header points to, so new types need no new chunk.

@@ -7,6 +7,7 @@
 #include "runtime/process/access.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/calendar.hpp"
+#include "utilities/log.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
@@ -49,10 +50,12 @@ Status FlightRecorder::initialize() {
 }
 
 void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running) {
+  NFR_ASSERT(source_ == nullptr);
   source_ = std::move(source.source);
   source_name_ = source_->name();
   source_reason_ = std::move(source.reason);
   first_root_ = root;
+  log_debug("recording process {} with the {} source: {}", root, source_name_, source_reason_);
   tree_.add_root(root, std::move(program));
   source_->attach(sink());
   if (was_running) tree_.count_cpu_from_now();
@@ -106,6 +109,7 @@ void FlightRecorder::stop_sampling() {
 void FlightRecorder::make_room() {
   if (!os::is_memory_short() || has_stopped_sampling_) return;
   if (os::is_memory_exhausted()) return stop_sampling();
+  log_debug("memory is short, so names and caches are dropped, and chunks become smaller");
   chunk_size_that_fits_ = std::max(writer_.chunk_size() / 2, kSmallestUsefulChunk);
   modules_.debug_budget().set_limit(0);
   modules_.trim();
@@ -213,6 +217,7 @@ void FlightRecorder::set_wall_period(Nanos period) {
 }
 
 void FlightRecorder::begin_chunk(RecordingPlan plan) {
+  NFR_ASSERT(source_ != nullptr && !chunk_is_open_);
   plan_ = std::move(plan);
   DebugBudget& budget = modules_.debug_budget();
   // What was read or refused under the old limit is decided anew.
@@ -229,6 +234,8 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
   settings_ = wanted;
   set_wall_period(settings_.wall_period());
   events_.on_new_plan(plan_.recordings);
+  log_debug("{} recordings are running, with a sampling interval of {} ns and a wall period of {} ns",
+            plan_.recordings.size(), settings_.sampling_interval(), settings_.wall_period());
   if (plan_.recordings.empty()) {
     paused_ = true;
     return;
@@ -328,6 +335,7 @@ void FlightRecorder::notice_shortages() {
 }
 
 void FlightRecorder::close_chunk(Nanos now, bool is_last) {
+  NFR_ASSERT(chunk_is_open_);
   unless_memory_runs_out([&] {
     if (wall_ != nullptr) wall_->write(clock_.now(), true);
     notice_clock_step();
@@ -340,6 +348,8 @@ void FlightRecorder::close_chunk(Nanos now, bool is_last) {
     notice_shortages();
   });
   static_cast<void>(store(now, is_last));
+  log_debug("chunk {} ends at {} bytes; so far {} samples, {} lost, {} truncated", writer_.chunk_number(),
+            writer_.chunk_size(), totals().samples, totals().lost.samples, totals().truncated);
   if (const Status closed = writer_.end_chunk(); !closed && !store_error_) store_error_ = closed.error();
   chunk_is_open_ = false;
 }
@@ -381,6 +391,7 @@ Status FlightRecorder::store(Nanos now, bool is_last) {
     return stored;
   }
   why_unstored_ = stored.error().message;
+  log_debug("{} bytes could not be stored: {}", unflushed.bytes, why_unstored_);
   if (!stored.error().out_of_memory) store_error_ = stored.error();
   // The event that told of the earlier losses has gone with these.
   samples_.take_back(unflushed.samples, unflushed.application_events, unstored_);

@@ -13,6 +13,7 @@
 #include "runtime/host/control_server.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
+#include "utilities/log.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -145,6 +146,7 @@ Status RecorderService::publish() {
 }
 
 os::ControlReply RecorderService::execute(const std::string& line) try {
+  log_debug("command: {}", line);
   ProcessTree& tree = manager_.recorder().tree();
   if (line != dcmd::kListCommand) return with_limits_met(dcmd::execute(line, manager_, tree.root()));
   const auto running =
@@ -184,6 +186,8 @@ bool RecorderService::on_root_end(const os::ProgramEnd& end, const std::function
 }
 
 bool RecorderService::finish_or_go_on(std::string_view reason, bool orderly, bool is_last) {
+  NFR_ASSERT(!finished_);
+  log_debug("{}, so the recorder {}", reason, is_last ? "ends" : "goes on for the remaining processes");
   const bool saved = manager_.dump_on_exit(reason, orderly, is_last);
   for (const Recording& recording : manager_.recordings()) {
     for (const std::string& view : recording.options.reports_on_exit) {

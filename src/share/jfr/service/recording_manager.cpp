@@ -6,6 +6,7 @@
 
 #include "runtime/process/access.hpp"
 #include "utilities/calendar.hpp"
+#include "utilities/log.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {
@@ -46,7 +47,9 @@ RecordingManager::RecordingManager(std::string working_directory, Console& conso
 }
 
 Recording& RecordingManager::find(const Recording& recording) {
-  return *std::ranges::find(recordings_, recording.id, &Recording::id);
+  const auto found = std::ranges::find(recordings_, recording.id, &Recording::id);
+  NFR_ASSERT(found != recordings_.end());
+  return *found;
 }
 
 RecorderAbilities RecordingManager::abilities() const {
@@ -213,10 +216,13 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
     }
   }
   last_id_++;
+  log_debug("recording {} ({}) is {}", recording.id, recording.options.name,
+            recording.state == running ? "running" : "delayed");
   return &recording;
 }
 
 void RecordingManager::stop(const Recording& recording) {
+  log_debug("recording {} stops", recording.id);
   count_deleted_chunks();
   between_chunks([&] { find(recording).state = stopped; });
   triggers_.erase(recording.id);

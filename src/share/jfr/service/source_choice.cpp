@@ -6,6 +6,7 @@
 #include "jfr/sources/proc_source.hpp"
 #include "jfr/sources/suspend_source.hpp"
 #include "runtime/process/inspection.hpp"
+#include "utilities/log.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {
@@ -19,6 +20,8 @@ struct Attempt {
 Attempt try_source(std::string_view name, const SourceTarget& target) {
   const os::Access access =
       access_to_source(name, target.launching ? std::nullopt : std::optional(target.root));
+  log_debug("the {} source is {}{}{}", name, access.is_usable() ? "permitted" : "not available",
+            access.cause.empty() ? "" : ": ", access.cause);
   if (!access.is_usable()) return {nullptr, access};
   if (name == "suspend") return {make_suspend_source(target), access};
   if (name == "proc") return {make_proc_source(target), access};
@@ -104,6 +107,7 @@ Result<LaunchPlan> plan_launch(const std::string& program_path, const std::strin
     return LaunchPlan{source, false, {"", "this platform has none"}};
   }
   if (!agent) return agent.error();
+  if (!agent->obstacle.empty()) log_debug("the agent cannot enter {}: {}", program_path, agent->obstacle);
   if (source == "agent" || !agent->is_open_to_other_sources) return LaunchPlan{source, true, *agent};
   const os::Access kernel = os::kernel_sampler_access(std::nullopt);
   const os::Access suspend = os::suspension_access(std::nullopt);

@@ -3,6 +3,7 @@
 #include "runtime/memory_reserve.hpp"
 #include "runtime/process/signal_name.hpp"
 #include "runtime/shortage.hpp"
+#include "utilities/log.hpp"
 
 namespace nfr::jfr {
 
@@ -93,6 +94,7 @@ std::pair<PoolKey, PoolKey> SampleWriter::root_crash(int signal) const {
 }
 
 void SampleWriter::write_loss(Nanos now, Losses lost, std::string_view reason) {
+  log_debug("{} ({} samples, {} events and {} bytes lost)", reason, lost.samples, lost.events, lost.bytes);
   if (!settings_[TypeId::kDataLoss].enabled) return;
   totals_.lost.bytes += lost.bytes;
   totals_.lost.samples += lost.samples;
@@ -124,6 +126,7 @@ void SampleWriter::release_caches() {
 }
 
 void SampleWriter::take_back(uint64_t samples, uint64_t application_events, Losses reported) {
+  NFR_ASSERT(samples <= totals_.samples && application_events <= totals_.application_events);
   totals_.lost = {totals_.lost.bytes - reported.bytes, totals_.lost.samples - reported.samples,
                   totals_.lost.events - reported.events};
   totals_.application_events -= application_events;
