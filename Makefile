@@ -9,7 +9,8 @@ build = cmake --build "$(BUILD)" --parallel $(JOBS)
 TESTS ?= test/system
 
 ruff = PATH="$$PATH:$(RUFF_DIRECTORY)" ruff
-find_code = find $(wildcard src test doc) -type f
+# What a release left stays as it was.
+find_code = find $(wildcard src test doc) -type f -not -path 'test/released/*'
 c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 

@@ -55,7 +55,7 @@ def target_options(compiler: str) -> list[str]:
 def plan(builds: list[Path]) -> tuple[list[Unit], dict[str, set[Path]]]:
     """The runs, which have each file once, and by their reason the files that are not checked."""
     own = (file for top in ("src", "test", "doc") for file in (ROOT / top).rglob("*"))
-    left = {file for file in own if file.suffix in (".c", ".cpp")}
+    left = {file for file in own if file.suffix in (".c", ".cpp") and "released" not in file.parts}
     runs = []
 
     def add(unit: Unit, is_cross: bool = False) -> None:
