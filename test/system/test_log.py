@@ -10,12 +10,16 @@ from recorded import record
 
 def messages_with(nfr, directory, setting):
     variables = os.environ | {"NFR_LOG": setting}
-    return record(nfr, directory, "--", "sh", "-c", "/bin/true; :", env=variables, cwd=directory).result.stderr
+    return record(
+        nfr, directory, "--", "sh", "-c", "/bin/true; :", env=variables, cwd=directory
+    ).result.stderr
 
 
 def test_the_log_names_the_source_and_the_processes(nfr, tmp_path):
     log = messages_with(nfr, tmp_path, "debug")
-    assert re.search(r"^nfr: \[\d+\.\d{3}\] recording process \d+ with the agent source: the program was", log)
+    assert re.search(
+        r"^nfr: \[\d+\.\d{3}\] recording process \d+ with the agent source: the program was", log
+    )
     assert re.search(r"process \d+, child of \d+, runs true$", log, re.MULTILINE)
 
 

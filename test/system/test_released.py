@@ -44,7 +44,9 @@ def test_an_answer_about_its_files_stays(release, question, nfr):
 @each_release
 def test_no_option_is_gone(release, nfr):
     for command, options in saved(release, "options").items():
-        assert set(options) <= set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", nfr("help", command).stdout)), command
+        assert set(options) <= set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", nfr("help", command).stdout)), (
+            command
+        )
 
 
 @each_release
@@ -55,6 +57,8 @@ def test_its_client_records_and_replays(release, nfr, tmp_path):
     link = [libraries / "libnfr.so.1", libraries / "libnfr_warmup.so.1", f"-Wl,-rpath,{libraries}"]
     built = nfr.run("gcc", f"-I{release}/include", release / "client.c", *link, "-o", tmp_path / "client")
     assert built.returncode == 0, built.stderr
-    result = nfr.run("./client", f"{START}:filename=c.jfr", "warm.jfr", cwd=tmp_path, env=environment(tmp_path))
+    result = nfr.run(
+        "./client", f"{START}:filename=c.jfr", "warm.jfr", cwd=tmp_path, env=environment(tmp_path)
+    )
     assert "replayed 80" in result.stdout, result.stderr
     assert re.search(r"http\.Request +80 ", nfr("summary", tmp_path / "c.jfr").stdout)
