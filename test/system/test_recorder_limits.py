@@ -62,9 +62,10 @@ def assert_stacks_of_labyrinth_are_true(stacks):
 
 
 @each_way
-@pytest.mark.parametrize("megabytes", [64, 256])
+@pytest.mark.parametrize("megabytes", [64, 112])
 def test_children_whose_rings_do_not_fit_are_counted(way, megabytes, nfr, build, tmp_path):
-    family = [program(build, "family"), "children", 80, 10]
+    # Under these limits a ring takes 1 MB.
+    family = [program(build, "family"), "children", megabytes + 16, 10]
     outcome = record_within(nfr, tmp_path, f"--as={megabytes * MB}", way, "agent", *family)
     assert outcome.times_named(f"address space (ulimit -v is {megabytes}") == (1, 1), outcome.messages
     assert any("member_work" in stack for stack in outcome.stacks)
