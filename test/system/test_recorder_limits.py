@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from always_on import START, environment
-from attached import Attachment, each_source, require, runnable, running
+from attached import Attachment, each_source, require, runnable, running, status_of
 from recorded import Stacks, program, read_line, seconds
 from recordings import collapsed
-from runners import TIMEOUT_SECONDS, Nfr
+from runners import TIMEOUT_SECONDS, Nfr, wait_until
 
 MB = 2**20
 PROGRAMS_STATUS = 7
@@ -115,7 +115,17 @@ def test_events_that_do_not_fit_are_not_blamed_on_the_system(nfr, build, tmp_pat
 
 
 def lowest_free_descriptor(pid):
-    taken = {int(name) for name in os.listdir(f"/proc/{pid}/fd")}
+    """While it waits for work. At work it has further files open for a moment."""
+
+    def taken_at_rest():
+        before = status_of(pid)
+        is_waiting = "poll" in Path(f"/proc/{pid}/wchan").read_text()
+        taken = {int(name) for name in os.listdir(f"/proc/{pid}/fd")}
+        after = status_of(pid)
+        has_stayed = all(before[key] == after[key] for key in ("State", "voluntary_ctxt_switches"))
+        return taken if is_waiting and has_stayed and after["State"].startswith("S") else None
+
+    taken = wait_until(taken_at_rest, "the recorder waits")
     return min(set(range(len(taken) + 1)) - taken)
 
 

@@ -27,6 +27,12 @@ def seconds_kept_waiting(pid: int) -> float:
     return int(file.read_text().split()[1]) / 1e9 if file.exists() else 0
 
 
+def has_half_a_flush(repositories: Path) -> bool:
+    """The recorder was killed after it had appended records, and before the chunk's header counted them."""
+    chunks = [file.read_bytes() for file in repositories.rglob("*.jfr")]
+    return any(len(chunk) > int.from_bytes(chunk[8:16], "big") for chunk in chunks)
+
+
 def kill_once(nfr, build, directory: Path, seed: int) -> tuple[Path, list[str], float | None]:
     """The recording, what the program printed, and the time until which the recording must be whole."""
     victim = ("program", "recorder", "both")[seed % 3]
@@ -49,7 +55,8 @@ def kill_once(nfr, build, directory: Path, seed: int) -> tuple[Path, list[str], 
     )
     if victim != "program":
         assembled = nfr("assemble", service.repositories, directory / "end.jfr")
-        assert assembled.returncode == 0, (seed, assembled.stderr)
+        expected = 3 if has_half_a_flush(service.repositories) else 0
+        assert assembled.returncode == expected, (seed, assembled.stderr)
     return directory / "end.jfr", service.lines(), None if victim == "program" else whole_until
 
 
