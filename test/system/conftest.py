@@ -13,6 +13,7 @@ from browser import Browser, find_chromium, started_browser
 from jdk_tool import Jdk
 from make.conda_tools import find_jdk
 from runners import Nfr, UnprivilegedNfr
+from stolen_time import SampleBounds
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -46,6 +47,11 @@ def unprivileged(build: Path) -> Iterator[UnprivilegedNfr]:
     yield runner
     runner.end_background_processes()
     shutil.rmtree(home)
+
+
+@pytest.fixture
+def about() -> SampleBounds:
+    return SampleBounds()
 
 
 @pytest.fixture(scope="module")

@@ -38,7 +38,7 @@ def has_left(target, directory):
 
 
 @each_source
-def test_start_then_stock_jcmd(source, target, jdk, nfr, tmp_path):
+def test_start_then_stock_jcmd(source, target, jdk, nfr, tmp_path, about):
     require(nfr, source, target.pid)
 
     def jcmd(*words):
@@ -58,7 +58,7 @@ def test_start_then_stock_jcmd(source, target, jdk, nfr, tmp_path):
     jcmd("JFR.stop", "name=slow", "filename=slow.jfr")
     wait_until(lambda: has_left(target, tmp_path), "the recorder has left")
 
-    assert samples_in(nfr, tmp_path / "fast.jfr", "work_in_thread") == pytest.approx(100, rel=0.2)
+    assert samples_in(nfr, tmp_path / "fast.jfr", "work_in_thread") == about(100, 20, 0.002)
     assert samples_in(nfr, tmp_path / "fast.jfr", "work") == 0
     assert all(samples_in(nfr, tmp_path / "slow.jfr", name) >= 6 for name in ("work", "work_in_child"))
     assert "jdk.ExecutionSample" in jdk.jfr("summary", tmp_path / "slow.jfr")

@@ -99,14 +99,14 @@ def test_files_replaced_since_the_start(source, unprivileged, build):
 
 
 @each_source
-def test_library_loaded_later(source, nfr, build, tmp_path):
+def test_library_loaded_later(source, nfr, build, tmp_path, about):
     with running(nfr, program(build, "resident")) as target:
         require(nfr, source, target.pid)
         attachment = Attachment(nfr, target.pid, tmp_path, "--source", source)
         for name in ("alpha", "omega"):
             target.ask("plugin", program(build, f"libplugin_{name}.so"))
         recorded = attachment.interrupt()
-    assert [recorded.count(f"{name}_work") for name in ("alpha", "omega")] == pytest.approx([32, 32], abs=6)
+    assert [recorded.count(f"{name}_work") for name in ("alpha", "omega")] == [about(32, 6, 0.01)] * 2
 
 
 @needs_root

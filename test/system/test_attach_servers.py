@@ -44,7 +44,7 @@ def samples_by_process(jdk, recorded):
 @each_source
 @pytest.mark.parametrize("user", ["own", "unprivileged"])
 @pytest.mark.parametrize("name", workloads.SERVERS)
-def test_server_under_load(name, user, source, nfr, unprivileged, jdk17, tmp_path, record_property):
+def test_server_under_load(name, user, source, nfr, unprivileged, jdk17, tmp_path, record_property, about):
     nfr, directory = (nfr, tmp_path) if user == "own" else (unprivileged, unprivileged.directory)
     with serving(nfr, name, directory) as (pid, load):
         require(nfr, source, pid)
@@ -58,7 +58,7 @@ def test_server_under_load(name, user, source, nfr, unprivileged, jdk17, tmp_pat
         "figures", f"{whole_share(recorded):.4f} whole, {recorded.samples} of {used * 1000:.0f} ms"
     )
     assert whole_share(recorded) >= 0.99
-    assert recorded.samples / 1000 == pytest.approx(used, abs=0.1 * used + 0.02), recorded.result.stderr
+    assert recorded.samples == about(1000 * used, 100 * used + 20, 0.001), recorded.result.stderr
     if workers:
         counts = samples_by_process(jdk17, recorded)
         assert all(counts[worker] > recorded.samples / 20 for worker in workers), counts

@@ -21,7 +21,7 @@ def target(nfr, build):
 
 
 @each_source
-def test_present_and_future_threads_and_children(source, target, nfr, jdk, tmp_path):
+def test_present_and_future_threads_and_children(source, target, nfr, jdk, tmp_path, about):
     require(nfr, source, target.pid)
     target.ask("work", 0.2)
     attachment = Attachment(nfr, target.pid, tmp_path, "--source", source, "-i", "2ms")
@@ -29,7 +29,7 @@ def test_present_and_future_threads_and_children(source, target, nfr, jdk, tmp_p
         target.ask(order, 0.3)
     recorded = attachment.interrupt()
     for function in ("work", "work_in_thread", "work_in_child"):
-        assert recorded.count(function) == pytest.approx(150, rel=0.15)
+        assert recorded.count(function) == about(150, 22.5, 0.002)
     assert whole_share(recorded) >= 0.99
     assert "unsampled (" not in recorded.result.stderr
 
@@ -47,7 +47,7 @@ def test_present_and_future_threads_and_children(source, target, nfr, jdk, tmp_p
 
 
 @each_source
-def test_system_time_is_all_there(source, unprivileged, build):
+def test_system_time_is_all_there(source, unprivileged, build, about):
     with running(unprivileged, runnable(unprivileged, build, "resident")) as target:
         has_stacks = require(unprivileged, source, target.pid)
         attachment = Attachment(
@@ -56,8 +56,8 @@ def test_system_time_is_all_there(source, unprivileged, build):
         target.ask("work", 0.4)
         target.ask("read", 0.4)
         recorded = attachment.interrupt()
-    assert recorded.samples == pytest.approx(400, rel=0.1)
-    assert recorded.count("read_zeros" if has_stacks else "[system time]") == pytest.approx(200, rel=0.2)
+    assert recorded.samples == about(400, 40, 0.002)
+    assert recorded.count("read_zeros" if has_stacks else "[system time]") == about(200, 40, 0.002)
     assert ("as [system time] without stacks" in recorded.result.stderr) != has_stacks
 
 
@@ -108,7 +108,7 @@ def test_proc_gives_loads_and_says_that_it_has_no_samples(target, nfr, jdk17, tm
     assert {load["eventThread"]["osThreadId"] for load in loads} == {target.pid}
 
 
-def test_samples_that_the_kernel_drops_are_counted(target, nfr, tmp_path):
+def test_samples_that_the_kernel_drops_are_counted(target, nfr, tmp_path, about):
     require(nfr, "kernel", target.pid)
     attachment = Attachment(nfr, target.pid, tmp_path, "--source", "kernel", "-i", "1ms")
     attachment.process.send_signal(signal.SIGSTOP)
@@ -117,28 +117,28 @@ def test_samples_that_the_kernel_drops_are_counted(target, nfr, tmp_path):
     recorded = attachment.interrupt()
     lost = int(recorded.result.stderr.split(" lost")[0].split()[-1])
     assert lost > 100
-    assert recorded.samples + lost == pytest.approx(500, rel=0.15)
+    assert recorded.samples + lost == about(500, 75, 0.001)
 
 
 @pytest.mark.parametrize("source", ["auto", "kernel", "suspend"])
-def test_launch_of_a_static_program(source, unprivileged, build):
+def test_launch_of_a_static_program(source, unprivileged, build, about):
     require(unprivileged, source.replace("auto", "suspend"))
     command = [runnable(unprivileged, build, "static_parent"), runnable(unprivileged, build, "wander"), 0.3]
     options = ["--source", source, "-i", "2ms"]
     recorded = record(unprivileged, unprivileged.directory, *options, "--", *command, status=7)
-    assert recorded.samples == pytest.approx(200, rel=0.15)
+    assert recorded.samples == about(200, 30, 0.002)
     assert recorded.stacks["_start", "__libc_start_main", "__libc_start_call_main", "main"] > 25
     assert recorded.count("left") > 50
     assert whole_share(recorded) >= 0.98
     assert "no samples" not in recorded.result.stderr
 
 
-def test_a_thread_that_starts_short_threads_keeps_its_samples(target, nfr, tmp_path):
+def test_a_thread_that_starts_short_threads_keeps_its_samples(target, nfr, tmp_path, about):
     require(nfr, "kernel", target.pid)
     os.sched_setaffinity(target.pid, [min(os.sched_getaffinity(0))])
     attachment = Attachment(nfr, target.pid, tmp_path, "--source", "kernel")
     target.ask("spawn", 0.5)
-    assert attachment.interrupt().samples == pytest.approx(50, rel=0.2)
+    assert attachment.interrupt().samples == about(50, 10, 0.01)
 
 
 def test_a_stack_with_untouched_pages_becomes_whole(target, nfr, tmp_path):
