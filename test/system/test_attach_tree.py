@@ -157,6 +157,7 @@ def test_suspend_charges_little_to_naps(target, nfr, tmp_path):
     assert recorded.count("between_naps") / recorded.samples > user / (user + system) - 0.12
 
 
+@pytest.mark.quiet
 def test_suspend_charges_little_to_frequent_short_calls(nfr, build, tmp_path):
     """A thread may reach its next call before the request to stop reaches the thread."""
     with running(nfr, program(build, "count_signals")) as caller:
