@@ -1,6 +1,6 @@
 """What a release stored still opens, and a program that was written against it still runs.
 
-Each folder of test/released is one release, as it was: its files, its answers about them, its headers and a client.
+Each folder of test/released is one release: its files, its answers about them, its headers and a client.
 A later answer may have more keys, but none may be gone or changed.
 """
 
