@@ -43,7 +43,8 @@ def allowed_layers(layer: str) -> set[str]:
 
 def shared_layer(path: PurePosixPath) -> str | None:
     """`path` is relative to src/share."""
-    return max((layer for layer in USES if path.is_relative_to(layer)), key=len, default=None)
+    holders = [layer for layer in USES if path.is_relative_to(layer)]
+    return max(holders, key=len) if holders else None
 
 
 def header_layer(source: Path, header: str) -> str | None:
