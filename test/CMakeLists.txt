@@ -23,9 +23,9 @@ if(TARGET GTest::gmock)
     target_sources(nfr_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/os/linux/agent/seccomp_filter.cpp)
     # The musl port's own suite only records, so its rules are tested here, under another name.
     set(musl ${PROJECT_SOURCE_DIR}/src/os/linux_musl/x86_64)
-    target_sources(nfr_unit_tests PRIVATE ${musl}/instruction.cpp ${musl}/own_tables.cpp)
-    set_source_files_properties(${musl}/own_tables.cpp PROPERTIES
-                                COMPILE_DEFINITIONS pd_rule_from_own_tables=musl_rule_from_code)
+    target_sources(nfr_unit_tests PRIVATE ${musl}/instruction.cpp ${musl}/native_unwind.cpp)
+    set_source_files_properties(${musl}/native_unwind.cpp PROPERTIES
+                                COMPILE_DEFINITIONS pd_native_unwind_rule=musl_rule_from_code)
   endif()
   add_subdirectory(support/specimen)
   add_dependencies(nfr_unit_tests specimen specimen_compressed)

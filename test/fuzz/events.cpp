@@ -74,7 +74,7 @@ void fuzz(ByteSpan input) {
   const jfr::Settings settings;
   jfr::ChunkWriter writer(store, settings);
   const CPUPerformanceInterface counters;
-  jfr::ProcessTree tree(writer, settings, counters);
+  jfr::ProcessTable tree(writer, settings, counters);
   jfr::SampleWriter samples(writer, settings, tree);
   ModuleCache modules({});
   const jfr::SampleSink sink{tree, samples, modules, counters};

@@ -136,8 +136,8 @@ bool share(EventType& type, const nfr_event_options& options) {
     std::memcpy(g_events->definitions + start, type.definition.data(), size);
     EventSwitch& shared = g_events->switches[index];
     // The recorder does the same once it has seen the type, but the first events must not wait for that.
-    const EventWishes defaults{(options.flags & NFR_DISABLED) == 0, (options.flags & NFR_STACK_TRACE) != 0,
-                               options.threshold};
+    const EventTypeSettings defaults{(options.flags & NFR_DISABLED) == 0,
+                                     (options.flags & NFR_STACK_TRACE) != 0, options.threshold};
     shared.set(g_events->rules.resolve(type.name, defaults), g_events->ticks_per_millisecond);
     shared.definition_start = start;
     shared.definition_size = size;

@@ -61,7 +61,7 @@ class ChunkProfile {
     return filter_.status() ? decode_stacks() : filter_.status();
   }
 
-  void merge(Profile& profile, const SampleSink& sink) {
+  void merge(Profile& profile, const SampleVisitor& sink) {
     std::vector<FunctionId> ids;
     for (Function& function : decoder_.functions())
       ids.push_back(profile.functions.intern(std::move(function)));
@@ -220,7 +220,7 @@ class ChunkProfile {
 
 }  // namespace
 
-Result<consumer::Merge> Profile::read(const Chunk& chunk, SampleSink sink) {
+Result<consumer::Merge> Profile::read(const Chunk& chunk, SampleVisitor sink) {
   const auto part = std::make_shared<ChunkProfile>(chunk, request);
   if (const Status read = part->read(); !read) return read.error();
   return consumer::Merge([this, part, sink = std::move(sink)] {

@@ -69,7 +69,7 @@ struct ChunkSamples {
   Nanos interval = 0;
 };
 
-using SampleSink = std::function<void(const ChunkSamples&)>;
+using SampleVisitor = std::function<void(const ChunkSamples&)>;
 
 // How much a sink is told. Each includes the one before.
 enum class Detail { kStacks, kFrames, kSamples };
@@ -98,7 +98,7 @@ struct Profile {
   std::string source;
 
   // As a consumer::ChunkVisitor. A chunk that fails adds nothing.
-  Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleSink sink);
+  Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleVisitor sink);
 };
 
 }  // namespace nfr::report

@@ -38,7 +38,7 @@ class Causes {
 };
 
 // A load holds since the last reading of any thread.
-void spread_thread_loads(const Circumstances& about, std::vector<Startup::Second>& seconds) {
+void spread_thread_loads(const RecordingInfo& about, std::vector<Startup::Second>& seconds) {
   constexpr double kSameReading = 0.2;
   double from = 0;
   double last = 0;
@@ -57,15 +57,15 @@ void spread_thread_loads(const Circumstances& about, std::vector<Startup::Second
 
 }  // namespace
 
-Startup::Startup(const CallProfile& calls, const Circumstances& about)
+Startup::Startup(const CallProfile& calls, const RecordingInfo& about)
     : has_time(calls.profile.sampled_time > 0) {
   const Nanos length = std::clamp<Nanos>(consumer::wrapping_subtract(about.end, about.origin), 0,
-                                         Circumstances::kLongestStartup);
+                                         RecordingInfo::kLongestStartup);
   seconds.resize(static_cast<size_t>((length + kSecond - 1) / kSecond));
   // Beyond the last second if it is in none.
   const auto second_of = [&](Nanos time) {
     return static_cast<size_t>(std::clamp<Nanos>(consumer::wrapping_subtract(time, about.origin), 0,
-                                                 2 * Circumstances::kLongestStartup) /
+                                                 2 * RecordingInfo::kLongestStartup) /
                                kSecond);
   };
   const double weight = has_time ? static_cast<double>(calls.profile.sampled_time) / kSecond /

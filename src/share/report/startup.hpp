@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/call_profile.hpp"
-#include "report/circumstances.hpp"
+#include "report/recording_info.hpp"
 #include "utilities/settling.hpp"
 
 namespace nfr::report {
@@ -24,7 +24,7 @@ struct Startup {
   };
 
   // The profile is of CPU, with Detail::kSamples.
-  Startup(const CallProfile& calls, const Circumstances& about);
+  Startup(const CallProfile& calls, const RecordingInfo& about);
 
   // The last may be only part of one.
   std::vector<Second> seconds;

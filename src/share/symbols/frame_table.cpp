@@ -60,7 +60,7 @@ struct Encodings {
   bool has_augmentation_data = false;
 };
 
-std::optional<Encodings> parse_common(AddressedReader in, FrameEntry& entry) {
+std::optional<Encodings> parse_cie(AddressedReader in, FrameEntry& entry) {
   if (in.native<uint32_t>() != 0) return std::nullopt;
   const uint8_t version = in.byte();
   const std::string_view augmentation = in.c_string();
@@ -78,7 +78,7 @@ std::optional<Encodings> parse_common(AddressedReader in, FrameEntry& entry) {
     if (letter == 'P') data.number(data.byte());
     if (letter == 'S') entry.is_signal_frame = true;
   }
-  entry.common_instructions = in.rest();
+  entry.cie_instructions = in.rest();
   return in.ok() && data.ok() ? std::optional(encodings) : std::nullopt;
 }
 
@@ -106,10 +106,10 @@ std::optional<FrameEntry> FrameTable::find(Address address) const {
 std::optional<FrameEntry> FrameTable::parse(Address address) const {
   AddressedReader in = record_at(file_, address);
   const Address here = in.address();
-  const auto distance_to_common = in.native<uint32_t>();
-  if (distance_to_common == 0) return std::nullopt;
+  const auto cie_pointer = in.native<uint32_t>();
+  if (cie_pointer == 0) return std::nullopt;
   FrameEntry entry;
-  const std::optional<Encodings> encodings = parse_common(record_at(file_, here - distance_to_common), entry);
+  const std::optional<Encodings> encodings = parse_cie(record_at(file_, here - cie_pointer), entry);
   if (!encodings) return std::nullopt;
   entry.start = in.pointer(encodings->function);
   entry.end = entry.start + in.number(encodings->function);

@@ -16,7 +16,7 @@ struct FrameEntry {
   uint64_t return_address_column = 0;
   // The function is the system's return from a signal handler.
   bool is_signal_frame = false;
-  ByteSpan common_instructions;
+  ByteSpan cie_instructions;
   ByteSpan instructions;
 };
 

@@ -17,7 +17,7 @@
 namespace nfr {
 
 // What a recording wants of a type. Times are in nanoseconds.
-struct EventWishes {
+struct EventTypeSettings {
   bool is_enabled = false;
   bool has_stack = false;
   Nanos threshold = 0;
@@ -53,7 +53,7 @@ struct EventRules {
   static constexpr uint32_t kMost = 256;
 
   // The last rule that matches holds within a recording. A type gets the most that any recording wants.
-  EventWishes resolve(std::string_view name, const EventWishes& defaults) const;
+  EventTypeSettings resolve(std::string_view name, const EventTypeSettings& defaults) const;
 
   uint32_t recordings = 0;
   uint32_t count = 0;
@@ -66,7 +66,7 @@ struct alignas(64) EventSwitch {
   static constexpr uint32_t kWithStack = 2;
   static constexpr uint32_t kThrottled = 4;
 
-  void set(const EventWishes& wishes, uint32_t ticks_per_millisecond);
+  void set(const EventTypeSettings& settings, uint32_t ticks_per_millisecond);
 
   // 0 while it is off.
   std::atomic<uint32_t> flags;
@@ -168,10 +168,10 @@ struct EventMemory {
   alignas(4096) char records[kBlocks][EventBlock::kSize];
 };
 
-inline EventWishes EventRules::resolve(std::string_view name, const EventWishes& defaults) const {
-  EventWishes all;
+inline EventTypeSettings EventRules::resolve(std::string_view name, const EventTypeSettings& defaults) const {
+  EventTypeSettings all;
   for (uint32_t recording = 0; recording < std::min(recordings, kMost); recording++) {
-    EventWishes one = defaults;
+    EventTypeSettings one = defaults;
     for (uint32_t at = 0; at < std::min(count, kMost); at++) {
       const EventRule& rule = rules[at];
       if (rule.recording != recording || !rule.matches(name)) continue;
@@ -190,10 +190,11 @@ inline EventWishes EventRules::resolve(std::string_view name, const EventWishes&
     all.has_stack |= one.has_stack;
     all.threshold = std::min(all.threshold, one.threshold);
     all.period = std::min(all.period, one.period);
-    const auto rate = [](const EventWishes& wishes) {
-      return wishes.throttle_count == 0
+    const auto rate = [](const EventTypeSettings& settings) {
+      return settings.throttle_count == 0
                  ? 1e30
-                 : wishes.throttle_count / static_cast<double>(std::max<Nanos>(wishes.throttle_window, 1));
+                 : settings.throttle_count /
+                       static_cast<double>(std::max<Nanos>(settings.throttle_window, 1));
     };
     if (rate(one) <= rate(all)) continue;
     all.throttle_count = one.throttle_count;
@@ -202,18 +203,18 @@ inline EventWishes EventRules::resolve(std::string_view name, const EventWishes&
   return all;
 }
 
-inline void EventSwitch::set(const EventWishes& wishes, uint32_t ticks_per_millisecond) {
+inline void EventSwitch::set(const EventTypeSettings& settings, uint32_t ticks_per_millisecond) {
   const auto ticks = [&](Nanos time) {
     return static_cast<uint64_t>(static_cast<double>(std::clamp<Nanos>(time, 0, 1000 * kDay)) / kMillisecond *
                                  std::min(ticks_per_millisecond, 20'000'000U));
   };
-  threshold = ticks(wishes.threshold);
-  throttle_count = wishes.throttle_count;
-  throttle_window = ticks(wishes.throttle_window);
-  period = wishes.period;
-  flags = !wishes.is_enabled
-              ? 0
-              : kEnabled | (wishes.has_stack ? kWithStack : 0) | (wishes.throttle_count > 0 ? kThrottled : 0);
+  threshold = ticks(settings.threshold);
+  throttle_count = settings.throttle_count;
+  throttle_window = ticks(settings.throttle_window);
+  period = settings.period;
+  flags = !settings.is_enabled ? 0
+                               : kEnabled | (settings.has_stack ? kWithStack : 0) |
+                                     (settings.throttle_count > 0 ? kThrottled : 0);
 }
 
 }  // namespace nfr

@@ -99,7 +99,7 @@ class Interpreter {
 
   std::optional<Row> run() {
     // libunwind would run on past an advance among these, into instructions that have not been vetted.
-    if (!execute(entry_.common_instructions) || arrived_) return std::nullopt;
+    if (!execute(entry_.cie_instructions) || arrived_) return std::nullopt;
     initial_ = row_;
     return execute(entry_.instructions) ? std::optional(row_) : std::nullopt;
   }

@@ -1,7 +1,7 @@
 #include "unwind/walker.hpp"
 
 #include "runtime/cpu/frame_chain.hpp"
-#include "runtime/cpu/own_tables.hpp"
+#include "runtime/cpu/native_unwind.hpp"
 #include "unwind/go_rule.hpp"
 #include "unwind/pe_rule.hpp"
 
@@ -25,7 +25,7 @@ Rule rule_from_port(const Module& module, Address address) {
         if (found == nullptr) return {};
         return {static_cast<Address>(found->address), slice(file.bytes(), found->offset, found->file_size)};
       }};
-  return pd_rule_from_own_tables(image, address);
+  return pd_native_unwind_rule(image, address);
 }
 
 [[gnu::noinline]] Rule find_rule(const Module& module, Address address) {

@@ -42,7 +42,7 @@ void StateSampler::release(ProcessId process, const jfr::SampleSink&) {
     seen->second.has_ended = true;
 }
 
-void StateSampler::look(jfr::ProcessTree& tree) {
+void StateSampler::look(jfr::ProcessTable& tree) {
   const jfr::Pace pace;
   const Nanos now = os::monotonic_time();
   const Nanos elapsed = last_look_ == 0 ? 0 : now - last_look_;

@@ -42,7 +42,7 @@ class StateSampler final : public jfr::SampleSource {
     Nanos next_look_at_sleepers = 0;
   };
 
-  void look(jfr::ProcessTree& tree);
+  void look(jfr::ProcessTable& tree);
   void look_at(const jfr::RecordedProcess& process, Nanos now, Nanos elapsed);
   void follow_threads(const jfr::RecordedProcess& process, ProcessProbe& probes);
 

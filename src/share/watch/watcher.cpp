@@ -66,7 +66,7 @@ Observation Watcher::observe(Nanos duration) {
 }
 
 void Watcher::add_totals(Observation& seen) {
-  jfr::ProcessTree& tree = recorder_.tree();
+  jfr::ProcessTable& tree = recorder_.tree();
   const Nanos cpu = tree.read_cpu_times().total();
   Nanos of_those_seen = 0;
   for (const auto& [id, process] : seen.processes) of_those_seen += process.cpu;

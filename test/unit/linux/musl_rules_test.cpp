@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "linux_musl/x86_64/instruction.hpp"
-#include "runtime/cpu/own_tables.hpp"
+#include "runtime/cpu/native_unwind.hpp"
 #include "support/modules.hpp"
 #include "unwind/rule.hpp"
 

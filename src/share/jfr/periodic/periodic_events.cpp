@@ -16,7 +16,7 @@ int64_t or_missing(int64_t value, int64_t unit = 1) { return value < 0 ? kMissin
 
 }  // namespace
 
-PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTree& tree,
+PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTable& tree,
                                const CPUInformationInterface& information,
                                const CPUPerformanceInterface& counters)
     : writer_(writer),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/process/process_tree.hpp"
+#include "jfr/process/process_table.hpp"
 #include "runtime/machine/container.hpp"
 #include "runtime/machine/cpu_information.hpp"
 
@@ -10,7 +10,7 @@ namespace nfr::jfr {
 // One that the port cannot feed is left out.
 class PeriodicEvents {
  public:
-  PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTree& tree,
+  PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTable& tree,
                  const CPUInformationInterface& information, const CPUPerformanceInterface& counters);
 
   // The tree must have its root.
@@ -56,7 +56,7 @@ class PeriodicEvents {
 
   ChunkWriter& writer_;
   const Settings& settings_;
-  ProcessTree& tree_;
+  ProcessTable& tree_;
   const CPUInformationInterface& information_;
   const CPUPerformanceInterface& counters_;
   std::vector<Task> tasks_;

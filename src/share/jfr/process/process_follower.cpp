@@ -19,7 +19,7 @@ constexpr Nanos kNamePeriod = kSecond;
 constexpr Nanos kLongestWithoutSearch = 5 * kSecond;
 
 // For a process whose parent has ended before it was seen: a recorded one of its group.
-std::optional<ProcessId> foster_parent(ProcessId orphan, const ProcessTree& tree) {
+std::optional<ProcessId> parent_by_group(ProcessId orphan, const ProcessTable& tree) {
   const Result<uint64_t> group = os::group_of(orphan);
   if (!group || !os::is_orphan(orphan)) return std::nullopt;
   for (const auto& [id, process] : tree.processes()) {
@@ -52,10 +52,10 @@ ProcessFollower::ProcessFollower(ProcessId root, bool launching) : root_(root) {
   if (!launching) return;
   launcher_image_ = os::describe_process(root).value_or({}).image;
   // The program may leave an orphan before the first look.
-  elders_ = sorted_processes();
+  preexisting_ = sorted_processes();
 }
 
-ProcessFollower::Changes ProcessFollower::look(ProcessTree& tree, bool thorough) {
+ProcessFollower::Changes ProcessFollower::look(ProcessTable& tree, bool thorough) {
   const Pace pace;
   now_ = os::monotonic_time();
   std::erase_if(seen_, [&](const auto& entry) {
@@ -77,7 +77,7 @@ ProcessFollower::Changes ProcessFollower::look(ProcessTree& tree, bool thorough)
 }
 
 // True if it has run since the last look.
-bool ProcessFollower::look_at(RecordedProcess& process, ProcessTree& tree, bool thorough, Changes& changes) {
+bool ProcessFollower::look_at(RecordedProcess& process, ProcessTable& tree, bool thorough, Changes& changes) {
   const auto [entry, is_new] = seen_.try_emplace(process.id, Seen{process.order});
   Seen& seen = entry->second;
   const Result<Nanos> cpu = os::cpu_clock(process.id);
@@ -107,7 +107,7 @@ bool ProcessFollower::look_at(RecordedProcess& process, ProcessTree& tree, bool 
   return true;
 }
 
-bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTree& tree) const {
+bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTable& tree) const {
   std::vector<ThreadId> living = os::threads_of(process.id);
   std::ranges::sort(living);
   std::vector<ThreadId> ended;
@@ -120,7 +120,7 @@ bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTree& tree) 
   return !ended.empty() || !living.empty();
 }
 
-void ProcessFollower::read_names(RecordedProcess& process, ProcessTree& tree, Seen& seen) const {
+void ProcessFollower::read_names(RecordedProcess& process, ProcessTable& tree, Seen& seen) const {
   const Nanos last_time = seen.names_read;
   const bool is_due = now_ - last_time >= kNamePeriod;
   if (is_due) seen.names_read = now_;
@@ -132,22 +132,23 @@ void ProcessFollower::read_names(RecordedProcess& process, ProcessTree& tree, Se
   }
 }
 
-void ProcessFollower::find_children(ProcessTree& tree, Changes& changes) {
+void ProcessFollower::find_children(ProcessTable& tree, Changes& changes) {
   const bool is_first = std::exchange(last_search_, now_) == 0;
   creations_at_search_ = creations_;
   std::vector<ProcessId> all = sorted_processes();
-  if (is_first && elders_.empty()) elders_ = all;
-  std::erase_if(elders_, [&](ProcessId id) { return !std::ranges::binary_search(all, id); });
-  const auto is_elder = [&](ProcessId id) { return std::ranges::binary_search(elders_, id); };
+  if (is_first && preexisting_.empty()) preexisting_ = all;
+  std::erase_if(preexisting_, [&](ProcessId id) { return !std::ranges::binary_search(all, id); });
+  const auto is_preexisting = [&](ProcessId id) { return std::ranges::binary_search(preexisting_, id); };
   std::multimap<ProcessId, ProcessId> children;
   for (const ProcessId id : all) {
     if (std::ranges::binary_search(searched_, id) || tree.find(id) != nullptr || id == os::own_process_id())
       continue;
     const Result<ProcessId> parent = os::parent_of(id);
     if (parent)
-      children.emplace(
-          is_elder(id) || tree.find(*parent) != nullptr ? *parent : foster_parent(id, tree).value_or(*parent),
-          id);
+      children.emplace(is_preexisting(id) || tree.find(*parent) != nullptr
+                           ? *parent
+                           : parent_by_group(id, tree).value_or(*parent),
+                       id);
   }
   searched_ = std::move(all);
 
@@ -170,7 +171,8 @@ void ProcessFollower::find_children(ProcessTree& tree, Changes& changes) {
   // A parent that was new may have ended just now. Its child is then found as an orphan next time.
   for (const auto& [parent, child] : children) {
     const auto is_parent = [id = parent](const auto& entry) { return entry.second == id; };
-    if (is_elder(child) || tree.find(child) != nullptr || std::ranges::none_of(children, is_parent)) continue;
+    if (is_preexisting(child) || tree.find(child) != nullptr || std::ranges::none_of(children, is_parent))
+      continue;
     std::erase(searched_, child);
     creations_at_search_ = 0;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/process/process_tree.hpp"
+#include "jfr/process/process_table.hpp"
 
 namespace nfr::jfr {
 
@@ -21,7 +21,7 @@ class ProcessFollower {
   // Looks take a small share of the time, however large the tree.
   Nanos next_look() const { return next_look_; }
   // Skips the processes that have not run, unless it is `thorough`.
-  Changes look(ProcessTree& tree, bool thorough = false);
+  Changes look(ProcessTable& tree, bool thorough = false);
   bool is_launching() const { return launcher_image_ != 0; }
   // Someone else has kept the tree so far.
   void forget() { seen_.clear(); }
@@ -36,10 +36,10 @@ class ProcessFollower {
     Nanos names_read = 0;
   };
 
-  bool look_at(RecordedProcess& process, ProcessTree& tree, bool thorough, Changes& changes);
-  bool list_threads(RecordedProcess& process, ProcessTree& tree) const;
-  void read_names(RecordedProcess& process, ProcessTree& tree, Seen& seen) const;
-  void find_children(ProcessTree& tree, Changes& changes);
+  bool look_at(RecordedProcess& process, ProcessTable& tree, bool thorough, Changes& changes);
+  bool list_threads(RecordedProcess& process, ProcessTable& tree) const;
+  void read_names(RecordedProcess& process, ProcessTable& tree, Seen& seen) const;
+  void find_children(ProcessTable& tree, Changes& changes);
 
   ProcessId root_;
   // Of the root before its exec; 0 after it.
@@ -48,7 +48,7 @@ class ProcessFollower {
   // The machine's processes as of the last search, sorted.
   std::vector<ProcessId> searched_;
   // Those of them that were there before the launch or the attach. None of these is an orphan of the tree.
-  std::vector<ProcessId> elders_;
+  std::vector<ProcessId> preexisting_;
   uint64_t creations_ = 0;
   uint64_t creations_at_search_ = 0;
   Nanos last_search_ = 0;

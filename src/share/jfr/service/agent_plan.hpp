@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "jfr/process/process_tree.hpp"
+#include "jfr/process/process_table.hpp"
 
 namespace nfr::jfr {
 

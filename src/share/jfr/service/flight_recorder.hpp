@@ -72,7 +72,7 @@ class FlightRecorder final : public LoopWork {
   void write_problem(std::string problem) { samples_.write_problem(clock_.now(), std::move(problem)); }
 
   ChunkWriter& writer() { return writer_; }
-  ProcessTree& tree() { return tree_; }
+  ProcessTable& tree() { return tree_; }
   EventCollector& events() { return events_; }
   Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }
 
@@ -115,7 +115,7 @@ class FlightRecorder final : public LoopWork {
   CPUPerformanceInterface counters_;
   ChunkWriter writer_;
   ModuleCache modules_;
-  ProcessTree tree_;
+  ProcessTable tree_;
   SampleWriter samples_;
   PeriodicEvents periodic_;
   EventCollector events_{writer_, settings_};
@@ -138,7 +138,7 @@ class FlightRecorder final : public LoopWork {
   Nanos last_flush_ = 0;
   // How far the system's clock is ahead of the recording's, as the open chunk has it.
   Nanos clock_offset_ = 0;
-  Losses unstored_;
+  LossCounts unstored_;
   std::string why_unstored_;
   std::optional<Error> store_error_;
 };

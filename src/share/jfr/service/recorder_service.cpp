@@ -138,7 +138,7 @@ bool RecorderService::wants_reports() const {
 }
 
 Status RecorderService::publish() {
-  ProcessTree& tree = manager_.recorder().tree();
+  ProcessTable& tree = manager_.recorder().tree();
   std::vector<ProcessId> processes;
   for (const auto& [id, process] : tree.processes()) processes.push_back(id);
   if (is_parent_) processes.push_back(os::own_process_id());
@@ -147,7 +147,7 @@ Status RecorderService::publish() {
 
 os::ControlReply RecorderService::execute(const std::string& line) try {
   log_debug("command: {}", line);
-  ProcessTree& tree = manager_.recorder().tree();
+  ProcessTable& tree = manager_.recorder().tree();
   if (line != dcmd::kListCommand) return with_limits_met(dcmd::execute(line, manager_, tree.root()));
   const auto running =
       std::ranges::count(manager_.recordings(), Recording::State::running, &Recording::state);

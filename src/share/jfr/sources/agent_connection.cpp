@@ -52,7 +52,7 @@ const ModuleCache::Files& AgentConnection::files() {
 void AgentConnection::notice_lost_privileges(Nanos now) {
   if (!files_->is_privileged() || now < next_rights_check_) return;
   next_rights_check_ = now + kSecond;
-  if (rights_look_.is_outdated(memory_->process())) files();
+  if (rights_gate_.is_outdated(memory_->process())) files();
 }
 
 double AgentConnection::drain(const SampleSink& sink, RingReader::Writers writers) {
@@ -108,7 +108,7 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, const SampleSink& 
       });
     case RecordKind::fork:
       return with_record<ForkRecord>(bytes, [&](const auto& record, ByteSpan) {
-        ProcessTree::announce_child(*process, plausible(record.time));
+        ProcessTable::announce_child(*process, plausible(record.time));
         return true;
       });
     case RecordKind::exit:

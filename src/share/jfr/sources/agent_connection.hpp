@@ -40,7 +40,7 @@ class AgentConnection {
   // They have been read during this drain.
   bool has_fresh_files_ = false;
   Nanos next_rights_check_ = 0;
-  LastLook rights_look_;
+  ActivityGate rights_gate_;
   StackRestorer stacks_;
   Nanos interval_ = 0;
   bool started_ = false;

@@ -109,7 +109,7 @@ class KernelSource : public SampleSource {
     attach(sink);
   }
 
-  bool follow_new_threads(const ProcessTree& tree) {
+  bool follow_new_threads(const ProcessTable& tree) {
     bool any = false;
     for (const auto& [id, process] : tree.processes()) {
       for (const auto& [thread_id, thread] : process.threads) {

@@ -7,7 +7,7 @@ namespace nfr::jfr {
 
 // Where a source delivers.
 struct SampleSink {
-  ProcessTree& tree;
+  ProcessTable& tree;
   SampleWriter& samples;
   ModuleCache& modules;
   const CPUPerformanceInterface& counters;

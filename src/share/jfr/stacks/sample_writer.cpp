@@ -93,7 +93,7 @@ std::pair<PoolKey, PoolKey> SampleWriter::root_crash(int signal) const {
   return {root_crash_.thread, root_crash_.stack};
 }
 
-void SampleWriter::write_loss(Nanos now, Losses lost, std::string_view reason) {
+void SampleWriter::write_loss(Nanos now, LossCounts lost, std::string_view reason) {
   log_debug("{} ({} samples, {} events and {} bytes lost)", reason, lost.samples, lost.events, lost.bytes);
   if (!settings_[TypeId::kDataLoss].enabled) return;
   totals_.lost.bytes += lost.bytes;
@@ -125,7 +125,7 @@ void SampleWriter::release_caches() {
   stacks_.release_caches();
 }
 
-void SampleWriter::take_back(uint64_t samples, uint64_t application_events, Losses reported) {
+void SampleWriter::take_back(uint64_t samples, uint64_t application_events, LossCounts reported) {
   NFR_ASSERT(samples <= totals_.samples && application_events <= totals_.application_events);
   totals_.lost = {totals_.lost.bytes - reported.bytes, totals_.lost.samples - reported.samples,
                   totals_.lost.events - reported.events};

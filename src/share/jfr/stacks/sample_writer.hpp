@@ -1,11 +1,11 @@
 #pragma once
 
-#include "jfr/process/process_tree.hpp"
+#include "jfr/process/process_table.hpp"
 #include "jfr/stacks/instruction_counts.hpp"
 
 namespace nfr::jfr {
 
-struct Losses {
+struct LossCounts {
   uint64_t bytes = 0;
   uint64_t samples = 0;
   // Of the program's own.
@@ -25,7 +25,7 @@ struct SamplingTotals {
   Nanos unsampled_cpu = 0;
   // The part of sampled_cpu that is system time without a stack.
   Nanos stackless_cpu = 0;
-  Losses lost;
+  LossCounts lost;
   uint64_t application_events = 0;
 };
 
@@ -41,7 +41,7 @@ class SampleObserver {
 // Turns what a source has captured into events, and accounts for what it has not.
 class SampleWriter {
  public:
-  SampleWriter(ChunkWriter& writer, const Settings& settings, ProcessTree& tree)
+  SampleWriter(ChunkWriter& writer, const Settings& settings, ProcessTable& tree)
       : writer_(writer), settings_(settings), tree_(tree), stacks_(writer) {}
 
   StackEncoder& stacks() { return stacks_; }
@@ -69,7 +69,7 @@ class SampleWriter {
   // The thread and stack of the root's crash by `signal`, if it is in the open chunk.
   std::pair<PoolKey, PoolKey> root_crash(int signal) const;
 
-  void write_loss(Nanos now, Losses lost, std::string_view reason);
+  void write_loss(Nanos now, LossCounts lost, std::string_view reason);
   // Something keeps the source from sampling. What that costs is counted as unsampled.
   void write_problem(Nanos now, std::string problem);
   // The same for a limit that the recorder has met. It is kept however many problems there are.
@@ -79,7 +79,7 @@ class SampleWriter {
   void release_caches();
   const std::vector<std::string>& problems() const { return problems_; }
   // For events that had been written but could not be stored.
-  void take_back(uint64_t samples, uint64_t application_events, Losses reported);
+  void take_back(uint64_t samples, uint64_t application_events, LossCounts reported);
   void count_application_events(uint64_t count) { totals_.application_events += count; }
   // The part of `cpu_used`, a running total, that neither a sample nor an earlier call accounts for.
   void write_unsampled(Nanos now, Nanos cpu_used);
@@ -102,7 +102,7 @@ class SampleWriter {
 
   ChunkWriter& writer_;
   const Settings& settings_;
-  ProcessTree& tree_;
+  ProcessTable& tree_;
   StackEncoder stacks_;
   InstructionCounts instructions_{writer_, stacks_};
   Walker walker_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/process/process_tree.hpp"
+#include "jfr/process/process_table.hpp"
 #include "symbols/kernel_symbols.hpp"
 #include "unwind/walker.hpp"
 

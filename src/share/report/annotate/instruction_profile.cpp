@@ -83,7 +83,7 @@ uint64_t InstructionProfile::without_address(const std::string& pattern) const {
 }
 
 std::string InstructionProfile::path_of(const Hits& hits) const {
-  for (const Circumstances::Library* library : about_.libraries_named(hits.module)) {
+  for (const RecordingInfo::Library* library : about_.libraries_named(hits.module)) {
     if (library->build_id == hits.build_id) return library->path;
   }
   return "";

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/circumstances.hpp"
 #include "report/function_counts.hpp"
+#include "report/recording_info.hpp"
 
 namespace nfr::report {
 
@@ -38,7 +38,7 @@ class InstructionProfile {
 
   Profile profile_;
   FunctionCounts counts_;
-  Circumstances about_;
+  RecordingInfo about_;
   // By function, module and build id.
   std::map<std::array<std::string, 3>, Hits> hits_;
   // By the name of the innermost function.

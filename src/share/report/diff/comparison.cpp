@@ -61,7 +61,7 @@ class Matcher {
     if (!is_new) return entry->second;
     std::set<std::string> build_ids;
     for (const ComparedRun* run : {&comparison_.before, &comparison_.after}) {
-      for (const Circumstances::Library* library : run->about.libraries_named(module))
+      for (const RecordingInfo::Library* library : run->about.libraries_named(module))
         build_ids.insert(library->build_id);
     }
     return entry->second = build_ids.size() > 1 || build_ids.contains("");

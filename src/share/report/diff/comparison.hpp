@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/call_profile.hpp"
-#include "report/circumstances.hpp"
+#include "report/recording_info.hpp"
 
 namespace nfr::report {
 
@@ -16,7 +16,7 @@ struct ComparedRun {
 
   std::string name;
   CallProfile calls;
-  Circumstances about;
+  RecordingInfo about;
 };
 
 // Two amounts, and whether sampling alone could have made them differ.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/call_profile.hpp"
-#include "report/circumstances.hpp"
+#include "report/recording_info.hpp"
 #include "report/text_sink.hpp"
 
 namespace nfr::report {
@@ -34,11 +34,11 @@ class TimelineExporter : public Exporter {
 
  protected:
   CallProfile& calls() { return calls_; }
-  const Circumstances& circumstances() const { return circumstances_; }
+  const RecordingInfo& circumstances() const { return circumstances_; }
 
  private:
   CallProfile calls_;
-  Circumstances circumstances_;
+  RecordingInfo circumstances_;
 };
 
 // With the feature zlib. Without it, gives `data` as it is.

@@ -168,11 +168,11 @@ class PprofExporter final : public Exporter {
   }
 
   void write_mapping(pbf_writer& out, const std::string& module, uint32_t id) {
-    const std::vector<const Circumstances::Library*> builds = circumstances_.libraries_named(module);
+    const std::vector<const RecordingInfo::Library*> builds = circumstances_.libraries_named(module);
     pbf_writer mapping(out, proto::kMapping);
     mapping.add_uint64(proto::kId, id);
     // A frame does not say which of several builds it is from.
-    const Circumstances::Library library = builds.size() == 1 ? *builds[0] : Circumstances::Library{module};
+    const RecordingInfo::Library library = builds.size() == 1 ? *builds[0] : RecordingInfo::Library{module};
     mapping.add_uint64(proto::kStart, library.start);
     mapping.add_uint64(proto::kLimit, library.end);
     mapping.add_int64(proto::kFile, string_id(library.path));
@@ -213,7 +213,7 @@ class PprofExporter final : public Exporter {
   }
 
   Profile profile_;
-  Circumstances circumstances_;
+  RecordingInfo circumstances_;
   std::map<Lines, uint32_t> locations_;
   std::map<Labels, uint32_t> labels_;
   // Of locations.

@@ -37,10 +37,10 @@ class TraceExporter final : public TimelineExporter {
       if (!write_slices(thread, threads[index], sink)) return;
     }
     if (!write_spans(sink)) return;
-    const Circumstances& about = circumstances();
+    const RecordingInfo& about = circumstances();
     write_counter("CPU", "processors", about.program_load, static_cast<double>(about.processors));
     write_counter("Resident memory", "MB", about.resident, 1.0 / kMegabyte);
-    for (const Circumstances::Crash& crash : about.crashes)
+    for (const RecordingInfo::Crash& crash : about.crashes)
       open_event("i", "Crash: " + crash.signal, crash.thread, since_origin(crash.time))
           .member("s", "p")
           .close('}');
@@ -101,8 +101,8 @@ class TraceExporter final : public TimelineExporter {
   }
 
   void write_counter(std::string_view name, std::string_view unit,
-                     std::span<const Circumstances::Reading> readings, double scale) {
-    for (const Circumstances::Reading& reading : readings) {
+                     std::span<const RecordingInfo::Reading> readings, double scale) {
+    for (const RecordingInfo::Reading& reading : readings) {
       open_event("C", name, {.process_id = circumstances().process_id}, since_origin(reading.time));
       json_.key("args").open('{').member(unit, reading.value * scale).close('}').close('}');
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/call_profile.hpp"
-#include "report/circumstances.hpp"
+#include "report/recording_info.hpp"
 
 namespace nfr::report {
 
@@ -23,8 +23,8 @@ struct Finding {
 };
 
 // What the recording says whatever its samples: crashes, throttling, a busy machine and growing memory.
-std::vector<Finding> find_in_circumstances(const Circumstances& about);
+std::vector<Finding> find_in_circumstances(const RecordingInfo& about);
 // Hot workers and plateaus. The profile needs Detail::kSamples.
-std::vector<Finding> find_in_samples(const CallProfile& calls, const Circumstances& about);
+std::vector<Finding> find_in_samples(const CallProfile& calls, const RecordingInfo& about);
 
 }  // namespace nfr::report

@@ -21,7 +21,7 @@ std::string fact(std::string_view label, std::string_view lines, bool is_bad = f
                      element("dt", "", label), paragraphs("", lines));
 }
 
-std::string describe_recording(const Circumstances& about, const Profile& profile) {
+std::string describe_recording(const RecordingInfo& about, const Profile& profile) {
   const WideTime start = WideTime::of(about.start);
   std::string text = fmt::format("{}\nFrom {} {} UTC\n{}\n",
                                  format_duration(consumer::wrapping_subtract(about.end, about.start)),
@@ -30,7 +30,7 @@ std::string describe_recording(const Circumstances& about, const Profile& profil
   return profile.source.empty() ? text : fmt::format("{}, source {}", text, profile.source);
 }
 
-std::string describe_machine(const Circumstances& about) {
+std::string describe_machine(const RecordingInfo& about) {
   std::string size =
       about.processors > 0 ? count_of(static_cast<uint64_t>(about.processors), "processor") : "";
   if (about.memory > 0) size += (size.empty() ? "" : ", ") + format_size(static_cast<uint64_t>(about.memory));
@@ -44,7 +44,7 @@ std::string describe_machine(const Circumstances& about) {
   return split(text, "\n").empty() ? "Not recorded" : text;
 }
 
-std::string describe_ending(const Circumstances& about) {
+std::string describe_ending(const RecordingInfo& about) {
   const std::string why =
       about.dump_reason.empty() ? "" : "\nWritten because: " + printable(about.dump_reason);
   return (about.shutdown_reason.empty() ? "The recording does not show the program's end"

@@ -23,7 +23,7 @@ class Report {
 
  private:
   std::list<CallProfile> profiles_;
-  Circumstances about_;
+  RecordingInfo about_;
   EventHistory events_;
 };
 

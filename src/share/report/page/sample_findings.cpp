@@ -93,7 +93,7 @@ void add_plateaus(const CallProfile& calls, std::vector<Finding>& findings) {
 }
 
 struct Worker {
-  Circumstances::Life life;
+  RecordingInfo::Life life;
   uint64_t samples = 0;
   Nanos first_sample = INT64_MAX;
   Nanos last_sample = INT64_MIN;
@@ -101,7 +101,7 @@ struct Worker {
 
 // Siblings differ in the digits of their names at most. Idle ones count too.
 std::map<std::string, std::vector<Worker>> find_siblings(const CallProfile& calls,
-                                                         const Circumstances& about) {
+                                                         const RecordingInfo& about) {
   std::vector<Worker> sampled(calls.threads.size());
   for (const CallProfile::Sample& sample : calls.samples) {
     Worker& worker = sampled[sample.thread];
@@ -125,7 +125,7 @@ std::map<std::string, std::vector<Worker>> find_siblings(const CallProfile& call
 }
 
 // A main thread among threads of its name, or the parent of such processes, hands out the work.
-void drop_masters(std::vector<Worker>& group, const Circumstances& about) {
+void drop_masters(std::vector<Worker>& group, const RecordingInfo& about) {
   std::set<int64_t> masters;
   for (const Worker& worker : group) {
     const ThreadIdentity& thread = worker.life.thread;
@@ -169,7 +169,7 @@ std::optional<Finding> hot_worker_finding(std::vector<Worker>& group, const Prof
 
 }  // namespace
 
-std::vector<Finding> find_in_samples(const CallProfile& calls, const Circumstances& about) {
+std::vector<Finding> find_in_samples(const CallProfile& calls, const RecordingInfo& about) {
   const Profile& profile = calls.profile;
   if (profile.samples == 0)
     return {{.title = "There are no samples to show", .evidence = why_empty(profile)}};

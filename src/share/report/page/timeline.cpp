@@ -45,7 +45,7 @@ void encode_lane(std::vector<LaneEntry>& entries, NumberStream& out) {
 
 }  // namespace
 
-Timeline::Timeline(const Circumstances& about, const ProfileRequest& request, Nanos interval)
+Timeline::Timeline(const RecordingInfo& about, const ProfileRequest& request, Nanos interval)
     : about_(about) {
   // From the origin, and far from where sums overflow.
   const auto relative = [&](Nanos time) {
@@ -72,10 +72,10 @@ Nanos Timeline::offset_of(Nanos time) const {
 }
 
 // A slot and its last reading, for each slot that has one.
-void Timeline::write_readings(std::string_view key, std::span<const Circumstances::Reading> readings,
+void Timeline::write_readings(std::string_view key, std::span<const RecordingInfo::Reading> readings,
                               double scale, Json& json) const {
   std::map<int64_t, double> by_slot;
-  for (const Circumstances::Reading& reading : readings) {
+  for (const RecordingInfo::Reading& reading : readings) {
     const Nanos offset = consumer::wrapping_subtract(reading.time, start_);
     if (offset >= 0 && offset / slot_ <= slots_)
       by_slot[offset_of(reading.time) / slot_] = reading.value * scale;
@@ -92,7 +92,7 @@ void Timeline::write(Json& json) const {
   write_readings("load", about_.program_load, static_cast<double>(about_.processors), json);
   write_readings("memory", about_.resident, 1, json);
   json.key("crashes").open('[');
-  for (const Circumstances::Crash& crash : about_.crashes) json.value(offset_of(crash.time) / slot_);
+  for (const RecordingInfo::Crash& crash : about_.crashes) json.value(offset_of(crash.time) / slot_);
   json.close(']');
 }
 

@@ -9,7 +9,7 @@ namespace nfr::report {
 // Cuts a recording into slots of a round length, which are what a range on the page is made of.
 class Timeline {
  public:
-  Timeline(const Circumstances& about, const ProfileRequest& request, Nanos interval);
+  Timeline(const RecordingInfo& about, const ProfileRequest& request, Nanos interval);
 
   // The slots, the readings and the crashes, as members of an object.
   void write(Json& json) const;
@@ -21,10 +21,10 @@ class Timeline {
  private:
   // From the start of the first slot, and within the last.
   Nanos offset_of(Nanos time) const;
-  void write_readings(std::string_view key, std::span<const Circumstances::Reading> readings, double scale,
+  void write_readings(std::string_view key, std::span<const RecordingInfo::Reading> readings, double scale,
                       Json& json) const;
 
-  const Circumstances& about_;
+  const RecordingInfo& about_;
   // Since the epoch.
   Nanos start_ = 0;
   Nanos slot_ = kMillisecond;

@@ -86,7 +86,7 @@ class StartupView final : public View {
   // Later chunks would only take memory.
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
     if (consumer::wrapping_subtract(chunk.header().start_since_epoch, chunk.outline().recording_start) >=
-        Circumstances::kLongestStartup)
+        RecordingInfo::kLongestStartup)
       return consumer::Merge([] { return Status(); });
     return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(about_))(chunk);
   }
@@ -104,7 +104,7 @@ class StartupView final : public View {
  private:
   const ViewOptions options_;
   CallProfile calls_;
-  Circumstances about_;
+  RecordingInfo about_;
 };
 
 }  // namespace

@@ -27,9 +27,9 @@ struct ApplicationType {
   std::string name;
   bool is_instant = false;
   std::vector<FieldKind> kinds;
-  EventWishes defaults;
+  EventTypeSettings defaults;
 
-  EventWishes wishes;
+  EventTypeSettings settings;
   // The last chunk that has its settings.
   uint64_t described_in = 0;
   // The longest event since someone last asked, or -1.

@@ -94,7 +94,7 @@ void EventCollector::search(const SampleSink& sink, Nanos now) {
   if (now < next_search_ || context_->rules.recordings == 0) return;
   const Pace pace;
   for (const auto& [id, process] : sink.tree.processes()) {
-    if (!process.has_agent && sink.tree.find(id)->events_look.is_outdated(id)) connect(id, sink);
+    if (!process.has_agent && sink.tree.find(id)->events_gate.is_outdated(id)) connect(id, sink);
   }
   // Often at first, for a program that has just been launched, and then at next to no cost.
   const Nanos age = now - context_->recording_since;
@@ -106,12 +106,13 @@ void EventCollector::collect(const SampleSink& sink, bool urgent) {
   const Nanos now = os::monotonic_time();
   search(sink, now);
   if (connections_.empty() || (!urgent && now < next_round_)) return;
-  const bool tidy = urgent || now >= next_tidying_;
-  if (tidy) next_tidying_ = now + kSecond;
+  const bool with_housekeeping = urgent || now >= next_housekeeping_;
+  if (with_housekeeping) next_housekeeping_ = now + kSecond;
   size_t most = 0;
   for (auto entry = connections_.begin(); entry != connections_.end();) {
-    const bool is_abandoned = tidy && entry->second->is_abandoned();
-    most = std::max(most, entry->second->drain(sink, urgent || is_abandoned ? SIZE_MAX : kRoundBudget, tidy));
+    const bool is_abandoned = with_housekeeping && entry->second->is_abandoned();
+    most = std::max(most, entry->second->drain(sink, urgent || is_abandoned ? SIZE_MAX : kRoundBudget,
+                                               with_housekeeping));
     entry = is_abandoned ? connections_.erase(entry) : std::next(entry);
   }
   next_round_ = now + (most >= kRoundBudget ? 0 : most >= kBusyBytes ? kBusyPause : kQuietPause);

@@ -46,7 +46,7 @@ class EventCollector {
   std::set<std::string> patterns_;
   Nanos next_search_ = 0;
   Nanos next_round_ = 0;
-  Nanos next_tidying_ = 0;
+  Nanos next_housekeeping_ = 0;
 };
 
 }  // namespace nfr::jfr

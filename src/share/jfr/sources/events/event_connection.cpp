@@ -53,15 +53,15 @@ EventConnection::EventConnection(std::unique_ptr<os::SharedEventMemory> memory, 
       context_(context),
       has_own_ids_(os::id_from_inside(process) != process) {
   if (reader_.memory().uses_cycle_counter != 0) clock_.emplace();
-  stranger_.program.name = os::describe_process(process).value_or({}).name;
+  unfollowed_.program.name = os::describe_process(process).value_or({}).name;
   // Now, since the process may have ended when its first stack is read.
   address_space_.refresh(process, sink.modules);
 }
 
 void EventConnection::set_switch(uint32_t index) {
   if (ApplicationType* type = types_[index]) {
-    type->wishes = context_.rules.resolve(type->name, type->defaults);
-    reader_.memory().switches[index].set(type->wishes,
+    type->settings = context_.rules.resolve(type->name, type->defaults);
+    reader_.memory().switches[index].set(type->settings,
                                          clock_ ? clock_->ticks_per_millisecond() : kMillisecond);
   } else if (is_settled_[index]) {
     reader_.memory().switches[index].flags = 0;
@@ -85,7 +85,7 @@ bool EventConnection::take_turn(const SampleSink& sink, Nanos now) {
   has_turn_ = turn != EventReader::Turn::kAnothers;
   if (!has_turn_ && context_.rules.recordings > 0 && !std::exchange(has_told_of_other_reader_, true))
     sink.samples.write_problem(
-        now, fmt::format("the application events of {} go to another recorder", stranger_.program.name));
+        now, fmt::format("the application events of {} go to another recorder", unfollowed_.program.name));
   if (!has_turn_) return false;
   if (reader_.memory().has_given_up.exchange(0) != 0)
     sink.samples.write_problem(
@@ -111,23 +111,23 @@ void EventConnection::learn_types(const SampleSink& sink) {
   }
 }
 
-size_t EventConnection::drain(const SampleSink& sink, size_t budget, bool tidy) {
+size_t EventConnection::drain(const SampleSink& sink, size_t budget, bool with_housekeeping) {
   now_ = os::monotonic_time();
   if (!take_turn(sink, now_)) return 0;
   if (clock_) clock_->adjust();
   const auto has_ended = [&](ProcessId process) {
     const auto outer = outer_ids_.find(process);
-    if (!tidy || (has_own_ids_ && outer == outer_ids_.end())) return false;
+    if (!with_housekeeping || (has_own_ids_ && outer == outer_ids_.end())) return false;
     return !os::cpu_clock(has_own_ids_ ? outer->second : process);
   };
   const size_t done = reader_.drain(
       {has_ended, [&](const auto& writer, ByteSpan records) { write_records(writer, records, sink); }},
       budget);
-  report_losses(sink, tidy);
+  report_losses(sink, with_housekeeping);
   return done;
 }
 
-void EventConnection::report_losses(const SampleSink& sink, bool tidy) {
+void EventConnection::report_losses(const SampleSink& sink, bool with_housekeeping) {
   const EventReader::Loss loss = reader_.take_loss();
   if (loss.events > 0 || loss.bytes > 0)
     sink.samples.write_loss(now_, {loss.bytes, 0, loss.events},
@@ -138,7 +138,7 @@ void EventConnection::report_losses(const SampleSink& sink, bool tidy) {
     apply_rules();
   }
   refused_ = {};
-  for (uint32_t index = 0; index < types_.size() && tidy; index++) {
+  for (uint32_t index = 0; index < types_.size() && with_housekeeping; index++) {
     std::atomic<uint64_t>& throttled = reader_.memory().switches[index].throttled;
     if (types_[index] != nullptr && throttled != 0)
       context_.writer.write(
@@ -165,9 +165,9 @@ EventConnection::Author EventConnection::find_author(const EventReader::Writer& 
     for (const auto& entry : map) keys.push_back(entry.first);
     return keys;
   };
-  stranger_.id = outer_id(writer.process, [&] { return keys_of(sink.tree.processes()); });
-  RecordedProcess* followed = sink.tree.find(stranger_.id);
-  RecordedProcess& process = followed != nullptr ? *followed : stranger_;
+  unfollowed_.id = outer_id(writer.process, [&] { return keys_of(sink.tree.processes()); });
+  RecordedProcess* followed = sink.tree.find(unfollowed_.id);
+  RecordedProcess& process = followed != nullptr ? *followed : unfollowed_;
   // An agent names threads as the program does.
   const ThreadId id =
       process.has_agent ? writer.thread : outer_id(writer.thread, [&] { return keys_of(process.threads); });
@@ -240,16 +240,16 @@ PoolKey EventConnection::encode_stack(ByteReader in, Nanos time, const Author& a
 
 void EventConnection::describe_settings(ApplicationType& type) {
   type.described_in = context_.writer.chunk_number();
-  const EventWishes& wishes = type.wishes;
+  const EventTypeSettings& settings = type.settings;
   const auto write = [&](std::string_view name, const std::string& value) {
     context_.writer.write(now_, events::ActiveSetting{static_cast<int64_t>(type.id), name, value});
   };
-  write("enabled", wishes.is_enabled ? "true" : "false");
-  write("stackTrace", wishes.has_stack ? "true" : "false");
-  write("threshold", exact_duration(std::max<Nanos>(wishes.threshold, 0)));
-  write("throttle", wishes.throttle_count == 0 ? "off"
-                                               : fmt::format("{}/{}", wishes.throttle_count,
-                                                             exact_duration(wishes.throttle_window, "")));
+  write("enabled", settings.is_enabled ? "true" : "false");
+  write("stackTrace", settings.has_stack ? "true" : "false");
+  write("threshold", exact_duration(std::max<Nanos>(settings.threshold, 0)));
+  write("throttle", settings.throttle_count == 0 ? "off"
+                                                 : fmt::format("{}/{}", settings.throttle_count,
+                                                               exact_duration(settings.throttle_window, "")));
 }
 
 }  // namespace nfr::jfr

@@ -30,8 +30,8 @@ class EventConnection {
 
   // After the context's rules have changed.
   void apply_rules();
-  // Returns how many bytes were read. `tidy` also looks for what needs doing only now and then.
-  size_t drain(const SampleSink& sink, size_t budget, bool tidy);
+  // Returns how many bytes were read. `with_housekeeping` also looks for what needs doing only now and then.
+  size_t drain(const SampleSink& sink, size_t budget, bool with_housekeeping);
   bool is_abandoned() const { return memory_->is_abandoned(); }
 
  private:
@@ -43,7 +43,7 @@ class EventConnection {
   bool take_turn(const SampleSink& sink, Nanos now);
   void learn_types(const SampleSink& sink);
   void set_switch(uint32_t index);
-  void report_losses(const SampleSink& sink, bool tidy);
+  void report_losses(const SampleSink& sink, bool with_housekeeping);
   int64_t outer_id(int64_t inner, const std::function<std::vector<int64_t>()>& candidates);
   Author find_author(const EventReader::Writer& writer, const SampleSink& sink);
   void write_records(const EventReader::Writer& writer, ByteSpan records, const SampleSink& sink);
@@ -62,13 +62,13 @@ class EventConnection {
   bool has_told_of_other_reader_ = false;
 
   // Stands in for a relative that the recorder does not follow, or that has ended.
-  RecordedProcess stranger_;
+  RecordedProcess unfollowed_;
   AddressSpace address_space_;
   bool has_own_ids_;
   std::map<int64_t, int64_t> outer_ids_;
 
   Nanos now_ = 0;
-  Losses refused_;
+  LossCounts refused_;
   std::string values_;
 };
 

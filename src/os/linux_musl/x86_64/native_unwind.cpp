@@ -1,7 +1,7 @@
 // musl has next to no unwind data, so its code stands in: the way from an instruction to a return shows
 // where the return address is. Scanning the stack instead would often find that of an earlier call.
 
-#include "runtime/cpu/own_tables.hpp"
+#include "runtime/cpu/native_unwind.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -155,7 +155,7 @@ Rule signal_return_rule() {
 
 }  // namespace
 
-Rule pd_rule_from_own_tables(const CodeImage& image, Address address) {
+Rule pd_native_unwind_rule(const CodeImage& image, Address address) {
   // xor %ebp, %ebp; pop %rdi; call *%r9
   constexpr uint8_t kThreadStart[] = {0x31, 0xed, 0x5f, 0x41, 0xff, 0xd1};
   // mov $SYS_rt_sigreturn, %rax; syscall

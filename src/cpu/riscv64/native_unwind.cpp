@@ -1,6 +1,6 @@
 // Compilers for this CPU give C no unwind data by default, so the rule is read from the instructions.
 
-#include "runtime/cpu/own_tables.hpp"
+#include "runtime/cpu/native_unwind.hpp"
 
 #include <algorithm>
 #include <set>
@@ -169,7 +169,7 @@ Rule rule_from_prologue(const CodeImage& image, Address address) {
 }  // namespace
 
 // Any way out of a function has to remove its frame, so the first that is found gives the rule.
-Rule pd_rule_from_own_tables(const CodeImage& image, Address address) {
+Rule pd_native_unwind_rule(const CodeImage& image, Address address) {
   bool has_saved_ra = address % 2 != 0, may_return = false;
   const Address start = address + address % 2;
   std::vector<Path> paths{Path(start)};

@@ -22,6 +22,6 @@ struct CodeImage {
 
 // From tables that only this CPU has, or from the instructions, for code that has no entry in .eh_frame or an
 // empty one. For a caller, `address` is one before the return address.
-Rule pd_rule_from_own_tables(const CodeImage& image, Address address);
+Rule pd_native_unwind_rule(const CodeImage& image, Address address);
 
 }  // namespace nfr

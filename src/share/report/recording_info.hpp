@@ -6,7 +6,7 @@
 namespace nfr::report {
 
 // What a recording says besides its samples. What it does not say is empty or 0. Times are since the epoch.
-struct Circumstances {
+struct RecordingInfo {
   struct Reading {
     Nanos time = 0;
     double value = 0;

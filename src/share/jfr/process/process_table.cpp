@@ -1,4 +1,4 @@
-#include "jfr/process/process_tree.hpp"
+#include "jfr/process/process_table.hpp"
 
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
@@ -15,7 +15,7 @@ constexpr Nanos kLongestFork = 300 * kMillisecond;
 
 }  // namespace
 
-bool LastLook::is_outdated(ProcessId process) {
+bool ActivityGate::is_outdated(ProcessId process) {
   // The system can take memory from a process that does not run.
   constexpr Nanos kLongest = 20 * kSecond;
   const Nanos cpu = os::cpu_clock(process).value_or(-1);
@@ -26,12 +26,12 @@ bool LastLook::is_outdated(ProcessId process) {
   return true;
 }
 
-RecordedProcess* ProcessTree::find(ProcessId id) {
+RecordedProcess* ProcessTable::find(ProcessId id) {
   const auto found = processes_.find(id);
   return found == processes_.end() ? nullptr : &found->second;
 }
 
-RecordedProcess& ProcessTree::add_process(ProcessId id) {
+RecordedProcess& ProcessTable::add_process(ProcessId id) {
   NFR_ASSERT(!processes_.contains(id));
   RecordedProcess& process = processes_[id];
   process.id = id;
@@ -40,13 +40,13 @@ RecordedProcess& ProcessTree::add_process(ProcessId id) {
   return process;
 }
 
-void ProcessTree::add_root(ProcessId id, ProgramStart program) {
+void ProcessTable::add_root(ProcessId id, ProgramStart program) {
   root_ = id;
   has_root_ = true;
   add_process(id).program = std::move(program);
 }
 
-RecordedProcess& ProcessTree::start_program(ProcessId id, ProgramStart program, Nanos time) {
+RecordedProcess& ProcessTable::start_program(ProcessId id, ProgramStart program, Nanos time) {
   if (program.forked) end_process(id, time);
   if (RecordedProcess* parent = find(program.parent); parent != nullptr && program.forked)
     parent->children_unheard--;
@@ -66,7 +66,7 @@ RecordedProcess& ProcessTree::start_program(ProcessId id, ProgramStart program, 
   return process;
 }
 
-void ProcessTree::end_process(ProcessId id, Nanos time) {
+void ProcessTable::end_process(ProcessId id, Nanos time) {
   RecordedProcess* process = find(id);
   if (process == nullptr) return;
   // Until its parent has waited for it, its counters and its first thread's can still be read.
@@ -88,22 +88,22 @@ void ProcessTree::end_process(ProcessId id, Nanos time) {
   processes_.erase(id);
 }
 
-void ProcessTree::set_root_usage(ResourceUsage usage) {
+void ProcessTable::set_root_usage(ResourceUsage usage) {
   last_ended_root_ = usage.cpu;
   peak_resident_ = std::max(peak_resident_, usage.peak_resident);
 }
 
-void ProcessTree::announce_child(RecordedProcess& process, Nanos time) {
+void ProcessTable::announce_child(RecordedProcess& process, Nanos time) {
   process.children_unheard++;
   process.last_fork = time;
 }
 
-void ProcessTree::expect_children_of(const RecordedProcess& process) {
+void ProcessTable::expect_children_of(const RecordedProcess& process) {
   if (process.children_unheard > 0)
     child_expected_until_ = std::max(child_expected_until_, process.last_fork + kLongestFork);
 }
 
-void ProcessTree::promote_oldest() {
+void ProcessTable::promote_oldest() {
   NFR_ASSERT(!has_root_ && !processes_.empty());
   const auto oldest =
       std::ranges::min_element(processes_, {}, [](const auto& entry) { return entry.second.order; });
@@ -113,22 +113,22 @@ void ProcessTree::promote_oldest() {
   ended_roots_ = ended_roots_ + std::exchange(last_ended_root_, {});
 }
 
-os::ResidentSet ProcessTree::read_resident_set() {
+os::ResidentSet ProcessTable::read_resident_set() {
   uint64_t size = 0;
   for (auto& [id, process] : processes_) {
-    if (process.resident_look.is_outdated(id)) process.resident = os::resident_set(id).value_or({});
+    if (process.resident_gate.is_outdated(id)) process.resident = os::resident_set(id).value_or({});
     size += process.resident.size;
     peak_resident_ = std::max({peak_resident_, process.resident.peak, size});
   }
   return {size, peak_resident_};
 }
 
-void ProcessTree::announce_exit(const RecordedProcess& process, std::optional<int> status) {
+void ProcessTable::announce_exit(const RecordedProcess& process, std::optional<int> status) {
   expect_children_of(process);
   if (is_root(process)) root_end_ = os::ProgramEnd{.exit_status = status, .called_exit = true};
 }
 
-RecordedThread& ProcessTree::thread(RecordedProcess& process, ThreadId id) {
+RecordedThread& ProcessTable::thread(RecordedProcess& process, ThreadId id) {
   const auto [entry, is_new] = process.threads.try_emplace(id);
   if (is_new) {
     entry->second = {.id = id, .name = process.program.name};
@@ -137,7 +137,7 @@ RecordedThread& ProcessTree::thread(RecordedProcess& process, ThreadId id) {
   return entry->second;
 }
 
-PoolKey ProcessTree::key_of(const RecordedProcess& process, RecordedThread& thread) {
+PoolKey ProcessTable::key_of(const RecordedProcess& process, RecordedThread& thread) {
   if (std::exchange(thread.key_chunk, writer_.chunk_number()) != writer_.chunk_number()) {
     Constants& constants = writer_.constants();
     thread.key = constants.thread(thread.name, thread.id, constants.process(process.program.name, process.id),
@@ -146,8 +146,8 @@ PoolKey ProcessTree::key_of(const RecordedProcess& process, RecordedThread& thre
   return thread.key;
 }
 
-void ProcessTree::start_thread(RecordedProcess& process, ThreadId id, ThreadId parent, std::string_view name,
-                               Nanos time) {
+void ProcessTable::start_thread(RecordedProcess& process, ThreadId id, ThreadId parent, std::string_view name,
+                                Nanos time) {
   if (process.threads.contains(id) && process.threads[id].started != 0)
     end_thread(process, id, std::nullopt, time);
   // Its creator may have named it before it ran.
@@ -165,15 +165,15 @@ void ProcessTree::start_thread(RecordedProcess& process, ThreadId id, ThreadId p
   writer_.write(time, events::ThreadStart{.event_thread = key, .thread = key, .parent_thread = parent_key});
 }
 
-void ProcessTree::rename_thread(RecordedProcess& process, ThreadId id, std::string_view name) {
+void ProcessTable::rename_thread(RecordedProcess& process, ThreadId id, std::string_view name) {
   RecordedThread& renamed = thread(process, id);
   renamed.name = name;
   renamed.key_chunk = 0;
   process.thread_changes++;
 }
 
-void ProcessTree::end_thread(RecordedProcess& process, ThreadId id, std::optional<CpuTimes> times,
-                             Nanos time) {
+void ProcessTable::end_thread(RecordedProcess& process, ThreadId id, std::optional<CpuTimes> times,
+                              Nanos time) {
   RecordedThread& ended = thread(process, id);
   if (times && (!ended.reported_times || time - last_thread_loads_ >= kShortestLoadPeriod)) {
     write_thread_load(process, ended, *times, time);
@@ -186,8 +186,8 @@ void ProcessTree::end_thread(RecordedProcess& process, ThreadId id, std::optiona
   process.thread_changes++;
 }
 
-void ProcessTree::write_thread_load(const RecordedProcess& process, RecordedThread& thread, CpuTimes times,
-                                    Nanos now) {
+void ProcessTable::write_thread_load(const RecordedProcess& process, RecordedThread& thread, CpuTimes times,
+                                     Nanos now) {
   const CpuTimes used = times - thread.reported_times.value_or(CpuTimes{});
   const Result<int> processors = counters_.processor_count();
   if (!settings_[TypeId::kThreadCPULoad].enabled || !processors || used.total() < kMillisecond) return;
@@ -200,7 +200,7 @@ void ProcessTree::write_thread_load(const RecordedProcess& process, RecordedThre
   thread.reported_times = times;
 }
 
-void ProcessTree::restart_thread_loads(Nanos now) {
+void ProcessTable::restart_thread_loads(Nanos now) {
   last_thread_loads_ = now;
   for (auto& [id, process] : processes_) {
     for (auto& [thread_id, thread] : process.threads) {
@@ -211,7 +211,7 @@ void ProcessTree::restart_thread_loads(Nanos now) {
 }
 
 // A thread without a sample has not run, which spares reading the counters of a thousand idle ones.
-void ProcessTree::write_thread_loads(Nanos now) {
+void ProcessTable::write_thread_loads(Nanos now) {
   const bool too_soon = now - last_thread_loads_ < kShortestLoadPeriod &&
                         settings_[TypeId::kThreadCPULoad].period >= kShortestLoadPeriod;
   for (auto& [id, process] : processes_) {
@@ -226,17 +226,17 @@ void ProcessTree::write_thread_loads(Nanos now) {
   if (!too_soon) last_thread_loads_ = now;
 }
 
-void ProcessTree::set_modules(RecordedProcess& process, std::shared_ptr<const ModuleMap> modules,
-                              Nanos time) {
+void ProcessTable::set_modules(RecordedProcess& process, std::shared_ptr<const ModuleMap> modules,
+                               Nanos time) {
   process.modules = std::move(modules);
   write_libraries(process, time);
 }
 
-void ProcessTree::write_libraries(Nanos time) {
+void ProcessTable::write_libraries(Nanos time) {
   for (const auto& [id, process] : processes_) write_libraries(process, time);
 }
 
-void ProcessTree::write_libraries(const RecordedProcess& process, Nanos time) {
+void ProcessTable::write_libraries(const RecordedProcess& process, Nanos time) {
   if (std::exchange(libraries_chunk_, writer_.chunk_number()) != writer_.chunk_number())
     libraries_written_.clear();
   if (process.modules == nullptr || !settings_[TypeId::kNativeLibrary].enabled) return;
@@ -248,11 +248,11 @@ void ProcessTree::write_libraries(const RecordedProcess& process, Nanos time) {
   }
 }
 
-bool ProcessTree::refresh_times(RecordedProcess& process) {
-  if (!process.times_look.is_outdated(process.id)) return true;
+bool ProcessTable::refresh_times(RecordedProcess& process) {
+  if (!process.times_gate.is_outdated(process.id)) return true;
   const Result<ProcessCpuTimes> times = counters_.process_times(process.id);
   if (!times || (process.times.birth != 0 && times->birth != process.times.birth)) {
-    process.times_look = {};
+    process.times_gate = {};
     return false;
   }
   faults_.minor += times->faults.minor - std::min(times->faults.minor, process.times.faults.minor);
@@ -264,7 +264,7 @@ bool ProcessTree::refresh_times(RecordedProcess& process) {
 // Two sums, each of which can only miss something. The first has every process that was waited for, however
 // short; the second has the orphans. Parents are read first, so a child reaped meanwhile is not counted
 // twice.
-std::array<CpuTimes, 2> ProcessTree::sum_cpu_times() {
+std::array<CpuTimes, 2> ProcessTable::sum_cpu_times() {
   std::vector<RecordedProcess*> parents_first;
   parents_first.reserve(processes_.size());
   for (auto& [id, process] : processes_) parents_first.push_back(&process);
@@ -279,12 +279,12 @@ std::array<CpuTimes, 2> ProcessTree::sum_cpu_times() {
   return {with_children, each_alone};
 }
 
-void ProcessTree::count_cpu_from_now() {
+void ProcessTable::count_cpu_from_now() {
   sums_at_start_ = sum_cpu_times();
   faults_ = {};
 }
 
-CpuTimes ProcessTree::read_cpu_times() {
+CpuTimes ProcessTable::read_cpu_times() {
   const std::array<CpuTimes, 2> sums = sum_cpu_times();
   for (const CpuTimes& sum : {sums[0] - sums_at_start_[0], sums[1] - sums_at_start_[1]}) {
     if (sum.total() > total_.total()) total_ = sum;

@@ -1,4 +1,4 @@
-#include "report/circumstances.hpp"
+#include "report/recording_info.hpp"
 
 #include "report/saturating.hpp"
 #include "report/well_known.hpp"
@@ -11,7 +11,7 @@ using consumer::Datum;
 
 class CircumstanceReader {
  public:
-  CircumstanceReader(const consumer::Chunk& chunk, Circumstances& all)
+  CircumstanceReader(const consumer::Chunk& chunk, RecordingInfo& all)
       : chunk_(chunk), all_(all), namer_(chunk) {}
 
   void read() {
@@ -85,7 +85,7 @@ class CircumstanceReader {
   }
 
   void throttling(const Datum& event) {
-    const Circumstances::Throttling counts{time_of(event), event["cpuElapsedSlices"].integer(),
+    const RecordingInfo::Throttling counts{time_of(event), event["cpuElapsedSlices"].integer(),
                                            event["cpuThrottledSlices"].integer(),
                                            event["cpuThrottledTime"].integer()};
     if (counts.periods >= 0 && counts.throttled_periods >= 0 && counts.throttled >= 0)
@@ -101,7 +101,7 @@ class CircumstanceReader {
   void thread_load(const Datum& event) {
     const double share = event["user"].real() + event["system"].real();
     if (share > 0 && share <= 1 &&
-        consumer::wrapping_subtract(time_of(event), all_.origin) < Circumstances::kLongestStartup)
+        consumer::wrapping_subtract(time_of(event), all_.origin) < RecordingInfo::kLongestStartup)
       all_.early_thread_loads.push_back({thread_name(event["eventThread"]), {time_of(event), share}});
   }
 
@@ -118,7 +118,7 @@ class CircumstanceReader {
   }
 
   void library(const Datum& event) {
-    const Circumstances::Library library{
+    const RecordingInfo::Library library{
         text(event, "name"), text(event, "buildId"), static_cast<uint64_t>(event["baseAddress"].integer()),
         static_cast<uint64_t>(event["topAddress"].integer()), time_of(event)};
     all_.libraries.try_emplace({library.path, library.build_id}, library);
@@ -128,16 +128,16 @@ class CircumstanceReader {
     if (event["parentPid"]) all_.parents[event["pid"].integer()] = event["parentPid"].integer();
   }
 
-  Circumstances::Life& life_of(const Datum& event) {
+  RecordingInfo::Life& life_of(const Datum& event) {
     const ThreadIdentity thread = namer_.identify(event[thread_field(*event.type())]);
-    Circumstances::Life& life = all_.lives[thread.key()];
+    RecordingInfo::Life& life = all_.lives[thread.key()];
     life.thread = thread;
     return life;
   }
 
   // A thread that runs another program ends and starts again.
   void thread_start(const Datum& event) {
-    Circumstances::Life& life = life_of(event);
+    RecordingInfo::Life& life = life_of(event);
     life = {life.thread, time_of(event)};
   }
   void thread_end(const Datum& event) { life_of(event).end = time_of(event); }
@@ -148,7 +148,7 @@ class CircumstanceReader {
   void crash(const Datum& event) {
     constexpr size_t kMostKept = 3;
     if (++all_.crash_count > kMostKept) return;
-    Circumstances::Crash& crash = all_.crashes.emplace_back();
+    RecordingInfo::Crash& crash = all_.crashes.emplace_back();
     crash = {time_of(event), text(event, "signal"), static_cast<uint64_t>(event["address"].integer()),
              namer_.identify(event["eventThread"])};
     StackDecoder decoder(chunk_);
@@ -163,13 +163,13 @@ class CircumstanceReader {
   }
 
   const consumer::Chunk& chunk_;
-  Circumstances& all_;
+  RecordingInfo& all_;
   const ThreadNamer namer_;
 };
 
 }  // namespace
 
-Result<consumer::Merge> Circumstances::read(const consumer::Chunk& chunk) {
+Result<consumer::Merge> RecordingInfo::read(const consumer::Chunk& chunk) {
   return consumer::Merge([this, &chunk] {
     const ChunkHeader& header = chunk.header();
     origin = chunk.outline().recording_start;
@@ -182,7 +182,7 @@ Result<consumer::Merge> Circumstances::read(const consumer::Chunk& chunk) {
   });
 }
 
-std::vector<const Circumstances::Library*> Circumstances::libraries_named(std::string_view module) const {
+std::vector<const RecordingInfo::Library*> RecordingInfo::libraries_named(std::string_view module) const {
   std::vector<const Library*> named;
   for (const auto& [key, library] : libraries) {
     if (base_name(library.path) == module) named.push_back(&library);

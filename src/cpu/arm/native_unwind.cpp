@@ -1,7 +1,7 @@
 // The exception tables of the Arm EHABI, .ARM.exidx. They describe only a function's body, so for an
 // interrupted frame the Thumb code ahead is followed to the body, or to the return.
 
-#include "runtime/cpu/own_tables.hpp"
+#include "runtime/cpu/native_unwind.hpp"
 
 #include <bit>
 #include <optional>
@@ -187,7 +187,7 @@ bool run_ahead(ByteSpan code, Unwinding& state) {
 
 }  // namespace
 
-Rule pd_rule_from_own_tables(const CodeImage& image, Address address) {
+Rule pd_native_unwind_rule(const CodeImage& image, Address address) {
   Unwinding state;
   const bool was_interrupted = address % 2 == 0;
   if (was_interrupted && run_ahead(image.bytes_at(address), state)) return state.rule();

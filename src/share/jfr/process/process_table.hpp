@@ -46,7 +46,7 @@ struct ProgramStart {
 };
 
 // Spares reading what cannot have changed.
-class LastLook {
+class ActivityGate {
  public:
   // True if the process has run since this was last true, or that is long ago.
   bool is_outdated(ProcessId process);
@@ -70,9 +70,9 @@ struct RecordedProcess {
   ProcessCpuTimes times;
   os::ResidentSet resident;
   // Of each thing that changes only when it runs, so that an idle process costs next to nothing.
-  LastLook times_look;
-  LastLook resident_look;
-  LastLook events_look;
+  ActivityGate times_gate;
+  ActivityGate resident_gate;
+  ActivityGate events_gate;
   std::unique_ptr<os::ExitWatch> exit_watch;
   // An agent tells when the program has events of its own, so the others have to be searched.
   bool has_agent = false;
@@ -81,9 +81,9 @@ struct RecordedProcess {
 };
 
 // The recorded processes and threads. Sample sources say what happens to them, and it writes the events.
-class ProcessTree {
+class ProcessTable {
  public:
-  ProcessTree(ChunkWriter& writer, const Settings& settings, const CPUPerformanceInterface& counters)
+  ProcessTable(ChunkWriter& writer, const Settings& settings, const CPUPerformanceInterface& counters)
       : writer_(writer), settings_(settings), counters_(counters) {}
 
   // The process that the recording is about. It counts even if no source ever reports it.
