@@ -66,8 +66,8 @@ class PerfSampler : public KernelSampler {
       if (errno != EPERM && errno != ENOMEM) return last_system_error();
       if ((size /= 2) < kSmallestRing) {
         if (errno == ENOMEM) return last_system_error();
-        return Error{
-            "this user has locked all the memory that it may.\nEnd another profiler, or raise ulimit -l."};
+        return Error{.message = "this user has locked all the memory that it may",
+                     .remedy = "End another profiler, or raise ulimit -l."};
       }
     }
     const size_t stack = std::clamp(size / samples_in(kTightRing, interval), kSmallestStack, kLargestStack);
@@ -122,10 +122,10 @@ class PerfSampler : public KernelSampler {
   }
 
   Error too_few_descriptors() const {
-    return {
-        fmt::format("it takes a descriptor for each thread on each of {} processors, and there are too few.\n"
-                    "Raise ulimit -Hn, or use --source suspend.",
-                    rings_.size())};
+    return {.message = fmt::format(
+                "it takes a descriptor for each thread on each of {} processors, and there are too few",
+                rings_.size()),
+            .remedy = "Raise ulimit -Hn, or use --source suspend."};
   }
 
   bool open_rings(size_t size) {

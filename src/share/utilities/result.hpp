@@ -15,6 +15,10 @@ struct Error {
   bool out_of_room = false;
   // The next try may work, with less.
   bool out_of_memory = false;
+  // What would help, as a sentence. It is apart for callers that show it apart.
+  std::string remedy;
+
+  std::string with_remedy() const { return remedy.empty() ? message : message + ".\n" + remedy; }
 };
 
 // What a port returns for functionality that it lacks.

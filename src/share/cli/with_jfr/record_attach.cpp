@@ -37,10 +37,11 @@ bool record_until_end(jfr::FlightRecorder& recorder, Nanos deadline) {
 int record_attach(const RecordRequest& request, ProcessId process) {
   os::prepare_to_attach();
   if (request.source == "auto" || request.source == "agent") {
-    const Result<int> status = record_through_recorder(request, process);
-    if (status) return *status;
-    if (!status.error().message.empty() && request.source == "agent") return fail(status.error().message);
-    if (!status.error().message.empty()) note(status.error().message + "\nnfr attaches beside it.");
+    if (const std::optional<Result<int>> status = record_through_recorder(request, process)) {
+      if (*status) return **status;
+      if (request.source == "agent") return fail(status->error().message);
+      note(status->error().message + "\nnfr attaches beside it.");
+    }
   }
 
   auto output = jfr::OutputFile::create(request.output);

@@ -30,8 +30,8 @@ struct RecordRequest {
 // Each returns the exit status. The first does not return once the program has run.
 int record_launch(const RecordRequest& request, const std::vector<std::string>& program);
 int record_attach(const RecordRequest& request, ProcessId process);
-// Through the recorder that the process has already. It fails if that one refuses, and without a message if
-// there is none, or it records other processes too.
-Result<int> record_through_recorder(const RecordRequest& request, ProcessId process);
+// Through the recorder that the process has already. It fails if that one refuses. Nothing if there is none,
+// or it records other processes too.
+std::optional<Result<int>> record_through_recorder(const RecordRequest& request, ProcessId process);
 
 }  // namespace nfr::cli

@@ -106,16 +106,16 @@ int summarize(const RecordRequest& request) {
 
 }  // namespace
 
-Result<int> record_through_recorder(const RecordRequest& request, ProcessId process) {
+std::optional<Result<int>> record_through_recorder(const RecordRequest& request, ProcessId process) {
   std::vector<ProcessId> processes = recorded_with(process);
   const auto watch = os::watch_exit(process);
-  if (processes.empty() || !watch) return Error{};
+  if (processes.empty() || !watch) return std::nullopt;
   const auto strangers =
       std::ranges::count_if(processes, [&](ProcessId id) { return !descends_from(id, process); });
   // The recorder's file would hold them too.
   if (strangers > 0 && request.source == "auto" &&
       (os::kernel_sampler_access(process).is_usable() || os::suspension_access(process).is_usable())) {
-    return Error{};
+    return std::nullopt;
   }
   const std::string name = fmt::format("nfr-record-{}", os::own_process_id());
   const std::string earlier_file = os::file_identity(request.output).value_or("");

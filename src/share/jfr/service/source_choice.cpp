@@ -27,11 +27,7 @@ Attempt try_source(std::string_view name, const SourceTarget& target) {
   if (name == "proc") return {make_proc_source(target), access};
   Result<std::unique_ptr<SampleSource>> source = make_kernel_source(target);
   if (source) return {std::move(*source), access};
-  const std::string& message = source.error().message;
-  const size_t cause_end = std::min(message.find(".\n"), message.size());
-  return {nullptr,
-          {os::Access::Level::denied, message.substr(0, cause_end),
-           message.substr(std::min(cause_end + 2, message.size()))}};
+  return {nullptr, {os::Access::Level::denied, source.error().message, source.error().remedy}};
 }
 
 std::string in_words(const os::Access& access) {

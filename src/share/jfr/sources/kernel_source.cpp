@@ -103,7 +103,7 @@ class KernelSource : public SampleSource {
       launching_ = follower_.is_launching();
     }
     if (const Status opened = open(interval_); !opened) {
-      problem_ = "the kernel source cannot sample: " + opened.error().message;
+      problem_ = "the kernel source cannot sample: " + opened.error().with_remedy();
       return;
     }
     attach(sink);
@@ -116,7 +116,8 @@ class KernelSource : public SampleSource {
         if (!followed_.insert(thread_id).second) continue;
         any = true;
         if (const Status followed = sampler_->follow(thread_id, false); !followed)
-          problem_ = "process " + std::to_string(id) + " cannot be sampled: " + followed.error().message;
+          problem_ =
+              "process " + std::to_string(id) + " cannot be sampled: " + followed.error().with_remedy();
       }
     }
     return any;
