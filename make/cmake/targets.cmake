@@ -50,6 +50,7 @@ nfr_library(utilities)
 nfr_library(runtime SOURCES ${NFR_PORT_SOURCES} USES nfr_uses_capstone Threads::Threads ${NFR_LIBRARIES})
 target_include_directories(nfr_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src/os ${NFR_PORT_GENERATED})
 nfr_library(jfr/consumer USES nfr_uses_zlib Threads::Threads)
+nfr_library(analysis)
 nfr_library(report WITH diff export latency page print view SOURCES ${NFR_PAGE_ASSETS} USES nfr_uses_zlib)
 
 target_link_libraries(nfr PRIVATE nfr_cli)

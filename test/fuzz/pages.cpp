@@ -1,7 +1,7 @@
 // A recording or collapsed stacks, through a page, a comparison or an export. Its size picks which.
 
+#include "analysis/collapsed_input.hpp"
 #include "fuzz/fuzzer.hpp"
-#include "report/collapsed_input.hpp"
 #include "report/diff/diff_output.hpp"
 #include "report/export/exporter.hpp"
 #include "report/page/flame_page.hpp"
@@ -17,20 +17,20 @@ void check_page(std::string_view page) {
 }
 
 template <typename Reader>
-bool read_into(Reader& reader, report::CallProfile& calls, ByteSpan input) {
+bool read_into(Reader& reader, analysis::CallProfile& calls, ByteSpan input) {
   consumer::MemorySource source(input);
-  if (report::looks_like_text(input)) return bool(report::read_collapsed(source, calls));
+  if (analysis::looks_like_text(input)) return bool(analysis::read_collapsed(source, calls));
   const auto outcome = consumer::read_recording(input, consumer::visitor_of(reader));
   return outcome && outcome->chunks_read > 0;
 }
 
-void compare(ByteSpan input, const report::ProfileRequest& request) {
-  report::ComparedRun before("before", request);
-  report::ComparedRun after("after", request);
+void compare(ByteSpan input, const analysis::ProfileRequest& request) {
+  analysis::ComparedRun before("before", request);
+  analysis::ComparedRun after("after", request);
   if (!read_into(before, before.calls, input) ||
       !read_into(after, after.calls, input.first(input.size() * 7 / 8)))
     return;
-  if (const auto comparison = report::Comparison::make(before, after, input.size() % 3 == 0)) {
+  if (const auto comparison = analysis::Comparison::make(before, after, input.size() % 3 == 0)) {
     require(!report::diff_text(**comparison, 0, 120).empty(), "a comparison has a text");
     check_page(report::diff_html(**comparison));
   }
@@ -41,10 +41,10 @@ void compare(ByteSpan input, const report::ProfileRequest& request) {
 void fuzz(ByteSpan input) {
   constexpr std::array kExporters = {report::make_pprof_exporter, report::make_speedscope_exporter,
                                      report::make_trace_exporter};
-  const report::ProfileRequest request{
-      input.size() / 6 % 3 == 0 ? report::Measure::kWall : report::Measure::kCpu,
+  const analysis::ProfileRequest request{
+      input.size() / 6 % 3 == 0 ? analysis::Measure::kWall : analysis::Measure::kCpu,
       {},
-      report::Detail::kFrames};
+      analysis::Detail::kFrames};
   const size_t command = input.size() % 6;
   if (command < kExporters.size()) {
     const auto exporter = kExporters[command](request);
@@ -53,10 +53,10 @@ void fuzz(ByteSpan input) {
       exporter->write([](std::string_view text) { return text.size() < 1 << 16; });
   } else if (command == 3) {
     report::Report report(request);
-    if (!report::looks_like_text(input) && read_into(report, report.calls(), input))
+    if (!analysis::looks_like_text(input) && read_into(report, report.calls(), input))
       check_page(report.html("", "input"));
   } else if (command == 4) {
-    report::CallProfile calls(request);
+    analysis::CallProfile calls(request);
     if (read_into(calls, calls, input)) check_page(report::flame_svg(calls, {"", input.size() % 5 == 0}));
   } else {
     compare(input, request);

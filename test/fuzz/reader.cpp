@@ -72,7 +72,7 @@ void fuzz(ByteSpan input) {
       options.filter = {.begin = {{1, true}}, .threads = {"*"}, .includes = {"a"}, .excludes = {"zz"}};
       return view(input, "hot-methods", options);
     case kStyles + 5:
-      options.measure = options.json ? report::Measure::kWall : report::Measure::kAllocation;
+      options.measure = options.json ? analysis::Measure::kWall : analysis::Measure::kAllocation;
       return view(input, "hot-methods", options);
     default: return print(input, static_cast<report::PrintOptions::Style>(command));
   }

@@ -142,8 +142,8 @@ struct ChunkBuilder {
 };
 
 struct Reading {
-  report::Profile profile;
-  report::FunctionCounts counts;
+  analysis::Profile profile;
+  analysis::FunctionCounts counts;
   report::Summary summary;
   Result<ReadOutcome> outcome;
   std::string collapsed;
@@ -151,10 +151,10 @@ struct Reading {
   explicit Reading(const std::string& file) {
     // Of the exact size, so that a sanitizer sees a read past the end.
     const std::vector<uint8_t> bytes(file.begin(), file.end());
-    report::CallTree calls;
+    analysis::CallTree calls;
     outcome = read_recording(bytes, [&](const Chunk& chunk) {
       summary.add(chunk);
-      return profile.read(chunk, [&](const report::ChunkSamples& samples) {
+      return profile.read(chunk, [&](const analysis::ChunkSamples& samples) {
         counts.add(samples);
         for (const auto& stack : samples.stacks)
           calls.add_samples(calls.place(samples.frames_of(stack)), stack.count);
@@ -317,7 +317,7 @@ TEST(ConsumerRecording, MutatedFilesGiveConsistentResults) {
     }
     const Reading read(file);
     uint64_t self = 0;
-    for (const report::FunctionCount& method : read.counts.ranked(read.profile.functions))
+    for (const analysis::FunctionCount& method : read.counts.ranked(read.profile.functions))
       self += method.self;
     ASSERT_EQ(self, read.profile.samples) << "round " << round;
     const std::string shown =

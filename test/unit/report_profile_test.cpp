@@ -15,7 +15,7 @@ class ReportProfile : public testing::Test {
  protected:
   // Root first.
   void add(const std::vector<std::string>& names, uint64_t count, const std::string& module = "app") {
-    std::vector<FunctionId> frames;
+    std::vector<analysis::FunctionId> frames;
     for (auto name = names.rbegin(); name != names.rend(); ++name)
       frames.push_back(profile_.functions.intern({*name, module}));
     calls_.add_samples(calls_.place(frames), count);
@@ -32,9 +32,9 @@ class ReportProfile : public testing::Test {
     return text;
   }
 
-  Profile profile_;
-  CallTree calls_;
-  FunctionCounts counts_;
+  analysis::Profile profile_;
+  analysis::CallTree calls_;
+  analysis::FunctionCounts counts_;
 };
 
 TEST_F(ReportProfile, RecursionCountsOnceInTotal) {

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/well_known.hpp"
 #include "jfr/consumer/joiner.hpp"
 #include "jfr/consumer/recording.hpp"
 #include "jfr/recorder/chunk_writer.hpp"
-#include "report/well_known.hpp"
 #include "support/damage.hpp"
 
 namespace nfr::test {
@@ -90,11 +90,11 @@ std::string line_of(const Datum& event) {
   std::string line = std::to_string(event["startTime"].time().in_nanos());
   if (event.type()->name == "jdk.DataLoss")
     return line + ' ' + std::to_string(event["amount"].integer()) + ' ' + event["reason"].text();
-  line += ' ' + report::thread_name(event["sampledThread"]);
+  line += ' ' + analysis::thread_name(event["sampledThread"]);
   Datum::Cursor frames = event["stackTrace"]["frames"].parts();
   for (Datum frame; frames.next(frame);)
-    line +=
-        ' ' + report::method_signature(frame["method"]) + ':' + std::to_string(frame["lineNumber"].integer());
+    line += ' ' + analysis::method_signature(frame["method"]) + ':' +
+            std::to_string(frame["lineNumber"].integer());
   return line;
 }
 

@@ -53,12 +53,12 @@ class DiffCommand final : public Command {
     if (const Status usable = page_path_.empty() ? Status() : check_output(page_path_, paths_); !usable)
       return wrong_usage(usable.error().message);
 
-    std::array<std::optional<report::ComparedRun>, 2> runs;
+    std::array<std::optional<analysis::ComparedRun>, 2> runs;
     int reading = kDone;
     for (size_t side = 0; side < runs.size(); side++) {
-      const Result<report::ProfileRequest> request = profile_options_.resolve({paths_[side]});
+      const Result<analysis::ProfileRequest> request = profile_options_.resolve({paths_[side]});
       if (!request) return wrong_usage(request.error().message);
-      report::ComparedRun& run = runs[side].emplace(name_of_input(paths_[side]), *request);
+      analysis::ComparedRun& run = runs[side].emplace(name_of_input(paths_[side]), *request);
       bool has_result = false;
       const int status = process_for_page({paths_[side]}, run.calls, true, consumer::visitor_of(run), [&] {
         has_result = true;
@@ -67,7 +67,7 @@ class DiffCommand final : public Command {
       if (!has_result) return status;
       reading = std::max(reading, status);
     }
-    const auto comparison = report::Comparison::make(*runs[0], *runs[1], by_shares_);
+    const auto comparison = analysis::Comparison::make(*runs[0], *runs[1], by_shares_);
     if (!comparison) return fail(comparison.error().message);
     if (const int status = write(**comparison, *rows); status != kDone) return status;
     const std::string excess = limit_.empty() ? "" : report::describe_excess(**comparison, *limit);
@@ -76,7 +76,7 @@ class DiffCommand final : public Command {
   }
 
  private:
-  int write(report::Comparison& comparison, size_t rows) const {
+  int write(analysis::Comparison& comparison, size_t rows) const {
     if (page_path_ != "-") {
       const int status =
           print_result(json_ ? report::diff_json(comparison, rows)

@@ -41,7 +41,7 @@ class ExportCommand final : public Command {
     Output output(output_path_);
     if (format_ == "pprof" && output.is_terminal())
       return wrong_usage("pprof's format is binary. Name a file with -o, or use a pipe.");
-    const Result<report::ProfileRequest> request = profile_options_.resolve(paths_);
+    const Result<analysis::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
     const std::unique_ptr<report::Exporter> exporter =
         kExporters[static_cast<size_t>(format - kFormats)](*request);

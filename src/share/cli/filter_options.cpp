@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/span_choice.hpp"
 #include "cli/input.hpp"
-#include "report/span_choice.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
@@ -11,7 +11,7 @@
 namespace nfr::cli {
 namespace {
 
-using FilterTime = std::optional<report::Filter::Time>;
+using FilterTime = std::optional<analysis::Filter::Time>;
 
 Result<FilterTime> parse_filter_time(std::string_view option, const std::string& text,
                                      const std::vector<std::string>& paths) {
@@ -52,39 +52,39 @@ void FilterOptions::declare(Options& options) {
 }
 
 // An event is written when it ends, perhaps chunks after its samples, so this reads the inputs a first time.
-Result<std::shared_ptr<const report::Stretches>> FilterOptions::find_stretches(
+Result<std::shared_ptr<const analysis::Stretches>> FilterOptions::find_stretches(
     const std::vector<std::string>& paths) const {
   if (during_.empty() && conditions_.empty() && slower_than_.empty()) return {};
   if (during_.empty())
     return Error{"--where and --slower-than pick among the events of --during, which is missing."};
   const Result<Nanos> least = slower_than_.empty() ? 0 : parse_duration(slower_than_);
   if (!least) return Error{"--slower-than: " + least.error().message};
-  std::vector<report::SpanChoice::Condition> conditions;
+  std::vector<analysis::SpanChoice::Condition> conditions;
   for (const std::string& text : conditions_) {
     const size_t equals = text.find('=');
     if (equals == 0 || equals == std::string::npos)
       return Error{fmt::format("--where takes FIELD=VALUE, not '{}'.", text)};
     conditions.push_back({text.substr(0, equals), text.substr(equals + 1)});
   }
-  report::SpanChoice choice(during_, std::move(conditions), *least);
+  analysis::SpanChoice choice(during_, std::move(conditions), *least);
   const Result<uint64_t> chunks = read_ahead(paths, consumer::visitor_of(choice));
   if (!chunks) return Error{fmt::format("--during: {}.", chunks.error().message)};
   // The command itself says what is wrong with the input.
-  if (*chunks == 0) return std::make_shared<const report::Stretches>();
+  if (*chunks == 0) return std::make_shared<const analysis::Stretches>();
   auto stretches = choice.stretches();
   if (!stretches) return Error{fmt::format("--during: {}.", stretches.error().message)};
   if (choice.chosen() == 0) note(fmt::format("no {} event is such a one.", during_));
   return stretches;
 }
 
-Result<report::Filter> FilterOptions::resolve(const std::vector<std::string>& paths) const {
+Result<analysis::Filter> FilterOptions::resolve(const std::vector<std::string>& paths) const {
   const Result<FilterTime> begin = parse_filter_time("--begin", begin_, paths);
   if (!begin) return begin.error();
   const Result<FilterTime> end = parse_filter_time("--end", end_, paths);
   if (!end) return end.error();
   const auto during = find_stretches(paths);
   if (!during) return during.error();
-  report::Filter filter = filter_;
+  analysis::Filter filter = filter_;
   filter.during = *during;
   filter.begin = *begin;
   filter.end = *end;
@@ -101,12 +101,12 @@ void ProfileOptions::declare(Options& options) {
   filters_.declare(options);
 }
 
-Result<report::ProfileRequest> ProfileOptions::resolve(const std::vector<std::string>& paths) const {
-  using enum report::Measure;
+Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::string>& paths) const {
+  using enum analysis::Measure;
   if (wall_ && allocation_) return Error{"--wall and --alloc exclude each other."};
-  Result<report::Filter> filter = filters_.resolve(paths);
+  Result<analysis::Filter> filter = filters_.resolve(paths);
   if (!filter) return filter.error();
-  return report::ProfileRequest{wall_ ? kWall : allocation_ ? kAllocation : kCpu, std::move(*filter)};
+  return analysis::ProfileRequest{wall_ ? kWall : allocation_ ? kAllocation : kCpu, std::move(*filter)};
 }
 
 Result<size_t> parse_count(std::string_view option, const std::string& text, size_t least,

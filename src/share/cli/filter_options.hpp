@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/profile.hpp"
 #include "cli/command.hpp"
-#include "report/profile.hpp"
 
 namespace nfr::cli {
 
@@ -10,10 +10,10 @@ class FilterOptions {
  public:
   void declare(Options& options);
   // Some times depend on when the recordings end.
-  Result<report::Filter> resolve(const std::vector<std::string>& paths) const;
+  Result<analysis::Filter> resolve(const std::vector<std::string>& paths) const;
 
  private:
-  Result<std::shared_ptr<const report::Stretches>> find_stretches(
+  Result<std::shared_ptr<const analysis::Stretches>> find_stretches(
       const std::vector<std::string>& paths) const;
 
   std::string begin_;
@@ -21,14 +21,14 @@ class FilterOptions {
   std::string during_;
   std::vector<std::string> conditions_;
   std::string slower_than_;
-  report::Filter filter_;
+  analysis::Filter filter_;
 };
 
 // The filters, and the choice of samples.
 class ProfileOptions {
  public:
   void declare(Options& options);
-  Result<report::ProfileRequest> resolve(const std::vector<std::string>& paths) const;
+  Result<analysis::ProfileRequest> resolve(const std::vector<std::string>& paths) const;
 
  private:
   bool wall_ = false;

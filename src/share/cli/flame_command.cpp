@@ -34,10 +34,10 @@ class FlameCommand final : public Command {
           "a flame graph is html or svg, not '{}'. End the output's name so, or give --format.", format_));
     const Result<std::string> path = page_path(output_path_, paths_, ".flame." + format_);
     if (!path) return wrong_usage(path.error().message);
-    const Result<report::ProfileRequest> request = profile_options_.resolve(paths_);
+    const Result<analysis::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
     if (options_.title.empty()) options_.title = name_of_inputs(paths_);
-    report::CallProfile calls({request->measure, request->filter, report::Detail::kFrames});
+    analysis::CallProfile calls({request->measure, request->filter, analysis::Detail::kFrames});
     return process_for_page(paths_, calls, true, consumer::visitor_of(calls), [&] {
       note_gaps(calls.profile);
       return write_page(*path, (format_ == "svg" ? report::flame_svg : report::flame_html)(calls, options_));

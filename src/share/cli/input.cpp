@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <thread>
 
+#include "analysis/collapsed_input.hpp"
 #include "cli/command.hpp"
 #include "cli/input_files.hpp"
 #include "cli/progress.hpp"
 #include "jfr/consumer/splitter.hpp"
-#include "report/collapsed_input.hpp"
 #include "report/totals.hpp"
 #include "runtime/host/memory_hints.hpp"
 #include "utilities/units.hpp"
@@ -54,7 +54,7 @@ struct Reading {
   const consumer::ChunkVisitor& visit;
   const std::function<int()>& finish;
   const Output* streamed = nullptr;
-  report::CallProfile* for_page = nullptr;
+  analysis::CallProfile* for_page = nullptr;
   bool takes_text = false;
 };
 
@@ -107,13 +107,13 @@ int read_files(const std::vector<std::string>& paths, const std::vector<std::str
       Status read = source ? Status() : source.error();
       if (source) {
         ProgressSource watched(**source, progress);
-        const bool is_text = reading.takes_text && report::looks_like_text(watched.peek());
+        const bool is_text = reading.takes_text && analysis::looks_like_text(watched.peek());
         if (is_text && files.size() > 1)
           return fail(fmt::format(
               "cannot read {}: it is text. Collapsed stacks must be the only input; `cat` joins several.",
               name_of_input(file)));
         texts += is_text ? 1 : 0;
-        read = is_text ? report::read_collapsed(watched, *reading.for_page)
+        read = is_text ? analysis::read_collapsed(watched, *reading.for_page)
                        : reader.read(name_of_input(file), watched);
       }
       if (read) continue;
@@ -154,13 +154,13 @@ int process_recordings(const std::vector<std::string>& paths, const consumer::Ch
   return read_paths(paths, {visit, finish, streamed});
 }
 
-int process_for_page(const std::vector<std::string>& paths, report::CallProfile& profile, bool takes_text,
+int process_for_page(const std::vector<std::string>& paths, analysis::CallProfile& profile, bool takes_text,
                      const consumer::ChunkVisitor& visit, const std::function<int()>& finish) {
   return read_paths(paths, {visit, finish, nullptr, &profile, takes_text});
 }
 
-void note_gaps(const report::Profile& profile) {
-  if (profile.samples == 0) note(report::why_empty(profile));
+void note_gaps(const analysis::Profile& profile) {
+  if (profile.samples == 0) note(analysis::why_empty(profile));
   if (report::has_notable_losses(profile)) note(report::describe_losses(profile));
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/call_profile.hpp"
 #include "cli/output.hpp"
-#include "report/call_profile.hpp"
 
 namespace nfr::cli {
 
@@ -22,11 +22,11 @@ int process_recordings(const std::vector<std::string>& paths, const consumer::Ch
 
 // The same for a page, which is read apart from the messages, so `profile` is told of damage too. With
 // `takes_text` the input may be collapsed stacks, which go to `profile`.
-int process_for_page(const std::vector<std::string>& paths, report::CallProfile& profile, bool takes_text,
+int process_for_page(const std::vector<std::string>& paths, analysis::CallProfile& profile, bool takes_text,
                      const consumer::ChunkVisitor& visit, const std::function<int()>& finish);
 
 // For a result that is not read on the terminal: says there if the profile is empty, or lacks much.
-void note_gaps(const report::Profile& profile);
+void note_gaps(const analysis::Profile& profile);
 
 // Fails if writing `output` would replace one of the recordings.
 Status check_output(const std::string& output, const std::vector<std::string>& paths);

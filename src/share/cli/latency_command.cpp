@@ -28,21 +28,21 @@ class LatencyCommand final : public Command {
                                                              : "10",
                                              0, "a number of rows");
     if (!limit) return wrong_usage(limit.error().message);
-    const Result<report::Filter> filter = filters_.resolve(paths_);
+    const Result<analysis::Filter> filter = filters_.resolve(paths_);
     if (!filter) return wrong_usage(filter.error().message);
-    report::Latency latency(types_, *filter, field_);
+    analysis::Latency latency(types_, *filter, field_);
     return process_recordings(paths_, consumer::visitor_of(latency), [&] { return write(latency, *limit); });
   }
 
  private:
-  int write(report::Latency& latency, size_t limit) const {
+  int write(analysis::Latency& latency, size_t limit) const {
     const std::set<std::string>& known = latency.reader().known_names();
     if (!types_.empty() && latency.reader().types().empty()) {
       return wrong_usage(
           fmt::format("the recording has no event '{}' with a duration{}.", types_,
                       suggestion(types_, std::vector<std::string_view>(known.begin(), known.end()))));
     }
-    const std::vector<report::Latency::Group> groups = latency.finish();
+    const std::vector<analysis::Latency::Group> groups = latency.finish();
     if (!field_.empty() && !groups.empty() && !groups.front().value)
       return wrong_usage(
           fmt::format("none of these events has a field '{}'. `nfr metadata` lists the fields.", field_));

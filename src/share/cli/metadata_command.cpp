@@ -37,7 +37,7 @@ class MetadataCommand final : public Command {
 
  private:
   std::vector<std::string> paths_;
-  report::TypeSelection selection_;
+  analysis::TypeSelection selection_;
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ class PrintCommand final : public Command {
     const Result<size_t> depth = parse_count("--stack-depth", stack_depth_, 0, "a number of frames");
     if (!depth) return wrong_usage(depth.error().message);
     options_.stack_depth = *depth;
-    const Result<report::Filter> filter = filters_.resolve(paths_);
+    const Result<analysis::Filter> filter = filters_.resolve(paths_);
     if (!filter) return wrong_usage(filter.error().message);
     options_.filter = *filter;
 

@@ -19,7 +19,7 @@ class ReportCommand final : public Command {
   int run() override {
     const Result<std::string> path = page_path(output_path_, paths_, ".html");
     if (!path) return wrong_usage(path.error().message);
-    const Result<report::ProfileRequest> request = profile_options_.resolve(paths_);
+    const Result<analysis::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
     report::Report report(*request);
     return process_for_page(paths_, report.calls(), false, consumer::visitor_of(report), [&] {

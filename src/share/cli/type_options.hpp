@@ -1,11 +1,11 @@
 #pragma once
 
+#include "analysis/selection.hpp"
 #include "cli/command.hpp"
-#include "report/selection.hpp"
 
 namespace nfr::cli {
 
-inline void declare_type_options(Options& options, report::TypeSelection& selection) {
+inline void declare_type_options(Options& options, analysis::TypeSelection& selection) {
   options.option("--events", "LIST", selection.events,
                  "Only these event types: names or globs, between commas");
   options.option("--categories", "LIST", selection.categories, "Only the event types of these categories");

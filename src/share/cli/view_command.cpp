@@ -66,9 +66,9 @@ class ViewCommand final : public Command {
     }
     if (truncate_ != "end" && truncate_ != "beginning")
       return Error{fmt::format("--truncate takes end or beginning, not '{}'.", truncate_)};
-    const Result<report::ProfileRequest> request = profile_.resolve(paths_);
+    const Result<analysis::ProfileRequest> request = profile_.resolve(paths_);
     if (!request) return request.error();
-    static_cast<report::ProfileRequest&>(options_) = *request;
+    static_cast<analysis::ProfileRequest&>(options_) = *request;
     options_.width = *width;
     options_.cell_height = *height;
     options_.cuts_beginning = truncate_ == "beginning";

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "report/selection.hpp"
-#include "report/well_known.hpp"
+#include "analysis/selection.hpp"
+#include "analysis/well_known.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -17,15 +17,17 @@ bool Scrubber::keeps_type(const consumer::Type& type) {
         has_matched_[std::string(glob)] |= matches(type, glob);
     }
   };
-  apply(rules_.included.events, is_named, true);
-  apply(rules_.excluded.events, is_named, false);
-  apply(rules_.included.categories, is_in_category, true);
-  apply(rules_.excluded.categories, is_in_category, false);
+  apply(rules_.included.events, analysis::is_named, true);
+  apply(rules_.excluded.events, analysis::is_named, false);
+  apply(rules_.included.categories, analysis::is_in_category, true);
+  apply(rules_.excluded.categories, analysis::is_in_category, false);
   return keeps;
 }
 
 bool Scrubber::keeps_thread(const std::string& name) const {
-  const auto matches = [&](const std::string& list) { return !name.empty() && matches_any(list, name); };
+  const auto matches = [&](const std::string& list) {
+    return !name.empty() && analysis::matches_any(list, name);
+  };
   return std::ranges::all_of(rules_.included.threads, matches) &&
          std::ranges::none_of(rules_.excluded.threads, matches);
 }
@@ -46,7 +48,7 @@ std::string Scrubber::scrub(const consumer::Chunk& chunk) {
     if (keeps && asks_threads) {
       const consumer::Datum event(chunk, type, body);
       const consumer::Datum writer = event["eventThread"];
-      keeps = keeps_thread(thread_name(writer ? writer : event["sampledThread"]));
+      keeps = keeps_thread(analysis::thread_name(writer ? writer : event["sampledThread"]));
     }
     plan.tally->all++;
     plan.tally->removed += keeps ? 0 : 1;

@@ -10,13 +10,13 @@ namespace {
 
 constexpr double kNotableShare = 0.01;
 
-double all_cpu(const Profile& profile) {
+double all_cpu(const analysis::Profile& profile) {
   return static_cast<double>(profile.sampled_time) + static_cast<double>(profile.filtered_time) +
          static_cast<double>(profile.losses.unsampled_cpu);
 }
 
-std::string describe_dropped(const Profile& profile) {
-  const Losses& losses = profile.losses;
+std::string describe_dropped(const analysis::Profile& profile) {
+  const analysis::Losses& losses = profile.losses;
   std::string text = "Lost: ";
   if (losses.lost_samples > 0) {
     const auto lost = static_cast<double>(losses.lost_samples);
@@ -36,35 +36,26 @@ std::string describe_dropped(const Profile& profile) {
 
 }  // namespace
 
-std::string why_empty(const Profile& profile) {
-  if (profile.filtered_samples > 0) return "No sample passes the filters.";
-  switch (profile.request.measure) {
-    case Measure::kWall: return "The recording has no wall-clock samples. `nfr record --wall` takes them.";
-    case Measure::kAllocation: return "The recording has no allocation samples.";
-    default: return "The recording has no CPU samples (jdk.ExecutionSample events).";
-  }
+std::string format_amount(const analysis::Profile& profile, uint64_t count) {
+  return profile.request.measure == analysis::Measure::kAllocation ? format_size(count) : format_count(count);
 }
 
-std::string format_amount(const Profile& profile, uint64_t count) {
-  return profile.request.measure == Measure::kAllocation ? format_size(count) : format_count(count);
-}
-
-std::string describe_total(const Profile& profile) {
-  const Measure measure = profile.request.measure;
-  std::string text = measure == Measure::kAllocation ? format_size(profile.samples) + " allocated"
-                                                     : count_of(profile.samples, "sample");
+std::string describe_total(const analysis::Profile& profile) {
+  const analysis::Measure measure = profile.request.measure;
+  std::string text = measure == analysis::Measure::kAllocation ? format_size(profile.samples) + " allocated"
+                                                               : count_of(profile.samples, "sample");
   if (profile.sampled_time > 0) {
     if (!profile.interval_varies) text += " of " + exact_duration(profile.interval);
     text += fmt::format(", {} of {} time", format_duration(profile.sampled_time),
-                        measure == Measure::kWall ? "threads' wall-clock" : "CPU");
+                        measure == analysis::Measure::kWall ? "threads' wall-clock" : "CPU");
   }
   if (profile.filtered_samples == 0) return text;
   return fmt::format("{}; the filters leave out {}", text, format_amount(profile, profile.filtered_samples));
 }
 
-void write_totals(const Profile& profile, Json& json) {
+void write_totals(const analysis::Profile& profile, Json& json) {
   constexpr std::string_view kMeasures[] = {"cpu", "wall", "allocation"};
-  const Losses& losses = profile.losses;
+  const analysis::Losses& losses = profile.losses;
   json.member("measure", kMeasures[static_cast<size_t>(profile.request.measure)])
       .member("samples", profile.samples)
       .member("filtered_samples", profile.filtered_samples)
@@ -90,8 +81,8 @@ std::string format_share(double part, double whole) {
   return fmt::format("{:.1f}%", percent);
 }
 
-std::string describe_losses(const Profile& profile) {
-  const Losses& losses = profile.losses;
+std::string describe_losses(const analysis::Profile& profile) {
+  const analysis::Losses& losses = profile.losses;
   std::string text =
       losses.is_damaged ? "Part of the file is cut off or damaged, and is missing here.\n" : "";
   if (losses.unsampled_cpu > 0) {
@@ -115,8 +106,8 @@ std::string describe_losses(const Profile& profile) {
   return text;
 }
 
-bool has_notable_losses(const Profile& profile) {
-  const Losses& losses = profile.losses;
+bool has_notable_losses(const analysis::Profile& profile) {
+  const analysis::Losses& losses = profile.losses;
   const auto is_notable = [](double part, double whole) { return part > 0 && part / whole >= kNotableShare; };
   return losses.is_damaged || losses.has_dropped() || !losses.reasons.empty() || profile.interval_varies ||
          is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)) ||

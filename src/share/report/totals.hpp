@@ -2,25 +2,24 @@
 
 // Words for what a profile holds, and for what it lacks.
 
+#include "analysis/profile.hpp"
 #include "report/json.hpp"
-#include "report/profile.hpp"
 
 namespace nfr::report {
 
-std::string why_empty(const Profile& profile);
 // A number of samples, or of bytes.
-std::string format_amount(const Profile& profile, uint64_t count);
+std::string format_amount(const analysis::Profile& profile, uint64_t count);
 // "100 samples of 10 ms, 1.00 s of CPU time"
-std::string describe_total(const Profile& profile);
+std::string describe_total(const analysis::Profile& profile);
 // The same and the losses, as members of an object.
-void write_totals(const Profile& profile, Json& json);
+void write_totals(const analysis::Profile& profile, Json& json);
 
 // "12.5%". A share that is neither nothing nor all never shows as either.
 std::string format_share(double part, double whole);
 
 // A line for each kind of loss that the profile has.
-std::string describe_losses(const Profile& profile);
+std::string describe_losses(const analysis::Profile& profile);
 // Whether samples or events were lost, or another loss reaches 1%.
-bool has_notable_losses(const Profile& profile);
+bool has_notable_losses(const analysis::Profile& profile);
 
 }  // namespace nfr::report

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "analysis/profile.hpp"
 #include "cli/command.hpp"
 #include "cli/input.hpp"
 #include "cli/with_jfr/record_request.hpp"
@@ -10,7 +11,6 @@
 #include "jfr/dcmd/options.hpp"
 #include "jfr/metadata/types.hpp"
 #include "jfr/recorder/recording_control.hpp"
-#include "report/profile.hpp"
 #include "runtime/host/background.hpp"
 #include "runtime/host/control_channel.hpp"
 #include "runtime/host/control_client.hpp"
@@ -77,7 +77,7 @@ void wait_for(Nanos deadline, Condition is_over) {
 }
 
 int summarize(const RecordRequest& request) {
-  report::Profile profile;
+  analysis::Profile profile;
   uint64_t application_events = 0;
   const consumer::ChunkVisitor count_events = consumer::in_order([&](const consumer::Chunk& chunk) {
     for (const consumer::Type& type : chunk.metadata().types())
@@ -89,7 +89,7 @@ int summarize(const RecordRequest& request) {
       consumer::both([&](const consumer::Chunk& chunk) { return profile.read(chunk, nullptr); },
                      count_events),
       [&] {
-        const report::Losses& losses = profile.losses;
+        const analysis::Losses& losses = profile.losses;
         const jfr::SamplingTotals totals{
             .samples = profile.samples,
             .truncated = losses.truncated_stacks,

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/well_known.hpp"
+#include "analysis/well_known.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -16,7 +16,7 @@ bool is_meant(const std::string& pattern, const std::string& name) {
 
 Result<consumer::Merge> InstructionProfile::read(const consumer::Chunk& chunk) {
   const auto read_samples = [this](const consumer::Chunk& same) {
-    return profile_.read(same, [this](const ChunkSamples& samples) { counts_.add(samples); });
+    return profile_.read(same, [this](const analysis::ChunkSamples& samples) { counts_.add(samples); });
   };
   const auto read_instructions = [this](const consumer::Chunk& same) {
     return consumer::Merge([this, &same] { return add(same); });
@@ -29,10 +29,10 @@ Status InstructionProfile::add(const consumer::Chunk& chunk) {
   chunk.for_each_event([&](const consumer::Type& type, ByteSpan body) {
     if (&type != wanted) return;
     const consumer::Datum event(chunk, type, body);
-    const std::array names = {event["function"]["name"].text(kMaxShownName),
-                              event["function"]["type"]["name"].text(kMaxShownName),
-                              event["buildId"].text(kMaxShownName)};
-    const std::string inlined = event["inlined"]["name"].text(kMaxShownName);
+    const std::array names = {event["function"]["name"].text(analysis::kMaxShownName),
+                              event["function"]["type"]["name"].text(analysis::kMaxShownName),
+                              event["buildId"].text(analysis::kMaxShownName)};
+    const std::string inlined = event["inlined"]["name"].text(analysis::kMaxShownName);
     const auto samples = static_cast<uint32_t>(event["samples"].integer());
     Hits& hits = hits_.try_emplace(names, Hits{names[0], names[1], names[2]}).first->second;
     hits.samples[static_cast<uint64_t>(event["address"].integer())] += samples;
@@ -57,7 +57,7 @@ Result<std::vector<const InstructionProfile::Hits*>> InstructionProfile::find(
         "the recording has no addresses (nfr.InstructionSamples events). nfr writes them as a chunk ends, "
         "so a killed recorder's last chunk has none, nor has another tool's file"};
   std::vector<std::string_view> names;
-  for (const FunctionCount& count : counts_.ranked(profile_.functions)) {
+  for (const analysis::FunctionCount& count : counts_.ranked(profile_.functions)) {
     constexpr size_t kLongestSuggestion = 200;
     const std::string& name = profile_.functions[count.function].name;
     if (matches(name) && count.self > 0)
@@ -76,14 +76,14 @@ Result<std::vector<const InstructionProfile::Hits*>> InstructionProfile::find(
 uint64_t InstructionProfile::without_address(const std::string& pattern) const {
   uint64_t all = 0;
   uint64_t located = 0;
-  for (const FunctionCount& count : counts_.ranked(profile_.functions))
+  for (const analysis::FunctionCount& count : counts_.ranked(profile_.functions))
     all += is_meant(pattern, profile_.functions[count.function].name) ? count.self : 0;
   for (const auto& [name, samples] : located_) located += is_meant(pattern, name) ? samples : 0;
   return all - std::min(all, located);
 }
 
 std::string InstructionProfile::path_of(const Hits& hits) const {
-  for (const RecordingInfo::Library* library : about_.libraries_named(hits.module)) {
+  for (const analysis::RecordingInfo::Library* library : about_.libraries_named(hits.module)) {
     if (library->build_id == hits.build_id) return library->path;
   }
   return "";

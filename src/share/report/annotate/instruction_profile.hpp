@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/function_counts.hpp"
-#include "report/recording_info.hpp"
+#include "analysis/function_counts.hpp"
+#include "analysis/recording_info.hpp"
 
 namespace nfr::report {
 
@@ -29,16 +29,16 @@ class InstructionProfile {
   // Of the samples in such a function itself, how many have no address.
   uint64_t without_address(const std::string& pattern) const;
 
-  const Profile& profile() const { return profile_; }
+  const analysis::Profile& profile() const { return profile_; }
   // Where the recording saw that build. Empty if it does not say.
   std::string path_of(const Hits& hits) const;
 
  private:
   Status add(const consumer::Chunk& chunk);
 
-  Profile profile_;
-  FunctionCounts counts_;
-  RecordingInfo about_;
+  analysis::Profile profile_;
+  analysis::FunctionCounts counts_;
+  analysis::RecordingInfo about_;
   // By function, module and build id.
   std::map<std::array<std::string, 3>, Hits> hits_;
   // By the name of the innermost function.

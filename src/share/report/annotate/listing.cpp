@@ -112,7 +112,7 @@ std::vector<bool> Listing::choose_lines(std::optional<size_t> context) const {
   return shown;
 }
 
-std::string Listing::text(const Profile& profile, std::optional<size_t> context) const {
+std::string Listing::text(const analysis::Profile& profile, std::optional<size_t> context) const {
   const auto total = static_cast<double>(hits_->total);
   std::string text =
       fmt::format("{} in {}: {}, {} of all\n\nSamples      %   Address  Instruction\n",

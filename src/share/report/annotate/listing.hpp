@@ -14,7 +14,7 @@ class Listing {
 
   // `context` is how many instructions to show around each that has samples. Without it, all of a short
   // function.
-  std::string text(const Profile& profile, std::optional<size_t> context) const;
+  std::string text(const analysis::Profile& profile, std::optional<size_t> context) const;
   void write(Json& json) const;
 
  private:

@@ -14,49 +14,50 @@ namespace {
 
 constexpr std::string_view kUnitNames[] = {"nanoseconds", "samples", "bytes", "shares"};
 
-std::string amount_text(const Comparison& comparison, double amount) {
+std::string amount_text(const analysis::Comparison& comparison, double amount) {
   const int64_t whole = consumer::to_integer(std::round(amount));
   switch (comparison.unit) {
-    case Comparison::Unit::kNanoseconds: return format_duration(whole);
-    case Comparison::Unit::kBytes: return format_size(static_cast<uint64_t>(whole));
-    case Comparison::Unit::kShares: return fmt::format("{:.1f}%", 100 * amount / Comparison::kWholeShare);
+    case analysis::Comparison::Unit::kNanoseconds: return format_duration(whole);
+    case analysis::Comparison::Unit::kBytes: return format_size(static_cast<uint64_t>(whole));
+    case analysis::Comparison::Unit::kShares:
+      return fmt::format("{:.1f}%", 100 * amount / analysis::Comparison::kWholeShare);
     default: return format_count(static_cast<uint64_t>(whole));
   }
 }
 
-std::string difference_text(const Comparison& comparison, const Change& change) {
+std::string difference_text(const analysis::Comparison& comparison, const analysis::Change& change) {
   const double difference = change.difference();
   return (difference > 0 ? "+" : difference < 0 ? "-" : "") + amount_text(comparison, std::abs(difference));
 }
 
-std::string percent_text(const Change& change) {
+std::string percent_text(const analysis::Change& change) {
   return change.before == 0
              ? ""
              : fmt::format("{:+.0f}%", 100 * change.difference() / static_cast<double>(change.before));
 }
 
-std::string change_text(const Comparison& comparison, const Change& change) {
+std::string change_text(const analysis::Comparison& comparison, const analysis::Change& change) {
   return fmt::format("from {} to {}{}", amount_text(comparison, static_cast<double>(change.before)),
                      amount_text(comparison, static_cast<double>(change.after)),
                      change.before == 0 ? "" : " (" + percent_text(change) + ')');
 }
 
-std::string describe_runs(const Comparison& comparison) {
-  const Change& whole = comparison.whole;
+std::string describe_runs(const analysis::Comparison& comparison) {
+  const analysis::Change& whole = comparison.whole;
   std::string text =
       fmt::format("Before: {}, {}\nAfter:  {}, {}\n", printable(comparison.before.name),
                   describe_total(comparison.before.calls.profile), printable(comparison.after.name),
                   describe_total(comparison.after.calls.profile));
-  if (comparison.unit == Comparison::Unit::kShares)
+  if (comparison.unit == analysis::Comparison::Unit::kShares)
     return text + "These are shares: where one grows, the others shrink.\n";
-  return text + fmt::format("In all: {}, {} ({}), with a noise of {}\n", name_of(whole.verdict()),
+  return text + fmt::format("In all: {}, {} ({}), with a noise of {}\n", analysis::name_of(whole.verdict()),
                             difference_text(comparison, whole), percent_text(whole),
                             amount_text(comparison, whole.noise));
 }
 
-std::string describe_doubts(const Comparison& comparison) {
+std::string describe_doubts(const analysis::Comparison& comparison) {
   std::string text;
-  for (const ComparedRun* run : {&comparison.before, &comparison.after}) {
+  for (const analysis::ComparedRun* run : {&comparison.before, &comparison.after}) {
     if (!has_notable_losses(run->calls.profile)) continue;
     const std::string losses = describe_losses(run->calls.profile);
     for (const std::string_view line : split(losses, "\n"))
@@ -71,24 +72,24 @@ std::string describe_doubts(const Comparison& comparison) {
   return text;
 }
 
-std::span<const Comparison::Row> first_rows(const Comparison& comparison, size_t rows) {
+std::span<const analysis::Comparison::Row> first_rows(const analysis::Comparison& comparison, size_t rows) {
   return std::span(comparison.rows)
       .first(rows == 0 ? comparison.rows.size() : std::min(rows, comparison.rows.size()));
 }
 
-void write_change(const Change& change, double scale, Json& json) {
+void write_change(const analysis::Change& change, double scale, Json& json) {
   json.member("before", static_cast<double>(change.before) / scale)
       .member("after", static_cast<double>(change.after) / scale)
       .key("percent");
   change.before == 0 ? json.raw("null")
                      : json.value(100 * change.difference() / static_cast<double>(change.before));
-  json.member("noise", change.noise / scale).member("verdict", name_of(change.verdict()));
+  json.member("noise", change.noise / scale).member("verdict", analysis::name_of(change.verdict()));
 }
 
-void write_rows(const Comparison& comparison, size_t rows, double scale, Json& json) {
+void write_rows(const analysis::Comparison& comparison, size_t rows, double scale, Json& json) {
   json.member("unit", kUnitNames[static_cast<size_t>(comparison.unit)]).key("rows").open('[');
-  for (const Comparison::Row& row : first_rows(comparison, rows)) {
-    const Function& function = comparison.functions[row.function];
+  for (const analysis::Comparison::Row& row : first_rows(comparison, rows)) {
+    const analysis::Function& function = comparison.functions[row.function];
     write_change(row.self, scale,
                  json.open('{').member("function", function.name).member("module", function.module));
     write_change(row.total, scale, json.key("total").open('{'));
@@ -99,16 +100,16 @@ void write_rows(const Comparison& comparison, size_t rows, double scale, Json& j
 
 }  // namespace
 
-std::string diff_text(const Comparison& comparison, size_t rows, size_t width) {
+std::string diff_text(const analysis::Comparison& comparison, size_t rows, size_t width) {
   std::vector<FunctionRow> shown;
   for (const auto& [function, self, total] : first_rows(comparison, rows)) {
-    const bool total_changed = total.verdict() != Change::Verdict::kUnchanged;
-    shown.push_back(
-        {{amount_text(comparison, static_cast<double>(self.before)),
-          amount_text(comparison, static_cast<double>(self.after)), difference_text(comparison, self),
-          percent_text(self), amount_text(comparison, self.noise), std::string(name_of(self.verdict())),
-          total_changed ? difference_text(comparison, total) : "unchanged"},
-         &comparison.functions[function]});
+    const bool total_changed = total.verdict() != analysis::Change::Verdict::kUnchanged;
+    shown.push_back({{amount_text(comparison, static_cast<double>(self.before)),
+                      amount_text(comparison, static_cast<double>(self.after)),
+                      difference_text(comparison, self), percent_text(self),
+                      amount_text(comparison, self.noise), std::string(analysis::name_of(self.verdict())),
+                      total_changed ? difference_text(comparison, total) : "unchanged"},
+                     &comparison.functions[function]});
   }
   const std::string doubts = describe_doubts(comparison);
   return describe_runs(comparison) + '\n' +
@@ -117,8 +118,9 @@ std::string diff_text(const Comparison& comparison, size_t rows, size_t width) {
          more_rows(shown.size(), comparison.rows.size(), "function") + (doubts.empty() ? "" : '\n' + doubts);
 }
 
-std::string diff_json(const Comparison& comparison, size_t rows) {
-  const double scale = comparison.unit == Comparison::Unit::kShares ? Comparison::kWholeShare : 1;
+std::string diff_json(const analysis::Comparison& comparison, size_t rows) {
+  const double scale =
+      comparison.unit == analysis::Comparison::Unit::kShares ? analysis::Comparison::kWholeShare : 1;
   std::string text;
   Json json(text);
   json.open('{');
@@ -133,14 +135,14 @@ std::string diff_json(const Comparison& comparison, size_t rows) {
   return text + '\n';
 }
 
-std::string diff_html(Comparison& comparison) {
+std::string diff_html(analysis::Comparison& comparison) {
   const FlameTree tree(comparison.functions, comparison.calls, {});
   Page page{comparison.before.name + " → " + comparison.after.name, "", "", {"table.js", "diff_page.js"}};
   page.body = "<header>" + element("p", "brand", "Comparison") + element("h1", "", page.title) +
               paragraphs("subtitle", describe_runs(comparison)) +
               paragraphs("loss", describe_doubts(comparison) + tree.describe_folding()) + "</header>";
   std::vector<uint64_t> by_box(tree.boxes().size());
-  for (CallTree::NodeId id = 1; id < comparison.self_before.size(); id++)
+  for (analysis::CallTree::NodeId id = 1; id < comparison.self_before.size(); id++)
     by_box[tree.place_of(id)] += comparison.self_before[id];
   NumberStream before;
   for (const uint64_t amount : std::span(by_box).subspan(1)) before.add(amount);
@@ -155,18 +157,19 @@ std::string diff_html(Comparison& comparison) {
   return html_document(page);
 }
 
-std::string describe_excess(const Comparison& comparison, double limit) {
+std::string describe_excess(const analysis::Comparison& comparison, double limit) {
   constexpr size_t kMostListed = 10;
   std::vector<std::string> lines;
-  const auto check = [&](std::string_view what, const Change& change) {
+  const auto check = [&](std::string_view what, const analysis::Change& change) {
     if (comparison.exceeds(change, limit))
       lines.push_back(fmt::format("{}, {}\n", printable(what), change_text(comparison, change)));
   };
-  for (const Comparison::Row& row : comparison.rows) check(comparison.functions[row.function].name, row.self);
+  for (const analysis::Comparison::Row& row : comparison.rows)
+    check(comparison.functions[row.function].name, row.self);
   check("the whole", comparison.whole);
   // The callers of those would only repeat them.
   if (lines.empty()) {
-    for (const Comparison::Row& row : comparison.rows)
+    for (const analysis::Comparison::Row& row : comparison.rows)
       check(comparison.functions[row.function].name + " with its callees", row.total);
   }
   std::string text;

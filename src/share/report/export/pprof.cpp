@@ -2,8 +2,8 @@
 
 #include <protozero/pbf_writer.hpp>
 
+#include "analysis/saturating.hpp"
 #include "report/export/exporter.hpp"
-#include "report/saturating.hpp"
 #include "report/totals.hpp"
 #include "utilities/text.hpp"
 
@@ -47,19 +47,19 @@ enum Function : uint32_t { kName = 2 };
 
 class PprofExporter final : public Exporter {
  public:
-  explicit PprofExporter(ProfileRequest request)
-      : profile_{{request.measure, std::move(request.filter), Detail::kSamples}} {
+  explicit PprofExporter(analysis::ProfileRequest request)
+      : profile_{{request.measure, std::move(request.filter), analysis::Detail::kSamples}} {
     string_id("");
   }
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
     const auto read_samples = [this](const consumer::Chunk& same) {
-      return profile_.read(same, [this](const ChunkSamples& samples) { add(samples); });
+      return profile_.read(same, [this](const analysis::ChunkSamples& samples) { add(samples); });
     };
     return consumer::both(read_samples, consumer::visitor_of(circumstances_))(chunk);
   }
 
-  const Profile& profile() const override { return profile_; }
+  const analysis::Profile& profile() const override { return profile_; }
 
   void write(const TextSink& sink) override {
     std::string bytes;
@@ -77,7 +77,7 @@ class PprofExporter final : public Exporter {
 
  private:
   // A function and a line for the code at one place: the inlined calls, innermost first, and what holds them.
-  using Lines = std::vector<std::pair<FunctionId, uint32_t>>;
+  using Lines = std::vector<std::pair<analysis::FunctionId, uint32_t>>;
   using Labels = std::array<std::string, 4>;
   static constexpr std::string_view kLabelKeys[] = {"thread", "tid", "process", "pid"};
 
@@ -92,7 +92,8 @@ class PprofExporter final : public Exporter {
     return numbers.try_emplace(key, static_cast<uint32_t>(numbers.size() + 1)).first->second;
   }
 
-  CallTree::NodeId place(const ChunkSamples& samples, const ChunkSamples::Stack& stack) {
+  analysis::CallTree::NodeId place(const analysis::ChunkSamples& samples,
+                                   const analysis::ChunkSamples::Stack& stack) {
     std::vector<uint32_t> locations;
     Lines lines;
     for (size_t at = stack.start; at < stack.start + stack.size; at++) {
@@ -104,22 +105,23 @@ class PprofExporter final : public Exporter {
     return stacks_.place(locations);
   }
 
-  void add(const ChunkSamples& samples) {
+  void add(const analysis::ChunkSamples& samples) {
     const auto id_text = [](int64_t id) { return id != 0 ? std::to_string(id) : ""; };
-    std::vector<CallTree::NodeId> leaves;
+    std::vector<analysis::CallTree::NodeId> leaves;
     std::vector<uint32_t> labels;
     leaves.reserve(samples.stacks.size());
     labels.reserve(samples.threads.size());
-    for (const ChunkSamples::Stack& stack : samples.stacks) leaves.push_back(place(samples, stack));
-    for (const ThreadIdentity& thread : samples.threads)
+    for (const analysis::ChunkSamples::Stack& stack : samples.stacks) leaves.push_back(place(samples, stack));
+    for (const analysis::ThreadIdentity& thread : samples.threads)
       labels.push_back(number_in(
           labels_, {thread.name, id_text(thread.id), thread.process_name, id_text(thread.process_id)}));
-    for (const ChunkSamples::Sample& sample : samples.samples) {
+    for (const analysis::ChunkSamples::Sample& sample : samples.samples) {
       if (sample.count == 0) continue;
       Amount& amount = amounts_[{labels[sample.thread], leaves[sample.stack]}];
       const auto count = static_cast<int64_t>(sample.count);
-      amount = {saturating_add(amount.count, count),
-                saturating_add(amount.time, saturating_multiply(count, samples.interval))};
+      amount = {
+          analysis::saturating_add(amount.count, count),
+          analysis::saturating_add(amount.time, analysis::saturating_multiply(count, samples.interval))};
     }
   }
 
@@ -138,12 +140,13 @@ class PprofExporter final : public Exporter {
   }
 
   void write_types(pbf_writer& out) {
-    const Measure measure = profile_.request.measure;
-    if (measure == Measure::kAllocation) return write_type(out, proto::kSampleType, "alloc_space", "bytes");
+    const analysis::Measure measure = profile_.request.measure;
+    if (measure == analysis::Measure::kAllocation)
+      return write_type(out, proto::kSampleType, "alloc_space", "bytes");
     write_type(out, proto::kSampleType, "samples", "count");
     if (profile_.sampled_time == 0) return;
     for (const proto::Profile field : {proto::kSampleType, proto::kPeriodType})
-      write_type(out, field, measure == Measure::kCpu ? "cpu" : "wall", "nanoseconds");
+      write_type(out, field, measure == analysis::Measure::kCpu ? "cpu" : "wall", "nanoseconds");
     out.add_int64(proto::kPeriod, profile_.interval);
   }
 
@@ -168,11 +171,13 @@ class PprofExporter final : public Exporter {
   }
 
   void write_mapping(pbf_writer& out, const std::string& module, uint32_t id) {
-    const std::vector<const RecordingInfo::Library*> builds = circumstances_.libraries_named(module);
+    const std::vector<const analysis::RecordingInfo::Library*> builds =
+        circumstances_.libraries_named(module);
     pbf_writer mapping(out, proto::kMapping);
     mapping.add_uint64(proto::kId, id);
     // A frame does not say which of several builds it is from.
-    const RecordingInfo::Library library = builds.size() == 1 ? *builds[0] : RecordingInfo::Library{module};
+    const analysis::RecordingInfo::Library library =
+        builds.size() == 1 ? *builds[0] : analysis::RecordingInfo::Library{module};
     mapping.add_uint64(proto::kStart, library.start);
     mapping.add_uint64(proto::kLimit, library.end);
     mapping.add_int64(proto::kFile, string_id(library.path));
@@ -205,28 +210,28 @@ class PprofExporter final : public Exporter {
         line.add_int64(proto::kNumber, number);
       }
     }
-    for (FunctionId id = 0; id < profile_.functions.size(); id++) {
+    for (analysis::FunctionId id = 0; id < profile_.functions.size(); id++) {
       pbf_writer function(out, proto::kFunction);
       function.add_uint64(proto::kId, id + 1);
       function.add_int64(proto::kName, string_id(profile_.functions[id].name));
     }
   }
 
-  Profile profile_;
-  RecordingInfo circumstances_;
+  analysis::Profile profile_;
+  analysis::RecordingInfo circumstances_;
   std::map<Lines, uint32_t> locations_;
   std::map<Labels, uint32_t> labels_;
   // Of locations.
-  CallTree stacks_;
+  analysis::CallTree stacks_;
   // By labels and stack.
-  std::map<std::pair<uint32_t, CallTree::NodeId>, Amount> amounts_;
+  std::map<std::pair<uint32_t, analysis::CallTree::NodeId>, Amount> amounts_;
   std::map<std::string, int64_t> string_ids_;
   std::vector<const std::string*> strings_;
 };
 
 }  // namespace
 
-std::unique_ptr<Exporter> make_pprof_exporter(ProfileRequest request) {
+std::unique_ptr<Exporter> make_pprof_exporter(analysis::ProfileRequest request) {
   return std::make_unique<PprofExporter>(std::move(request));
 }
 

@@ -14,14 +14,14 @@ class SpeedscopeExporter final : public TimelineExporter {
     json_.open('{').member("$schema", "https://www.speedscope.app/file-format-schema.json");
     json_.member("exporter", "nfr " NFR_VERSION).member("name", circumstances().command);
     json_.key("shared").open('{').key("frames").open('[');
-    for (FunctionId id = 0; id < profile().functions.size(); id++) {
-      const Function& function = profile().functions[id];
+    for (analysis::FunctionId id = 0; id < profile().functions.size(); id++) {
+      const analysis::Function& function = profile().functions[id];
       json_.open('{').member("name", function.name);
       if (!function.module.empty()) json_.member("file", function.module);
       json_.close('}');
     }
     json_.close(']').close('}').key("profiles").open('[');
-    const std::vector<std::span<const CallProfile::Sample>> threads = calls().samples_by_thread();
+    const std::vector<std::span<const analysis::CallProfile::Sample>> threads = calls().samples_by_thread();
     size_t busiest = 0;
     for (size_t thread = 0; thread < threads.size(); thread++) {
       if (!write_thread(calls().threads[thread], threads[thread], sink)) return;
@@ -32,19 +32,19 @@ class SpeedscopeExporter final : public TimelineExporter {
   }
 
  private:
-  bool write_thread(const ThreadIdentity& thread, std::span<const CallProfile::Sample> samples,
-                    const TextSink& sink) {
+  bool write_thread(const analysis::ThreadIdentity& thread,
+                    std::span<const analysis::CallProfile::Sample> samples, const TextSink& sink) {
     const bool is_timed = profile().sampled_time > 0 && !profile().interval_varies;
-    const char* unit = is_timed                                            ? "nanoseconds"
-                       : profile().request.measure == Measure::kAllocation ? "bytes"
-                                                                           : "none";
+    const char* unit = is_timed                                                      ? "nanoseconds"
+                       : profile().request.measure == analysis::Measure::kAllocation ? "bytes"
+                                                                                     : "none";
     json_.open('{').member("type", "sampled").member("name", thread.label()).member("unit", unit);
     json_.key("samples").open('[');
     std::vector<uint64_t> weights;
-    std::vector<FunctionId> frames;
+    std::vector<analysis::FunctionId> frames;
     uint64_t total = 0;
-    CallTree::NodeId last = CallTree::kRoot;
-    for (const CallProfile::Sample& sample : samples) {
+    analysis::CallTree::NodeId last = analysis::CallTree::kRoot;
+    for (const analysis::CallProfile::Sample& sample : samples) {
       if (sample.count == 0) continue;
       if (std::exchange(last, sample.stack) != sample.stack) {
         calls().calls.frames_of(sample.stack, frames);
@@ -72,7 +72,7 @@ class SpeedscopeExporter final : public TimelineExporter {
 
 }  // namespace
 
-std::unique_ptr<Exporter> make_speedscope_exporter(ProfileRequest request) {
+std::unique_ptr<Exporter> make_speedscope_exporter(analysis::ProfileRequest request) {
   return std::make_unique<SpeedscopeExporter>(std::move(request));
 }
 

@@ -20,7 +20,7 @@ constexpr size_t kPartsShown = 10;
 Nanos bucket_floor(size_t bucket) { return bucket == 0 ? 0 : Nanos{1} << (bucket - 1); }
 
 // From the first bucket that has any to the last.
-std::map<size_t, uint64_t> histogram_of(const Latency::Group& group) {
+std::map<size_t, uint64_t> histogram_of(const analysis::Latency::Group& group) {
   const auto bucket_of = [](Nanos duration) {
     return static_cast<size_t>(std::bit_width(static_cast<uint64_t>(duration)));
   };
@@ -34,19 +34,20 @@ std::map<size_t, uint64_t> histogram_of(const Latency::Group& group) {
   return counts;
 }
 
-std::vector<std::pair<std::string, Latency::Part>> ranked_parts(const Latency::Group& group) {
-  std::vector<std::pair<std::string, Latency::Part>> parts(group.parts.begin(), group.parts.end());
+std::vector<std::pair<std::string, analysis::Latency::Part>> ranked_parts(
+    const analysis::Latency::Group& group) {
+  std::vector<std::pair<std::string, analysis::Latency::Part>> parts(group.parts.begin(), group.parts.end());
   std::stable_sort(parts.begin(), parts.end(), [](const auto& left, const auto& right) {
     return left.second.total > right.second.total;
   });
   return parts;
 }
 
-std::string title_of(const Latency& latency, const Latency::Group& group) {
+std::string title_of(const analysis::Latency& latency, const analysis::Latency::Group& group) {
   return group.value ? fmt::format("{} {}={}", group.type, latency.field(), *group.value) : group.type;
 }
 
-std::string histogram_text(const Latency::Group& group) {
+std::string histogram_text(const analysis::Latency::Group& group) {
   constexpr size_t kBar = 40;
   std::string text = fmt::format("{:>12}  ------------- Distribution ------------- count\n", "from");
   for (const auto& [bucket, count] : histogram_of(group)) {
@@ -58,12 +59,12 @@ std::string histogram_text(const Latency::Group& group) {
   return text;
 }
 
-std::string parts_text(const Latency::Group& group) {
+std::string parts_text(const analysis::Latency::Group& group) {
   if (group.parts.empty()) return "";
   const auto parts = ranked_parts(group);
   const auto whole = static_cast<double>(group.total);
   // The rows point into it.
-  std::vector<Function> names;
+  std::vector<analysis::Function> names;
   names.reserve(kPartsShown + 1);
   std::vector<FunctionRow> rows;
   double rest = whole;
@@ -73,11 +74,11 @@ std::string parts_text(const Latency::Group& group) {
     rows.push_back({{format_latency(part.total), format_share(static_cast<double>(part.total), whole),
                      format_count(part.count), format_latency(part.total / static_cast<Nanos>(part.count)),
                      format_latency(part.longest)},
-                    &names.emplace_back(Function{name})});
+                    &names.emplace_back(analysis::Function{name})});
   }
   if (rest > 0)
     rows.push_back({{format_latency(consumer::to_integer(rest)), format_share(rest, whole), "", "", ""},
-                    &names.emplace_back(Function{"(outside those)"})});
+                    &names.emplace_back(analysis::Function{"(outside those)"})});
   const std::string more = parts.size() > kPartsShown ? fmt::format("... and {} more; --json has all.\n",
                                                                     format_count(parts.size() - kPartsShown))
                                                       : "";
@@ -87,9 +88,9 @@ std::string parts_text(const Latency::Group& group) {
          more;
 }
 
-std::string describe_omissions(const SpanReader& reader) {
+std::string describe_omissions(const analysis::SpanReader& reader) {
   std::string text;
-  for (const SpanReader::Type& type : reader.types()) {
+  for (const analysis::SpanReader::Type& type : reader.types()) {
     const std::string name = printable(type.name);
     if (type.threshold > 0)
       text += fmt::format("{}: those under {} were not recorded, so its percentiles are too high.\n", name,
@@ -119,17 +120,18 @@ std::string format_latency(Nanos duration) {
                      kUnits[unit]);
 }
 
-std::string latency_text(const Latency& latency, std::span<const Latency::Group> groups, size_t shown) {
-  std::vector<Function> names;
+std::string latency_text(const analysis::Latency& latency, std::span<const analysis::Latency::Group> groups,
+                         size_t shown) {
+  std::vector<analysis::Function> names;
   names.reserve(shown);
   std::vector<FunctionRow> rows;
   std::string details;
-  for (const Latency::Group& group : groups.first(shown)) {
+  for (const analysis::Latency::Group& group : groups.first(shown)) {
     const std::string title = title_of(latency, group);
     rows.push_back({{format_count(group.durations.size()), format_latency(group.percentile(0.5)),
                      format_latency(group.percentile(0.9)), format_latency(group.percentile(0.99)),
                      format_latency(group.durations.back()), format_latency(group.total)},
-                    &names.emplace_back(Function{title})});
+                    &names.emplace_back(analysis::Function{title})});
     details +=
         '\n' + fit_name(printable(title), kLatencyWidth) + '\n' + histogram_text(group) + parts_text(group);
   }
@@ -138,13 +140,13 @@ std::string latency_text(const Latency& latency, std::span<const Latency::Group>
          more_rows(shown, groups.size(), "group") + details + (omissions.empty() ? "" : '\n' + omissions);
 }
 
-std::string latency_json(const Latency& latency, std::span<const Latency::Group> groups) {
+std::string latency_json(const analysis::Latency& latency, std::span<const analysis::Latency::Group> groups) {
   std::string text;
   Json json(text);
   json.open('{').member("lost_events", latency.reader().lost_events()).key("rows").open('[');
-  for (const Latency::Group& group : groups) {
-    const SpanReader::Type& type =
-        *std::ranges::find(latency.reader().types(), group.type, &SpanReader::Type::name);
+  for (const analysis::Latency::Group& group : groups) {
+    const analysis::SpanReader::Type& type =
+        *std::ranges::find(latency.reader().types(), group.type, &analysis::SpanReader::Type::name);
     json.open('{').member("event", group.type);
     if (group.value) json.member("field", latency.field()).member("value", *group.value);
     json.member("count", group.durations.size())

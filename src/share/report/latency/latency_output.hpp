@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/latency/latency.hpp"
+#include "analysis/latency.hpp"
 
 namespace nfr::report {
 
@@ -8,7 +8,8 @@ namespace nfr::report {
 std::string format_latency(Nanos duration);
 
 // Of the first `shown` groups.
-std::string latency_text(const Latency& latency, std::span<const Latency::Group> groups, size_t shown);
-std::string latency_json(const Latency& latency, std::span<const Latency::Group> groups);
+std::string latency_text(const analysis::Latency& latency, std::span<const analysis::Latency::Group> groups,
+                         size_t shown);
+std::string latency_json(const analysis::Latency& latency, std::span<const analysis::Latency::Group> groups);
 
 }  // namespace nfr::report

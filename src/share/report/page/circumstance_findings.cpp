@@ -7,9 +7,9 @@
 namespace nfr::report {
 namespace {
 
-using Readings = std::span<const RecordingInfo::Reading>;
+using Readings = std::span<const analysis::RecordingInfo::Reading>;
 
-Finding crash_finding(const RecordingInfo::Crash& crash, const RecordingInfo& about) {
+Finding crash_finding(const analysis::RecordingInfo::Crash& crash, const analysis::RecordingInfo& about) {
   Finding finding{Finding::Severity::kAlarm};
   const std::string place = crash.frames.empty() ? "" : " in " + crash.frames[0].first.name;
   finding.title = fmt::format("{} crashed with {}{}", crash.thread.process_name, crash.signal, place);
@@ -36,11 +36,11 @@ Finding crash_finding(const RecordingInfo::Crash& crash, const RecordingInfo& ab
   return finding;
 }
 
-std::optional<Finding> throttling_finding(const RecordingInfo& about) {
+std::optional<Finding> throttling_finding(const analysis::RecordingInfo& about) {
   constexpr double kNotable = 0.05;
   if (about.throttling.size() < 2) return std::nullopt;
-  const RecordingInfo::Throttling& first = about.throttling.front();
-  const RecordingInfo::Throttling& last = about.throttling.back();
+  const analysis::RecordingInfo::Throttling& first = about.throttling.front();
+  const analysis::RecordingInfo::Throttling& last = about.throttling.back();
   const auto periods = static_cast<double>(last.periods - first.periods);
   const auto throttled = static_cast<double>(last.throttled_periods - first.throttled_periods);
   if (throttled < 2 || throttled > periods || throttled < kNotable * periods) return std::nullopt;
@@ -55,11 +55,11 @@ std::optional<Finding> throttling_finding(const RecordingInfo& about) {
 
 double mean_of(Readings readings) {
   double sum = 0;
-  for (const RecordingInfo::Reading& reading : readings) sum += reading.value;
+  for (const analysis::RecordingInfo::Reading& reading : readings) sum += reading.value;
   return sum / static_cast<double>(readings.size());
 }
 
-std::optional<Finding> busy_machine_finding(const RecordingInfo& about) {
+std::optional<Finding> busy_machine_finding(const analysis::RecordingInfo& about) {
   if (about.machine_load.size() < 3) return std::nullopt;
   const double machine = mean_of(about.machine_load);
   const double program = std::min(mean_of(about.program_load), machine);
@@ -71,15 +71,15 @@ std::optional<Finding> busy_machine_finding(const RecordingInfo& about) {
 }
 
 // By the lowest reading of each quarter, so that neither a start nor a passing peak counts.
-std::optional<Finding> memory_finding(const RecordingInfo& about) {
+std::optional<Finding> memory_finding(const analysis::RecordingInfo& about) {
   constexpr size_t kParts = 4;
   const Readings all = about.resident;
   if (all.size() < kParts) return std::nullopt;
-  std::array<RecordingInfo::Reading, kParts> lows;
+  std::array<analysis::RecordingInfo::Reading, kParts> lows;
   for (size_t part = 0; part < kParts; part++) {
     const size_t first = part * all.size() / kParts;
     lows[part] = *std::ranges::min_element(all.subspan(first, (part + 1) * all.size() / kParts - first), {},
-                                           &RecordingInfo::Reading::value);
+                                           &analysis::RecordingInfo::Reading::value);
   }
   const double growth = lows[3].value - lows[1].value;
   const double middle = lows[2].value - lows[1].value;
@@ -101,9 +101,10 @@ std::optional<Finding> memory_finding(const RecordingInfo& about) {
 
 }  // namespace
 
-std::vector<Finding> find_in_circumstances(const RecordingInfo& about) {
+std::vector<Finding> find_in_circumstances(const analysis::RecordingInfo& about) {
   std::vector<Finding> findings;
-  for (const RecordingInfo::Crash& crash : about.crashes) findings.push_back(crash_finding(crash, about));
+  for (const analysis::RecordingInfo::Crash& crash : about.crashes)
+    findings.push_back(crash_finding(crash, about));
   if (findings.empty() && about.shutdown_reason.starts_with("Killed"))
     findings.push_back({Finding::Severity::kAlarm, about.shutdown_reason,
                         "The signal left no stack. The end of the timeline shows what ran last."});

@@ -8,8 +8,9 @@ namespace {
 // Neighbours differ most, and none is near the kernel's amber.
 constexpr int kHues[] = {210, 150, 268, 348, 184, 84, 306, 236};
 
-std::string family_of(const Function& function) {
-  if (function.kind != Function::Kind::kJvm) return function.module.empty() ? "code" : function.module;
+std::string family_of(const analysis::Function& function) {
+  if (function.kind != analysis::Function::Kind::kJvm)
+    return function.module.empty() ? "code" : function.module;
   // Two levels of the package, which are in lower case.
   const std::string& name = function.name;
   size_t end = 0;
@@ -24,13 +25,14 @@ std::string family_of(const Function& function) {
 
 }  // namespace
 
-Colours::Colours(const FunctionTable& functions, std::span<const uint64_t> weights)
+Colours::Colours(const analysis::FunctionTable& functions, std::span<const uint64_t> weights)
     : group_of_(functions.size()) {
-  const auto is_code = [&](FunctionId id) {
-    return functions[id].kind == Function::Kind::kNative || functions[id].kind == Function::Kind::kJvm;
+  const auto is_code = [&](analysis::FunctionId id) {
+    return functions[id].kind == analysis::Function::Kind::kNative ||
+           functions[id].kind == analysis::Function::Kind::kJvm;
   };
   std::map<std::string, uint64_t> families;
-  for (FunctionId id = 0; id < functions.size(); id++) {
+  for (analysis::FunctionId id = 0; id < functions.size(); id++) {
     if (weights[id] > 0 && is_code(id)) families[family_of(functions[id])] += weights[id];
   }
   std::vector<std::pair<std::string, uint64_t>> ranked(families.begin(), families.end());
@@ -40,15 +42,15 @@ Colours::Colours(const FunctionTable& functions, std::span<const uint64_t> weigh
     groups_.push_back({ranked[i].first, kHues[i], 62});
 
   const size_t named = groups_.size();
-  for (FunctionId id = 0; id < functions.size(); id++) {
+  for (analysis::FunctionId id = 0; id < functions.size(); id++) {
     if (weights[id] == 0) continue;
     const std::string family = is_code(id) ? family_of(functions[id]) : "";
     size_t& place = group_of_[id];
     while (place < named && groups_[place].label != family) place++;
     if (place < named) continue;
-    const Group group = is_code(id)                                     ? Group{"other", 30, 22}
-                        : functions[id].kind == Function::Kind::kKernel ? Group{"kernel", 36, 92}
-                                                                        : Group{"not known", 0, 0};
+    const Group group = is_code(id)                                               ? Group{"other", 30, 22}
+                        : functions[id].kind == analysis::Function::Kind::kKernel ? Group{"kernel", 36, 92}
+                                                                                  : Group{"not known", 0, 0};
     while (place < groups_.size() && groups_[place].label != group.label) place++;
     if (place == groups_.size()) groups_.push_back(group);
   }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "report/function_table.hpp"
+#include "analysis/function_table.hpp"
 
 namespace nfr::report {
 
@@ -17,11 +17,11 @@ class Colours {
   };
 
   // `weights` is by function.
-  Colours(const FunctionTable& functions, std::span<const uint64_t> weights);
+  Colours(const analysis::FunctionTable& functions, std::span<const uint64_t> weights);
 
   // Each is in use.
   const std::vector<Group>& groups() const { return groups_; }
-  size_t group_of(FunctionId function) const { return group_of_[function]; }
+  size_t group_of(analysis::FunctionId function) const { return group_of_[function]; }
 
  private:
   std::vector<Group> groups_;

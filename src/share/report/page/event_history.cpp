@@ -11,26 +11,27 @@ namespace {
 std::string first_fields(const consumer::Datum& event) {
   constexpr size_t kMostFields = 4;
   constexpr size_t kLongestValue = 80;
-  const std::span<const consumer::Field> fields = own_fields(*event.type());
+  const std::span<const consumer::Field> fields = analysis::own_fields(*event.type());
   std::string text;
   for (const consumer::Field& field : fields.first(std::min(fields.size(), kMostFields)))
     text.append(text.empty() ? "" : ", ")
         .append(field.name)
         .append("=")
-        .append(text_of_field(event[field.name]), 0, kLongestValue);
+        .append(analysis::text_of_field(event[field.name]), 0, kLongestValue);
   return text;
 }
 
 }  // namespace
 
-EventHistory::EventHistory(const Filter& filter)
-    : reader_({.filter = filter, .with_instants = true, .describe = first_fields}, [this](Span& span) {
-        series_.resize(std::max<size_t>(series_.size(), span.type + 1));
-        Series& series = series_[span.type];
-        series.ends_and_durations.emplace_back(span.end(), span.duration);
-        series.total += static_cast<double>(span.duration);
-        if (span.duration > series.slowest.duration) series.slowest = std::move(span);
-      }) {}
+EventHistory::EventHistory(const analysis::Filter& filter)
+    : reader_({.filter = filter, .with_instants = true, .describe = first_fields},
+              [this](analysis::Span& span) {
+                series_.resize(std::max<size_t>(series_.size(), span.type + 1));
+                Series& series = series_[span.type];
+                series.ends_and_durations.emplace_back(span.end(), span.duration);
+                series.total += static_cast<double>(span.duration);
+                if (span.duration > series.slowest.duration) series.slowest = std::move(span);
+              }) {}
 
 std::vector<std::pair<std::string, const EventHistory::Series*>> EventHistory::chief_types() const {
   constexpr size_t kMostTypes = 3;
@@ -51,12 +52,12 @@ std::optional<Finding> EventHistory::finding(Nanos origin) const {
   const auto types = chief_types();
   if (types.empty() || types[0].second->total == 0) return std::nullopt;
   const auto& [name, series] = types[0];
-  Latency::Group all;
+  analysis::Latency::Group all;
   for (const auto& [end, duration] : series->ends_and_durations) all.durations.push_back(duration);
   std::sort(all.durations.begin(), all.durations.end());
   std::string as_option = format_latency(all.percentile(0.99));
   std::erase(as_option, ' ');
-  const Span& slowest = series->slowest;
+  const analysis::Span& slowest = series->slowest;
   const Nanos start = consumer::wrapping_subtract(slowest.start, origin);
   return Finding{
       .title = fmt::format("The slowest {} took {}", name, format_latency(slowest.duration)),

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/spans.hpp"
 #include "report/page/findings.hpp"
-#include "report/spans.hpp"
 
 namespace nfr::report {
 
@@ -12,10 +12,10 @@ class EventHistory {
     // Of each event.
     std::vector<std::pair<Nanos, Nanos>> ends_and_durations;
     double total = 0;
-    Span slowest;
+    analysis::Span slowest;
   };
 
-  explicit EventHistory(const Filter& filter);
+  explicit EventHistory(const analysis::Filter& filter);
 
   // As a consumer::ChunkVisitor.
   Result<consumer::Merge> read(const consumer::Chunk& chunk) { return reader_.read(chunk); }
@@ -28,7 +28,7 @@ class EventHistory {
  private:
   // By the reader's types.
   std::vector<Series> series_;
-  SpanReader reader_;
+  analysis::SpanReader reader_;
 };
 
 }  // namespace nfr::report

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/call_profile.hpp"
-#include "report/recording_info.hpp"
+#include "analysis/call_profile.hpp"
+#include "analysis/recording_info.hpp"
 
 namespace nfr::report {
 
@@ -16,15 +16,16 @@ struct Finding {
   std::vector<std::string> stack;
   // What to look at in the flame graph.
   std::string function;
-  std::optional<ThreadIdentity> thread;
+  std::optional<analysis::ThreadIdentity> thread;
   // From the start of the recording.
   std::optional<std::pair<Nanos, Nanos>> range;
-  Measure measure = Measure::kCpu;
+  analysis::Measure measure = analysis::Measure::kCpu;
 };
 
 // What the recording says whatever its samples: crashes, throttling, a busy machine and growing memory.
-std::vector<Finding> find_in_circumstances(const RecordingInfo& about);
+std::vector<Finding> find_in_circumstances(const analysis::RecordingInfo& about);
 // Hot workers and plateaus. The profile needs Detail::kSamples.
-std::vector<Finding> find_in_samples(const CallProfile& calls, const RecordingInfo& about);
+std::vector<Finding> find_in_samples(const analysis::CallProfile& calls,
+                                     const analysis::RecordingInfo& about);
 
 }  // namespace nfr::report

@@ -13,12 +13,12 @@
 namespace nfr::report {
 namespace {
 
-std::string describe_gaps(const Profile& profile, const FlameTree& tree) {
-  return (profile.samples == 0 ? why_empty(profile) + '\n' : "") + describe_losses(profile) +
+std::string describe_gaps(const analysis::Profile& profile, const FlameTree& tree) {
+  return (profile.samples == 0 ? analysis::why_empty(profile) + '\n' : "") + describe_losses(profile) +
          tree.describe_folding();
 }
 
-Page flame_page(const Profile& profile, const FlameTree& tree, const FlameOptions& options) {
+Page flame_page(const analysis::Profile& profile, const FlameTree& tree, const FlameOptions& options) {
   Page page{options.title, "", "", {"flame_page.js"}};
   page.body = "<header>" + element("h1", "", options.title) +
               element("p", "subtitle", describe_total(profile)) +
@@ -31,10 +31,10 @@ Page flame_page(const Profile& profile, const FlameTree& tree, const FlameOption
   return page;
 }
 
-CallTree inverted(const CallTree& calls) {
-  CallTree turned;
+analysis::CallTree inverted(const analysis::CallTree& calls) {
+  analysis::CallTree turned;
   std::vector<uint32_t> frames;
-  for (CallTree::NodeId id = 1; id < calls.nodes().size(); id++) {
+  for (analysis::CallTree::NodeId id = 1; id < calls.nodes().size(); id++) {
     if (calls.nodes()[id].self == 0) continue;
     calls.frames_of(id, frames);
     std::reverse(frames.begin(), frames.end());
@@ -48,7 +48,7 @@ class Picture {
  public:
   static constexpr int kWidth = 1200;
 
-  Picture(const Profile& profile, const FlameTree& tree, const FlameOptions& options)
+  Picture(const analysis::Profile& profile, const FlameTree& tree, const FlameOptions& options)
       : profile_(profile),
         tree_(tree),
         is_inverted_(options.is_inverted),
@@ -101,7 +101,8 @@ class Picture {
   }
 
   void add_box(const FlameTree::Box& box, double x, int y) {
-    const Function& function = box.depth == 0 ? Function{"all"} : tree_.functions()[box.function];
+    const analysis::Function& function =
+        box.depth == 0 ? analysis::Function{"all"} : tree_.functions()[box.function];
     const std::string name = printable(function.name);
     const auto figure = [&](uint64_t count) {
       return fmt::format("{} ({})", format_amount(profile_, count),
@@ -145,7 +146,7 @@ class Picture {
     height_ += kMargin;
   }
 
-  const Profile& profile_;
+  const analysis::Profile& profile_;
   const FlameTree& tree_;
   const bool is_inverted_;
   // Pixels a sample.
@@ -156,12 +157,12 @@ class Picture {
 
 }  // namespace
 
-std::string flame_html(CallProfile& profile, const FlameOptions& options) {
+std::string flame_html(analysis::CallProfile& profile, const FlameOptions& options) {
   const FlameTree tree(profile.profile.functions, profile.calls, profile.inlined);
   return html_document(flame_page(profile.profile, tree, options));
 }
 
-std::string flame_svg(CallProfile& profile, const FlameOptions& options) {
+std::string flame_svg(analysis::CallProfile& profile, const FlameOptions& options) {
   const FlameTree tree(profile.profile.functions, profile.calls, profile.inlined);
   std::optional<FlameTree> turned;
   if (options.is_inverted)

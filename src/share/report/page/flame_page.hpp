@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/call_profile.hpp"
+#include "analysis/call_profile.hpp"
 
 namespace nfr::report {
 
@@ -10,8 +10,8 @@ struct FlameOptions {
   bool is_inverted = false;
 };
 
-std::string flame_html(CallProfile& profile, const FlameOptions& options);
+std::string flame_html(analysis::CallProfile& profile, const FlameOptions& options);
 // A picture, in which the page of flame_html takes over where scripts run.
-std::string flame_svg(CallProfile& profile, const FlameOptions& options);
+std::string flame_svg(analysis::CallProfile& profile, const FlameOptions& options);
 
 }  // namespace nfr::report

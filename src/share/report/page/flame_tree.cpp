@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/well_known.hpp"
 #include "report/totals.hpp"
-#include "report/well_known.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -29,7 +29,8 @@ std::string NumberStream::text() const {
   return out + '"';
 }
 
-FlameTree::FlameTree(FunctionTable& functions, const CallTree& calls, std::span<const uint64_t> inlined)
+FlameTree::FlameTree(analysis::FunctionTable& functions, const analysis::CallTree& calls,
+                     std::span<const uint64_t> inlined)
     : functions_(functions), places_(calls.nodes().size()) {
   std::vector<uint64_t> totals = calls.totals();
   if (calls.nodes().size() > kMostCalls) {
@@ -51,15 +52,18 @@ FlameTree::FlameTree(FunctionTable& functions, const CallTree& calls, std::span<
 }
 
 // A rare stack keeps its leaf, so that self stays exact, and its outer part as far as that is common.
-CallTree FlameTree::fold(FunctionTable& functions, const CallTree& calls) {
-  const FunctionId rare = functions.intern({"[rare calls]", "", Function::Kind::kMissing});
+analysis::CallTree FlameTree::fold(analysis::FunctionTable& functions, const analysis::CallTree& calls) {
+  const analysis::FunctionId rare =
+      functions.intern({"[rare calls]", "", analysis::Function::Kind::kMissing});
   const std::vector<uint64_t> totals = calls.totals();
-  const auto is_kept = [&](size_t id) { return id == CallTree::kRoot || totals[id] >= least_kept_; };
-  CallTree folded;
-  std::vector<CallTree::NodeId> nearest_kept(totals.size());
+  const auto is_kept = [&](size_t id) {
+    return id == analysis::CallTree::kRoot || totals[id] >= least_kept_;
+  };
+  analysis::CallTree folded;
+  std::vector<analysis::CallTree::NodeId> nearest_kept(totals.size());
   for (size_t id = 1; id < totals.size(); id++) {
-    const CallTree::Node& node = calls.nodes()[id];
-    CallTree::NodeId parent = nearest_kept[node.parent];
+    const analysis::CallTree::Node& node = calls.nodes()[id];
+    analysis::CallTree::NodeId parent = nearest_kept[node.parent];
     nearest_kept[id] = is_kept(id) ? folded.child(parent, node.frame) : parent;
     if (!is_kept(id) && node.self == 0) continue;
     if (!is_kept(node.parent)) {
@@ -73,32 +77,34 @@ CallTree FlameTree::fold(FunctionTable& functions, const CallTree& calls) {
 }
 
 // Gives each node's box.
-std::vector<uint32_t> FlameTree::lay_out(const CallTree& calls) {
-  std::vector<FunctionId> by_name(functions_.size());
+std::vector<uint32_t> FlameTree::lay_out(const analysis::CallTree& calls) {
+  std::vector<analysis::FunctionId> by_name(functions_.size());
   std::iota(by_name.begin(), by_name.end(), 0);
-  std::sort(by_name.begin(), by_name.end(),
-            [&](FunctionId left, FunctionId right) { return functions_[left] < functions_[right]; });
+  std::sort(by_name.begin(), by_name.end(), [&](analysis::FunctionId left, analysis::FunctionId right) {
+    return functions_[left] < functions_[right];
+  });
   std::vector<uint32_t> ranks(by_name.size());
   for (uint32_t rank = 0; rank < by_name.size(); rank++) ranks[by_name[rank]] = rank;
 
-  const std::span<const CallTree::Node> nodes = calls.nodes();
+  const std::span<const analysis::CallTree::Node> nodes = calls.nodes();
   const std::vector<uint64_t> totals = calls.totals();
   std::vector<uint32_t> places(nodes.size());
-  std::vector<CallTree::NodeId> pending{CallTree::kRoot};
+  std::vector<analysis::CallTree::NodeId> pending{analysis::CallTree::kRoot};
   while (!pending.empty()) {
-    const CallTree::NodeId id = pending.back();
+    const analysis::CallTree::NodeId id = pending.back();
     pending.pop_back();
     places[id] = static_cast<uint32_t>(boxes_.size());
-    const uint32_t depth = id == CallTree::kRoot ? 0 : boxes_[places[nodes[id].parent]].depth + 1;
+    const uint32_t depth = id == analysis::CallTree::kRoot ? 0 : boxes_[places[nodes[id].parent]].depth + 1;
     boxes_.push_back({nodes[id].frame, depth, nodes[id].self, totals[id]});
     const auto first = static_cast<std::ptrdiff_t>(pending.size());
-    for (CallTree::NodeId child = nodes[id].first_child; child != CallTree::kRoot;
+    for (analysis::CallTree::NodeId child = nodes[id].first_child; child != analysis::CallTree::kRoot;
          child = nodes[child].next_sibling) {
       if (totals[child] > 0) pending.push_back(child);
     }
-    std::sort(pending.begin() + first, pending.end(), [&](CallTree::NodeId left, CallTree::NodeId right) {
-      return ranks[nodes[left].frame] > ranks[nodes[right].frame];
-    });
+    std::sort(pending.begin() + first, pending.end(),
+              [&](analysis::CallTree::NodeId left, analysis::CallTree::NodeId right) {
+                return ranks[nodes[left].frame] > ranks[nodes[right].frame];
+              });
   }
   return places;
 }
@@ -114,7 +120,7 @@ std::string FlameTree::describe_folding() const {
 void FlameTree::write(Json& json, bool with_self) const {
   // Numbered anew, since many functions may have no box.
   std::vector<uint32_t> numbers(functions_.size());
-  std::vector<FunctionId> used;
+  std::vector<analysis::FunctionId> used;
   NumberStream shape;
   NumberStream self;
   for (size_t at = 1; at < boxes_.size(); at++) {
@@ -130,11 +136,11 @@ void FlameTree::write(Json& json, bool with_self) const {
   std::map<std::string_view, size_t> module_numbers;
   std::vector<std::string> modules;
   json.key("functions").open('[');
-  for (const FunctionId id : used) {
-    const Function& function = functions_[id];
+  for (const analysis::FunctionId id : used) {
+    const analysis::Function& function = functions_[id];
     const auto [module, is_new] = module_numbers.try_emplace(function.module, modules.size());
-    if (is_new) modules.push_back(printable(function.module.substr(0, kMaxShownName)));
-    json.open('[').value(printable(function.name.substr(0, kMaxShownName))).value(module->second);
+    if (is_new) modules.push_back(printable(function.module.substr(0, analysis::kMaxShownName)));
+    json.open('[').value(printable(function.name.substr(0, analysis::kMaxShownName))).value(module->second);
     json.value(colours_->group_of(id)).close(']');
   }
   json.close(']').key("modules").array(modules).key("groups").open('[');

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "report/call_tree.hpp"
+#include "analysis/call_tree.hpp"
 #include "report/json.hpp"
 #include "report/page/colours.hpp"
 
@@ -25,7 +25,7 @@ class FlameTree {
   static constexpr size_t kMostCalls = 500'000;
 
   struct Box {
-    FunctionId function = 0;
+    analysis::FunctionId function = 0;
     // 0 for the root, which stands for all samples.
     uint32_t depth = 0;
     uint64_t self = 0;
@@ -35,13 +35,14 @@ class FlameTree {
   };
 
   // `inlined` is as in CallProfile, or empty. `functions` gains a placeholder if calls are folded.
-  FlameTree(FunctionTable& functions, const CallTree& calls, std::span<const uint64_t> inlined);
+  FlameTree(analysis::FunctionTable& functions, const analysis::CallTree& calls,
+            std::span<const uint64_t> inlined);
 
-  const FunctionTable& functions() const { return functions_; }
+  const analysis::FunctionTable& functions() const { return functions_; }
   const std::vector<Box>& boxes() const { return boxes_; }
   const Colours& colours() const { return *colours_; }
   // The box in which the samples of a node of `calls` end.
-  uint32_t place_of(CallTree::NodeId node) const { return places_[node]; }
+  uint32_t place_of(analysis::CallTree::NodeId node) const { return places_[node]; }
   // A line that says how many samples have lost callers to folding, if any have.
   std::string describe_folding() const;
 
@@ -50,10 +51,10 @@ class FlameTree {
   void write(Json& json, bool with_self) const;
 
  private:
-  CallTree fold(FunctionTable& functions, const CallTree& calls);
-  std::vector<uint32_t> lay_out(const CallTree& calls);
+  analysis::CallTree fold(analysis::FunctionTable& functions, const analysis::CallTree& calls);
+  std::vector<uint32_t> lay_out(const analysis::CallTree& calls);
 
-  const FunctionTable& functions_;
+  const analysis::FunctionTable& functions_;
   std::vector<Box> boxes_;
   std::vector<uint32_t> places_;
   std::optional<Colours> colours_;

@@ -55,12 +55,12 @@ std::string paragraphs(std::string_view kind, std::string_view lines) {
   return markup;
 }
 
-void write_unit(const Profile& profile, Json& json) {
+void write_unit(const analysis::Profile& profile, Json& json) {
   constexpr std::string_view kTitles[] = {"CPU", "Wall clock", "Allocation"};
   constexpr std::string_view kFlags[] = {"", "--wall", "--alloc"};
   const auto measure = static_cast<size_t>(profile.request.measure);
   json.member("title", kTitles[measure]).member("flag", kFlags[measure]);
-  json.member("unit", profile.request.measure == Measure::kAllocation ? "bytes" : "samples");
+  json.member("unit", profile.request.measure == analysis::Measure::kAllocation ? "bytes" : "samples");
   json.member("interval", profile.interval_varies ? 0 : profile.interval);
 }
 

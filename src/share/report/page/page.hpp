@@ -2,8 +2,8 @@
 
 // What the self-contained pages share.
 
+#include "analysis/profile.hpp"
 #include "report/json.hpp"
-#include "report/profile.hpp"
 
 namespace nfr::report {
 
@@ -27,6 +27,6 @@ std::string element(std::string_view tag, std::string_view kind, std::string_vie
 std::string paragraphs(std::string_view kind, std::string_view lines);
 
 // What the counts of a profile stand for, as members of an object.
-void write_unit(const Profile& profile, Json& json);
+void write_unit(const analysis::Profile& profile, Json& json);
 
 }  // namespace nfr::report

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "analysis/quantities.hpp"
 #include "report/markup.hpp"
 #include "report/page/findings.hpp"
 #include "report/page/page.hpp"
 #include "report/page/timeline.hpp"
-#include "report/quantities.hpp"
 #include "report/totals.hpp"
 #include "report/view/startup_view.hpp"
 #include "utilities/text.hpp"
@@ -21,16 +21,16 @@ std::string fact(std::string_view label, std::string_view lines, bool is_bad = f
                      element("dt", "", label), paragraphs("", lines));
 }
 
-std::string describe_recording(const RecordingInfo& about, const Profile& profile) {
-  const WideTime start = WideTime::of(about.start);
-  std::string text = fmt::format("{}\nFrom {} {} UTC\n{}\n",
-                                 format_duration(consumer::wrapping_subtract(about.end, about.start)),
-                                 date_of(start, 0), time_of_day(start, 0, 0), describe_total(profile));
+std::string describe_recording(const analysis::RecordingInfo& about, const analysis::Profile& profile) {
+  const consumer::WideTime start = consumer::WideTime::of(about.start);
+  std::string text = fmt::format(
+      "{}\nFrom {} {} UTC\n{}\n", format_duration(consumer::wrapping_subtract(about.end, about.start)),
+      analysis::date_of(start, 0), analysis::time_of_day(start, 0, 0), describe_total(profile));
   text += printable(about.recorder);
   return profile.source.empty() ? text : fmt::format("{}, source {}", text, profile.source);
 }
 
-std::string describe_machine(const RecordingInfo& about) {
+std::string describe_machine(const analysis::RecordingInfo& about) {
   std::string size =
       about.processors > 0 ? count_of(static_cast<uint64_t>(about.processors), "processor") : "";
   if (about.memory > 0) size += (size.empty() ? "" : ", ") + format_size(static_cast<uint64_t>(about.memory));
@@ -44,7 +44,7 @@ std::string describe_machine(const RecordingInfo& about) {
   return split(text, "\n").empty() ? "Not recorded" : text;
 }
 
-std::string describe_ending(const RecordingInfo& about) {
+std::string describe_ending(const analysis::RecordingInfo& about) {
   const std::string why =
       about.dump_reason.empty() ? "" : "\nWritten because: " + printable(about.dump_reason);
   return (about.shutdown_reason.empty() ? "The recording does not show the program's end"
@@ -67,13 +67,13 @@ std::string finding_markup(const Finding& finding) {
     markup +=
         fmt::format(R"(<button data-range="{}" data-wall="{}" data-{}="{}">Show</button>)",
                     finding.range ? fmt::format("{} {}", finding.range->first, finding.range->second) : "",
-                    finding.measure == Measure::kWall, finding.thread ? "thread" : "function",
+                    finding.measure == analysis::Measure::kWall, finding.thread ? "thread" : "function",
                     markup_text(printable(finding.thread ? finding.thread->label() : finding.function)));
   }
   return markup + "</li>\n";
 }
 
-std::string startup_section(const Startup& startup) {
+std::string startup_section(const analysis::Startup& startup) {
   if (startup.seconds.size() <= SettlingRule().calm_seconds) return "";
   return fmt::format(
       R"(<section><h2>Start-up</h2><details class="startup">{}<pre>{}</pre></details></section>)",
@@ -82,17 +82,19 @@ std::string startup_section(const Startup& startup) {
 
 }  // namespace
 
-Report::Report(const ProfileRequest& request) : events_(request.filter) {
-  profiles_.emplace_back(ProfileRequest{request.measure, request.filter, Detail::kSamples});
-  for (const Measure other : {Measure::kCpu, Measure::kWall}) {
+Report::Report(const analysis::ProfileRequest& request) : events_(request.filter) {
+  profiles_.emplace_back(
+      analysis::ProfileRequest{request.measure, request.filter, analysis::Detail::kSamples});
+  for (const analysis::Measure other : {analysis::Measure::kCpu, analysis::Measure::kWall}) {
     if (other != request.measure)
-      profiles_.emplace_back(ProfileRequest{other, request.filter, Detail::kSamples});
+      profiles_.emplace_back(analysis::ProfileRequest{other, request.filter, analysis::Detail::kSamples});
   }
 }
 
 Result<consumer::Merge> Report::read(const consumer::Chunk& chunk) {
   consumer::ChunkVisitor visit = consumer::both(consumer::visitor_of(about_), consumer::visitor_of(events_));
-  for (CallProfile& profile : profiles_) visit = consumer::both(visit, consumer::visitor_of(profile));
+  for (analysis::CallProfile& profile : profiles_)
+    visit = consumer::both(visit, consumer::visitor_of(profile));
   return visit(chunk);
 }
 
@@ -114,7 +116,7 @@ std::string Report::html(const std::string& title, const std::string& input) {
   timeline.write(json.open('{').member("input", printable(input)).key("timeline").open('{'));
   timeline.write_events(events_, json);
   json.close('}').key("profiles").open('[');
-  for (CallProfile& calls : profiles_) {
+  for (analysis::CallProfile& calls : profiles_) {
     const bool is_first = &calls == &profiles_.front();
     if (!is_first && calls.profile.samples == 0) continue;
     for (Finding& finding : find_in_samples(calls, about_)) findings.push_back(std::move(finding));
@@ -143,8 +145,9 @@ std::string Report::html(const std::string& title, const std::string& input) {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   for (const Finding& finding : findings) page.body += finding_markup(finding);
   page.body += "</ul></section>";
-  for (const CallProfile& calls : profiles_) {
-    if (calls.profile.request.measure == Measure::kCpu) page.body += startup_section(Startup(calls, about_));
+  for (const analysis::CallProfile& calls : profiles_) {
+    if (calls.profile.request.measure == analysis::Measure::kCpu)
+      page.body += startup_section(analysis::Startup(calls, about_));
   }
   return html_document(page);
 }

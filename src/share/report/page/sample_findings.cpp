@@ -19,31 +19,31 @@ std::string part_of(uint64_t part, uint64_t whole) {
   return format_share(static_cast<double>(part), static_cast<double>(whole));
 }
 
-std::string short_name(const Function& function) { return fit_name(printable(function.name), 70); }
+std::string short_name(const analysis::Function& function) { return fit_name(printable(function.name), 70); }
 
-std::string_view what_is_measured(const Profile& profile) {
+std::string_view what_is_measured(const analysis::Profile& profile) {
   constexpr std::string_view kWords[] = {"the CPU time", "the threads' wall-clock time",
                                          "the allocated bytes"};
   return kWords[static_cast<size_t>(profile.request.measure)];
 }
 
 // Follows the commonest caller outwards, while it still accounts for half of the samples.
-std::string describe_callers(const CallProfile& calls, const FunctionCount& plateau) {
+std::string describe_callers(const analysis::CallProfile& calls, const analysis::FunctionCount& plateau) {
   constexpr int kMostCallers = 3;
-  const std::span<const CallTree::Node> nodes = calls.calls.nodes();
+  const std::span<const analysis::CallTree::Node> nodes = calls.calls.nodes();
   // Where each stack has been followed to, and its samples.
-  std::vector<std::pair<CallTree::NodeId, uint64_t>> cursors;
-  for (const CallTree::Node& node : nodes.subspan(1)) {
+  std::vector<std::pair<analysis::CallTree::NodeId, uint64_t>> cursors;
+  for (const analysis::CallTree::Node& node : nodes.subspan(1)) {
     if (node.frame == plateau.function && node.self > 0) cursors.emplace_back(node.parent, node.self);
   }
   std::string path;
   uint64_t through = 0;
-  FunctionId callee = plateau.function;
+  analysis::FunctionId callee = plateau.function;
   for (int level = 0; level < kMostCallers; level++) {
-    std::map<FunctionId, uint64_t> callers;
+    std::map<analysis::FunctionId, uint64_t> callers;
     for (auto& [node, count] : cursors) {
-      while (node != CallTree::kRoot && nodes[node].frame == callee) node = nodes[node].parent;
-      if (node != CallTree::kRoot) callers[nodes[node].frame] += count;
+      while (node != analysis::CallTree::kRoot && nodes[node].frame == callee) node = nodes[node].parent;
+      if (node != analysis::CallTree::kRoot) callers[nodes[node].frame] += count;
     }
     const auto commonest =
         std::ranges::max_element(callers, {}, [](const auto& caller) { return caller.second; });
@@ -51,7 +51,7 @@ std::string describe_callers(const CallProfile& calls, const FunctionCount& plat
     std::tie(callee, through) = *commonest;
     path.insert(0, short_name(calls.profile.functions[callee]) + (level > 0 ? " → " : ""));
     std::erase_if(cursors, [&](const auto& cursor) {
-      return cursor.first == CallTree::kRoot || nodes[cursor.first].frame != callee;
+      return cursor.first == analysis::CallTree::kRoot || nodes[cursor.first].frame != callee;
     });
   }
   if (path.empty()) return "";
@@ -59,18 +59,18 @@ std::string describe_callers(const CallProfile& calls, const FunctionCount& plat
                      through == plateau.self ? "All" : part_of(through, plateau.self), path);
 }
 
-void add_plateaus(const CallProfile& calls, std::vector<Finding>& findings) {
-  const Profile& profile = calls.profile;
-  const Measure measure = profile.request.measure;
-  const std::vector<FunctionCount> ranked = calls.function_counts().ranked(profile.functions);
+void add_plateaus(const analysis::CallProfile& calls, std::vector<Finding>& findings) {
+  const analysis::Profile& profile = calls.profile;
+  const analysis::Measure measure = profile.request.measure;
+  const std::vector<analysis::FunctionCount> ranked = calls.function_counts().ranked(profile.functions);
   if (ranked.empty()) return;
-  for (const FunctionCount& count :
-       std::span(ranked).first(std::min(ranked.size(), measure == Measure::kCpu ? kMostPlateaus : 1))) {
+  for (const analysis::FunctionCount& count : std::span(ranked).first(
+           std::min(ranked.size(), measure == analysis::Measure::kCpu ? kMostPlateaus : 1))) {
     if (static_cast<double>(count.self) < kPlateauShare * static_cast<double>(profile.samples)) break;
-    const Function& function = profile.functions[count.function];
+    const analysis::Function& function = profile.functions[count.function];
     const std::string evidence = fmt::format(
         "{} of {}{} are in the function itself{}.", format_amount(profile, count.self),
-        format_amount(profile, profile.samples), measure == Measure::kAllocation ? "" : " samples",
+        format_amount(profile, profile.samples), measure == analysis::Measure::kAllocation ? "" : " samples",
         function.module.empty() ? "" : ", in " + function.module);
     findings.push_back({.title = fmt::format("{} takes {} of {}", short_name(function),
                                              part_of(count.self, profile.samples), what_is_measured(profile)),
@@ -80,9 +80,9 @@ void add_plateaus(const CallProfile& calls, std::vector<Finding>& findings) {
   }
   if (static_cast<double>(ranked[0].self) >= kPlateauShare * static_cast<double>(profile.samples)) return;
   uint64_t first_ten = 0;
-  for (const FunctionCount& count : std::span(ranked).first(std::min<size_t>(ranked.size(), 10)))
+  for (const analysis::FunctionCount& count : std::span(ranked).first(std::min<size_t>(ranked.size(), 10)))
     first_ten += count.self;
-  const Function& hottest = profile.functions[ranked[0].function];
+  const analysis::Function& hottest = profile.functions[ranked[0].function];
   findings.push_back({.title = fmt::format("No function stands out in {}", what_is_measured(profile)),
                       .evidence = fmt::format("The first, {}, takes {}, and the first ten take {}. Look for "
                                               "wide callers in the flame graph instead.",
@@ -93,23 +93,23 @@ void add_plateaus(const CallProfile& calls, std::vector<Finding>& findings) {
 }
 
 struct Worker {
-  RecordingInfo::Life life;
+  analysis::RecordingInfo::Life life;
   uint64_t samples = 0;
   Nanos first_sample = INT64_MAX;
   Nanos last_sample = INT64_MIN;
 };
 
 // Siblings differ in the digits of their names at most. Idle ones count too.
-std::map<std::string, std::vector<Worker>> find_siblings(const CallProfile& calls,
-                                                         const RecordingInfo& about) {
+std::map<std::string, std::vector<Worker>> find_siblings(const analysis::CallProfile& calls,
+                                                         const analysis::RecordingInfo& about) {
   std::vector<Worker> sampled(calls.threads.size());
-  for (const CallProfile::Sample& sample : calls.samples) {
+  for (const analysis::CallProfile::Sample& sample : calls.samples) {
     Worker& worker = sampled[sample.thread];
     worker.samples += sample.count;
     worker.first_sample = std::min(worker.first_sample, sample.time);
     worker.last_sample = std::max(worker.last_sample, sample.time);
   }
-  std::map<ThreadIdentity::Key, Worker> workers;
+  std::map<analysis::ThreadIdentity::Key, Worker> workers;
   for (const auto& [key, life] : about.lives) workers[key].life = life;
   for (size_t index = 0; index < sampled.size(); index++) {
     Worker& worker = workers[calls.threads[index].key()];
@@ -125,10 +125,10 @@ std::map<std::string, std::vector<Worker>> find_siblings(const CallProfile& call
 }
 
 // A main thread among threads of its name, or the parent of such processes, hands out the work.
-void drop_masters(std::vector<Worker>& group, const RecordingInfo& about) {
+void drop_masters(std::vector<Worker>& group, const analysis::RecordingInfo& about) {
   std::set<int64_t> masters;
   for (const Worker& worker : group) {
-    const ThreadIdentity& thread = worker.life.thread;
+    const analysis::ThreadIdentity& thread = worker.life.thread;
     const auto parent = about.parents.find(thread.process_id);
     if (thread.id != thread.process_id) {
       masters.insert(thread.process_id);
@@ -139,7 +139,7 @@ void drop_masters(std::vector<Worker>& group, const RecordingInfo& about) {
   std::erase_if(group, [&](const Worker& worker) { return masters.contains(worker.life.thread.id); });
 }
 
-std::optional<Finding> hot_worker_finding(std::vector<Worker>& group, const Profile& profile) {
+std::optional<Finding> hot_worker_finding(std::vector<Worker>& group, const analysis::Profile& profile) {
   if (group.size() < 2) return std::nullopt;
   std::ranges::stable_sort(group, std::greater<>(), &Worker::samples);
   const Worker hottest = group.front();
@@ -169,10 +169,11 @@ std::optional<Finding> hot_worker_finding(std::vector<Worker>& group, const Prof
 
 }  // namespace
 
-std::vector<Finding> find_in_samples(const CallProfile& calls, const RecordingInfo& about) {
-  const Profile& profile = calls.profile;
+std::vector<Finding> find_in_samples(const analysis::CallProfile& calls,
+                                     const analysis::RecordingInfo& about) {
+  const analysis::Profile& profile = calls.profile;
   if (profile.samples == 0)
-    return {{.title = "There are no samples to show", .evidence = why_empty(profile)}};
+    return {{.title = "There are no samples to show", .evidence = analysis::why_empty(profile)}};
   if (profile.samples < kFewestSamples) {
     return {{.title = fmt::format("Too few samples to tell where {} went", what_is_measured(profile)),
              .evidence = fmt::format("The recording has {}. Record for longer, or sample faster.",
@@ -180,7 +181,7 @@ std::vector<Finding> find_in_samples(const CallProfile& calls, const RecordingIn
   }
   std::vector<Finding> findings;
   // Filters could make any sibling look idle.
-  if (profile.request.measure == Measure::kCpu && profile.request.filter.is_empty()) {
+  if (profile.request.measure == analysis::Measure::kCpu && profile.request.filter.is_empty()) {
     for (auto& [name, group] : find_siblings(calls, about)) {
       drop_masters(group, about);
       if (std::optional<Finding> finding = hot_worker_finding(group, profile))

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "report/saturating.hpp"
+#include "analysis/saturating.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -45,16 +45,17 @@ void encode_lane(std::vector<LaneEntry>& entries, NumberStream& out) {
 
 }  // namespace
 
-Timeline::Timeline(const RecordingInfo& about, const ProfileRequest& request, Nanos interval)
+Timeline::Timeline(const analysis::RecordingInfo& about, const analysis::ProfileRequest& request,
+                   Nanos interval)
     : about_(about) {
   // From the origin, and far from where sums overflow.
   const auto relative = [&](Nanos time) {
     return std::clamp<Nanos>(consumer::wrapping_subtract(time, about.origin), -INT64_MAX / 16,
                              INT64_MAX / 16);
   };
-  const auto edge = [&](const std::optional<Filter::Time>& time, Nanos otherwise) {
+  const auto edge = [&](const std::optional<analysis::Filter::Time>& time, Nanos otherwise) {
     return relative(!time                 ? otherwise
-                    : time->is_from_start ? saturating_add(about.origin, time->value)
+                    : time->is_from_start ? analysis::saturating_add(about.origin, time->value)
                                           : time->value);
   };
   const Nanos first = std::max(edge(request.filter.begin, about.start), relative(about.start));
@@ -72,10 +73,11 @@ Nanos Timeline::offset_of(Nanos time) const {
 }
 
 // A slot and its last reading, for each slot that has one.
-void Timeline::write_readings(std::string_view key, std::span<const RecordingInfo::Reading> readings,
-                              double scale, Json& json) const {
+void Timeline::write_readings(std::string_view key,
+                              std::span<const analysis::RecordingInfo::Reading> readings, double scale,
+                              Json& json) const {
   std::map<int64_t, double> by_slot;
-  for (const RecordingInfo::Reading& reading : readings) {
+  for (const analysis::RecordingInfo::Reading& reading : readings) {
     const Nanos offset = consumer::wrapping_subtract(reading.time, start_);
     if (offset >= 0 && offset / slot_ <= slots_)
       by_slot[offset_of(reading.time) / slot_] = reading.value * scale;
@@ -92,7 +94,8 @@ void Timeline::write(Json& json) const {
   write_readings("load", about_.program_load, static_cast<double>(about_.processors), json);
   write_readings("memory", about_.resident, 1, json);
   json.key("crashes").open('[');
-  for (const RecordingInfo::Crash& crash : about_.crashes) json.value(offset_of(crash.time) / slot_);
+  for (const analysis::RecordingInfo::Crash& crash : about_.crashes)
+    json.value(offset_of(crash.time) / slot_);
   json.close(']');
 }
 
@@ -113,9 +116,9 @@ void Timeline::write_events(const EventHistory& events, Json& json) const {
   json.close(']');
 }
 
-void Timeline::write_lanes(const CallProfile& calls, const FlameTree& tree, Json& json) const {
+void Timeline::write_lanes(const analysis::CallProfile& calls, const FlameTree& tree, Json& json) const {
   std::vector<uint64_t> totals(calls.threads.size());
-  for (const CallProfile::Sample& sample : calls.samples) totals[sample.thread] += sample.count;
+  for (const analysis::CallProfile::Sample& sample : calls.samples) totals[sample.thread] += sample.count;
   std::vector<size_t> order(totals.size());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](size_t thread) { return totals[thread] == 0; });
@@ -125,10 +128,10 @@ void Timeline::write_lanes(const CallProfile& calls, const FlameTree& tree, Json
   for (size_t rank = 0; rank < order.size(); rank++) lane_of[order[rank]] = std::min(rank, kMostLanes - 1);
 
   std::vector<std::vector<LaneEntry>> lanes(std::min(order.size(), kMostLanes));
-  for (const CallProfile::Sample& sample : calls.samples) {
+  for (const analysis::CallProfile::Sample& sample : calls.samples) {
     // A wait is shared among the slots that it spans.
     const Nanos from = offset_of(sample.time);
-    const Nanos to = std::max(offset_of(saturating_add(sample.time, sample.duration)), from + 1);
+    const Nanos to = std::max(offset_of(analysis::saturating_add(sample.time, sample.duration)), from + 1);
     uint64_t given = 0;
     for (int64_t slot = from / slot_; given < sample.count; slot++) {
       const Nanos reached = (slot + 1) * slot_;
@@ -145,8 +148,9 @@ void Timeline::write_lanes(const CallProfile& calls, const FlameTree& tree, Json
   json.key("lanes").open('[');
   for (size_t lane = 0; lane < lanes.size(); lane++) {
     const bool is_shared = lane + 1 == kMostLanes && order.size() > kMostLanes;
-    const ThreadIdentity thread = is_shared ? ThreadIdentity{count_of(order.size() - lane, "other thread")}
-                                            : calls.threads[order[lane]];
+    const analysis::ThreadIdentity thread =
+        is_shared ? analysis::ThreadIdentity{count_of(order.size() - lane, "other thread")}
+                  : calls.threads[order[lane]];
     NumberStream samples;
     encode_lane(lanes[lane], samples);
     json.open('{')

@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "report/selection.hpp"
+#include "analysis/selection.hpp"
 #include "report/text_sink.hpp"
 
 namespace nfr::report {
@@ -12,7 +12,7 @@ namespace nfr::report {
 class Declarations {
  public:
   // Unless it is empty, it leaves only events.
-  explicit Declarations(TypeSelection selection) : selection_(std::move(selection)) {}
+  explicit Declarations(analysis::TypeSelection selection) : selection_(std::move(selection)) {}
 
   Status add(const consumer::Metadata& metadata);
   bool is_empty() const { return texts_.empty(); }
@@ -22,7 +22,7 @@ class Declarations {
   // Kind of type, package and name.
   using Order = std::tuple<int, std::string, std::string>;
 
-  const TypeSelection selection_;
+  const analysis::TypeSelection selection_;
   // Of two types of one name, the first.
   std::map<Order, std::string> texts_;
 };

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "report/well_known.hpp"
+#include "analysis/well_known.hpp"
 
 namespace nfr::report {
 
@@ -64,8 +64,9 @@ void EventFormat::write_nested(const consumer::Datum& value, size_t indent) {
 }
 
 uint64_t EventFormat::shown_items(const consumer::Datum& array) const {
-  return well_known(array.type()) == WellKnown::kFrame ? std::min<uint64_t>(array.size(), stack_depth_)
-                                                       : array.size();
+  return analysis::well_known(array.type()) == analysis::WellKnown::kFrame
+             ? std::min<uint64_t>(array.size(), stack_depth_)
+             : array.size();
 }
 
 void EventFormat::append_integer(const consumer::Datum& value) {

@@ -39,7 +39,7 @@ Result<consumer::Merge> EventPrinter::read(const consumer::Chunk& chunk) {
   }
   const auto events = std::make_shared<std::vector<Event>>();
   if (options_.filter.is_empty()) events->reserve(most);
-  ChunkFilter filter(options_.filter, chunk);
+  analysis::ChunkFilter filter(options_.filter, chunk);
   chunk.for_each_event([&](const consumer::Type& type, ByteSpan body) {
     const auto& picker = times[chunk.metadata().index_of(type)];
     if (!picker || !filter.accepts(type, body)) return;

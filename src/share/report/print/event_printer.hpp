@@ -1,9 +1,9 @@
 #pragma once
 
+#include "analysis/filter.hpp"
+#include "analysis/selection.hpp"
 #include "jfr/consumer/recording.hpp"
-#include "report/filter.hpp"
 #include "report/print/carried_fields.hpp"
-#include "report/selection.hpp"
 #include "report/text_sink.hpp"
 
 namespace nfr::report {
@@ -14,8 +14,8 @@ struct PrintOptions {
   enum class Style { kText, kExactText, kJson, kXml };
 
   Style style = Style::kText;
-  TypeSelection types;
-  Filter filter;
+  analysis::TypeSelection types;
+  analysis::Filter filter;
   size_t stack_depth = 5;
 };
 

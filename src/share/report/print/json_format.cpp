@@ -1,5 +1,5 @@
+#include "analysis/quantities.hpp"
 #include "report/print/event_format.hpp"
-#include "report/quantities.hpp"
 #include "utilities/unicode.hpp"
 
 namespace nfr::report {
@@ -68,16 +68,16 @@ class JsonFormat final : public EventFormat {
       }
       default:
         if (std::isfinite(value.real()))
-          return append_real(out, value.real(), value.kind() == Datum::Kind::kFloat);
+          return analysis::append_real(out, value.real(), value.kind() == Datum::Kind::kFloat);
         out += "null";
     }
   }
 
   void write_integer(const Datum& value) {
     if (is_instant(value.unit())) {
-      append_iso_instant(out += '"', value.time(), utc_offset());
+      analysis::append_iso_instant(out += '"', value.time(), utc_offset());
     } else if (is_timespan(value.unit())) {
-      append_iso_duration(out += '"', value.time());
+      analysis::append_iso_duration(out += '"', value.time());
     } else {
       return append_integer(value);
     }

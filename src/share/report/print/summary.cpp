@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "report/quantities.hpp"
-#include "report/saturating.hpp"
+#include "analysis/quantities.hpp"
+#include "analysis/saturating.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -19,7 +19,7 @@ void Summary::count(std::string_view type_name, const Tally& more) {
 
 void Summary::add(const consumer::Chunk& chunk) {
   if (chunks_++ == 0) first_header_ = chunk.header();
-  duration_ = saturating_add(duration_, std::max<Nanos>(chunk.header().duration, 0));
+  duration_ = analysis::saturating_add(duration_, std::max<Nanos>(chunk.header().duration, 0));
 
   const std::string package = chunk.header().major == 1 ? "com.oracle.jdk." : "jdk.";
   count(package + "Metadata", chunk.metadata_tally());
@@ -30,10 +30,11 @@ void Summary::add(const consumer::Chunk& chunk) {
 }
 
 std::string Summary::format() const {
-  const WideTime start = WideTime::of(first_header_.start_since_epoch);
+  const consumer::WideTime start = consumer::WideTime::of(first_header_.start_since_epoch);
   std::string text = fmt::format("\n Version: {}.{}\n Chunks: {}\n Start: {} {} (UTC)\n Duration: {} s\n\n",
-                                 first_header_.major, first_header_.minor, chunks_, date_of(start, 0),
-                                 time_of_day(start, 0, 0), saturating_add(duration_, kSecond / 2) / kSecond);
+                                 first_header_.major, first_header_.minor, chunks_,
+                                 analysis::date_of(start, 0), analysis::time_of_day(start, 0, 0),
+                                 analysis::saturating_add(duration_, kSecond / 2) / kSecond);
   std::vector<std::pair<std::string, Tally>> rows;
   size_t name_width = 0;
   for (const auto& [name, tally] : tallies_) {

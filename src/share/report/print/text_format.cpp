@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "analysis/quantities.hpp"
+#include "analysis/well_known.hpp"
 #include "report/print/event_format.hpp"
-#include "report/quantities.hpp"
-#include "report/well_known.hpp"
 #include "utilities/text.hpp"
 #include "utilities/unicode.hpp"
 
@@ -53,7 +53,8 @@ class TextFormat final : public EventFormat {
       case Datum::Kind::kArray: write_array(value, indent); break;
       case Datum::Kind::kStruct:
         // Its text depends on the event, and must not be remembered.
-        if (well_known(value.type()) == WellKnown::kOldObject) return write_old_object(value, indent);
+        if (analysis::well_known(value.type()) == analysis::WellKnown::kOldObject)
+          return write_old_object(value, indent);
         return write_nested(value, indent);
       case Datum::Kind::kString: write_quoted(value.text(storage_)); break;
       case Datum::Kind::kBoolean: out += value.integer() != 0 ? "true" : "false"; break;
@@ -85,15 +86,15 @@ class TextFormat final : public EventFormat {
   }
 
   void write_struct(const Datum& value, size_t indent) override {
-    switch (well_known(value.type())) {
-      case WellKnown::kThread: return write_thread(value);
-      case WellKnown::kThreadGroup: return write_quoted(value["name"].text(storage_));
-      case WellKnown::kClass: return write_class(value);
-      case WellKnown::kMethod: return append_printable(out, method_signature(value));
-      case WellKnown::kStack: return write_stack(value, indent);
-      case WellKnown::kClassLoader:
+    switch (analysis::well_known(value.type())) {
+      case analysis::WellKnown::kThread: return write_thread(value);
+      case analysis::WellKnown::kThreadGroup: return write_quoted(value["name"].text(storage_));
+      case analysis::WellKnown::kClass: return write_class(value);
+      case analysis::WellKnown::kMethod: return append_printable(out, analysis::method_signature(value));
+      case analysis::WellKnown::kStack: return write_stack(value, indent);
+      case analysis::WellKnown::kClassLoader:
         if (!value["type"]) return append_printable(out, "null");
-        return append_printable(out, fmt::format("{} (id = {})", class_name(value["type"]),
+        return append_printable(out, fmt::format("{} (id = {})", analysis::class_name(value["type"]),
                                                  static_cast<int64_t>(value.key().value_or(0))));
       default: break;
     }
@@ -115,10 +116,10 @@ class TextFormat final : public EventFormat {
 
   void write_class(const Datum& type) {
     const Datum loader = type["classLoader"];
-    const std::string loader_name = loader["name"]   ? loader["name"].text(kMaxShownName)
-                                    : loader["type"] ? class_name(loader["type"])
+    const std::string loader_name = loader["name"]   ? loader["name"].text(analysis::kMaxShownName)
+                                    : loader["type"] ? analysis::class_name(loader["type"])
                                                      : "null";
-    append_printable(out, fmt::format("{} (classLoader = {})", class_name(type), loader_name));
+    append_printable(out, fmt::format("{} (classLoader = {})", analysis::class_name(type), loader_name));
   }
 
   void write_stack(const Datum& stack, size_t indent) {
@@ -153,8 +154,8 @@ class TextFormat final : public EventFormat {
     for (size_t links = 0; object && links < kMaxNesting && goes_on(); links++) {
       new_line(indent + 2);
       const Datum description = object["description"];
-      append_printable(out, holder + class_name(object["type"], length) + (description ? " " : "") +
-                                description.text(kMaxShownName));
+      append_printable(out, holder + analysis::class_name(object["type"], length) + (description ? " " : "") +
+                                description.text(analysis::kMaxShownName));
       const Datum referrer = object["referrer"];
       if (referrer["skip"].integer() > 0) {
         new_line(indent + 2);
@@ -162,7 +163,7 @@ class TextFormat final : public EventFormat {
       }
       const Datum array = referrer["array"];
       length = array ? array["size"].integer() : -1;
-      holder = referrer["field"] ? referrer["field"]["name"].text(kMaxShownName)
+      holder = referrer["field"] ? referrer["field"]["name"].text(analysis::kMaxShownName)
                : array           ? fmt::format("[{}]", array["index"].integer())
                                  : "";
       if (!holder.empty()) holder += " : ";
@@ -174,7 +175,8 @@ class TextFormat final : public EventFormat {
 
   static bool is_unknown(const Datum& value) {
     if (value.kind() != Datum::Kind::kInteger) return std::isnan(value.real()) || value.real() == -INFINITY;
-    if (is_instant(value.unit()) || is_timespan(value.unit())) return value.time() == WideTime::lowest();
+    if (is_instant(value.unit()) || is_timespan(value.unit()))
+      return value.time() == consumer::WideTime::lowest();
     const bool is_int = value.type()->primitive == consumer::Primitive::kInt;
     return !value.is_unsigned() && value.integer() == (is_int ? INT32_MIN : INT64_MIN);
   }
@@ -187,23 +189,23 @@ class TextFormat final : public EventFormat {
     if (is_unknown(value)) {
       out += "N/A";
     } else if (is_integer && is_instant(unit)) {
-      if (!is_rounded) return append_iso_instant(out, value.time(), utc_offset());
-      out += time_of_day(value.time(), utc_offset(), is_exact_ ? 9 : 3) + " (" +
-             date_of(value.time(), utc_offset()) + ')';
+      if (!is_rounded) return analysis::append_iso_instant(out, value.time(), utc_offset());
+      out += analysis::time_of_day(value.time(), utc_offset(), is_exact_ ? 9 : 3) + " (" +
+             analysis::date_of(value.time(), utc_offset()) + ')';
     } else if (is_integer && is_timespan(unit)) {
-      if (!is_rounded) return append_iso_duration(out, value.time());
-      out += value.time() == WideTime::highest()
+      if (!is_rounded) return analysis::append_iso_duration(out, value.time());
+      out += value.time() == consumer::WideTime::highest()
                  ? "Forever"
-                 : (is_exact_ ? exact_timespan : rounded_timespan)(value.time());
+                 : (is_exact_ ? analysis::exact_timespan : analysis::rounded_timespan)(value.time());
     } else if (is_rounded && unit >= Unit::kBytes && unit <= Unit::kBitsPerSecond) {
-      out += data_amount(whole, unit, is_exact_);
+      out += analysis::data_amount(whole, unit, is_exact_);
     } else if (is_rounded && unit == Unit::kShare) {
-      out += fixed_point(100 * value.real(), is_exact_ ? 9 : 2) + '%';
+      out += analysis::fixed_point(100 * value.real(), is_exact_ ? 9 : 2) + '%';
     } else if (is_rounded && unit == Unit::kAddress) {
       out += fmt::format("0x{:08X}", static_cast<uint64_t>(whole));
     } else {
       is_integer ? append_integer(value)
-                 : append_real(out, value.real(), value.kind() == Datum::Kind::kFloat);
+                 : analysis::append_real(out, value.real(), value.kind() == Datum::Kind::kFloat);
       if (is_rounded && unit == Unit::kHertz) out += " Hz";
     }
   }

@@ -1,6 +1,6 @@
+#include "analysis/quantities.hpp"
 #include "report/markup.hpp"
 #include "report/print/event_format.hpp"
-#include "report/quantities.hpp"
 #include "utilities/unicode.hpp"
 
 namespace nfr::report {
@@ -68,10 +68,11 @@ class XmlFormat final : public EventFormat {
         append_markup_text(out, storage_);
         break;
       case Datum::Kind::kInteger:
-        if (is_instant(value.unit())) return append_iso_instant(out, value.time(), utc_offset());
-        return is_timespan(value.unit()) ? append_iso_duration(out, value.time()) : append_integer(value);
+        if (is_instant(value.unit())) return analysis::append_iso_instant(out, value.time(), utc_offset());
+        return is_timespan(value.unit()) ? analysis::append_iso_duration(out, value.time())
+                                         : append_integer(value);
       case Datum::Kind::kStruct: break;
-      default: append_real(out, value.real(), value.kind() == Datum::Kind::kFloat);
+      default: analysis::append_real(out, value.real(), value.kind() == Datum::Kind::kFloat);
     }
   }
 

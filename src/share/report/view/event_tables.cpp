@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/selection.hpp"
+#include "analysis/selection.hpp"
 #include "report/view/table.hpp"
 #include "utilities/text.hpp"
 
@@ -84,7 +84,7 @@ class EventTables final : public View {
   Status add(const consumer::Chunk& chunk) {
     std::vector<Table*> tables;
     for (const Type& type : chunk.metadata().types()) {
-      const bool is_picked = type.is_event && is_named(type, names_);
+      const bool is_picked = type.is_event && analysis::is_named(type, names_);
       if (is_picked && (tables_.empty() || chunk.tally(type).count > 0)) {
         tables.push_back(&table_of(type));
         continue;
@@ -92,7 +92,7 @@ class EventTables final : public View {
       tables.push_back(nullptr);
       if (type.is_event && tables_.empty()) other_names_.emplace(type.simple_name());
     }
-    ChunkFilter filter(options_.filter, chunk);
+    analysis::ChunkFilter filter(options_.filter, chunk);
     chunk.for_each_event([&](const Type& type, ByteSpan body) {
       Table* table = tables[chunk.metadata().index_of(type)];
       if (table == nullptr || !filter.accepts(type, body)) return;
@@ -100,10 +100,11 @@ class EventTables final : public View {
       Datum::Cursor parts = Datum(chunk, type, body).parts();
       for (Datum part; parts.next(part);) {
         if (!is_spread(*part.field())) {
-          table->add(Cell::of(part));
+          table->add(analysis::Cell::of(part));
           continue;
         }
-        for (const Field& inner : part.field()->type->fields) table->add(Cell::of(part[inner.name]));
+        for (const Field& inner : part.field()->type->fields)
+          table->add(analysis::Cell::of(part[inner.name]));
       }
     });
     return filter.status();

@@ -2,13 +2,13 @@
 
 #include <span>
 
-#include "report/function_table.hpp"
+#include "analysis/function_table.hpp"
 
 namespace nfr::report {
 
 struct FunctionRow {
   std::vector<std::string> numbers;
-  const Function* function;
+  const analysis::Function* function;
 };
 
 // Columns of numbers, then the function and its module, which are shortened to keep within `width`.

@@ -15,7 +15,7 @@ std::string share_of(uint64_t part, uint64_t whole) {
   return format_share(static_cast<double>(part), static_cast<double>(whole));
 }
 
-std::string with_losses(const std::string& text, const Profile& profile) {
+std::string with_losses(const std::string& text, const analysis::Profile& profile) {
   const std::string losses = describe_losses(profile);
   return losses.empty() ? text : text + (profile.samples > 0 ? "\n" : "") + losses;
 }
@@ -23,20 +23,22 @@ std::string with_losses(const std::string& text, const Profile& profile) {
 // The samples that pass through the functions of one name, by who called them and whom they called.
 class Neighbours {
  public:
-  Neighbours(const Profile& profile, std::string name) : profile_(profile), name_(std::move(name)) {}
+  Neighbours(const analysis::Profile& profile, std::string name)
+      : profile_(profile), name_(std::move(name)) {}
 
-  void add(const ChunkSamples& samples) {
+  void add(const analysis::ChunkSamples& samples) {
     while (is_chosen_.size() < profile_.functions.size()) {
-      const std::string& name = profile_.functions[static_cast<FunctionId>(is_chosen_.size())].name;
+      const std::string& name = profile_.functions[static_cast<analysis::FunctionId>(is_chosen_.size())].name;
       is_chosen_.push_back(name == name_ || matches_glob(name_, name));
     }
-    for (const ChunkSamples::Stack& stack : samples.stacks) add(samples.frames_of(stack), stack.count);
+    for (const analysis::ChunkSamples::Stack& stack : samples.stacks)
+      add(samples.frames_of(stack), stack.count);
   }
 
   Status check_found() const {
     if (total_ > 0 || profile_.samples == 0) return {};
     std::vector<std::string_view> names;
-    for (FunctionId id = 0; id < profile_.functions.size(); id++)
+    for (analysis::FunctionId id = 0; id < profile_.functions.size(); id++)
       names.push_back(std::string_view(profile_.functions[id].name).substr(0, kLongestSuggestion));
     return Error{fmt::format("no sample has the function '{}'{}. A * stands for any part of a name", name_,
                              suggestion(name_, names))};
@@ -48,9 +50,10 @@ class Neighbours {
                                    format_amount(profile_, self_), share_of(self_, profile_.samples),
                                    describe_total(profile_));
     for (const auto& [heading, counts] : {std::pair("Called by", &callers_), std::pair("Calls", &callees_)}) {
-      const std::vector<FunctionCount> all = ranked(*counts);
+      const std::vector<analysis::FunctionCount> all = ranked(*counts);
       std::vector<FunctionRow> rows;
-      for (const FunctionCount& count : std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
+      for (const analysis::FunctionCount& count :
+           std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
         rows.push_back({{format_amount(profile_, count.total), share_of(count.total, total_)},
                         &profile_.functions[count.function]});
       }
@@ -64,10 +67,11 @@ class Neighbours {
   void write(Json& json, const ViewOptions& options) const {
     json.member("function", name_).member("self", self_).member("total", total_);
     for (const auto& [key, counts] : {std::pair("callers", &callers_), std::pair("callees", &callees_)}) {
-      const std::vector<FunctionCount> all = ranked(*counts);
+      const std::vector<analysis::FunctionCount> all = ranked(*counts);
       json.key(key).open('[');
-      for (const FunctionCount& count : std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
-        const Function& function = profile_.functions[count.function];
+      for (const analysis::FunctionCount& count :
+           std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
+        const analysis::Function& function = profile_.functions[count.function];
         json.open('{').member("function", function.name).member("module", function.module);
         json.member("total", count.total).close('}');
       }
@@ -78,10 +82,10 @@ class Neighbours {
  private:
   static constexpr size_t kLongestSuggestion = 200;
 
-  void add(std::span<const FunctionId> frames, uint64_t count) {
+  void add(std::span<const analysis::FunctionId> frames, uint64_t count) {
     // Each list starts with a function that is never shown, so that no other gets any self.
-    above_.assign(1, FunctionTable::kTruncated);
-    below_.assign(1, FunctionTable::kTruncated);
+    above_.assign(1, analysis::FunctionTable::kTruncated);
+    below_.assign(1, analysis::FunctionTable::kTruncated);
     bool is_there = false;
     for (size_t i = 0; i < frames.size(); i++) {
       if (!is_chosen_[frames[i]]) continue;
@@ -96,19 +100,19 @@ class Neighbours {
     callees_.add(below_, count);
   }
 
-  std::vector<FunctionCount> ranked(const FunctionCounts& counts) const {
+  std::vector<analysis::FunctionCount> ranked(const analysis::FunctionCounts& counts) const {
     return counts.ranked(profile_.functions);
   }
 
-  const Profile& profile_;
+  const analysis::Profile& profile_;
   const std::string name_;
   std::vector<bool> is_chosen_;
   uint64_t self_ = 0;
   uint64_t total_ = 0;
-  FunctionCounts callers_;
-  FunctionCounts callees_;
-  std::vector<FunctionId> above_;
-  std::vector<FunctionId> below_;
+  analysis::FunctionCounts callers_;
+  analysis::FunctionCounts callees_;
+  std::vector<analysis::FunctionId> above_;
+  std::vector<analysis::FunctionId> below_;
 };
 
 class HotMethodsView final : public View {
@@ -118,7 +122,7 @@ class HotMethodsView final : public View {
   }
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
-    return profile_.read(chunk, [this](const ChunkSamples& samples) {
+    return profile_.read(chunk, [this](const analysis::ChunkSamples& samples) {
       neighbours_ ? neighbours_->add(samples) : counts_.add(samples);
     });
   }
@@ -143,10 +147,11 @@ class HotMethodsView final : public View {
     if (neighbours_) {
       neighbours_->write(json, options_);
     } else {
-      const std::vector<FunctionCount> all = counts_.ranked(profile_.functions);
+      const std::vector<analysis::FunctionCount> all = counts_.ranked(profile_.functions);
       json.key("rows").open('[');
-      for (const FunctionCount& count : std::span(all).first(options_.rows_of(all.size(), kDefaultRows))) {
-        const Function& function = profile_.functions[count.function];
+      for (const analysis::FunctionCount& count :
+           std::span(all).first(options_.rows_of(all.size(), kDefaultRows))) {
+        const analysis::Function& function = profile_.functions[count.function];
         json.open('{').member("function", function.name).member("module", function.module);
         json.member("self", count.self).member("total", count.total).close('}');
       }
@@ -157,8 +162,8 @@ class HotMethodsView final : public View {
   }
 
   const ViewOptions options_;
-  Profile profile_;
-  FunctionCounts counts_;
+  analysis::Profile profile_;
+  analysis::FunctionCounts counts_;
   std::optional<Neighbours> neighbours_;
 };
 
@@ -168,13 +173,14 @@ std::unique_ptr<View> make_hot_methods(const ViewOptions& options) {
   return std::make_unique<HotMethodsView>(options);
 }
 
-std::string format_hot_methods(const Profile& profile, const FunctionCounts& counts,
+std::string format_hot_methods(const analysis::Profile& profile, const analysis::FunctionCounts& counts,
                                const ViewOptions& options) {
-  if (profile.samples == 0) return with_losses(why_empty(profile) + '\n', profile);
+  if (profile.samples == 0) return with_losses(analysis::why_empty(profile) + '\n', profile);
 
-  const std::vector<FunctionCount> all = counts.ranked(profile.functions);
+  const std::vector<analysis::FunctionCount> all = counts.ranked(profile.functions);
   std::vector<FunctionRow> rows;
-  for (const FunctionCount& count : std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
+  for (const analysis::FunctionCount& count :
+       std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
     rows.push_back({{format_amount(profile, count.self), share_of(count.self, profile.samples),
                      format_amount(profile, count.total), share_of(count.total, profile.samples)},
                     &profile.functions[count.function]});

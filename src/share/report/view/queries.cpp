@@ -1,6 +1,6 @@
 // The views that have the JDK's names. A heading is also the key in JSON, so it must not change.
 
-#include "report/selection.hpp"
+#include "analysis/selection.hpp"
 #include "report/view/query.hpp"
 
 namespace nfr::report {
@@ -14,12 +14,12 @@ Query allocation_by(std::string_view name, std::string_view title, std::string_v
                     std::string_view path) {
   return {name,
           title,
-          kAllocationEvents,
+          analysis::kAllocationEvents,
           kTable,
           path,
           {{heading, path},
-           {"Allocated", kAllocationWeights, kSum},
-           {"Allocation Pressure", kAllocationWeights, kShareOfSum}},
+           {"Allocated", analysis::kAllocationWeights, kSum},
+           {"Allocation Pressure", analysis::kAllocationWeights, kShareOfSum}},
           1,
           kDescending,
           25};

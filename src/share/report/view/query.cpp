@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "report/saturating.hpp"
-#include "report/selection.hpp"
+#include "analysis/saturating.hpp"
+#include "analysis/selection.hpp"
 #include "report/view/table.hpp"
 #include "utilities/text.hpp"
 
@@ -22,12 +22,13 @@ std::string_view next_word(std::string_view& rest, char separator) {
   return word;
 }
 
-Cell cell_at(const Chunk& chunk, const Datum& event, std::string_view choices) {
-  if (choices == "#name") return Cell::of_text(std::string(event.type()->name));
-  if (choices == "#label") return Cell::of_text(std::string(event.type()->label));
+analysis::Cell cell_at(const Chunk& chunk, const Datum& event, std::string_view choices) {
+  if (choices == "#name") return analysis::Cell::of_text(std::string(event.type()->name));
+  if (choices == "#label") return analysis::Cell::of_text(std::string(event.type()->label));
   if (choices == "#subject") {
     const Type* subject = chunk.metadata().find(static_cast<uint64_t>(event["id"].integer()));
-    return subject != nullptr ? Cell::of_text(std::string(subject->label)) : Cell::of(event["id"]);
+    return subject != nullptr ? analysis::Cell::of_text(std::string(subject->label))
+                              : analysis::Cell::of(event["id"]);
   }
   while (!choices.empty()) {
     Datum datum = event;
@@ -35,22 +36,22 @@ Cell cell_at(const Chunk& chunk, const Datum& event, std::string_view choices) {
     // One event has its process id as a text.
     const bool is_pid = datum.kind() == Datum::Kind::kString && datum.field()->name == "pid";
     if (const auto pid = is_pid ? parse_number<int64_t>(datum.text(20)) : std::nullopt)
-      return {.kind = Cell::Kind::kId, .integer = *pid};
-    if (datum) return Cell::of(datum);
+      return {.kind = analysis::Cell::Kind::kId, .integer = *pid};
+    if (datum) return analysis::Cell::of(datum);
   }
   return {};
 }
 
 struct Accumulator {
-  Cell last, least, most;
+  analysis::Cell last, least, most;
   int64_t count = 0;
   int64_t sum = 0;
   double real_sum = 0;
   Nanos last_time = INT64_MIN;
 
-  void add(Cell cell, Aggregate aggregate, Nanos time) {
+  void add(analysis::Cell cell, Aggregate aggregate, Nanos time) {
     count++;
-    sum = saturating_add(sum, cell.integer);
+    sum = analysis::saturating_add(sum, cell.integer);
     real_sum += cell.number();
     if (aggregate == Aggregate::kMin || aggregate == Aggregate::kMax || aggregate == Aggregate::kRange) {
       if (count == 1 || cell < least) least = cell;
@@ -61,8 +62,8 @@ struct Accumulator {
     last = std::move(cell);
   }
 
-  Cell result(Aggregate aggregate, double sum_of_all) const {
-    if (aggregate == Aggregate::kCount) return Cell::of_count(count);
+  analysis::Cell result(Aggregate aggregate, double sum_of_all) const {
+    if (aggregate == Aggregate::kCount) return analysis::Cell::of_count(count);
     if (count == 0) return {};
     const double mean = real_sum / static_cast<double>(count);
     switch (aggregate) {
@@ -70,12 +71,13 @@ struct Accumulator {
       case Aggregate::kMax: return most;
       case Aggregate::kSum: return {last.kind, last.unit, sum, real_sum};
       case Aggregate::kAverage:
-        return {last.kind, last.unit, last.kind == Cell::Kind::kReal ? 0 : sum / count, mean};
+        return {last.kind, last.unit, last.kind == analysis::Cell::Kind::kReal ? 0 : sum / count, mean};
       case Aggregate::kShareOfSum:
-        return {Cell::Kind::kReal, consumer::Unit::kShare, 0, sum_of_all > 0 ? real_sum / sum_of_all : 0};
+        return {analysis::Cell::Kind::kReal, consumer::Unit::kShare, 0,
+                sum_of_all > 0 ? real_sum / sum_of_all : 0};
       case Aggregate::kRange:
         if (count == 1) return {};
-        return {.kind = Cell::Kind::kTimespan,
+        return {.kind = analysis::Cell::Kind::kTimespan,
                 .integer = consumer::wrapping_subtract(most.integer, least.integer)};
       default: return last;
     }
@@ -96,7 +98,7 @@ class QueryView final : public View {
   }
 
   Status write(const TextSink& sink) override {
-    std::vector<std::vector<Cell>> rows = results();
+    std::vector<std::vector<analysis::Cell>> rows = results();
     std::ranges::stable_sort(rows, [this](const auto& left, const auto& right) {
       const size_t by = query_.order_by;
       return query_.order == Query::Order::kAscending ? left[by] < right[by] : right[by] < left[by];
@@ -110,7 +112,7 @@ class QueryView final : public View {
     Table table({std::string(query_.name), std::string(query_.title), source}, std::move(columns), options_,
                 query_.shape == Query::Shape::kForm);
     const size_t shown = options_.rows_of(rows.size(), query_.rows);
-    for (const std::vector<Cell>& row : std::span(rows).first(shown)) {
+    for (const std::vector<analysis::Cell>& row : std::span(rows).first(shown)) {
       for (size_t i = 0; i < row.size(); i++) table.add(row[i], is_pivot(query_.columns[i]) ? "" : "N/A");
     }
     table.leave_out(rows.size() - shown);
@@ -125,9 +127,9 @@ class QueryView final : public View {
   static bool is_pivot(const Query::Column& column) { return column.only.starts_with(kPivotPrefix); }
 
   Status add(const Chunk& chunk) {
-    const std::vector<const Type*> types = choose_types(chunk, query_.events);
+    const std::vector<const Type*> types = analysis::choose_types(chunk, query_.events);
     if (types.empty() && query_.events != "*") return {};
-    ChunkFilter filter(options_.filter, chunk);
+    analysis::ChunkFilter filter(options_.filter, chunk);
     chunk.for_each_event([&](const Type& type, ByteSpan body) {
       const bool is_picked = types.empty() || std::ranges::find(types, &type) != types.end();
       if (is_picked && filter.accepts(type, body)) add(chunk, Datum(chunk, type, body));
@@ -140,7 +142,7 @@ class QueryView final : public View {
       return groups_.emplace_back(query_.columns.size());
     key_.clear();
     for (std::string_view paths = query_.group_by; !paths.empty();) {
-      const Cell cell = cell_at(chunk, event, next_word(paths, ','));
+      const analysis::Cell cell = cell_at(chunk, event, next_word(paths, ','));
       put_varint(key_.append(cell.text) += '\0', static_cast<uint64_t>(cell.integer));
     }
     const auto [place, is_new] = places_.try_emplace(key_, groups_.size());
@@ -156,13 +158,13 @@ class QueryView final : public View {
           is_pivot(column) ? event["name"].text(column.only.size()) == column.only.substr(kPivotPrefix.size())
                            : event.type()->name.ends_with(column.only);
       if (!is_taken) continue;
-      if (Cell cell = cell_at(chunk, event, column.path))
+      if (analysis::Cell cell = cell_at(chunk, event, column.path))
         group[i].add(std::move(cell), column.aggregate, time);
     }
   }
 
-  std::vector<std::vector<Cell>> results() const {
-    std::vector<std::vector<Cell>> rows(groups_.size());
+  std::vector<std::vector<analysis::Cell>> results() const {
+    std::vector<std::vector<analysis::Cell>> rows(groups_.size());
     for (size_t i = 0; i < query_.columns.size(); i++) {
       double sum = 0;
       for (const Group& group : groups_) sum += group[i].real_sum;

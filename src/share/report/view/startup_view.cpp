@@ -16,7 +16,7 @@ constexpr size_t kCausesShown = 10;
 
 std::string cpu_text(double seconds) { return format_duration(consumer::to_integer(seconds * kSecond)); }
 
-std::string busiest_threads(const Startup::Second& second) {
+std::string busiest_threads(const analysis::Startup::Second& second) {
   std::vector<std::pair<double, std::string>> ranked;
   for (const auto& [name, cpu] : second.threads) ranked.emplace_back(cpu, name);
   std::sort(ranked.begin(), ranked.end(), std::greater<>());
@@ -27,14 +27,14 @@ std::string busiest_threads(const Startup::Second& second) {
   return text;
 }
 
-std::string causes_table(const Startup& startup, std::span<const Startup::Cause> causes, bool is_time,
-                         std::string_view heading, const ViewOptions& options) {
+std::string causes_table(const analysis::Startup& startup, std::span<const analysis::Startup::Cause> causes,
+                         bool is_time, std::string_view heading, const ViewOptions& options) {
   if (causes.empty()) return "";
   const auto amount = [&](double value) {
     return is_time ? cpu_text(value) : format_count(static_cast<uint64_t>(value));
   };
   std::vector<FunctionRow> rows;
-  for (const Startup::Cause& cause : causes.first(options.rows_of(causes.size(), kCausesShown)))
+  for (const analysis::Startup::Cause& cause : causes.first(options.rows_of(causes.size(), kCausesShown)))
     rows.push_back({{amount(cause.before), startup.settled_at ? amount(cause.after) : ""}, &cause.what});
   return '\n' +
          format_function_rows({startup.settled_at ? "Before" : "CPU", startup.settled_at ? "After" : ""},
@@ -42,9 +42,10 @@ std::string causes_table(const Startup& startup, std::span<const Startup::Cause>
          more_rows(rows.size(), causes.size(), "row");
 }
 
-void write_causes(std::string_view key, std::span<const Startup::Cause> causes, double scale, Json& json) {
+void write_causes(std::string_view key, std::span<const analysis::Startup::Cause> causes, double scale,
+                  Json& json) {
   json.key(key).open('[');
-  for (const Startup::Cause& cause : causes) {
+  for (const analysis::Startup::Cause& cause : causes) {
     json.open('{').member("name", cause.what.name).member("module", cause.what.module);
     json.member("before", consumer::to_integer(cause.before * scale))
         .member("after", consumer::to_integer(cause.after * scale))
@@ -53,13 +54,13 @@ void write_causes(std::string_view key, std::span<const Startup::Cause> causes, 
   json.close(']');
 }
 
-std::string startup_json(const Startup& startup) {
+std::string startup_json(const analysis::Startup& startup) {
   std::string text;
   Json json(text);
   json.open('{').member("view", kStartupView).member("title", "Start-up").key("settled_at_second");
   (startup.settled_at ? json.value(*startup.settled_at) : json.raw("null")).key("rows").open('[');
   for (size_t at = 0; at < startup.seconds.size(); at++) {
-    const Startup::Second& second = startup.seconds[at];
+    const analysis::Startup::Second& second = startup.seconds[at];
     json.open('{')
         .member("second", at)
         .member("cpu", second.load.cpu)
@@ -81,18 +82,18 @@ std::string startup_json(const Startup& startup) {
 class StartupView final : public View {
  public:
   explicit StartupView(const ViewOptions& options)
-      : options_(options), calls_({Measure::kCpu, options.filter, Detail::kSamples}) {}
+      : options_(options), calls_({analysis::Measure::kCpu, options.filter, analysis::Detail::kSamples}) {}
 
   // Later chunks would only take memory.
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
     if (consumer::wrapping_subtract(chunk.header().start_since_epoch, chunk.outline().recording_start) >=
-        RecordingInfo::kLongestStartup)
+        analysis::RecordingInfo::kLongestStartup)
       return consumer::Merge([] { return Status(); });
     return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(about_))(chunk);
   }
 
   Status write(const TextSink& sink) override {
-    const Startup startup(calls_, about_);
+    const analysis::Startup startup(calls_, about_);
     const std::string losses =
         has_notable_losses(calls_.profile) && startup.has_time ? '\n' + describe_losses(calls_.profile) : "";
     sink(options_.json ? startup_json(startup)
@@ -103,8 +104,8 @@ class StartupView final : public View {
 
  private:
   const ViewOptions options_;
-  CallProfile calls_;
-  RecordingInfo about_;
+  analysis::CallProfile calls_;
+  analysis::RecordingInfo about_;
 };
 
 }  // namespace
@@ -113,35 +114,35 @@ std::unique_ptr<View> make_startup_view(const ViewOptions& options) {
   return std::make_unique<StartupView>(options);
 }
 
-std::string summarize_startup(const Startup& startup) {
+std::string summarize_startup(const analysis::Startup& startup) {
   if (startup.seconds.size() <= SettlingRule().calm_seconds && !startup.settled_at)
     return "The recording is too short to tell when the process settled.";
   if (!startup.settled_at)
     return fmt::format("The process did not settle in the first {} s.", startup.seconds.size());
   if (*startup.settled_at == 0) return "The process was calm from its first second.";
   double cpu = 0;
-  for (const Startup::Second& second : std::span(startup.seconds).first(*startup.settled_at))
+  for (const analysis::Startup::Second& second : std::span(startup.seconds).first(*startup.settled_at))
     cpu += second.load.cpu;
   std::string text =
       fmt::format("The process settled after {} s, and {} of CPU.", *startup.settled_at, cpu_text(cpu));
   if (startup.threads.empty()) return text;
-  const Startup::Cause& first = startup.threads[0];
+  const analysis::Startup::Cause& first = startup.threads[0];
   return fmt::format("{} Of that, {} went to {}, which then calmed down.", text,
                      format_share(first.before, cpu), printable(first.what.name));
 }
 
-std::string startup_tables(const Startup& startup, const ViewOptions& options) {
+std::string startup_tables(const analysis::Startup& startup, const ViewOptions& options) {
   constexpr size_t kSecondsShown = 60;
   const size_t wanted =
       startup.settled_at ? *startup.settled_at + SettlingRule().calm_seconds : kSecondsShown;
-  std::deque<Function> texts;
+  std::deque<analysis::Function> texts;
   std::vector<FunctionRow> rows;
   for (size_t at = 0; at < options.rows_of(startup.seconds.size(), std::min(wanted, kSecondsShown)); at++) {
-    const Startup::Second& second = startup.seconds[at];
+    const analysis::Startup::Second& second = startup.seconds[at];
     rows.push_back({{fmt::format("{}{}", at == startup.settled_at ? "settled " : "", at),
                      fmt::format("{:.0f}%", 100 * second.load.cpu), format_count(second.minor_faults),
                      format_count(second.load.major_faults), format_count(second.libraries)},
-                    &texts.emplace_back(Function{busiest_threads(second)})});
+                    &texts.emplace_back(analysis::Function{busiest_threads(second)})});
   }
   return format_function_rows({"Second", "CPU", "Faults", "Major", "Libraries"}, rows, options.width,
                               "Busiest threads") +

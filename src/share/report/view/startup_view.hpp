@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/startup.hpp"
+#include "analysis/startup.hpp"
 #include "report/view/view.hpp"
 
 namespace nfr::report {
@@ -10,7 +10,7 @@ inline constexpr std::string_view kStartupView = "startup";
 std::unique_ptr<View> make_startup_view(const ViewOptions& options);
 
 // A sentence or two: when it settled, and what had been busy.
-std::string summarize_startup(const Startup& startup);
-std::string startup_tables(const Startup& startup, const ViewOptions& options);
+std::string summarize_startup(const analysis::Startup& startup);
+std::string startup_tables(const analysis::Startup& startup, const ViewOptions& options);
 
 }  // namespace nfr::report

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/cell_json.hpp"
 #include "report/json.hpp"
 #include "report/name_fitting.hpp"
 #include "report/view/function_rows.hpp"
@@ -11,10 +12,10 @@
 
 namespace nfr::report {
 
-void Table::add(const Cell& cell, std::string_view absent) {
+void Table::add(const analysis::Cell& cell, std::string_view absent) {
   Column& column = columns_[ends_.size() % columns_.size()];
-  const std::string text = options_.json ? cell.json() : cell ? cell.format() : std::string(absent);
-  column.has_numbers |= cell.is_number() || cell.kind == Cell::Kind::kInstant;
+  const std::string text = options_.json ? json_of(cell) : cell ? cell.format() : std::string(absent);
+  column.has_numbers |= cell.is_number() || cell.kind == analysis::Cell::Kind::kInstant;
   column.has_values |= !text.empty();
   column.width = std::max(column.width, columns_of(text));
   texts_ += text;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/view/cell.hpp"
+#include "analysis/cell.hpp"
 #include "report/view/view.hpp"
 
 namespace nfr::report {
@@ -29,7 +29,7 @@ class Table {
       : title_(std::move(title)), columns_(std::move(columns)), options_(options), is_form_(is_form) {}
 
   // Row by row, from left to right. `absent` is the text for a cell without a value.
-  void add(const Cell& cell, std::string_view absent = "N/A");
+  void add(const analysis::Cell& cell, std::string_view absent = "N/A");
   void leave_out(uint64_t rows) { rows_left_out_ += rows; }
   size_t rows() const { return columns_.empty() ? 0 : ends_.size() / columns_.size(); }
 

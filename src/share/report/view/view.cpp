@@ -58,7 +58,7 @@ std::vector<std::string_view> view_names() {
 
 Result<std::unique_ptr<View>> make_view(std::string_view name, const ViewOptions& options) {
   if (name == kHotMethods) return make_hot_methods(options);
-  if (!options.function.empty() || options.measure != Measure::kCpu)
+  if (!options.function.empty() || options.measure != analysis::Measure::kCpu)
     return Error{fmt::format("only {} has a use for --function, --wall and --alloc", kHotMethods)};
   if (name == kStartupView) return make_startup_view(options);
   for (const Query& query : queries()) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "report/profile.hpp"
+#include "analysis/profile.hpp"
 #include "report/text_sink.hpp"
 
 namespace nfr::report {
 
-struct ViewOptions : ProfileRequest {
+struct ViewOptions : analysis::ProfileRequest {
   static constexpr size_t kNarrowest = 50;
 
   bool json = false;

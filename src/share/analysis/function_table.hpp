@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace nfr::analysis {
+
+// The texts are as the file has them, and may hold any bytes.
+struct Function {
+  enum class Kind : uint8_t { kNative, kKernel, kJvm, kMissing };
+
+  // Without a parameter list, so overloads are one function. Class.method for JVM code.
+  std::string name;
+  // Empty for JVM code.
+  std::string module;
+  Kind kind = Kind::kNative;
+
+  bool operator==(const Function&) const = default;
+  bool operator<(const Function& other) const {
+    int order = name.compare(other.name);
+    if (order == 0) order = module.compare(other.module);
+    return order != 0 ? order < 0 : kind < other.kind;
+  }
+};
+
+using FunctionId = uint32_t;
+
+// What a frame says besides its function.
+struct FrameDetail {
+  // 0 if unknown.
+  uint32_t line : 31 = 0;
+  uint32_t is_inlined : 1 = 0;
+};
+
+// Numbers functions by their names, since a pool key holds within one chunk only.
+class FunctionTable {
+ public:
+  // Frames that stand for something missing.
+  static constexpr FunctionId kTruncated = 0;
+  static constexpr FunctionId kNoStack = 1;
+  static constexpr FunctionId kUnknown = 2;
+
+  static std::vector<Function> placeholders() {
+    constexpr Function::Kind kKind = Function::Kind::kMissing;
+    return {{"[truncated]", "", kKind}, {"[no stack]", "", kKind}, {"[unknown]", "", kKind}};
+  }
+
+  FunctionTable() {
+    for (const Function& function : placeholders()) intern(function);
+  }
+  FunctionTable(FunctionTable&&) = default;
+  FunctionTable& operator=(FunctionTable&&) = default;
+
+  FunctionId intern(Function function) {
+    const auto [entry, is_new] =
+        ids_.try_emplace(std::move(function), static_cast<FunctionId>(by_id_.size()));
+    if (is_new) by_id_.push_back(&entry->first);
+    return entry->second;
+  }
+
+  const Function& operator[](FunctionId id) const { return *by_id_[id]; }
+  size_t size() const { return by_id_.size(); }
+
+ private:
+  struct Hash {
+    size_t operator()(const Function& function) const {
+      return std::hash<std::string>()(function.name) + function.module.size();
+    }
+  };
+
+  std::unordered_map<Function, FunctionId, Hash> ids_;
+  std::vector<const Function*> by_id_;
+};
+
+}  // namespace nfr::analysis

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/filter.hpp"
+#include "jfr/consumer/recording.hpp"
+
+namespace nfr::analysis {
+
+// What a profile counts.
+enum class Measure {
+  kCpu,
+  // Each count stands for one period of the wall-clock samples.
+  kWall,
+  // Each count is a byte.
+  kAllocation
+};
+
+// What a profile does not show. It is of the whole recording, whatever the filter.
+struct Losses {
+  // A sum of signed terms: nothing is missing unless it is positive.
+  Nanos unsampled_cpu = 0;
+  int64_t lost_samples = 0;
+  // Of the program's own.
+  int64_t lost_events = 0;
+  // Of losses that do not say how many samples they held.
+  int64_t lost_bytes = 0;
+  std::set<std::string> reasons;
+  // Of the samples that count.
+  uint64_t truncated_stacks = 0;
+  // Part of the file could not be read. Set for results that outlive the warning about it.
+  bool is_damaged = false;
+
+  bool has_dropped() const { return lost_samples > 0 || lost_events > 0 || lost_bytes > 0; }
+};
+
+// The samples of one chunk, added up by stack.
+struct ChunkSamples {
+  struct Stack {
+    size_t start = 0;
+    size_t size = 0;
+    uint64_t count = 0;
+  };
+
+  struct Sample {
+    // Since the epoch. A sample of CPU time stands for what came before it.
+    Nanos time = 0;
+    // 0 but for a wait.
+    Nanos duration = 0;
+    // Those of a stack's samples add up to its own.
+    uint64_t count = 0;
+    uint32_t stack = 0;
+    uint32_t thread = 0;
+  };
+
+  // Leaf first. There is one at least, and a truncated stack ends in a placeholder.
+  std::span<const FunctionId> frames_of(const Stack& stack) const {
+    return std::span(frames).subspan(stack.start, stack.size);
+  }
+
+  std::vector<FunctionId> frames;
+  std::vector<Stack> stacks;
+  // Beside `frames`, from Detail::kFrames on.
+  std::vector<FrameDetail> details;
+  // With Detail::kSamples, in the order of the file.
+  std::vector<Sample> samples;
+  std::vector<ThreadIdentity> threads;
+  // What one count stands for; 0 if that is not known.
+  Nanos interval = 0;
+};
+
+using SampleVisitor = std::function<void(const ChunkSamples&)>;
+
+// How much a sink is told. Each includes the one before.
+enum class Detail { kStacks, kFrames, kSamples };
+
+struct ProfileRequest {
+  Measure measure = Measure::kCpu;
+  Filter filter;
+  Detail detail = Detail::kStacks;
+};
+
+// The totals of a recording's samples. Their stacks go to a sink, which keeps what its answer needs.
+struct Profile {
+  ProfileRequest request;
+  FunctionTable functions;
+  uint64_t samples = 0;
+  // Zero unless a sample stands for an interval of time, which a JVM's samples do not.
+  Nanos sampled_time = 0;
+  // What the filter left out.
+  uint64_t filtered_samples = 0;
+  Nanos filtered_time = 0;
+  // The latest one.
+  Nanos interval = 0;
+  bool interval_varies = false;
+  Losses losses;
+  // Of the latest chunk that names it.
+  std::string source;
+
+  // As a consumer::ChunkVisitor. A chunk that fails adds nothing.
+  Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleVisitor sink);
+};
+
+// For a profile without samples.
+std::string why_empty(const Profile& profile);
+
+}  // namespace nfr::analysis

@@ -1,0 +1,193 @@
+#include "analysis/recording_info.hpp"
+
+#include "analysis/saturating.hpp"
+#include "analysis/well_known.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::analysis {
+namespace {
+
+using consumer::Datum;
+
+class CircumstanceReader {
+ public:
+  CircumstanceReader(const consumer::Chunk& chunk, RecordingInfo& all)
+      : chunk_(chunk), all_(all), namer_(chunk) {}
+
+  void read() {
+    constexpr std::pair<std::string_view, Handler> kHandlers[] = {
+        {"jdk.JVMInformation", &CircumstanceReader::program},
+        {"jdk.OSInformation", &CircumstanceReader::system},
+        {"jdk.CPUInformation", &CircumstanceReader::processor},
+        {"jdk.PhysicalMemory", &CircumstanceReader::memory},
+        {"jdk.ContainerConfiguration", &CircumstanceReader::limits},
+        {"jdk.ContainerCPUThrottling", &CircumstanceReader::throttling},
+        {"jdk.CPULoad", &CircumstanceReader::load},
+        {"jdk.ThreadCPULoad", &CircumstanceReader::thread_load},
+        {"nfr.PageFaults", &CircumstanceReader::page_faults},
+        {"jdk.ResidentSetSize", &CircumstanceReader::resident},
+        {"jdk.NativeLibrary", &CircumstanceReader::library},
+        {"jdk.ProcessStart", &CircumstanceReader::process_start},
+        {"jdk.ThreadStart", &CircumstanceReader::thread_start},
+        {"jdk.ThreadEnd", &CircumstanceReader::thread_end},
+        {"jdk.Shutdown", &CircumstanceReader::shutdown},
+        {"jdk.DumpReason", &CircumstanceReader::dump},
+        {"nfr.Crash", &CircumstanceReader::crash}};
+    const consumer::Metadata& metadata = chunk_.metadata();
+    std::vector<Handler> handlers(metadata.types().size());
+    for (const auto& [name, handler] : kHandlers) {
+      if (const consumer::Type* type = metadata.find(name)) handlers[metadata.index_of(*type)] = handler;
+    }
+    chunk_.for_each_event([&](const consumer::Type& type, ByteSpan body) {
+      if (const Handler handler = handlers[metadata.index_of(type)])
+        (this->*handler)(Datum(chunk_, type, body));
+    });
+  }
+
+ private:
+  using Handler = void (CircumstanceReader::*)(const Datum&);
+
+  static std::string text(const Datum& event, std::string_view field) {
+    return event[field].text(kMaxShownName);
+  }
+  static Nanos time_of(const Datum& event) { return event["startTime"].time().in_nanos(); }
+
+  // The line that starts with `key`, or else the first.
+  static std::string line_of(const std::string& lines, std::string_view key) {
+    return std::string(
+        trim(value_of_line(lines, key).value_or(std::string_view(lines).substr(0, lines.find('\n')))));
+  }
+
+  void program(const Datum& event) {
+    all_.command = text(event, "javaArguments");
+    all_.process_id = event["pid"].integer();
+    const std::string version = text(event, "jvmVersion");
+    all_.recorder = version.substr(0, version.find(" for "));
+  }
+
+  void system(const Datum& event) { all_.system = line_of(text(event, "osVersion"), "uname"); }
+
+  void processor(const Datum& event) {
+    const std::string description = text(event, "description");
+    const std::string_view brand = value_of_line(description, "Brand").value_or("");
+    all_.processor =
+        brand.empty() ? line_of(text(event, "cpu"), "Brand") : std::string(brand.substr(0, brand.find(',')));
+    all_.processors = event["hwThreads"].integer();
+  }
+
+  void memory(const Datum& event) { all_.memory = event["totalSize"].integer(); }
+
+  void limits(const Datum& event) {
+    const auto quota = static_cast<double>(event["cpuQuota"].integer());
+    const auto period = static_cast<double>(event["cpuSlicePeriod"].integer());
+    all_.cpu_limit = quota > 0 && period > 0 ? quota / period : 0;
+    all_.memory_limit = std::max<int64_t>(event["memoryLimit"].integer(), 0);
+  }
+
+  void throttling(const Datum& event) {
+    const RecordingInfo::Throttling counts{time_of(event), event["cpuElapsedSlices"].integer(),
+                                           event["cpuThrottledSlices"].integer(),
+                                           event["cpuThrottledTime"].integer()};
+    if (counts.periods >= 0 && counts.throttled_periods >= 0 && counts.throttled >= 0)
+      all_.throttling.push_back(counts);
+  }
+
+  void load(const Datum& event) {
+    const auto share = [](double value) { return value >= 0 ? std::min(value, 1.0) : 0; };
+    all_.program_load.push_back({time_of(event), share(event["jvmUser"].real() + event["jvmSystem"].real())});
+    all_.machine_load.push_back({time_of(event), share(event["machineTotal"].real())});
+  }
+
+  void thread_load(const Datum& event) {
+    const double share = event["user"].real() + event["system"].real();
+    if (share > 0 && share <= 1 &&
+        consumer::wrapping_subtract(time_of(event), all_.origin) < RecordingInfo::kLongestStartup)
+      all_.early_thread_loads.push_back({thread_name(event["eventThread"]), {time_of(event), share}});
+  }
+
+  void page_faults(const Datum& event) {
+    all_.minor_faults.push_back(
+        {time_of(event), static_cast<double>(static_cast<uint32_t>(event["minorFaults"].integer()))});
+    all_.major_faults.push_back(
+        {time_of(event), static_cast<double>(static_cast<uint32_t>(event["majorFaults"].integer()))});
+  }
+
+  void resident(const Datum& event) {
+    if (const int64_t size = event["size"].integer(); size > 0)
+      all_.resident.push_back({time_of(event), static_cast<double>(size)});
+  }
+
+  void library(const Datum& event) {
+    const RecordingInfo::Library library{
+        text(event, "name"), text(event, "buildId"), static_cast<uint64_t>(event["baseAddress"].integer()),
+        static_cast<uint64_t>(event["topAddress"].integer()), time_of(event)};
+    all_.libraries.try_emplace({library.path, library.build_id}, library);
+  }
+
+  void process_start(const Datum& event) {
+    if (event["parentPid"]) all_.parents[event["pid"].integer()] = event["parentPid"].integer();
+  }
+
+  RecordingInfo::Life& life_of(const Datum& event) {
+    const ThreadIdentity thread = namer_.identify(event[thread_field(*event.type())]);
+    RecordingInfo::Life& life = all_.lives[thread.key()];
+    life.thread = thread;
+    return life;
+  }
+
+  // A thread that runs another program ends and starts again.
+  void thread_start(const Datum& event) {
+    RecordingInfo::Life& life = life_of(event);
+    life = {life.thread, time_of(event)};
+  }
+  void thread_end(const Datum& event) { life_of(event).end = time_of(event); }
+
+  void shutdown(const Datum& event) { all_.shutdown_reason = text(event, "reason"); }
+  void dump(const Datum& event) { all_.dump_reason = text(event, "reason"); }
+
+  void crash(const Datum& event) {
+    constexpr size_t kMostKept = 3;
+    if (++all_.crash_count > kMostKept) return;
+    RecordingInfo::Crash& crash = all_.crashes.emplace_back();
+    crash = {time_of(event), text(event, "signal"), static_cast<uint64_t>(event["address"].integer()),
+             namer_.identify(event["eventThread"])};
+    StackDecoder decoder(chunk_);
+    std::vector<FunctionId> frames;
+    std::vector<FrameDetail> details;
+    const bool is_truncated =
+        decoder.decode(event["stackTrace"].key().value_or(0), frames, &details).value_or(true);
+    for (size_t i = 0; i < frames.size(); i++)
+      crash.frames.emplace_back(decoder.functions()[frames[i]], details[i]);
+    if (is_truncated)
+      crash.frames.emplace_back(decoder.functions()[FunctionTable::kTruncated], FrameDetail());
+  }
+
+  const consumer::Chunk& chunk_;
+  RecordingInfo& all_;
+  const ThreadNamer namer_;
+};
+
+}  // namespace
+
+Result<consumer::Merge> RecordingInfo::read(const consumer::Chunk& chunk) {
+  return consumer::Merge([this, &chunk] {
+    const ChunkHeader& header = chunk.header();
+    origin = chunk.outline().recording_start;
+    start = std::min(start, header.start_since_epoch);
+    end = std::max(end, saturating_add(header.start_since_epoch, std::max<Nanos>(header.duration, 0)));
+    // The reason for an earlier dump is not this file's.
+    dump_reason.clear();
+    CircumstanceReader(chunk, *this).read();
+    return Status();
+  });
+}
+
+std::vector<const RecordingInfo::Library*> RecordingInfo::libraries_named(std::string_view module) const {
+  std::vector<const Library*> named;
+  for (const auto& [key, library] : libraries) {
+    if (base_name(library.path) == module) named.push_back(&library);
+  }
+  return named;
+}
+
+}  // namespace nfr::analysis

@@ -1,0 +1,198 @@
+#include "analysis/stack_decoder.hpp"
+
+#include <algorithm>
+
+#include "analysis/well_known.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::analysis {
+namespace {
+
+using consumer::Value;
+
+constexpr uint64_t kNameBytesPerChunkByte = 64;
+constexpr uint64_t kMaxNameBytes = 256 * kMegabyte;
+// A JVM has four frame types. Only a profiler that also walks native code defines this one.
+constexpr uint64_t kKernelFrameKey = 5;
+
+const consumer::Type* find_stack_type(const consumer::Metadata& metadata) {
+  for (const consumer::Type& type : metadata.types()) {
+    if (well_known(&type) == WellKnown::kStack) return &type;
+  }
+  return nullptr;
+}
+
+// A JVM's line -1 is unknown too.
+FrameDetail detail_of(uint64_t line, bool is_inlined) {
+  return {static_cast<uint32_t>(line <= INT32_MAX ? line : 0) & INT32_MAX, is_inlined};
+}
+
+}  // namespace
+
+StackDecoder::StackDecoder(const consumer::Chunk& chunk)
+    : constants_(chunk.constants()),
+      chunk_end_(chunk.outline().bytes.data() + chunk.outline().bytes.size()),
+      stack_type_(find_stack_type(chunk.metadata())),
+      all_native_(is_own_recording(chunk)),
+      stack_fields_(stack_type_, {"frames", "truncated"}),
+      frame_fields_(stack_fields_.type_of(0), {"method", "type", "lineNumber"}),
+      method_fields_(frame_fields_.type_of(0), {"type", "name"}),
+      class_fields_(method_fields_.type_of(0), {"name"}),
+      budget_(static_cast<int64_t>(
+          std::min(chunk.outline().bytes.size() * kNameBytesPerChunkByte, kMaxNameBytes))) {
+  const consumer::Type* frame = stack_fields_.type_of(0);
+  if (frame == nullptr || frame->varints != 4 || frame->fields.size() != 4 ||
+      frame_fields_.type_of(0) == nullptr)
+    return;
+  const consumer::Field* fields = frame->fields.data();
+  if (frame_fields_.field(0) != fields || frame_fields_.field(2) != fields + 1 ||
+      frame_fields_.field(1) != fields + 3 || !frame_fields_.is_pool_key(0) || !frame_fields_.is_pool_key(1))
+    return;
+  constexpr size_t kMostRecent = 1 << 16;
+  recent_.resize(
+      std::bit_ceil(std::min(4 * constants_.pool(*frame_fields_.type_of(0)).size() + 2, kMostRecent)));
+}
+
+size_t StackDecoder::depth_of(uint64_t key) const {
+  const Value frames = stack_fields_.find(constants_.find(stack_type_, key))[0];
+  ByteReader in(frames.bytes);
+  return frames.field != nullptr && frames.field->is_array ? static_cast<size_t>(consumer::read_count(in))
+                                                           : 0;
+}
+
+// Most of a profile's time goes here. A frame is a method, a line, an index and a type, whose ends show in
+// two words without decoding them. It stops at one that is too long for that, and returns how many it has
+// done.
+size_t StackDecoder::decode_quickly(ByteReader& in, size_t count, FunctionId* frames, FrameDetail* details) {
+  constexpr uint64_t kHighBits = 0x8080'8080'8080'8080;
+  const uint8_t* next = in.position();
+  const uint8_t* const stack_end = next + in.remaining();
+  Recent* const recent = recent_.data();
+  const int shift = 64 - std::countr_zero(recent_.size());
+  size_t done = 0;
+  for (; done < count && next < stack_end && chunk_end_ - next >= 16; done++) {
+    const uint64_t method = consumer::little_endian_word(next);
+    const uint64_t method_ends = ~method & kHighBits >> 8;
+    const int method_size = std::countr_zero(method_ends) / 8 + 1;
+    if (method_ends == 0) break;
+    const uint64_t rest = consumer::little_endian_word(next + method_size);
+    const uint64_t ends = ~rest & kHighBits;
+    const uint64_t index_end = ends & (ends - 1);
+    const int type_place = std::countr_zero(index_end) + 1;
+    if (type_place >= 64 || (rest >> type_place & 0x80) != 0) break;
+    const uint64_t type = rest >> type_place & 0x7f;
+    const uint64_t bytes = (method & (method_ends ^ (method_ends - 1))) | type << 56;
+    Recent& known = recent[bytes * 0x9e3779b97f4a7c15 >> shift];
+    if (known.bytes != bytes) {
+      ByteReader key({next, sizeof method});
+      const Naming naming = naming_of_key(type);
+      known = {bytes, function_of_key(read_varint(key), naming), is_inlined(naming)};
+    }
+    frames[done] = known.function;
+    if (details != nullptr) {
+      // Few lines need more than two bytes.
+      ByteReader line({next + method_size, sizeof rest});
+      details[done] = detail_of(
+          (ends & 0x8080) == 0 ? read_varint(line) : (rest & 0x7f) | (rest >> 1 & 0x3f80 & -(rest >> 7 & 1)),
+          known.is_inlined);
+    }
+    next += method_size + type_place / 8 + 1;
+  }
+  in.bytes(static_cast<size_t>(next - in.position()));
+  return done;
+}
+
+Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,
+                                  std::vector<FrameDetail>* details) {
+  const auto [frames, truncated] = stack_fields_.find(constants_.find(stack_type_, key));
+  if (frames.field == nullptr || !frames.field->is_array) return truncated.number() != 0;
+
+  ByteReader in(frames.bytes);
+  const size_t first = out.size();
+  const auto count = static_cast<size_t>(consumer::read_count(in));
+  out.resize(first + count, FunctionTable::kUnknown);
+  if (details != nullptr) details->resize(first + count);
+  for (size_t at = first; budget_ >= 0; at++) {
+    if (!recent_.empty() && !frames.field->is_pooled)
+      at += decode_quickly(in, out.size() - at, out.data() + at,
+                           details != nullptr ? details->data() + at : nullptr);
+    if (at == out.size()) break;
+    consumer::FieldPicker<3>::Values frame;
+    if (frames.field->is_pooled) {
+      const ByteSpan pooled = constants_.find(frames.field->type, read_varint(in));
+      if (spend(pooled.size())) frame = frame_fields_.read(pooled);
+    } else {
+      frame = frame_fields_.read(in);
+    }
+    const Naming naming =
+        frame_fields_.is_pool_key(1) ? naming_of_key(frame[1].number()) : naming_of(frame[1]);
+    out[at] = frame_fields_.is_pool_key(0) ? function_of_key(frame[0].number(), naming)
+                                           : name_method(constants_.resolve(frame[0]), naming);
+    if (details != nullptr) (*details)[at] = detail_of(frame[2].number(), is_inlined(naming));
+  }
+  if (budget_ < 0) return Error{"its frames' names are out of all proportion to its size"};
+  return truncated.number() != 0;
+}
+
+StackDecoder::Naming StackDecoder::naming_of(const Value& frame_type) {
+  const std::string_view name = text_of(frame_type);
+  if (name == "Kernel") return Naming::kKernel;
+  if (name == "Inlined") return all_native_ ? Naming::kNativeInlined : Naming::kJvmInlined;
+  // In a JVM's own recording, "Native" is a Java method that is declared native.
+  const bool is_native =
+      name == "Native" && !constants_.find(frame_type.field->type, kKernelFrameKey).empty();
+  return all_native_ || is_native || name == "C++" ? Naming::kNative : Naming::kJvm;
+}
+
+inline StackDecoder::Naming StackDecoder::naming_of_key(uint64_t key) {
+  if (key < namings_.size() && namings_[key]) return *namings_[key];
+  std::string encoded;
+  put_varint(encoded, key);
+  const Naming naming = naming_of({frame_fields_.field(1), as_bytes(encoded)});
+  if (key < namings_.size()) namings_[key] = naming;
+  return naming;
+}
+
+inline FunctionId StackDecoder::function_of_key(uint64_t key, Naming naming) {
+  consumer::KeyMap<FunctionId>& known = methods_[static_cast<size_t>(naming)];
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  // Most frames of a chunk are of the first type that it shows.
+  if (functions_.size() == FunctionTable::kUnknown + 1 && frame_fields_.type_of(0) != nullptr) {
+    const size_t count = constants_.pool(*frame_fields_.type_of(0)).size();
+    known.reserve(count);
+    functions_.reserve(count + functions_.size());
+  }
+  return known[key] = name_method(constants_.find(frame_fields_.type_of(0), key), naming);
+}
+
+FunctionId StackDecoder::name_method(ByteSpan method, Naming naming) {
+  const auto [owner, name] = method_fields_.read(method);
+  const ByteSpan owner_fields = constants_.resolve(owner);
+  spend(owner_fields.size() + sizeof(Function));
+  Function function;
+  function.module = text_of(class_fields_.read(owner_fields)[0]);
+  function.name = text_of(name);
+  if (function.name.empty() || budget_ < 0) return FunctionTable::kUnknown;
+  if (naming == Naming::kJvm || naming == Naming::kJvmInlined) {
+    std::ranges::replace(function.module, '/', '.');
+    if (!function.module.empty()) function.name.insert(0, function.module + '.');
+    function.module.clear();
+    function.kind = Function::Kind::kJvm;
+  }
+  if (naming == Naming::kKernel) function.kind = Function::Kind::kKernel;
+  functions_.push_back(std::move(function));
+  return static_cast<FunctionId>(functions_.size() - 1);
+}
+
+std::string_view StackDecoder::text_of(const Value& value) {
+  const std::string_view text = constants_.text(value, storage_);
+  spend(text.size());
+  return text;
+}
+
+bool StackDecoder::spend(size_t bytes) {
+  budget_ -= static_cast<int64_t>(bytes);
+  return budget_ >= 0;
+}
+
+}  // namespace nfr::analysis
