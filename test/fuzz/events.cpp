@@ -73,15 +73,12 @@ void fuzz(ByteSpan input) {
   KeptChunk store;
   const jfr::Settings settings;
   jfr::ChunkWriter writer(store, settings);
-  const CPUPerformanceInterface counters;
-  jfr::ProcessTable tree(writer, settings, counters);
-  jfr::SampleWriter samples(writer, settings, tree);
-  ModuleCache modules({});
-  const jfr::SampleSink sink{tree, samples, modules, counters};
+  jfr::Pipeline pipeline(writer, settings);
   const std::unique_ptr<jfr::EventContext> context(
       new jfr::EventContext{writer, settings, jfr::ApplicationTypes(writer), {1}, 1});
   writer.begin_chunk(os::monotonic_time());
-  jfr::EventConnection(std::move(memory), **reader, 0, *context, sink).drain(sink, SIZE_MAX, false);
+  jfr::EventConnection(std::move(memory), **reader, 0, *context, pipeline).drain(pipeline, SIZE_MAX, false);
+  pipeline.stacks.catch_up(kForever);
   require(bool(writer.flush(os::monotonic_time())), "a chunk is written");
   const auto outcome = consumer::read_recording(
       as_bytes(store.bytes), consumer::in_order([](const consumer::Chunk&) { return Status(); }));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "jfr/service/console.hpp"
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 #include "runtime/system_clock.hpp"
 
 namespace nfr::test {
@@ -37,21 +37,20 @@ class FakeConsole final : public jfr::Console {
   std::string output;
 };
 
-// The root's one thread is always busy, in code that has no name.
+// The root's one thread is always busy, and has no stack.
 class FakeSource final : public jfr::SampleSource {
  public:
   explicit FakeSource(const Clock& clock) : clock_(clock), sampled_until_(clock.now()) {}
 
-  std::string_view name() const override { return "fake"; }
-  void set_interval(Nanos wanted, const jfr::SampleSink&) override { interval = wanted; }
+  jfr::SourceKind kind() const override { return jfr::SourceKind::agent; }
+  void set_interval(Nanos wanted, jfr::Pipeline&) override { interval = wanted; }
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(sampled_until_ + kSecond); }
-  void release(ProcessId, const jfr::SampleSink&) override {}
 
-  void collect(const jfr::SampleSink& sink, bool) override {
+  void collect(jfr::Pipeline& pipeline, bool) override {
     const Nanos used = clock_.now() - std::exchange(sampled_until_, clock_.now());
-    const ProcessId root = sink.tree.root();
-    if (jfr::RecordedProcess* process = sink.tree.find(root))
-      sink.samples.write(*process, root, clock_.now(), used, Walk{.reached_root = true});
+    const ProcessId root = pipeline.scope.root();
+    if (jfr::RecordedProcess* process = pipeline.processes.find(root))
+      pipeline.samples.write(*process, root, clock_.now(), used, pipeline.resolver.placeholder("[busy]"));
   }
 
   Nanos interval = 0;

@@ -4,11 +4,11 @@
 
 namespace nfr::test {
 
-std::shared_ptr<const Module> open_module(const std::string& path, DebugPlaces places) {
+std::shared_ptr<const Module> open_module(const std::string& path) {
   static uint64_t last_id = 0;
   auto file = os::map_file(path);
   if (!file) throw std::runtime_error(path + ": " + file.error().message);
-  return std::make_shared<Module>(++last_id, path, std::move(*file), std::move(places));
+  return std::make_shared<Module>(++last_id, path, std::move(*file));
 }
 
 Extent find_symbol(const Module& module, std::string_view name) {

@@ -3,11 +3,12 @@
 // The modules that tests read and walk.
 
 #include "symbols/module_map.hpp"
+#include "symbols/module_names.hpp"
 
 namespace nfr::test {
 
 // Throws if the file cannot be read.
-std::shared_ptr<const Module> open_module(const std::string& path, DebugPlaces places = {});
+std::shared_ptr<const Module> open_module(const std::string& path);
 
 struct Extent {
   Address start;

@@ -70,7 +70,7 @@ def test_modules_beyond_the_budget_keep_their_names(kind, nfr, tmp_path):
     has_lines = lines_of(nfr, tmp_path / "out.jfr", "work")
     assert len(has_lines) == MODULES
     assert set(has_lines.values()) == {True, False}
-    assert nfr("print", "--events", "jdk.DataLoss", tmp_path / "out.jfr").stdout.count(NOTE) == 1
+    assert nfr("print", "--events", "nfr.Notice", tmp_path / "out.jfr").stdout.count(NOTE) == 1
     assert resident_mb < BUDGET_MB + OTHER_MB
 
 

@@ -35,7 +35,7 @@ class Outcome:
 
 
 def outcome_of(nfr: Nfr, file: Path, messages: str) -> Outcome:
-    losses = nfr("print", "--events", "jdk.DataLoss", file)
+    losses = nfr("print", "--events", "jdk.DataLoss,nfr.Notice", file)
     assert (losses.returncode, losses.stderr) == (0, "")
     stacks = collapsed(nfr, file) if nfr("print", "--events", "jdk.ExecutionSample", file).stdout else {}
     printed = nfr("print", "--json", "--events", "nfr.UnsampledCPU", file).stdout

@@ -55,10 +55,11 @@ def test_a_clock_step(step, told, nfr, build, jdk17, tmp_path):
         assert collapsed(nfr, service.dump("last.jfr", "begin=-1m"))
         service.wait_for_lines(3)
         assert service.finish() == 0
-    events = jdk17.events(tmp_path / "end.jfr", "jdk.ThreadEnd", "jdk.DataLoss")
+    events = jdk17.events(tmp_path / "end.jfr", "jdk.ThreadEnd", "jdk.DataLoss", "nfr.Notice")
     assert thread_numbers(events) == list(range(len(service.lines())))
     assert all(start < instant(event["values"]["startTime"]) < time.time() for event in events)
-    assert told in reasons(events)
+    assert told in of_type(events, "nfr.Notice")[0]["text"]
+    assert not of_type(events, "jdk.DataLoss")
     assert told in nfr("view", "hot-methods", tmp_path / "end.jfr").stdout
 
 

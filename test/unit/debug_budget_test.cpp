@@ -16,10 +16,6 @@ std::shared_ptr<DebugBudget> budget_of(uint64_t limit) {
   return budget;
 }
 
-SourceFrame outer_function_of(const Module& module) {
-  return module.describe(find_symbol(module, "outer").start).back();
-}
-
 TEST(DebugBudget, SharesTogetherStayWithinIt) {
   const auto budget = budget_of(1600);
   DebugShare first(budget);
@@ -62,15 +58,17 @@ TEST(DebugBudget, WhatWasNotForeseenIsMeasured) {
 TEST(DebugBudget, AModuleBeyondItKeepsItsNames) {
   for (const char* path : {NFR_SPECIMEN, NFR_COMPRESSED_SPECIMEN}) {
     const auto budget = budget_of(kGigabyte);
-    auto first = open_module(path, {.budget = budget});
-    EXPECT_GT(outer_function_of(*first).line, 0);
+    const auto module = open_module(path);
+    const Address outer = find_symbol(*module, "outer").start;
+    auto first = ModuleNames::read(*module, {.budget = budget});
+    EXPECT_GT(first->describe(outer).back().line, 0);
     budget->set_limit(budget->used() + budget->used() / 32);
 
-    const SourceFrame refused = outer_function_of(*open_module(path, {.budget = budget}));
+    const SourceFrame refused = ModuleNames::read(*module, {.budget = budget})->describe(outer).back();
     EXPECT_EQ(refused.function.qualified, "outer");
     EXPECT_EQ(refused.line, 0);
     EXPECT_TRUE(budget->has_refused());
-    EXPECT_GT(outer_function_of(*first).line, 0);
+    EXPECT_GT(first->describe(outer).back().line, 0);
     first.reset();
     EXPECT_EQ(budget->used(), 0U);
   }

@@ -25,7 +25,7 @@ TEST(GoProgram, HasNamesAndLinesWithoutSymbols) {
   for (const Version version : {Version::v118, Version::v120, Version::v126}) {
     const auto module = module_of(version);
     const auto place = [&](Address address) {
-      const SourceFrame frame = module->describe(address).back();
+      const SourceFrame frame = ModuleNames::read(*module)->describe(address).back();
       return frame.function.qualified + ":" + std::to_string(frame.line);
     };
     EXPECT_EQ(place(kText - 1), "program+0xfff:0");

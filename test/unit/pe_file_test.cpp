@@ -3,6 +3,7 @@
 
 #include "support/pe_image.hpp"
 #include "support/port.hpp"
+#include "symbols/module_names.hpp"
 #include "unwind/pe_rule.hpp"
 #include "unwind/step.hpp"
 
@@ -16,7 +17,9 @@ class PeTest : public testing::Test, public PeSpecimen {
     ASSERT_NE(module_->pe(), nullptr);
   }
 
-  std::string name_at(Address address) const { return module_->describe(address)[0].function.qualified; }
+  std::string name_at(Address address) const {
+    return ModuleNames::read(*module_)->describe(address)[0].function.qualified;
+  }
 
   // Where the caller's stack pointer is, and from there its frame pointer if that was saved.
   std::string rule_at(Address address, bool is_top = true) const {

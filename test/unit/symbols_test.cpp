@@ -19,9 +19,10 @@ using testing::IsEmpty;
 std::set<std::string> chains_in(const Module& module, std::string_view function) {
   std::set<std::string> chains;
   const Extent extent = find_symbol(module, function);
+  const auto names = ModuleNames::read(module);
   for (Address address = extent.start; address < extent.start + extent.size; address++) {
     std::string chain;
-    for (const SourceFrame& frame : module.describe(address)) {
+    for (const SourceFrame& frame : names->describe(address)) {
       EXPECT_GT(frame.line, 0);
       chain.insert(0, (frame.inlined ? ">" : "") + frame.function.qualified);
     }
@@ -36,7 +37,7 @@ TEST(Symbols, ANameHoldsOnlyInsideItsExtent) {
   const auto module = open_module(NFR_SPECIMEN);
   const Address start = find_symbol(*module, "plain").start;
   const auto name = [&](Address offset) {
-    return module->describe(start + offset).back().function.qualified;
+    return ModuleNames::read(*module)->describe(start + offset).back().function.qualified;
   };
   const auto nameless = [&](Address offset) { return fmt::format("libspecimen.so+{:#x}", start + offset); };
   // Of its three names.
@@ -82,8 +83,8 @@ TEST(Symbols, DwarfThatCannotBeInflatedCostsOnlyTheLines) {
   bytes[abbreviations->offset + abbreviations->size - 1] ^= 1;
 
   const ScratchDirectory directory;
-  const auto frames =
-      open_module(directory.write("a.so", bytes))->describe(find_symbol(*intact, "outer").start);
+  const auto frames = ModuleNames::read(*open_module(directory.write("a.so", bytes)))
+                          ->describe(find_symbol(*intact, "outer").start);
   ASSERT_EQ(frames.size(), 1U);
   EXPECT_EQ(frames[0].function.qualified, "outer");
   EXPECT_EQ(frames[0].line, 0);

@@ -10,7 +10,7 @@ std::string block(char filling) { return std::string(StackBlocks::kSize, filling
 class Restorer : public testing::Test {
  protected:
   std::string restore(StackBlocks blocks, const std::string& sent, ThreadId thread = 1) {
-    Capture capture{};
+    CapturedStack capture{};
     capture.thread = thread;
     capture.stack_size = 5;
     capture.blocks = blocks;

@@ -102,8 +102,9 @@ TEST(Fuzz, DamagedPeFiles) {
     for (uint64_t hits = random.below(24); hits > 0; hits--) damage_bytes(bytes, random);
     if (random.one_in(16)) bytes.resize(1 + random.below(bytes.size()));
     const std::shared_ptr<const Module> module = pe_module(bytes, random.next());
+    const auto names = ModuleNames::read(*module);
     for (int i = 0; i < 24; i++)
-      EXPECT_EQ(module->describe(code[random.below(code.size())] - kBias).size(), 1U);
+      EXPECT_EQ(names->describe(code[random.below(code.size())] - kBias).size(), 1U);
     if (module->pe() != nullptr) {
       EXPECT_TRUE(module->pe()->has_head(bytes));
     }
@@ -155,8 +156,9 @@ void use_damaged_copies(const std::string& path) {
     const auto module = random.one_in(2)
                             ? open_module(directory.write("damaged.so", as_text(bytes)))
                             : std::make_shared<Module>(random.next(), "damaged.so", copy_as_file(bytes));
+    const auto names = ModuleNames::read(*module);
     for (int i = 0; i < 24; i++) {
-      const std::vector<SourceFrame> frames = module->describe(text.address + random.below(text.size));
+      const std::vector<SourceFrame> frames = names->describe(text.address + random.below(text.size));
       ASSERT_FALSE(frames.empty());
       ASSERT_FALSE(frames.back().inlined);
       for (const SourceFrame& frame : frames) ASSERT_NE(frame.function.qualified, "");
@@ -180,8 +182,9 @@ TEST(Fuzz, DamagedGoTable) {
     std::vector<uint8_t> bytes = go::program(static_cast<go::Version>(random.below(3)));
     for (uint64_t hits = 1 + random.below(8); hits > 0; hits--) damage_bytes(bytes, random);
     const auto module = std::make_shared<Module>(random.next(), "damaged", copy_as_file(bytes));
+    const auto names = ModuleNames::read(*module);
     for (int i = 0; i < 16; i++) {
-      const SourceFrame frame = module->describe(code[random.below(code.size())] - kBias).back();
+      const SourceFrame frame = names->describe(code[random.below(code.size())] - kBias).back();
       ASSERT_NE(frame.function.qualified, "");
       ASSERT_GE(frame.line, 0);
     }
@@ -208,8 +211,9 @@ TEST(Fuzz, DamagedImageInMemory) {
     }
     const std::vector<uint8_t> image = loaded.rebuild();
     ASSERT_LE(image.size(), loaded.memory.size() + (64 << 10));
-    const Module module(0, "damaged.so", copy_as_file(image), {});
-    ASSERT_NE(module.describe(file.section(".text")->address).back().function.qualified, "");
+    const Module module(0, "damaged.so", copy_as_file(image));
+    ASSERT_NE(ModuleNames::read(module)->describe(file.section(".text")->address).back().function.qualified,
+              "");
   });
 }
 

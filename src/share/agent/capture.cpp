@@ -116,7 +116,7 @@ Record* capture(AgentThread& thread, const ThreadContext& context) {
     record = g_ring.reserve<Record>(stack.size);
   }
   if (record == nullptr) return nullptr;
-  Capture& capture = record->capture;
+  CapturedStack& capture = record->capture;
   capture.time = os::monotonic_time();
   capture.thread = thread.id;
   capture.modules = modules.value_or(ModuleKnowledge::unsettled);

@@ -55,7 +55,8 @@ class ChunkProfile {
       for (const SampleType& sample : sample_types_) {
         if (sample.type == &type) return read_sample(sample, body);
       }
-      if (&type == source_type_ || &type == unsampled_type_ || &type == loss_type_ || &type == setting_type_)
+      if (&type == source_type_ || &type == unsampled_type_ || &type == loss_type_ || &type == notice_type_ ||
+          &type == setting_type_)
         read_other(Datum(chunk_, type, body));
     });
     return filter_.status() ? decode_stacks() : filter_.status();
@@ -134,6 +135,7 @@ class ChunkProfile {
     if (event.type() == unsampled_type_ && measure_ == Measure::kCpu)
       losses_.unsampled_cpu = saturating_add(losses_.unsampled_cpu, event["cpuTime"].integer());
     if (event.type() == loss_type_) read_loss(event);
+    if (event.type() == notice_type_) add_reason(event["text"]);
     if (event.type() == setting_type_ && !sample_types_.empty() &&
         static_cast<uint64_t>(event["id"].integer()) == sample_types_[0].type->id &&
         event["name"].text(kMaxSettingLength) == "period") {
@@ -149,8 +151,12 @@ class ChunkProfile {
     losses_.lost_events = saturating_add(losses_.lost_events, events);
     losses_.lost_samples = saturating_add(losses_.lost_samples, samples);
     if (samples == 0 && events == 0) losses_.lost_bytes = saturating_add(losses_.lost_bytes, bytes);
+    add_reason(event["reason"]);
+  }
+
+  void add_reason(const Datum& reason) {
     if (losses_.reasons.size() == kMaxReasons) return;
-    if (std::string text = event["reason"].text(kMaxReasonLength); !text.empty())
+    if (std::string text = reason.text(kMaxReasonLength); !text.empty())
       losses_.reasons.insert(std::move(text));
   }
 
@@ -201,6 +207,7 @@ class ChunkProfile {
   std::vector<SampleType> sample_types_;
   const Type* source_type_ = chunk_.metadata().find("nfr.SampleSource");
   const Type* loss_type_ = chunk_.metadata().find("jdk.DataLoss");
+  const Type* notice_type_ = chunk_.metadata().find("nfr.Notice");
   const Type* unsampled_type_ = chunk_.metadata().find("nfr.UnsampledCPU");
   // A JVM's period is no measure of time, since it samples only a few of its threads each time.
   const Type* setting_type_ =

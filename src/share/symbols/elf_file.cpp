@@ -30,7 +30,7 @@ ByteSpan find_build_id(ByteSpan notes) {
 
 }  // namespace
 
-ElfFile::ElfFile(ByteSpan bytes) : bytes_(bytes) {
+ElfFile::ElfFile(ByteSpan bytes) : ObjectFile(bytes) {
   const auto header = ByteReader(bytes).native<elf::Header>();
   const uint8_t word_size = elf::kIs64Bit ? 2 : 1;
   const uint8_t byte_order = std::endian::native == std::endian::little ? 1 : 2;
@@ -40,6 +40,11 @@ ElfFile::ElfFile(ByteSpan bytes) : bytes_(bytes) {
       read_table<elf::Segment>(bytes, header.segments_offset, header.segment_count, header.segment_size);
   sections_ =
       read_table<elf::Section>(bytes, header.sections_offset, header.section_count, header.section_size);
+  for (const elf::Segment& segment : segments_) {
+    if (segment.type != elf::kLoad) continue;
+    add_loaded_segment({static_cast<Address>(segment.address), segment.memory_size, segment.offset,
+                        segment.file_size, (segment.flags & elf::kExecutableSegment) != 0});
+  }
 }
 
 const elf::Segment* ElfFile::segment(elf::SegmentType type) const {
@@ -60,53 +65,28 @@ std::string_view ElfFile::name_of(const elf::Section& section) const {
 }
 
 ByteSpan ElfFile::content(const elf::Section& section) const {
-  return section.type == elf::kNoBits ? ByteSpan() : slice(bytes_, section.offset, section.size);
+  return section.type == elf::kNoBits ? ByteSpan() : slice(bytes(), section.offset, section.size);
 }
 
-ByteSpan ElfFile::bytes_at(Address address) const {
-  for (const elf::Segment& segment : segments_) {
-    if (segment.type == elf::kLoad && address - segment.address < segment.file_size) {
-      return slice_from(slice(bytes_, segment.offset, segment.file_size), address - segment.address);
-    }
-  }
-  return {};
+bool ElfFile::is_program() const {
+  constexpr uint16_t kExecutableType = 2;
+  return header_.type == kExecutableType || segment(elf::kInterpreter) != nullptr;
 }
 
-bool ElfFile::is_code(Address address) const {
-  return std::ranges::any_of(segments_, [&](const elf::Segment& segment) {
-    return segment.type == elf::kLoad && (segment.flags & elf::kExecutableSegment) != 0 &&
-           address - segment.address < segment.memory_size;
-  });
-}
-
-Address ElfFile::lowest_address() const {
-  const elf::Segment* first = segment(elf::kLoad);
-  return first == nullptr ? 0 : first->address;
-}
-
-Address ElfFile::highest_address() const {
-  Address highest = 0;
-  for (const elf::Segment& segment : segments_) {
-    if (segment.type == elf::kLoad)
-      highest = std::max<Address>(highest, segment.address + segment.memory_size);
-  }
-  return highest;
-}
-
-std::optional<Address> ElfFile::bias_of_mapping(Address start, uint64_t file_offset) const {
-  for (const elf::Segment& segment : segments_) {
-    const bool is_code = segment.type == elf::kLoad && (segment.flags & elf::kExecutableSegment) != 0;
-    if (is_code && file_offset < segment.offset + segment.file_size) {
-      return static_cast<Address>(start - file_offset + segment.offset - segment.address);
-    }
-  }
-  return std::nullopt;
+bool ElfFile::has_head(ByteSpan head) const {
+  if (const ByteSpan id = ElfFile(head).build_id(); !id.empty()) return std::ranges::equal(id, build_id());
+  // A file that was put together from memory has headers of its own.
+  const size_t skipped = header_.segments_offset + segments_.size() * sizeof(elf::Segment);
+  const ByteSpan own = slice_from(bytes_at(lowest_address()), skipped);
+  const ByteSpan theirs = slice_from(head, skipped);
+  const size_t size = std::min(own.size(), theirs.size());
+  return std::ranges::equal(own.first(size), theirs.first(size));
 }
 
 ByteSpan ElfFile::build_id() const {
   for (const elf::Segment& segment : segments_) {
     if (segment.type != elf::kNote) continue;
-    if (const ByteSpan id = find_build_id(slice(bytes_, segment.offset, segment.file_size)); !id.empty())
+    if (const ByteSpan id = find_build_id(slice(bytes(), segment.offset, segment.file_size)); !id.empty())
       return id;
   }
   // A debug file keeps the segments of the original, whose offsets need not hold for it.

@@ -136,6 +136,7 @@ std::optional<Address> FrameTable::search_index(Address address) const {
 }
 
 std::optional<Address> FrameTable::search_section(Address address) const {
+  const std::lock_guard lock(scan_mutex_);
   if (!scanned_) {
     scanned_.emplace();
     const elf::Section* section = file_.section(".eh_frame");

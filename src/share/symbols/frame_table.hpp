@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct FrameEntry {
 };
 
 // Finds entries in .eh_frame. Stripping leaves them, so they also tell where unnamed functions start.
+// Any thread may use it.
 class FrameTable {
  public:
   // The linker's sorted table: pairs of 32-bit offsets from `base`, to a function and to its entry.
@@ -44,6 +46,7 @@ class FrameTable {
   const ElfFile& file_;
   Index index_;
   // Function and entry, sorted. Built on first use when there is no index.
+  mutable std::mutex scan_mutex_;
   mutable std::optional<std::vector<std::pair<Address, Address>>> scanned_;
 };
 

@@ -2,76 +2,65 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "runtime/cpu/call_site.hpp"
 #include "runtime/host/mapped_file.hpp"
-#include "symbols/debug_info.hpp"
-#include "symbols/debug_places.hpp"
-#include "symbols/demangle.hpp"
+#include "runtime/process/process_files.hpp"
 #include "symbols/frame_table.hpp"
 #include "symbols/go_table.hpp"
 #include "symbols/pe_file.hpp"
+#include "symbols/symbol_table.hpp"
 #include "utilities/hash_map.hpp"
 
 namespace nfr {
 
-struct SourceFrame {
-  FunctionName function;
-  // 0 if unknown.
-  int line = 0;
-  bool inlined = false;
-};
+// Never used for another module, so caches may outlive the one that has it.
+using ModuleId = uint64_t;
 
-// A program or library. What naming needs is read on first use. Addresses are the file's own.
+// A program or library, with what unwinding needs. It reads no debug data: that is for ModuleNames.
+// Addresses are the file's own.
 class Module {
  public:
-  // `id` is never used for another module, so caches may outlive this one.
-  Module(uint64_t id, std::string path, std::unique_ptr<os::MappedFile> file, DebugPlaces debug_places = {});
-  Module(const Module&) = delete;
-  ~Module();
+  using Files = std::shared_ptr<const os::ProcessFiles>;
 
-  uint64_t id() const { return id_; }
+  Module(ModuleId id, std::string path, std::unique_ptr<os::MappedFile> mapping,
+         Files files = std::make_shared<os::ProcessFiles>());
+  Module(const Module&) = delete;
+
+  ModuleId id() const { return id_; }
   const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
-  // Of a PE file, just the layout.
+  const ObjectFile& file() const { return pe_ ? static_cast<const ObjectFile&>(*pe_) : elf_; }
+  // Empty for a file of another format.
   const ElfFile& elf() const { return elf_; }
-  // Null for an ELF file.
+  // Null for a file of another format.
   const PeFile* pe() const { return pe_ ? &*pe_ : nullptr; }
   const FrameTable& frame_table() const { return frame_table_; }
   const GoTable& go_table() const { return go_table_; }
 
-  // The calls inlined at `address`, innermost first, then the function that holds it. Code outside every
-  // symbol is named MODULE+0xSTART, after the start of its function if the frame table knows it.
-  std::vector<SourceFrame> describe(Address address) const;
-
-  SourceLine source_line(Address address) const;
-  // The start and end of the piece of a function that holds `address`.
-  std::optional<std::pair<Address, Address>> extent(Address address) const;
+  // Any thread may use the above. The rest is for the one that unwinds.
 
   // The call that ends at `address`, if one does, as it is when the module lies at `bias`.
   std::optional<CallSite> call_before(Address address, Address bias) const;
+  // From the file's own symbols, mangled. Empty if there is none.
+  std::string_view own_symbol_at(Address address) const;
+  // The way to its debug files.
+  const Files& files() const { return files_; }
   // A process that lives may reach debug files that the first to map the module, which was gone, could not.
-  void offer_files(const std::shared_ptr<const os::ProcessFiles>& files);
-  // Frees what naming has read. It is read again when needed.
-  void release_names();
+  void offer_files(const Files& files);
+  void release_caches();
 
  private:
-  struct Names;
-
-  Names& names() const;
-  std::vector<SourceFrame> describe_go(const GoTable::Function& function, Address address) const;
-
-  uint64_t id_;
+  ModuleId id_;
   std::string path_;
   std::string name_;
-  DebugPlaces debug_places_;
-  std::unique_ptr<os::MappedFile> file_;
+  Files files_;
+  std::unique_ptr<os::MappedFile> mapping_;
   std::optional<PeFile> pe_;
   ElfFile elf_;
   FrameTable frame_table_;
   GoTable go_table_;
-  mutable std::unique_ptr<Names> names_;
+  mutable std::optional<SymbolTable> own_symbols_;
   // Decoding takes microseconds, and a stack without unwind data asks for each of its frames.
   mutable HashMap<std::pair<uint64_t, uint64_t>, std::optional<CallSite>> calls_;
 };

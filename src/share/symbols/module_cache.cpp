@@ -7,8 +7,6 @@
 namespace nfr {
 namespace {
 
-// Kept for the next process of a build or a script, which is likely to map the same files.
-constexpr size_t kSpareModules = 128;
 constexpr size_t kHeadSize = 1024;
 
 bool matches(const ElfFile& file, const ModuleClaim& claim) {
@@ -23,15 +21,6 @@ bool matches(const ElfFile& file, const ModuleClaim& claim) {
 }
 
 }  // namespace
-
-ModuleCache::ModuleCache(std::vector<std::string> debug_directories)
-    : debug_directories_(std::move(debug_directories)) {
-  // The programs that have ended must not keep the lines from those that run.
-  debug_budget_->set_reclaimer([this] { forget_unused(); });
-}
-
-// A module may outlive the cache.
-ModuleCache::~ModuleCache() { debug_budget_->set_reclaimer(nullptr); }
 
 std::shared_ptr<const Module> ModuleCache::find(const Files& files, const ModuleClaim& claim) {
   if (claim.path.find('/') == std::string::npos && matches(ElfFile(os::system_image()), claim)) {
@@ -55,15 +44,13 @@ std::shared_ptr<const Module> ModuleCache::find(const Files& files, const Module
 
 std::optional<MappedModule> ModuleCache::find(const Files& files, const os::CodeMapping& mapping) {
   const std::shared_ptr<Module> module = open(files, mapping);
-  // Windows maps an image as a whole.
-  if (module && module->pe() != nullptr && mapping.file_offset == 0)
-    return MappedModule(module, mapping.start);
-  const auto bias = module ? module->elf().bias_of_mapping(mapping.start, mapping.file_offset) : std::nullopt;
+  const auto bias =
+      module ? module->file().bias_of_mapping(mapping.start, mapping.file_offset) : std::nullopt;
   if (!bias) return std::nullopt;
   MappedModule mapped(module, *bias);
   // V8 maps a piece of its own code a second time, among its generated code.
   const bool starts_within_code =
-      mapping.start - *bias > 0 && module->elf().is_code(mapping.start - *bias - 1);
+      mapping.start - *bias > 0 && module->file().is_code(mapping.start - *bias - 1);
   if (starts_within_code) std::tie(mapped.start, mapped.end) = std::pair(mapping.start, mapping.end);
   return mapped;
 }
@@ -72,17 +59,7 @@ std::optional<bool> ModuleCache::compare_head(const Module& module, ProcessId pr
                                               Address header) {
   uint8_t buffer[kHeadSize];
   const ByteSpan head(buffer, os::read_memory(process, thread, header, buffer));
-  if (head.empty()) return std::nullopt;
-  if (const PeFile* pe = module.pe()) return pe->has_head(head);
-  const ElfFile& file = module.elf();
-  if (const ByteSpan id = ElfFile(head).build_id(); !id.empty())
-    return std::ranges::equal(id, file.build_id());
-  // A module that was put together from memory has headers of its own.
-  const size_t skipped = file.header().segments_offset + file.segments().size() * sizeof(elf::Segment);
-  const ByteSpan own = slice_from(file.bytes_at(file.lowest_address()), skipped);
-  const ByteSpan theirs = slice_from(head, skipped);
-  const size_t size = std::min(own.size(), theirs.size());
-  return std::ranges::equal(own.first(size), theirs.first(size));
+  return head.empty() ? std::nullopt : std::optional(module.file().has_head(head));
 }
 
 std::shared_ptr<Module> ModuleCache::open(const Files& files, const os::CodeMapping& mapping) {
@@ -98,7 +75,7 @@ std::shared_ptr<Module> ModuleCache::open(const Files& files, const os::CodeMapp
   if (!header) return nullptr;
   const auto has_its_build_id = [&](const std::string& location) {
     module = open(files, mapping.path, location);
-    return module && !module->elf().build_id().empty() &&
+    return module && !module->file().build_id().empty() &&
            compare_head(*module, files->process(), 0, *header) == true;
   };
   return files->offer_mapping(mapping, has_its_build_id) ? module : from_memory(files, mapping.path, *header);
@@ -118,13 +95,17 @@ std::shared_ptr<Module> ModuleCache::open(const Files& files, const std::string&
                                           const std::string& location) {
   const Result<std::string> identity = os::file_identity(location);
   if (!identity) return nullptr;
-  std::string key = *identity + path;
-  if (const auto known = modules_.find(key); known != modules_.end()) {
-    known->second->offer_files(files);
-    return known->second;
+  for (const std::string& key : {*identity, *identity + path}) {
+    if (const auto known = modules_.find(key); known != modules_.end()) {
+      known->second->offer_files(files);
+      return known->second;
+    }
   }
   Result<std::unique_ptr<os::MappedFile>> file = os::map_file(location);
-  return file ? add(std::move(key), path, std::move(*file), files) : nullptr;
+  if (!file) return nullptr;
+  // The links to one program, such as busybox, are different commands to their user.
+  std::string key = ElfFile((*file)->bytes()).is_program() ? *identity + path : *identity;
+  return add(std::move(key), path, std::move(*file), files);
 }
 
 std::shared_ptr<Module> ModuleCache::from_bytes(const Files& files, const std::string& path, ByteSpan bytes) {
@@ -136,8 +117,7 @@ std::shared_ptr<Module> ModuleCache::from_bytes(const Files& files, const std::s
 std::shared_ptr<Module> ModuleCache::add(std::string key, const std::string& path,
                                          std::unique_ptr<os::MappedFile> file, const Files& files) {
   if (modules_.size() >= size_to_forget_at_) forget_unused();
-  auto module = std::make_shared<Module>(next_id_++, path, std::move(file),
-                                         DebugPlaces{debug_directories_, files, debug_budget_});
+  auto module = std::make_shared<Module>(next_id_++, path, std::move(file), files);
   modules_.emplace(std::move(key), module);
   return module;
 }
@@ -151,7 +131,7 @@ void ModuleCache::forget_unused() {
 
 void ModuleCache::trim() {
   forget_unused();
-  for (const auto& [key, module] : modules_) module->release_names();
+  for (const auto& [key, module] : modules_) module->release_caches();
 }
 
 }  // namespace nfr

@@ -15,17 +15,13 @@ struct ModuleClaim {
   ByteSpan head;
 };
 
-// Opens each file once for all the processes that map it.
+// Opens each file once for all the processes that map it. A library has one name, whichever paths lead to it.
 class ModuleCache {
  public:
-  using Files = std::shared_ptr<const os::ProcessFiles>;
+  using Files = Module::Files;
 
-  explicit ModuleCache(std::vector<std::string> debug_directories);
-  ModuleCache(const ModuleCache&) = delete;
-  ~ModuleCache();
-
-  // Of all its modules together. It has no limit until one is set.
-  DebugBudget& debug_budget() { return *debug_budget_; }
+  // Kept for the next process of a build or a script, which is likely to map the same files.
+  static constexpr size_t kSpareModules = 128;
 
   // Takes only a file that matches the claim, since the path may lead to a newer one. Without such a file
   // the module is made from its head, which gives its extent and build id. Null without that too.
@@ -38,7 +34,7 @@ class ModuleCache {
   static std::optional<bool> compare_head(const Module& module, ProcessId process, ThreadId thread,
                                           Address header);
 
-  // Forgets the modules that no process maps, and frees the names of the others.
+  // Forgets the modules that no process maps, and frees the caches of the others.
   void trim();
 
  private:
@@ -51,10 +47,8 @@ class ModuleCache {
                               const Files& files);
   void forget_unused();
 
-  std::vector<std::string> debug_directories_;
-  std::shared_ptr<DebugBudget> debug_budget_ = std::make_shared<DebugBudget>();
   HashMap<std::string, std::shared_ptr<Module>> modules_;
-  uint64_t next_id_ = 1;
+  ModuleId next_id_ = 1;
   size_t size_to_forget_at_ = 0;
 };
 

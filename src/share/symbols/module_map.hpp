@@ -10,13 +10,13 @@ namespace nfr {
 
 struct MappedModule {
   MappedModule(std::shared_ptr<const Module> mapped, Address load_bias)
-      : start(load_bias + mapped->elf().lowest_address()),
-        end(load_bias + mapped->elf().highest_address()),
+      : start(load_bias + mapped->file().lowest_address()),
+        end(load_bias + mapped->file().highest_address()),
         bias(load_bias),
         module(std::move(mapped)) {}
 
   // Not just a piece of its code, mapped a second time.
-  bool is_whole() const { return start == bias + module->elf().lowest_address(); }
+  bool is_whole() const { return start == bias + module->file().lowest_address(); }
   bool contains(Address address) const { return address >= start && address < end; }
 
   Address start;

@@ -42,23 +42,17 @@ std::pair<uint32_t, uint32_t> directory_of(ByteSpan image_header, uint32_t index
   return {address, size};
 }
 
-elf::Segment as_segment(const CoffSection& section) {
-  elf::Segment segment{};
-  segment.type = elf::kLoad;
-  segment.flags = (section.flags & kCoffExecutable) != 0 ? elf::kExecutableSegment : 0;
-  segment.offset = section.offset;
-  segment.address = section.address;
-  segment.memory_size = section.memory_size != 0 ? section.memory_size : section.file_size;
+ObjectFile::LoadedSegment as_segment(const CoffSection& section) {
+  const uint32_t memory_size = section.memory_size != 0 ? section.memory_size : section.file_size;
   // The file's part is padded.
-  segment.file_size =
-      section.memory_size != 0 ? std::min(section.memory_size, section.file_size) : section.file_size;
-  return segment;
+  return {section.address, memory_size, section.offset, std::min(memory_size, section.file_size),
+          (section.flags & kCoffExecutable) != 0};
 }
 
 }  // namespace
 
 std::optional<PeFile> PeFile::parse(ByteSpan bytes) {
-  if (!elf::kIs64Bit || std::endian::native != std::endian::little || !as_text(bytes).starts_with("MZ"))
+  if (sizeof(Address) != 8 || std::endian::native != std::endian::little || !as_text(bytes).starts_with("MZ"))
     return std::nullopt;
   ByteReader in(slice_from(bytes, field_at<uint32_t>(bytes, kSignaturePlaceAt)));
   const bool is_signed = as_text(in.bytes(4)) == std::string_view("PE\0\0", 4);
@@ -70,16 +64,15 @@ std::optional<PeFile> PeFile::parse(ByteSpan bytes) {
     return std::nullopt;
 
   const ByteSpan section_table = in.bytes(header.section_count * sizeof(CoffSection));
-  std::vector segments{as_segment({.file_size = field_at<uint32_t>(image_header, kHeadersSizeAt)})};
+  PeFile file(bytes);
+  file.add_loaded_segment(as_segment({.file_size = field_at<uint32_t>(image_header, kHeadersSizeAt)}));
   for (ByteReader table(section_table); !table.at_end();)
-    segments.push_back(as_segment(table.native<CoffSection>()));
-
-  PeFile file(ElfFile(bytes, std::move(segments)));
+    file.add_loaded_segment(as_segment(table.native<CoffSection>()));
   file.stamp_ = stamp;
   file.section_table_ = section_table;
   file.exports_ = directory_of(image_header, kExportDirectory);
   const auto [functions, functions_size] = directory_of(image_header, kFunctionDirectory);
-  file.functions_ = slice(file.layout_.bytes_at(functions), 0, functions_size);
+  file.functions_ = slice(file.bytes_at(functions), 0, functions_size);
   if (header.symbols_offset != 0) {
     const uint64_t size = uint64_t{header.symbol_count} * kSymbolSize;
     file.symbols_ = slice(bytes, header.symbols_offset, size);
@@ -88,9 +81,15 @@ std::optional<PeFile> PeFile::parse(ByteSpan bytes) {
   return file;
 }
 
+// Windows maps an image as a whole.
+std::optional<Address> PeFile::bias_of_mapping(Address start, uint64_t file_offset) const {
+  return file_offset == 0 ? start : ObjectFile::bias_of_mapping(start, file_offset);
+}
+
+// The loader rewrites some fields.
 bool PeFile::has_head(ByteSpan head) const {
   const auto has = [&](ByteSpan part) {
-    const ByteSpan theirs = slice_from(head, static_cast<size_t>(part.data() - layout_.bytes().data()));
+    const ByteSpan theirs = slice_from(head, static_cast<size_t>(part.data() - bytes().data()));
     const size_t size = std::min(part.size(), theirs.size());
     return std::ranges::equal(part.first(size), theirs.first(size));
   };
@@ -120,7 +119,7 @@ std::optional<PeFunction> PeFile::function_at(Address address) const {
 
 std::optional<PeUnwindInfo> PeFile::unwind_info(const PeFunction& function) const {
   constexpr uint8_t kIsChained = 4 << 3;
-  ByteReader in(layout_.bytes_at(function.unwind_info & ~1U));
+  ByteReader in(bytes_at(function.unwind_info & ~1U));
   PeUnwindInfo info;
   // An odd address is that of another entry, and the part has no prologue of its own.
   bool is_chained = function.unwind_info % 2 != 0;

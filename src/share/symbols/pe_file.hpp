@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "symbols/elf_file.hpp"
+#include "symbols/object_file.hpp"
 
 namespace nfr {
 
@@ -28,9 +28,9 @@ struct PeUnwindInfo {
   std::optional<PeFunction> parent;
 };
 
-// A view of a Windows program or library for x86_64, which may be cut short or damaged: what is out of bounds
-// reads as absent. Addresses count from the start of the image.
-class PeFile {
+// A Windows program or library for x86_64. Addresses count from the start of the image. Its loaded segments
+// are the headers, and then each section.
+class PeFile final : public ObjectFile {
  public:
   // No chain of parts is longer, unless it is a loop.
   static constexpr int kLongestChain = 32;
@@ -39,11 +39,8 @@ class PeFile {
   // order.
   static std::optional<PeFile> parse(ByteSpan bytes);
 
-  // The headers and then each section, as loaded segments. It has nothing else of an ELF file.
-  const ElfFile& layout() const { return layout_; }
-
-  // Whether `head`, the start of a loaded image, is this file's. The loader rewrites some fields.
-  bool has_head(ByteSpan head) const;
+  std::optional<Address> bias_of_mapping(Address start, uint64_t file_offset) const override;
+  bool has_head(ByteSpan head) const override;
 
   // The last entry that starts at or before `address`. A function that leaves the stack alone needs none.
   std::optional<PeFunction> function_before(Address address) const;
@@ -61,9 +58,8 @@ class PeFile {
   static constexpr size_t kSymbolSize = 18;
 
  private:
-  explicit PeFile(ElfFile layout) : layout_(std::move(layout)) {}
+  explicit PeFile(ByteSpan bytes) : ObjectFile(bytes) {}
 
-  ElfFile layout_;
   // The COFF header, with the time of linking.
   ByteSpan stamp_;
   ByteSpan section_table_;

@@ -23,7 +23,7 @@ PeSymbols::PeSymbols(const PeFile& file) : file_(file) {
 }
 
 void PeSymbols::add_symbols() {
-  const std::vector<elf::Segment>& segments = file_.layout().segments();
+  const std::vector<ObjectFile::LoadedSegment>& segments = file_.loaded_segments();
   for (ByteReader in(file_.symbols()); in.remaining() >= PeFile::kSymbolSize;) {
     ByteSpan name = in.bytes(8);
     const auto offset = in.native<uint32_t>();
@@ -35,27 +35,26 @@ void PeSymbols::add_symbols() {
       name = slice_from(file_.symbol_names(), place.native<uint32_t>());
     // Assembly leaves its functions without a type. Sections are numbered from 1, after the headers' segment.
     if ((type != kCoffFunctionType && storage != kCoffExternal) || name.empty() ||
-        section >= segments.size() || (segments[section].flags & elf::kExecutableSegment) == 0)
+        section >= segments.size() || !segments[section].is_code)
       continue;
     entries_.push_back({static_cast<Address>(segments[section].address + offset), false, name});
   }
 }
 
 void PeSymbols::add_exports() {
-  const ElfFile& layout = file_.layout();
   const auto [start, size] = file_.exports();
   if (size == 0) return;
-  const auto directory = ByteReader(layout.bytes_at(start)).native<ExportDirectory>();
+  const auto directory = ByteReader(file_.bytes_at(start)).native<ExportDirectory>();
   const ByteSpan functions =
-      slice(layout.bytes_at(directory.functions), 0, uint64_t{4} * directory.function_count);
-  ByteReader indexes(layout.bytes_at(directory.indexes));
-  for (ByteReader names(slice(layout.bytes_at(directory.names), 0, uint64_t{4} * directory.name_count));
+      slice(file_.bytes_at(directory.functions), 0, uint64_t{4} * directory.function_count);
+  ByteReader indexes(file_.bytes_at(directory.indexes));
+  for (ByteReader names(slice(file_.bytes_at(directory.names), 0, uint64_t{4} * directory.name_count));
        !names.at_end();) {
-    const ByteSpan name = layout.bytes_at(names.native<uint32_t>());
+    const ByteSpan name = file_.bytes_at(names.native<uint32_t>());
     const auto address =
         ByteReader(slice_from(functions, uint64_t{4} * indexes.native<uint16_t>())).native<uint32_t>();
     // Within the directory stands the name of another library's function.
-    if (indexes.ok() && address - start >= size && layout.is_code(address))
+    if (indexes.ok() && address - start >= size && file_.is_code(address))
       entries_.push_back({address, true, name});
   }
 }
@@ -70,10 +69,10 @@ const PeSymbols::Entry* PeSymbols::entry_before(Address address) const {
 // For a leaf that has no entry in .pdata. It ends before the next symbol and the next entry.
 bool PeSymbols::reaches(const Entry& entry, Address address) const {
   const std::optional<PeFunction> earlier = file_.function_before(address);
-  if ((earlier && earlier->end > entry.start) || !file_.layout().is_code(address)) return false;
+  if ((earlier && earlier->end > entry.start) || !file_.is_code(address)) return false;
   if (!entry.is_export) return true;
   // What is not exported has no symbol to end it, but Microsoft's linker pads a function with breakpoints.
-  const ByteSpan code = slice(file_.layout().bytes_at(entry.start), 0, address - entry.start);
+  const ByteSpan code = slice(file_.bytes_at(entry.start), 0, address - entry.start);
   return address - entry.start < kLongestExportedLeaf && std::ranges::find(code, 0xcc) == code.end();
 }
 

@@ -96,7 +96,7 @@ struct StackBlocks {
 
 // A thread at one moment. The record that holds it is followed by `stack_size` bytes from `stack_address` up,
 // and then by the blocks above those, outermost first.
-struct Capture {
+struct CapturedStack {
   Nanos time;
   ThreadId thread;
   ModuleKnowledge modules;
@@ -110,7 +110,7 @@ struct SampleRecord {
   static constexpr RecordKind kKind = RecordKind::sample;
   // The CPU time that the sample stands for.
   Nanos weight;
-  Capture capture;
+  CapturedStack capture;
 };
 
 struct CrashRecord {
@@ -118,7 +118,7 @@ struct CrashRecord {
   int32_t signal;
   int32_t code;
   Address address;
-  Capture capture;
+  CapturedStack capture;
 };
 
 // The process is about to fork, so the recorder should not leave before the child has called.

@@ -10,7 +10,7 @@ constexpr size_t kMostThreads = 16384;
 
 }  // namespace
 
-ByteSpan StackRestorer::restore(const Capture& capture, ByteSpan bytes) {
+ByteSpan StackRestorer::restore(const CapturedStack& capture, ByteSpan bytes) {
   ByteReader in(bytes);
   const ByteSpan inner = in.bytes(capture.stack_size);
   const StackBlocks blocks = capture.blocks;

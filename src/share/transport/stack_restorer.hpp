@@ -14,7 +14,7 @@ class StackRestorer {
  public:
   // `bytes` follow the record. The result starts at the capture's stack address and is valid until the next
   // call. It ends early at a block that is not at hand, so it is never wrong, only short.
-  ByteSpan restore(const Capture& capture, ByteSpan bytes);
+  ByteSpan restore(const CapturedStack& capture, ByteSpan bytes);
   void forget(ThreadId thread) { threads_.erase(thread); }
 
  private:

@@ -91,7 +91,7 @@ CodeOutline CallChecker::outline(const MappedModule& mapped, Address start, Addr
                                           uint64_t{start - mapped.bias} << kSizeBits | size);
   auto known = outlines_.find(key);
   if (known == outlines_.end()) {
-    const ByteSpan code = slice(mapped.module->elf().bytes_at(start - mapped.bias), 0, size);
+    const ByteSpan code = slice(mapped.module->file().bytes_at(start - mapped.bias), 0, size);
     CodeOutline fresh = pd_outline(code, start - mapped.bias);
     fresh.frame_is_fixed &= size < kLargestOutlined;
     fresh.has_unknown_exits |= size == kLargestOutlined;

@@ -69,8 +69,8 @@ bool begins_threads(const Module& module, Address address) {
                             module.elf().segment(elf::kInterpreter) == nullptr;
   // The new thread's part may follow the end of the symbol.
   for (Address back = 0; is_c_library && back <= kEntryCodeSize; back += 16) {
-    const std::string name = module.describe(address - back).back().function.qualified;
-    if (!name.starts_with(module.name() + "+")) return std::ranges::find(kNames, name) != std::end(kNames);
+    const std::string_view name = module.own_symbol_at(address - back);
+    if (!name.empty()) return std::ranges::find(kNames, name) != std::end(kNames);
   }
   return false;
 }

@@ -116,7 +116,7 @@ bool is_entry_point(const PeFile& file, Address address) {
 // Epilogues have no unwind data, but a fixed form: the frame is freed, registers are popped, and a return or
 // a jump follows. Until the frame is freed the prologue's rule holds, so only the rest has to be read.
 std::optional<Rule> rule_in_epilogue(const PeFile& file, Address address) {
-  const ByteSpan code = file.layout().bytes_at(address);
+  const ByteSpan code = file.bytes_at(address);
   ByteReader in(code);
   Teardown frame;
   for (unsigned pops = 0; pops <= kMostPops; pops++) {
@@ -149,7 +149,7 @@ Rule rule_without_entry(const PeFile& file, Address address) {
   constexpr Address kProbeSize = 50;
   Teardown frame;
   for (Address offset = 1; offset < std::min(kProbeSize, address); offset++) {
-    if (as_text(file.layout().bytes_at(address - offset)).starts_with(kProbeStart))
+    if (as_text(file.bytes_at(address - offset)).starts_with(kProbeStart))
       frame.stack_pointer = offset == 1 ? kPeWord : 2 * kPeWord;
   }
   return frame.rule();
@@ -158,7 +158,7 @@ Rule rule_without_entry(const PeFile& file, Address address) {
 }  // namespace
 
 Rule compile_pe_rule(const PeFile& file, Address address, bool is_top) {
-  if (!file.layout().is_code(address)) return {};
+  if (!file.is_code(address)) return {};
   if (const std::optional<Rule> rule = is_top ? rule_in_epilogue(file, address) : std::nullopt) return *rule;
   std::optional<PeFunction> part = file.function_at(address);
   if (!part) return is_top ? rule_without_entry(file, address) : Rule{};

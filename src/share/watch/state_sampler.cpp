@@ -15,38 +15,36 @@ constexpr int kPauseToLook = 9;
 
 }  // namespace
 
-void StateSampler::attach(const jfr::SampleSink& sink) {
+void StateSampler::attach(jfr::Pipeline& pipeline) {
   for (const ProcessId id : roots_) {
     Result<jfr::ProgramStart> program = jfr::describe_program(id);
-    if (program && sink.tree.find(id) == nullptr)
-      sink.tree.start_program(id, std::move(*program), os::monotonic_time());
+    if (program) pipeline.scope.add_tree(id, std::move(*program), os::monotonic_time());
   }
-  follower_.look(sink.tree, true);
-  sink.tree.expect_unsampled_loads();
-  look(sink.tree);
+  follower_.look(pipeline.processes, true);
+  look(pipeline.processes);
 }
 
-void StateSampler::collect(const jfr::SampleSink& sink, bool urgent) {
+void StateSampler::collect(jfr::Pipeline& pipeline, bool urgent) {
   const Nanos now = os::monotonic_time();
   if (now < next_look_ && !urgent) return;
   if (now >= std::max(next_following_, follower_.next_look())) {
-    follower_.look(sink.tree);
+    follower_.look(pipeline.processes);
     next_following_ = now + kFollowingPeriod;
   }
-  look(sink.tree);
+  look(pipeline.processes);
 }
 
-void StateSampler::release(ProcessId process, const jfr::SampleSink&) {
+void StateSampler::release(ProcessId process, jfr::Pipeline&) {
   probes_.erase(process);
   if (const auto seen = seen_.processes.find(process); seen != seen_.processes.end())
     seen->second.has_ended = true;
 }
 
-void StateSampler::look(jfr::ProcessTable& tree) {
+void StateSampler::look(jfr::ProcessTable& table) {
   const jfr::Pace pace;
   const Nanos now = os::monotonic_time();
   const Nanos elapsed = last_look_ == 0 ? 0 : now - last_look_;
-  for (const auto& [id, process] : tree.processes()) look_at(process, now, elapsed);
+  for (const auto& [id, process] : table.all()) look_at(process, now, elapsed);
   seen_.duration += elapsed;
   seen_.looks++;
   last_look_ = now;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/process/process_follower.hpp"
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/thread_probe.hpp"
 #include "watch/observation.hpp"
@@ -12,16 +12,16 @@ namespace nfr::watch {
 // A source that takes no stacks, but looks often at the state of every thread. It needs no privilege.
 class StateSampler final : public jfr::SampleSource {
  public:
-  // The first is the tree's root.
+  // The first is the scope's root.
   StateSampler(std::vector<ProcessId> roots, Nanos period)
       : roots_(std::move(roots)), period_(period), follower_(roots_[0], false) {}
 
-  std::string_view name() const override { return "proc"; }
-  void attach(const jfr::SampleSink& sink) override;
-  void set_interval(Nanos, const jfr::SampleSink&) override {}
+  jfr::SourceKind kind() const override { return jfr::SourceKind::proc; }
+  void attach(jfr::Pipeline& pipeline) override;
+  void set_interval(Nanos, jfr::Pipeline&) override {}
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_look_); }
-  void collect(const jfr::SampleSink& sink, bool urgent) override;
-  void release(ProcessId process, const jfr::SampleSink& sink) override;
+  void collect(jfr::Pipeline& pipeline, bool urgent) override;
+  void release(ProcessId process, jfr::Pipeline& pipeline) override;
 
   // The processes and threads since the last call.
   Observation take();
@@ -42,7 +42,7 @@ class StateSampler final : public jfr::SampleSource {
     Nanos next_look_at_sleepers = 0;
   };
 
-  void look(jfr::ProcessTable& tree);
+  void look(jfr::ProcessTable& table);
   void look_at(const jfr::RecordedProcess& process, Nanos now, Nanos elapsed);
   void follow_threads(const jfr::RecordedProcess& process, ProcessProbe& probes);
 

@@ -55,7 +55,9 @@ Result<std::unique_ptr<Watcher>> Watcher::start(const std::vector<ProcessId>& ro
   return self;
 }
 
-bool Watcher::is_over() const { return recorder_.processes_running() == 0 || os::termination_requested(); }
+bool Watcher::is_over() const {
+  return recorder_.scope().running_count() == 0 || os::termination_requested();
+}
 
 Observation Watcher::observe(Nanos duration) {
   jfr::run_loop(recorder_, {os::monotonic_time() + duration, [this] { return is_over(); }});
@@ -66,12 +68,13 @@ Observation Watcher::observe(Nanos duration) {
 }
 
 void Watcher::add_totals(Observation& seen) {
-  jfr::ProcessTable& tree = recorder_.tree();
-  const Nanos cpu = tree.read_cpu_times().total();
+  jfr::ResourceAccount& resources = recorder_.resources();
+  const Nanos cpu = resources.read_cpu_times().total();
   Nanos of_those_seen = 0;
   for (const auto& [id, process] : seen.processes) of_those_seen += process.cpu;
   seen.cpu = std::max(cpu - std::exchange(last_cpu_, cpu), of_those_seen);
-  seen.major_faults = tree.page_faults().major - std::exchange(last_major_faults_, tree.page_faults().major);
+  seen.major_faults =
+      resources.page_faults().major - std::exchange(last_major_faults_, resources.page_faults().major);
   seen.processors = processors_;
   if (container_ == nullptr) return;
   const os::ContainerUsage before = std::exchange(last_usage_, container_->usage());

@@ -2,7 +2,7 @@
 
 #include "support/saved_stacks/saved_stacks.hpp"
 #include "symbols/module_cache.hpp"
-#include "symbols/told_modules.hpp"
+#include "symbols/reported_modules.hpp"
 #include "transport/stack_restorer.hpp"
 
 namespace nfr::test {
@@ -24,10 +24,11 @@ class Loader {
     } else if (head.kind == RecordKind::module) {
       add_module(agent, in);
     } else if (head.kind == RecordKind::module_unloaded) {
-      agent.modules.unload(in.native<ModuleUnloadedRecord>().dynamic_section);
+      const Address inside = in.native<ModuleUnloadedRecord>().dynamic_section;
+      agent.modules.unload(inside, inside + 1);
       agent.map.reset();
     } else if (head.kind == RecordKind::sample) {
-      const Capture capture = in.native<SampleRecord>().capture;
+      const CapturedStack capture = in.native<SampleRecord>().capture;
       const std::string& stack =
           saved_.stack_bytes.emplace_back(as_text(agent.stacks.restore(capture, in.rest())));
       saved_.stacks.push_back({{capture.top, capture.stack_address, as_bytes(stack)}, map_of(agent)});
@@ -40,7 +41,7 @@ class Loader {
     std::string executable;
     std::string directory;
     StackRestorer stacks;
-    ToldModules modules;
+    ReportedModules modules;
     // An index into SavedStacks::maps, until the modules change.
     std::optional<size_t> map;
   };
@@ -48,7 +49,7 @@ class Loader {
   size_t map_of(Agent& agent) {
     if (!agent.map) {
       agent.map = saved_.maps.size();
-      saved_.maps.push_back(*agent.modules.all());
+      saved_.maps.push_back(agent.modules.all());
     }
     return *agent.map;
   }
@@ -67,7 +68,7 @@ class Loader {
   }
 
   SavedStacks& saved_;
-  ModuleCache modules_{{}};
+  ModuleCache modules_;
   std::map<uint32_t, Agent> agents_;
 };
 

@@ -17,7 +17,7 @@ class MemoryImage : public testing::Test {
   }
 
   void expect_like_the_file(const std::vector<uint8_t>& image) const {
-    const Module rebuilt(0, "libc", copy_as_file(image), {});
+    const Module rebuilt(0, "libc", copy_as_file(image));
     EXPECT_TRUE(std::ranges::equal(rebuilt.elf().build_id(), file_->elf().build_id()));
     const SymbolTable names({&rebuilt.elf()});
     size_t functions = 0;
@@ -34,7 +34,7 @@ class MemoryImage : public testing::Test {
     EXPECT_EQ(rebuilt.elf().sections().at(2).size, file_->elf().section(".dynsym")->size);
     const Address known =
         reinterpret_cast<Address>(libc_.dli_saddr) - reinterpret_cast<Address>(libc_.dli_fbase);
-    EXPECT_EQ(rebuilt.describe(known).back().function.qualified, "getppid");
+    EXPECT_EQ(ModuleNames::read(rebuilt)->describe(known).back().function.qualified, "getppid");
   }
 
   Dl_info libc_{};

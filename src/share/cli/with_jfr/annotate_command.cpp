@@ -43,14 +43,14 @@ class AnnotateCommand final : public Command {
                                path.empty() ? hits.module : path, cause)};
     };
     if (path.empty()) return refuse("the recording does not say where that was. Name it with --binary");
-    std::unique_ptr<Module>& module = modules_[path];
+    auto& [module, names] = modules_[path];
     if (module == nullptr) {
       auto file = os::map_file(path);
       if (!file) return refuse(file.error().message + ". --binary names a copy");
-      module =
-          std::make_unique<Module>(modules_.size(), path, std::move(*file), DebugPlaces{debug_directories_});
+      module = std::make_unique<Module>(modules_.size(), path, std::move(*file));
+      names = ModuleNames::read(*module, {debug_directories_});
     }
-    Result<report::Listing> listing = report::Listing::make(hits, *module);
+    Result<report::Listing> listing = report::Listing::make(hits, *module, *names);
     if (!listing) return refuse(listing.error().message);
     if (hits.build_id.empty())
       note(fmt::format("warning: {} has no build id, so only its names were checked.", path));
@@ -91,7 +91,7 @@ class AnnotateCommand final : public Command {
   std::vector<std::string> debug_directories_;
   bool json_ = false;
   report::InstructionProfile samples_;
-  std::map<std::string, std::unique_ptr<Module>> modules_;
+  std::map<std::string, std::pair<std::unique_ptr<Module>, std::unique_ptr<ModuleNames>>> modules_;
 };
 
 }  // namespace

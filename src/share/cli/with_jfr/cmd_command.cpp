@@ -2,9 +2,10 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/with_jfr/detached_recorder.hpp"
 #include "cli/with_jfr/recorder_arguments.hpp"
+#include "cli/with_jfr/terminal.hpp"
 #include "jfr/dcmd/options.hpp"
+#include "jfr/service/modes/detached_recorder.hpp"
 #include "runtime/host/control_channel.hpp"
 #include "runtime/host/control_client.hpp"
 #include "runtime/machine/clock.hpp"
@@ -53,12 +54,12 @@ void wait_for_launcher(ProcessId process) {
 }
 
 // A JFR.start that attaches needs its source before the recorder that will parse it exists.
-Result<std::string> source_to_attach_with(const std::string& start, const std::string& from_option) {
+Result<jfr::SourceKind> source_to_attach_with(const std::string& start, jfr::SourceKind from_option) {
   const std::vector<dcmd::Argument> arguments = dcmd::split_arguments(start, " \t\r\n").value_or({});
   const auto given = std::ranges::find(arguments, "source", &dcmd::Argument::key);
   if (given == arguments.end()) return from_option;
-  const Result<std::string> name = dcmd::parse_source_name(given->value);
-  return name ? dcmd::common_source(from_option, *name) : Error{"source: " + name.error().message};
+  const Result<jfr::SourceKind> name = jfr::parse_source_kind(given->value);
+  return name ? jfr::common_source(from_option, *name) : Error{"source: " + name.error().message};
 }
 
 // As under a container's init.
@@ -74,7 +75,7 @@ class CmdCommand final : public Command {
   void declare(Options& options) override {
     options.option("--source", "NAME", source_,
                    "For a JFR.start that attaches: auto (default), kernel, suspend or proc");
-    options.suggest("--source", dcmd::kSourceNames);
+    options.suggest("--source", jfr::kSourceNames);
     options.command_line("PID COMMAND", words_, "The process, a JFR.* command, and its KEY=VALUE options");
     options.usage("PID COMMAND [KEY=VALUE...]");
     options.footer(
@@ -92,7 +93,8 @@ class CmdCommand final : public Command {
           process.error().message +
           ".\nUsage: nfr cmd PID COMMAND [KEY=VALUE...]. `nfr list` shows the recorded processes.");
     }
-    if (const Status known = check_source_name(source_); !known) return wrong_usage(known.error().message);
+    const Result<jfr::SourceKind> asked = parse_source_option(source_);
+    if (!asked) return wrong_usage(asked.error().message);
     std::string line;
     for (const std::string& word : std::span(words_).subspan(1)) line += as_argument(word) + ' ';
     wait_for_launcher(*process);
@@ -100,15 +102,16 @@ class CmdCommand final : public Command {
     const bool is_inside = is_elsewhere && os::has_recorder(*process, os::Side::process);
     // Its paths are the caller's, which the recorder inside could not honour.
     if (is_elsewhere && line.starts_with("JFR.start ")) {
-      const Result<std::string> source = source_to_attach_with(line, source_);
+      const Result<jfr::SourceKind> source = source_to_attach_with(line, *asked);
       if (!source) return wrong_usage("Could not start recording: " + source.error().message);
       if (is_inside)
         note(
             "the process has a recorder in a /tmp of its own. This attaches a second one, which takes the\n"
             "commands from here until its recordings are stopped.");
-      return start_detached_recorder(*process, *source, line, show);
+      Terminal terminal;
+      return jfr::start_detached_recorder(*process, *source, line, show, terminal);
     }
-    if (source_ != "auto")
+    if (*asked != jfr::SourceKind::automatic)
       note("--source has no effect here: it is for a JFR.start on a process that has no recorder yet.");
     const Result<os::ControlReply> reply =
         os::send_command(*process, line, kPatience, is_inside ? os::Side::process : os::Side::caller);

@@ -2,12 +2,9 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/with_jfr/port_checks.hpp"
 #include "cli/with_jfr/recorder_arguments.hpp"
-#include "jfr/dcmd/commands.hpp"
+#include "doctor/port_checks.hpp"
 #include "jfr/service/source_choice.hpp"
-#include "runtime/host/control_channel.hpp"
-#include "runtime/host/control_client.hpp"
 #include "runtime/process/inspection.hpp"
 #include "utilities/text.hpp"
 
@@ -16,33 +13,18 @@ namespace {
 
 using enum os::Access::Level;
 
-constexpr Nanos kProbePatience = 2 * kSecond;
-
 struct Row {
-  std::string_view source;
+  jfr::SourceKind source;
   // What it does, when it works.
   std::string_view service;
   os::Access access;
 };
 
-os::Access access_to_agent(std::optional<ProcessId> process) {
-  const Result<std::string> library = jfr::find_agent_library();
-  if (!library && library.error().not_implemented)
-    return {not_implemented, "it is not implemented on this platform"};
-  if (!process) {
-    if (library) return {};
-    const std::string& message = library.error().message;
-    return {denied, printable(message.substr(0, message.find('\n'))), "Install nfr with `make install`."};
-  }
-  if (os::send_command(*process, dcmd::kListCommand, kProbePatience)) return {};
-  return {denied, "it has no recorder that this user can reach, and nfr injects no code",
-          "Start it with `nfr -XX:StartFlightRecording PROGRAM`."};
-}
-
 std::string format_row(const Row& row) {
   constexpr const char* kVerdicts[] = {"yes", "partly", "no", "lacking"};
-  std::string text = fmt::format("{:<9}{:<9}{}\n", row.source, kVerdicts[static_cast<int>(row.access.level)],
-                                 row.access.level == full ? row.service : row.access.cause);
+  std::string text =
+      fmt::format("{:<9}{:<9}{}\n", name_of(row.source), kVerdicts[static_cast<int>(row.access.level)],
+                  row.access.level == full ? row.service : row.access.cause);
   if (!row.access.remedy.empty()) text += fmt::format("{:<18}{}\n", "", row.access.remedy);
   return text;
 }
@@ -50,7 +32,7 @@ std::string format_row(const Row& row) {
 // Sets `has_failed` if a check has.
 std::string format_port(bool& has_failed) {
   std::string text = fmt::format("\nThe port, {}:\n\n", NFR_TARGET);
-  for (const auto& [capability, outcome] : check_port()) {
+  for (const auto& [capability, outcome] : doctor::check_port()) {
     const bool is_lacking = !outcome && outcome.error().not_implemented;
     has_failed = has_failed || (!outcome && !is_lacking);
     text += is_lacking ? fmt::format("{:<18}not implemented\n", capability)
@@ -84,22 +66,23 @@ class DoctorCommand final : public Command {
 
  private:
   static int report(const std::string& subject, std::optional<ProcessId> process) {
+    const auto row = [&](jfr::SourceKind source, std::string_view service) {
+      return Row{source, service, jfr::access_to_source(source, process)};
+    };
     const Row rows[] = {
-        {"agent",
-         process ? "the process has a recorder already" : "samples from inside, with stacks of any size",
-         access_to_agent(process)},
-        {"kernel", "samples without interrupting, with the kernel's frames",
-         jfr::access_to_source("kernel", process)},
-        {"suspend", "stops a running thread for each sample", jfr::access_to_source("suspend", process)},
-        {"proc", "CPU by thread, and the stacks of waiting threads for --wall",
-         jfr::access_to_source("proc", process)}};
+        row(jfr::SourceKind::agent,
+            process ? "the process has a recorder already" : "samples from inside, with stacks of any size"),
+        row(jfr::SourceKind::kernel, "samples without interrupting, with the kernel's frames"),
+        row(jfr::SourceKind::suspend, "stops a running thread for each sample"),
+        row(jfr::SourceKind::proc, "CPU by thread, and the stacks of waiting threads for --wall")};
     std::string text = fmt::format("Sources for {}:\n\nsource   works\n", subject);
-    for (const Row& row : rows) text += format_row(row);
+    for (const Row& each : rows) text += format_row(each);
     const std::span with_stacks = std::span(rows).first(3);
     const auto choice =
-        std::ranges::find_if(with_stacks, [](const Row& row) { return row.access.is_usable(); });
+        std::ranges::find_if(with_stacks, [](const Row& each) { return each.access.is_usable(); });
     const bool has_choice = choice != with_stacks.end();
-    text += has_choice ? fmt::format("\nauto takes {}.\n", choice->source) : "\nNo source can take stacks.\n";
+    text += has_choice ? fmt::format("\nauto takes {}.\n", name_of(choice->source))
+                       : "\nNo source can take stacks.\n";
     bool has_failed = !has_choice;
     if (!process) text += format_port(has_failed);
     const int status = print_result(text);

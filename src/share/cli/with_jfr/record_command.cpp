@@ -3,11 +3,16 @@
 #include <filesystem>
 
 #include "cli/command.hpp"
-#include "cli/with_jfr/record_request.hpp"
+#include "cli/input.hpp"
 #include "cli/with_jfr/recorder_arguments.hpp"
+#include "cli/with_jfr/terminal.hpp"
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/recorder/recording_control.hpp"
+#include "jfr/service/modes/record_request.hpp"
+#include "jfr/service/modes/record_summary.hpp"
 #include "runtime/process/access.hpp"
+#include "runtime/process/launcher.hpp"
+#include "utilities/event_names.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -16,6 +21,36 @@ namespace {
 
 Error about(std::string_view option, const Error& error) {
   return {fmt::format("{}: {}", option, error.message)};
+}
+
+// Of a file that another recorder has written.
+int summarize_file(const jfr::RecordRequest& request) {
+  analysis::Profile profile;
+  uint64_t application_events = 0;
+  const consumer::ChunkVisitor count_events = consumer::in_order([&](const consumer::Chunk& chunk) {
+    for (const consumer::Type& type : chunk.metadata().types())
+      application_events += is_reserved_event_name(type.name) ? 0 : chunk.tally(type).count;
+    return Status();
+  });
+  return process_recordings(
+      {request.output},
+      consumer::both([&](const consumer::Chunk& chunk) { return profile.read(chunk, nullptr); },
+                     count_events),
+      [&] {
+        const analysis::Losses& losses = profile.losses;
+        const jfr::RecordingTotals totals{
+            {.samples = profile.samples,
+             .truncated = losses.truncated_stacks,
+             .sampled_cpu = profile.sampled_time,
+             .unsampled_cpu = losses.unsampled_cpu},
+            {static_cast<uint64_t>(losses.lost_bytes), static_cast<uint64_t>(losses.lost_samples),
+             static_cast<uint64_t>(losses.lost_events)},
+            application_events};
+        note(jfr::summary_line({request.output, totals, profile.interval,
+                                jfr::parse_source_kind(profile.source).value_or(request.source), 0,
+                                request.settings.wall_period() != 0}));
+        return kDone;
+      });
 }
 
 class RecordCommand : public Command {
@@ -27,8 +62,8 @@ class RecordCommand : public Command {
     options.option("-i,--interval", "TIME", interval_, "CPU time between a thread's samples (default: 10ms)");
     options.option("-d,--duration", "TIME", duration_text_,
                    "Stop recording after this long; the program runs on");
-    options.option("--source", "NAME", request_.source, dcmd::kSourceHelp);
-    options.suggest("--source", dcmd::kSourceNames);
+    options.option("--source", "NAME", source_, jfr::kSourceHelp);
+    options.suggest("--source", jfr::kSourceNames);
     options.flag("--wall", wall_, "Also record where each thread waits");
     options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
     options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");
@@ -57,12 +92,24 @@ class RecordCommand : public Command {
         os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented)
       return fail("--wall is not implemented on this platform");
     tell_of_idle_options();
-    if (process_.empty()) return record_launch(request_, program_);
-    const Result<ProcessId> process = parse_process_id(process_);
-    return process ? record_attach(request_, *process) : wrong_usage(about("--pid", process.error()).message);
+    return process_.empty() ? launch() : attach();
   }
 
  private:
+  int launch() {
+    const Result<os::ProgramEnd> end = jfr::record_launch(request_, program_, terminal_);
+    if (!end) return fail(end.error().message);
+    os::exit_like(*end);
+  }
+
+  int attach() {
+    const Result<ProcessId> process = parse_process_id(process_);
+    if (!process) return wrong_usage(about("--pid", process.error()).message);
+    const Result<jfr::RecordedBy> recorded = jfr::record_attach(request_, *process, terminal_);
+    if (!recorded) return fail(recorded.error().message);
+    return *recorded == jfr::RecordedBy::its_recorder ? summarize_file(request_) : kDone;
+  }
+
   Status parse_options() {
     if (!interval_.empty()) {
       if (const Status set = request_.settings.set("jdk.ExecutionSample", "period", interval_); !set)
@@ -79,7 +126,9 @@ class RecordCommand : public Command {
       if (*duration == 0) return Error{"--duration: it must be more than 0"};
       request_.duration = *duration;
     }
-    if (Status known = check_source_name(request_.source); !known) return known;
+    const Result<jfr::SourceKind> source = parse_source_option(source_);
+    if (!source) return source.error();
+    request_.source = *source;
     if (request_.output == "-")
       return Error{"--output: standard output belongs to the program. Name a file."};
     return parse_recorder_options();
@@ -92,7 +141,7 @@ class RecordCommand : public Command {
       changes.push_back({assignment.substr(0, assignment.find('='))});
     for (const std::string& text : dcmd::idle_event_settings(changes, request_.settings))
       note("--set: " + text);
-    if (!interval_.empty() && request_.source == "proc")
+    if (!interval_.empty() && request_.source == jfr::SourceKind::proc)
       note("--interval has no effect, since the proc source takes no CPU samples.");
   }
 
@@ -118,7 +167,9 @@ class RecordCommand : public Command {
     return {};
   }
 
-  RecordRequest request_{.output = "recording.jfr", .source = "auto"};
+  Terminal terminal_;
+  jfr::RecordRequest request_{.output = "recording.jfr"};
+  std::string source_ = "auto";
   std::string interval_;
   std::string duration_text_;
   std::string stack_depth_;

@@ -12,9 +12,9 @@ Result<ProcessId> parse_process_id(const std::string& word) {
   return process;
 }
 
-Status check_source_name(const std::string& name) {
-  const Result<std::string> parsed = dcmd::parse_source_name(name);
-  return parsed ? Status() : Error{"--source: " + parsed.error().message};
+Result<jfr::SourceKind> parse_source_option(const std::string& name) {
+  Result<jfr::SourceKind> parsed = jfr::parse_source_kind(name);
+  return parsed ? parsed : Error{"--source: " + parsed.error().message};
 }
 
 }  // namespace nfr::cli

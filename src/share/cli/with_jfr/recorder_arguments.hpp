@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "jfr/dcmd/source_names.hpp"
+#include "jfr/recorder/source_kind.hpp"
 #include "runtime/ids.hpp"
 #include "utilities/result.hpp"
 
@@ -12,6 +12,6 @@ namespace nfr::cli {
 
 Result<ProcessId> parse_process_id(const std::string& word);
 // The error is about the option.
-Status check_source_name(const std::string& name);
+Result<jfr::SourceKind> parse_source_option(const std::string& name);
 
 }  // namespace nfr::cli

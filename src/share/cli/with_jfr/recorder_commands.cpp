@@ -1,10 +1,10 @@
 #include "cli/recorder_commands.hpp"
 
-#include "cli/with_jfr/always_on.hpp"
+#include "cli/with_jfr/flags_command.hpp"
 #include "cli/with_jfr/recorder_arguments.hpp"
 #include "cli/with_jfr/terminal.hpp"
-#include "jfr/dcmd/source_names.hpp"
 #include "jfr/metadata/types.hpp"
+#include "jfr/recorder/source_kind.hpp"
 #include "jfr/service/recorder_service.hpp"
 
 namespace nfr::cli {
@@ -44,7 +44,7 @@ std::string recorder_help(const std::string& topic) {
 }
 
 std::vector<std::string_view> recorder_option_values(std::string_view key) {
-  if (key == "source") return {std::begin(dcmd::kSourceNames), std::end(dcmd::kSourceNames)};
+  if (key == "source") return {std::begin(jfr::kSourceNames), std::end(jfr::kSourceNames)};
   if (key == "wall") return {"true", "false"};
   return {};
 }

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "jfr/dcmd/options.hpp"
-#include "jfr/dcmd/source_names.hpp"
+#include "jfr/recorder/source_kind.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::dcmd {
@@ -55,7 +55,7 @@ Status add_flag(StartUp& start_up, std::string_view name, const std::vector<Argu
   if (name == kStartFlag) {
     Result<jfr::RecordingOptions> options = parse_start(arguments, directory, start_up.notes);
     if (!options) return options.error();
-    const Result<std::string> source = common_source(start_up.source, options->source);
+    const Result<jfr::SourceKind> source = jfr::common_source(start_up.source, options->source);
     if (!source) return source.error();
     start_up.source = *source;
     start_up.recordings.push_back(std::move(*options));

@@ -47,15 +47,15 @@ std::vector<std::string> idle_start_options(const jfr::RecordingOptions& options
                                             const jfr::RecorderAbilities& recorder,
                                             const jfr::RecorderConfiguration& configuration) {
   std::vector<std::string> notes;
-  if (options.source != "auto" && options.source != recorder.source) {
+  if (options.source != jfr::SourceKind::automatic && options.source != recorder.source) {
     notes.push_back(fmt::format(
         "source={0} has no effect here: this recorder samples with the {1} source, and keeps it. To choose, "
         "start the program with `nfr -XX:StartFlightRecording:source={0} PROGRAM`.",
-        options.source, recorder.source));
+        name_of(options.source), name_of(recorder.source)));
   }
   if (options.settings.sampling_interval() != 0 && !configuration.sample_threads) {
     notes.emplace_back("This recording takes no CPU samples, since samplethreads is false.");
-  } else if (options.settings.sampling_interval() != 0 && recorder.source == "proc") {
+  } else if (options.settings.sampling_interval() != 0 && recorder.source == jfr::SourceKind::proc) {
     notes.emplace_back("This recording takes no CPU samples, since its source is proc.");
   }
   if (options.settings.wall_period() != 0 && !recorder.samples_waits)

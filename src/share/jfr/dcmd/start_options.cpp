@@ -4,9 +4,9 @@
 
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/options.hpp"
-#include "jfr/dcmd/source_names.hpp"
 #include "jfr/dcmd/views.hpp"
 #include "jfr/recorder/settings_file.hpp"
+#include "jfr/recorder/source_kind.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::dcmd {
@@ -70,7 +70,7 @@ Syntax start_syntax(jfr::RecordingOptions& options, SettingsChoice& settings) {
   syntax.add_text("name", "What the other commands call it (default: its id)", options.name);
   syntax.add_repeatable("settings", "default (20 ms samples), profile (10 ms), none, or a .jfc file",
                         settings.files);
-  syntax.add_parsed("source", kSourceHelp, options.source, parse_source_name);
+  syntax.add_parsed("source", jfr::kSourceHelp, options.source, jfr::parse_source_kind);
   syntax.add_flag("wall", "Also record where each thread waits (default: false)", settings.wall);
   syntax.add_parsed("delay", "Wait this long before starting", options.delay, time_of_at_least(kSecond, 0));
   syntax.add_parsed("duration", "Stop and write the file after this long", options.duration,

@@ -199,6 +199,10 @@
     <field name="reason" type="string" label="Reason"/>
     <field name="events" type="long" label="Application Events"/>
   </event>
+  <event name="nfr.Notice" label="Notice" category="Flight Recorder" fixed="true"
+         description="Something that has hindered the recorder. What was dropped is counted in Data Loss">
+    <field name="text" type="string" label="Text"/>
+  </event>
   <event name="jdk.DumpReason" label="Recording Reason" category="Flight Recorder" fixed="true">
     <field name="reason" type="string" label="Reason"/>
     <field name="recordingId" type="int" label="Recording Id"/>

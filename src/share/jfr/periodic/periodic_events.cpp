@@ -16,12 +16,12 @@ int64_t or_missing(int64_t value, int64_t unit = 1) { return value < 0 ? kMissin
 
 }  // namespace
 
-PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTable& tree,
+PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, const Processes& processes,
                                const CPUInformationInterface& information,
                                const CPUPerformanceInterface& counters)
     : writer_(writer),
       settings_(settings),
-      tree_(tree),
+      processes_(processes),
       information_(information),
       counters_(counters),
       tasks_{{TypeId::kJVMInformation, &PeriodicEvents::program_information},
@@ -35,7 +35,7 @@ PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, Pr
              {TypeId::kThreadContextSwitchRate, &PeriodicEvents::context_switch_rate},
              {TypeId::kResidentSetSize, &PeriodicEvents::resident_set_size},
              {TypeId::kNativeLibrary, &PeriodicEvents::native_libraries},
-             {TypeId::kSystemProcess, &PeriodicEvents::processes},
+             {TypeId::kSystemProcess, &PeriodicEvents::process_list},
              {TypeId::kInitialEnvironmentVariable, &PeriodicEvents::environment},
              {TypeId::kContainerConfiguration, &PeriodicEvents::container_configuration},
              {TypeId::kContainerCPUUsage, &PeriodicEvents::container_cpu_usage},
@@ -44,8 +44,8 @@ PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, Pr
 
 void PeriodicEvents::attach(Nanos now) {
   started_ = now;
-  environment_ = tree_.find(tree_.root())->program.environment;
-  if (auto container = os::container_of(tree_.root())) container_ = std::move(*container);
+  environment_ = processes_.table.find(processes_.scope.root())->program.environment;
+  if (auto container = os::container_of(processes_.scope.root())) container_ = std::move(*container);
   if (container_ != nullptr) memory_kills_ = container_->memory_kills();
   resume(now);
 }
@@ -55,12 +55,12 @@ bool PeriodicEvents::has_new_memory_kill() const {
 }
 
 void PeriodicEvents::resume(Nanos now) {
-  last_load_ = {now, tree_.read_cpu_times(), counters_.machine_times().value_or({})};
+  last_load_ = {now, processes_.resources.read_cpu_times(), counters_.machine_times().value_or({})};
   last_switches_ = {now, counters_.context_switches().value_or(0)};
   // A launched program's count from its start.
-  if (now != started_) last_faults_ = tree_.page_faults();
+  if (now != started_) last_faults_ = processes_.resources.page_faults();
   for (Task& task : tasks_) task = {task.event, task.write, now};
-  tree_.restart_thread_loads(now);
+  thread_loads_.restart(now);
   is_fresh_ = true;
 }
 
@@ -132,7 +132,7 @@ void PeriodicEvents::cpu_load(Nanos now) {
   const Result<MachineCpuTimes> machine = counters_.machine_times();
   const Result<int> processors = counters_.processor_count();
   if (!machine || !processors) return;
-  const CpuTimes processes = tree_.read_cpu_times();
+  const CpuTimes processes = processes_.resources.read_cpu_times();
   const CpuTimes used = processes - last_load_.processes;
   const Nanos busy = machine->busy - last_load_.machine.busy;
   const float total = ratio(used.total(), (now - last_load_.time) * *processors);
@@ -144,8 +144,8 @@ void PeriodicEvents::cpu_load(Nanos now) {
 }
 
 void PeriodicEvents::page_faults(Nanos now) {
-  if (last_load_.time != now) tree_.read_cpu_times();
-  const PageFaults total = tree_.page_faults();
+  if (last_load_.time != now) processes_.resources.read_cpu_times();
+  const PageFaults total = processes_.resources.page_faults();
   const PageFaults before = std::exchange(last_faults_, total);
   if (total.minor != before.minor || total.major != before.major)
     writer_.write(now, events::PageFaults{static_cast<int64_t>(total.minor - before.minor),
@@ -162,22 +162,23 @@ void PeriodicEvents::context_switch_rate(Nanos now) {
 }
 
 void PeriodicEvents::resident_set_size(Nanos now) {
-  const auto [size, peak] = tree_.read_resident_set();
+  const auto [size, peak] = processes_.resources.read_resident_set();
   if (peak > 0)
     writer_.write(now, events::ResidentSetSize{static_cast<int64_t>(size), static_cast<int64_t>(peak)});
 }
 
 void PeriodicEvents::program_information(Nanos now) {
-  if (const RecordedProcess* root = tree_.find(tree_.root())) command_ = root->program.command;
+  if (const RecordedProcess* root = processes_.table.find(processes_.scope.root()))
+    command_ = root->program.command;
   writer_.write(now, events::JVMInformation{.jvm_name = "nfr",
                                             .jvm_version = "nfr " NFR_VERSION,
                                             .java_arguments = command_,
                                             .jvm_start_time = writer_.since_epoch(started_) / kMillisecond,
-                                            .pid = tree_.root()});
+                                            .pid = processes_.scope.root()});
 }
 
-void PeriodicEvents::processes(Nanos now) {
-  for (const auto& [id, process] : tree_.processes()) {
+void PeriodicEvents::process_list(Nanos now) {
+  for (const auto& [id, process] : processes_.table.all()) {
     writer_.write(now, events::SystemProcess{std::to_string(id), process.program.command});
   }
 }

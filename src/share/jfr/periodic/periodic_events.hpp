@@ -1,6 +1,8 @@
 #pragma once
 
-#include "jfr/process/process_table.hpp"
+#include "jfr/periodic/thread_loads.hpp"
+#include "jfr/process/process_events.hpp"
+#include "jfr/process/scope.hpp"
 #include "runtime/machine/container.hpp"
 #include "runtime/machine/cpu_information.hpp"
 
@@ -10,10 +12,19 @@ namespace nfr::jfr {
 // One that the port cannot feed is left out.
 class PeriodicEvents {
  public:
-  PeriodicEvents(ChunkWriter& writer, const Settings& settings, ProcessTable& tree,
+  // What it asks about the recorded processes.
+  struct Processes {
+    ProcessTable& table;
+    const Scope& scope;
+    ResourceAccount& resources;
+    ProcessEvents& events;
+  };
+
+  PeriodicEvents(ChunkWriter& writer, const Settings& settings, const Processes& processes,
                  const CPUInformationInterface& information, const CPUPerformanceInterface& counters);
 
-  // The tree must have its root.
+  ThreadLoads& thread_loads() { return thread_loads_; }
+  // The scope must have its root.
   void attach(Nanos now);
   // Takes the readings that the next loads and rates are measured from.
   void resume(Nanos now);
@@ -41,13 +52,13 @@ class PeriodicEvents {
   void os_information(Nanos now);
   void physical_memory(Nanos now);
   void cpu_load(Nanos now);
-  void thread_cpu_load(Nanos now) { tree_.write_thread_loads(now); }
+  void thread_cpu_load(Nanos now) { thread_loads_.write(now); }
   void page_faults(Nanos now);
   void context_switch_rate(Nanos now);
   void resident_set_size(Nanos now);
-  void native_libraries(Nanos now) { tree_.write_libraries(now); }
+  void native_libraries(Nanos now) { processes_.events.write_libraries(now); }
   void program_information(Nanos now);
-  void processes(Nanos now);
+  void process_list(Nanos now);
   void environment(Nanos now);
   void container_configuration(Nanos now);
   void container_cpu_usage(Nanos now);
@@ -56,9 +67,10 @@ class PeriodicEvents {
 
   ChunkWriter& writer_;
   const Settings& settings_;
-  ProcessTable& tree_;
+  Processes processes_;
   const CPUInformationInterface& information_;
   const CPUPerformanceInterface& counters_;
+  ThreadLoads thread_loads_{writer_, settings_, processes_.table, processes_.resources, counters_};
   std::vector<Task> tasks_;
 
   Nanos started_ = 0;

@@ -19,10 +19,10 @@ constexpr Nanos kNamePeriod = kSecond;
 constexpr Nanos kLongestWithoutSearch = 5 * kSecond;
 
 // For a process whose parent has ended before it was seen: a recorded one of its group.
-std::optional<ProcessId> parent_by_group(ProcessId orphan, const ProcessTable& tree) {
+std::optional<ProcessId> parent_by_group(ProcessId orphan, const ProcessTable& table) {
   const Result<uint64_t> group = os::group_of(orphan);
   if (!group || !os::is_orphan(orphan)) return std::nullopt;
-  for (const auto& [id, process] : tree.processes()) {
+  for (const auto& [id, process] : table.all()) {
     if (os::group_of(id).value_or(0) == *group) return id;
   }
   return std::nullopt;
@@ -55,29 +55,30 @@ ProcessFollower::ProcessFollower(ProcessId root, bool launching) : root_(root) {
   preexisting_ = sorted_processes();
 }
 
-ProcessFollower::Changes ProcessFollower::look(ProcessTable& tree, bool thorough) {
+ProcessFollower::Changes ProcessFollower::look(ProcessTable& table, bool thorough) {
   const Pace pace;
   now_ = os::monotonic_time();
   std::erase_if(seen_, [&](const auto& entry) {
-    const RecordedProcess* process = tree.find(entry.first);
+    const RecordedProcess* process = table.find(entry.first);
     return process == nullptr || process->order != entry.second.order;
   });
   creations_ = os::creation_count().value_or(creations_ + 1);
   Changes changes;
   bool any_has_run = false;
-  for (const auto& [id, process] : tree.processes())
-    any_has_run = look_at(*tree.find(id), tree, thorough, changes) || any_has_run;
+  for (auto& [id, process] : table.all())
+    any_has_run = look_at(process, table, thorough, changes) || any_has_run;
   if (thorough) searched_.clear();
   if (thorough ||
       (creations_ != creations_at_search_ && (any_has_run || now_ - last_search_ > kLongestWithoutSearch))) {
-    find_children(tree, changes);
+    find_children(table, changes);
   }
   next_look_ = thorough ? 0 : pace.next_time(kPauseToLook, kShortestLookPeriod, kLongestLookPeriod);
   return changes;
 }
 
 // True if it has run since the last look.
-bool ProcessFollower::look_at(RecordedProcess& process, ProcessTable& tree, bool thorough, Changes& changes) {
+bool ProcessFollower::look_at(RecordedProcess& process, ProcessTable& table, bool thorough,
+                              Changes& changes) {
   const auto [entry, is_new] = seen_.try_emplace(process.id, Seen{process.order});
   Seen& seen = entry->second;
   const Result<Nanos> cpu = os::cpu_clock(process.id);
@@ -96,18 +97,18 @@ bool ProcessFollower::look_at(RecordedProcess& process, ProcessTable& tree, bool
   if (description->image != 0) seen.image = description->image;
   if (is_launching) launcher_image_ = 0;
   if (has_execed)
-    tree.start_program(process.id, describe_program(process.id).value_or(process.program), now_);
+    table.start_program(process.id, describe_program(process.id).value_or(process.program), now_);
   if (has_execed || is_new) changes.programs.push_back(process.id);
 
   const bool may_differ = std::exchange(seen.creations, creations_) != creations_ || thorough ||
                           description->thread_count != process.threads.size();
-  if ((may_differ && list_threads(process, tree)) || has_execed || is_new)
+  if ((may_differ && list_threads(process, table)) || has_execed || is_new)
     changes.threads.push_back(process.id);
-  read_names(process, tree, seen);
+  read_names(process, seen);
   return true;
 }
 
-bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTable& tree) const {
+bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTable& table) const {
   std::vector<ThreadId> living = os::threads_of(process.id);
   std::ranges::sort(living);
   std::vector<ThreadId> ended;
@@ -115,12 +116,12 @@ bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTable& tree)
     if (!std::ranges::binary_search(living, id)) ended.push_back(id);
   }
   std::erase_if(living, [&](ThreadId id) { return process.threads.contains(id); });
-  for (const ThreadId id : ended) tree.end_thread(process, id, std::nullopt, now_);
-  for (const ThreadId id : living) tree.start_thread(process, id, 0, os::thread_name(process.id, id), now_);
+  for (const ThreadId id : ended) table.end_thread(process, id, std::nullopt, now_);
+  for (const ThreadId id : living) table.start_thread(process, id, 0, os::thread_name(process.id, id), now_);
   return !ended.empty() || !living.empty();
 }
 
-void ProcessFollower::read_names(RecordedProcess& process, ProcessTable& tree, Seen& seen) const {
+void ProcessFollower::read_names(RecordedProcess& process, Seen& seen) const {
   const Nanos last_time = seen.names_read;
   const bool is_due = now_ - last_time >= kNamePeriod;
   if (is_due) seen.names_read = now_;
@@ -128,11 +129,11 @@ void ProcessFollower::read_names(RecordedProcess& process, ProcessTable& tree, S
     const bool is_young = thread.started != now_ && now_ - thread.started < kNamingTime;
     if (!is_young && !(is_due && thread.started != now_ && thread.last_sample >= last_time)) continue;
     if (const std::string name = os::thread_name(process.id, id); !name.empty() && name != thread.name)
-      tree.rename_thread(process, id, name);
+      ProcessTable::rename_thread(process, id, name);
   }
 }
 
-void ProcessFollower::find_children(ProcessTable& tree, Changes& changes) {
+void ProcessFollower::find_children(ProcessTable& table, Changes& changes) {
   const bool is_first = std::exchange(last_search_, now_) == 0;
   creations_at_search_ = creations_;
   std::vector<ProcessId> all = sorted_processes();
@@ -141,38 +142,37 @@ void ProcessFollower::find_children(ProcessTable& tree, Changes& changes) {
   const auto is_preexisting = [&](ProcessId id) { return std::ranges::binary_search(preexisting_, id); };
   std::multimap<ProcessId, ProcessId> children;
   for (const ProcessId id : all) {
-    if (std::ranges::binary_search(searched_, id) || tree.find(id) != nullptr || id == os::own_process_id())
+    if (std::ranges::binary_search(searched_, id) || table.contains(id) || id == os::own_process_id())
       continue;
     const Result<ProcessId> parent = os::parent_of(id);
     if (parent)
-      children.emplace(is_preexisting(id) || tree.find(*parent) != nullptr
+      children.emplace(is_preexisting(id) || table.contains(*parent)
                            ? *parent
-                           : parent_by_group(id, tree).value_or(*parent),
+                           : parent_by_group(id, table).value_or(*parent),
                        id);
   }
   searched_ = std::move(all);
 
   std::vector<ProcessId> parents;
-  for (const auto& [id, process] : tree.processes()) {
+  for (const auto& [id, process] : table.all()) {
     if (!process.exit_watch || !process.exit_watch->has_exited()) parents.push_back(id);
   }
   while (!parents.empty() && !children.empty()) {
     const auto [first, last] = children.equal_range(parents.back());
-    const std::string parent_command = tree.find(parents.back())->program.command;
+    const std::string parent_command = table.find(parents.back())->program.command;
     parents.pop_back();
     for (auto child = first; child != last; ++child) {
       Result<ProgramStart> program = describe_program(child->second);
       if (!program) continue;
       program->forked = !is_first && program->command == parent_command;
-      look_at(tree.start_program(child->second, std::move(*program), now_), tree, true, changes);
+      look_at(table.start_program(child->second, std::move(*program), now_), table, true, changes);
       parents.push_back(child->second);
     }
   }
   // A parent that was new may have ended just now. Its child is then found as an orphan next time.
   for (const auto& [parent, child] : children) {
     const auto is_parent = [id = parent](const auto& entry) { return entry.second == id; };
-    if (is_preexisting(child) || tree.find(child) != nullptr || std::ranges::none_of(children, is_parent))
-      continue;
+    if (is_preexisting(child) || table.contains(child) || std::ranges::none_of(children, is_parent)) continue;
     std::erase(searched_, child);
     creations_at_search_ = 0;
   }

@@ -21,7 +21,7 @@ class ProcessFollower {
   // Looks take a small share of the time, however large the tree.
   Nanos next_look() const { return next_look_; }
   // Skips the processes that have not run, unless it is `thorough`.
-  Changes look(ProcessTable& tree, bool thorough = false);
+  Changes look(ProcessTable& table, bool thorough = false);
   bool is_launching() const { return launcher_image_ != 0; }
   // Someone else has kept the tree so far.
   void forget() { seen_.clear(); }
@@ -36,10 +36,10 @@ class ProcessFollower {
     Nanos names_read = 0;
   };
 
-  bool look_at(RecordedProcess& process, ProcessTable& tree, bool thorough, Changes& changes);
-  bool list_threads(RecordedProcess& process, ProcessTable& tree) const;
-  void read_names(RecordedProcess& process, ProcessTable& tree, Seen& seen) const;
-  void find_children(ProcessTable& tree, Changes& changes);
+  bool look_at(RecordedProcess& process, ProcessTable& table, bool thorough, Changes& changes);
+  bool list_threads(RecordedProcess& process, ProcessTable& table) const;
+  void read_names(RecordedProcess& process, Seen& seen) const;
+  void find_children(ProcessTable& table, Changes& changes);
 
   ProcessId root_;
   // Of the root before its exec; 0 after it.

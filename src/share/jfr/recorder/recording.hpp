@@ -4,6 +4,7 @@
 
 #include "jfr/recorder/repository.hpp"
 #include "jfr/recorder/settings.hpp"
+#include "jfr/recorder/source_kind.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
@@ -27,7 +28,7 @@ struct RecordingOptions {
   std::string name;
   Settings settings;
   // It counts only for the recordings that a recorder starts with.
-  std::string source = "auto";
+  SourceKind source = SourceKind::automatic;
   Nanos delay = 0;
   Nanos duration = kForever;
   bool disk = true;

@@ -23,7 +23,7 @@ struct RecorderConfiguration {
 
 // What a running recorder can no longer change.
 struct RecorderAbilities {
-  std::string_view source;
+  SourceKind source = SourceKind::automatic;
   bool samples_waits = true;
   bool has_standard_output = true;
 };

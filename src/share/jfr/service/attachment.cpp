@@ -9,7 +9,7 @@
 
 namespace nfr::jfr {
 
-Result<Attachment> prepare_attachment(ProcessId process, const std::string& source, Nanos interval,
+Result<Attachment> prepare_attachment(ProcessId process, SourceKind source, Nanos interval,
                                       Console& console) {
   const auto refuse = [&](const std::string& cause) {
     return Error{fmt::format("cannot sample process {}: {}", process, cause)};
@@ -18,7 +18,7 @@ Result<Attachment> prepare_attachment(ProcessId process, const std::string& sour
   const auto watch = os::watch_exit(process);
   Result<ProgramStart> program = describe_program(process);
   if (!program) return refuse(program.error().message);
-  if (source == "agent") {
+  if (source == SourceKind::agent) {
     return refuse(
         "it has no agent that takes commands, and nfr injects no code.\nLeave out --source, or start it with "
         "`nfr -XX:StartFlightRecording PROGRAM`.");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jfr/service/console.hpp"
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 
 namespace nfr::jfr {
 
@@ -12,7 +12,6 @@ struct Attachment {
 };
 
 // `interval` is the first that will be set. The error is a whole message.
-Result<Attachment> prepare_attachment(ProcessId process, const std::string& source, Nanos interval,
-                                      Console& console);
+Result<Attachment> prepare_attachment(ProcessId process, SourceKind source, Nanos interval, Console& console);
 
 }  // namespace nfr::jfr

@@ -1,10 +1,8 @@
 #include "jfr/service/flight_recorder.hpp"
 
 #include "jfr/metadata/types.hpp"
-#include "jfr/sources/stopped_source.hpp"
 #include "jfr/sources/wall_sampler.hpp"
 #include "runtime/memory_reserve.hpp"
-#include "runtime/process/access.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/log.hpp"
@@ -21,11 +19,8 @@ constexpr uint64_t kSmallestUsefulChunk = 128 * kKilobyte;
 constexpr int kEarlyFlushes = 50;
 // Reading the names again costs far more than a chunk does.
 constexpr Nanos kNamesLifetime = 10 * kMinute;
-
-std::vector<std::string> with_system_directory(std::vector<std::string> directories) {
-  directories.emplace_back(kSystemDebugDirectory);
-  return directories;
-}
+// How long the loop waits for names before it drains the rings again. Most batches take less.
+constexpr Nanos kNamingPatience = 5 * kMillisecond;
 
 int64_t millis(Nanos time) { return time == kForever ? kForever : time / kMillisecond; }
 
@@ -34,10 +29,10 @@ int64_t millis(Nanos time) { return time == kForever ? kForever : time / kMillis
 FlightRecorder::FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories, Clock& clock)
     : clock_(clock),
       writer_(store, settings_, clock),
-      modules_(with_system_directory(std::move(debug_directories))),
-      tree_(writer_, settings_, counters_),
-      samples_(writer_, settings_, tree_),
-      periodic_(writer_, settings_, tree_, information_, counters_) {
+      pipeline_(writer_, settings_, std::move(debug_directories)),
+      periodic_(writer_, settings_,
+                {pipeline_.processes, pipeline_.scope, pipeline_.resources, pipeline_.process_events},
+                information_, pipeline_.counters) {
   os::hold_memory_reserve();
 }
 
@@ -45,39 +40,52 @@ FlightRecorder::~FlightRecorder() = default;
 
 Status FlightRecorder::initialize() {
   if (!information_.initialize()) return Error{"the port cannot initialize its CPU information"};
-  if (!counters_.initialize()) return Error{"the port cannot initialize its CPU counters"};
+  if (!pipeline_.counters.initialize()) return Error{"the port cannot initialize its CPU counters"};
   return {};
 }
 
 void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running) {
-  NFR_ASSERT(source_ == nullptr);
-  source_ = std::move(source.source);
-  source_name_ = source_->name();
+  NFR_ASSERT(sources_.empty());
+  sampler_ = std::move(source.source);
+  source_kind_ = sampler_->kind();
   source_reason_ = std::move(source.reason);
-  first_root_ = root;
-  log_debug("recording process {} with the {} source: {}", root, source_name_, source_reason_);
-  tree_.add_root(root, std::move(program));
-  source_->attach(sink());
-  if (was_running) tree_.count_cpu_from_now();
+  wall_ = std::make_unique<WallSampler>(pipeline_);
+  sources_ = {sampler_.get(), &events_, wall_.get()};
+  log_debug("recording process {} with the {} source: {}", root, name_of(source_kind_), source_reason_);
+  scope().set_root(root, std::move(program));
+  for (Source* each : sources_) each->attach(pipeline_);
+  if (source_kind_ == SourceKind::proc) periodic_.thread_loads().expect_no_samples();
+  if (was_running) resources().count_cpu_from_now();
   last_trim_ = clock_.now();
   periodic_.attach(last_trim_);
 }
 
-void FlightRecorder::detach() {
-  source_entered_root_ = source_->has_entered_root();
-  source_.reset();
+void FlightRecorder::detach() { drop_sources(); }
+
+void FlightRecorder::drop_sources() {
+  if (sampler_ != nullptr) source_entered_root_ = sampler_->has_entered_root();
+  sources_.clear();
+  sampler_.reset();
+  wall_.reset();
   events_.detach();
 }
 
+void FlightRecorder::prepare_for_fork() {
+  NFR_ASSERT(!chunk_is_open_ && !pipeline_.stacks.is_naming());
+  for (Source* source : sources_) source->prepare_for_fork(pipeline_);
+}
+
+RecordingTotals FlightRecorder::totals() const {
+  return {pipeline_.samples.totals(), pipeline_.losses.total(), events_.events_written()};
+}
+
 void FlightRecorder::add_waits(os::WaitSet& waits) const {
-  source_->add_waits(waits);
-  if (!has_stopped_sampling_) events_.add_waits(waits);
-  for (const auto& [id, process] : tree_.processes()) {
+  for (const Source* source : sources_) source->add_waits(waits);
+  for (const auto& [id, process] : pipeline_.processes.all()) {
     if (process.exit_watch) waits.add(process.exit_watch->handle());
   }
   if (!chunk_is_open_) return;
   waits.wake_by(periodic_.next_due());
-  if (wall_ != nullptr) waits.wake_by(wall_->next_due());
   waits.wake_by(last_flush_ + flush_interval_);
 }
 
@@ -93,16 +101,17 @@ void FlightRecorder::unless_memory_runs_out(Work work) {
 }
 
 void FlightRecorder::stop_sampling() {
-  if (std::exchange(has_stopped_sampling_, true)) return;
-  const bool has_entered_root = source_->has_entered_root();
-  source_.reset();
-  samples_.set_observer(nullptr);
-  wall_.reset();
-  events_.detach();
-  samples_.release_caches();
-  modules_.trim();
-  source_ = std::make_unique<StoppedSource>(has_entered_root);
-  tree_.expect_unsampled_loads();
+  has_stopped_sampling_ = true;
+  drop_sources();
+  pipeline_.stacks.abandon();
+  release_caches();
+  periodic_.thread_loads().expect_no_samples();
+}
+
+void FlightRecorder::release_caches() {
+  pipeline_.resolver.release_caches();
+  pipeline_.stacks.release_caches();
+  pipeline_.modules.trim();
 }
 
 // What can be read again goes first, then the open chunk's constants, then history, and last the samples.
@@ -111,14 +120,9 @@ void FlightRecorder::make_room() {
   if (os::is_memory_exhausted()) return stop_sampling();
   log_debug("memory is short, so names and caches are dropped, and chunks become smaller");
   chunk_size_that_fits_ = std::max(writer_.chunk_size() / 2, kSmallestUsefulChunk);
-  modules_.debug_budget().set_limit(0);
-  modules_.trim();
-  samples_.release_caches();
-  if (chunk_is_open_) {
-    const Nanos now = clock_.now();
-    close_chunk(now, false);
-    open_chunk(now);
-  }
+  pipeline_.stacks.set_debug_memory(0);
+  release_caches();
+  if (chunk_is_open_) rotate_chunk();
   while (!os::renew_memory_reserve()) {
     if (!drop_history_ || !drop_history_()) return stop_sampling();
   }
@@ -126,8 +130,9 @@ void FlightRecorder::make_room() {
 
 void FlightRecorder::collect(const os::WaitSet* waits) {
   unless_memory_runs_out([&] {
-    if (os::is_memory_exhausted()) stop_sampling();
+    if (os::is_memory_exhausted() && !has_stopped_sampling_) stop_sampling();
     collect_from_sources(waits);
+    pipeline_.stacks.poll();
     make_room();
   });
 }
@@ -135,26 +140,23 @@ void FlightRecorder::collect(const os::WaitSet* waits) {
 // The exits are noted first: whatever such a process sent, it sent before the source looks.
 void FlightRecorder::collect_from_sources(const os::WaitSet* waits) {
   std::vector<std::pair<ProcessId, uint64_t>> ended;
-  for (const auto& [id, process] : tree_.processes()) {
+  for (const auto& [id, process] : processes().all()) {
     const os::ExitWatch* watch = process.exit_watch.get();
     if (watch != nullptr && (waits == nullptr || waits->is_ready(watch->handle())) && watch->has_exited()) {
       ended.emplace_back(id, process.order);
     }
   }
-  source_->collect(sink(), waits == nullptr);
-  if (!has_stopped_sampling_) events_.collect(sink(), waits == nullptr);
+  for (Source* source : sources_) source->collect(pipeline_, waits == nullptr);
   for (const auto& [id, order] : ended) {
     // The source may have found a new process under that id.
-    if (const RecordedProcess* process = tree_.find(id); process != nullptr && process->order == order)
+    if (const RecordedProcess* process = processes().find(id); process != nullptr && process->order == order)
       end_process(id);
   }
 }
 
 void FlightRecorder::end_process(ProcessId process) {
-  source_->release(process, sink());
-  const Nanos now = clock_.now();
-  if (wall_ != nullptr) wall_->release(process, now);
-  tree_.end_process(process, now);
+  for (Source* source : sources_) source->release(process, pipeline_);
+  processes().end_process(process, clock_.now());
 }
 
 void FlightRecorder::step(const os::WaitSet& waits) {
@@ -168,90 +170,87 @@ void FlightRecorder::write_what_is_due() {
   notice_lost_lines();
   notice_shortages();
   periodic_.write_due(now);
-  if (wall_ != nullptr && now >= wall_->next_due()) wall_->poll(clock_.now());
   if (writer_.chunk_size() >= std::min(plan_.max_chunk_size, chunk_size_that_fits_.value_or(UINT64_MAX)) ||
       now - writer_.chunk_start() >= plan_.max_chunk_age) {
-    close_chunk(now, false);
-    open_chunk(now);
+    rotate_chunk();
   } else if (now >= last_flush_ + flush_interval_ - flush_interval_ / kEarlyFlushes ||
              writer_.unflushed().bytes >= os::memory_reserve_size() / kFlushesInReserve) {
     static_cast<void>(flush());
   }
 }
 
+// Events whose names take long go into the next chunk.
+void FlightRecorder::rotate_chunk() {
+  const Nanos now = clock_.now();
+  close_chunk(now, kNamingPatience, false);
+  open_chunk(now);
+}
+
 std::string FlightRecorder::on_root_end(const os::ProgramEnd& end,
                                         const std::function<ResourceUsage()>& reap) {
   collect(nullptr);
   // That may have found processes which have ended already.
-  if (tree_.running_count() > 1) collect(nullptr);
+  if (scope().running_count() > 1) collect(nullptr);
   if (reap) {
     release_root();
-    tree_.set_root_usage(reap());
+    resources().set_root_usage(reap());
   }
   // A daemon's parent exits at once, often before the child has been heard from.
-  while (tree_.running_count() == 0 && clock_.now() < tree_.child_expected_until()) {
+  while (scope().running_count() == 0 && clock_.now() < scope().child_expected_until()) {
     os::WaitSet waits;
-    source_->add_waits(waits);
-    waits.wake_by(tree_.child_expected_until());
+    for (const Source* source : sources_) source->add_waits(waits);
+    waits.wake_by(scope().child_expected_until());
     clock_.wait(waits);
     collect(nullptr);
   }
   std::string how = describe(end, periodic_.has_new_memory_kill());
-  const auto [thread, stack] =
-      end.signal ? samples_.root_crash(*end.signal) : std::pair(PoolKey::null, PoolKey::null);
-  write(events::Shutdown{thread, stack, how});
+  unless_memory_runs_out([&] { pipeline_.samples.write_shutdown(clock_.now(), end, how); });
   return how;
 }
 
 void FlightRecorder::release_root() {
-  if (tree_.has_root()) end_process(tree_.root());
-}
-
-void FlightRecorder::set_wall_period(Nanos period) {
-  if (has_stopped_sampling_ || period == (wall_ != nullptr ? wall_->period() : 0)) return;
-  // Such a port cannot tell a thread that waits from one that lacks a processor.
-  if (os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented) return;
-  samples_.set_observer(nullptr);
-  wall_ = period != 0 ? std::make_unique<WallSampler>(writer_, sink(), period) : nullptr;
-  samples_.set_observer(wall_.get());
+  if (scope().has_root()) end_process(scope().root());
 }
 
 void FlightRecorder::begin_chunk(RecordingPlan plan) {
-  NFR_ASSERT(source_ != nullptr && !chunk_is_open_);
+  NFR_ASSERT(scope().first_root() != 0 && !chunk_is_open_);
   plan_ = std::move(plan);
-  DebugBudget& budget = modules_.debug_budget();
-  // What was read or refused under the old limit is decided anew.
-  if (budget.limit() != plan_.debug_memory && last_flush_ != 0) modules_.trim();
-  budget.set_limit(chunk_size_that_fits_ ? 0 : plan_.debug_memory);
+  pipeline_.stacks.set_debug_memory(chunk_size_that_fits_ ? 0 : plan_.debug_memory);
   flush_interval_ = kHour;
   Settings wanted = Settings::off();
   for (const Recording& recording : plan_.recordings) {
     wanted.merge(recording.options.settings);
     flush_interval_ = std::min(flush_interval_, recording.options.flush_interval);
   }
-  // While everything is still off, since no chunk is open for what the source may find.
-  unless_memory_runs_out([&] { source_->set_interval(wanted.sampling_interval(), sink()); });
+  // While everything is still off, since no chunk is open for what a source may find.
+  unless_memory_runs_out([&] {
+    for (Source* source : sources_) source->configure(wanted, pipeline_);
+  });
   settings_ = wanted;
-  set_wall_period(settings_.wall_period());
-  events_.on_new_plan(plan_.recordings);
+  events_.watch_triggers(plan_.recordings);
   log_debug("{} recordings are running, with a sampling interval of {} ns and a wall period of {} ns",
             plan_.recordings.size(), settings_.sampling_interval(), settings_.wall_period());
   if (plan_.recordings.empty()) {
     paused_ = true;
     return;
   }
-  samples_.stacks().set_depth(plan_.stack_depth);
+  pipeline_.resolver.set_depth(plan_.stack_depth);
+  pipeline_.stacks.set_depth(plan_.stack_depth);
   const Nanos now = clock_.now();
   if (std::exchange(paused_, false)) {
     periodic_.resume(now);
-    samples_.skip_unsampled(tree_.read_cpu_times().total());
+    pipeline_.samples.skip_unsampled(resources().read_cpu_times().total());
   }
   open_chunk(now);
 }
 
 void FlightRecorder::end_chunk(bool is_last) {
   collect(nullptr);
-  if (chunk_is_open_) close_chunk(clock_.now(), is_last);
+  // If the recorder goes on, the rings must not overflow while the last names are read.
+  unless_memory_runs_out([&] {
+    while (!is_last && !pipeline_.stacks.catch_up(kNamingPatience)) collect(nullptr);
+  });
+  if (chunk_is_open_) close_chunk(clock_.now(), kForever, is_last);
   if (is_last && unstored_.bytes > 0 && !store_error_) count_loss_of_last_flush();
   settings_ = Settings::off();
 }
@@ -260,13 +259,13 @@ void FlightRecorder::end_chunk(bool is_last) {
 void FlightRecorder::count_loss_of_last_flush() {
   stop_sampling();
   open_chunk(clock_.now());
-  close_chunk(clock_.now(), true);
+  close_chunk(clock_.now(), kForever, true);
   if (unstored_.bytes > 0 && !store_error_) store_error_ = Error{why_unstored_};
 }
 
 void FlightRecorder::open_chunk(Nanos now) {
-  if (now - last_trim_ > kNamesLifetime) {
-    modules_.trim();
+  if (now - last_trim_ > kNamesLifetime && pipeline_.stacks.catch_up(0)) {
+    release_caches();
     last_trim_ = now;
   }
   writer_.begin_chunk(now);
@@ -275,7 +274,7 @@ void FlightRecorder::open_chunk(Nanos now) {
   clock_offset_ = 0;
   write_plan(now);
   if (unstored_.bytes > 0)
-    samples_.write_loss(now, unstored_, "events could not be stored: " + why_unstored_);
+    pipeline_.losses.write_loss(now, unstored_, "events could not be stored: " + why_unstored_);
   periodic_.on_chunk_begin(now);
 }
 
@@ -297,7 +296,7 @@ void FlightRecorder::write_plan(Nanos now) {
       writer_.write(now, events::ActiveSetting{id, "period", period});
     }
   }
-  writer_.write(now, events::SampleSource{source_name_, source_reason_});
+  writer_.write(now, events::SampleSource{name_of(source_kind_), source_reason_});
 }
 
 // The recording's times must stay in order, so they keep to the clock as it was.
@@ -313,10 +312,7 @@ void FlightRecorder::notice_clock_step() {
 }
 
 void FlightRecorder::notice_lost_lines() {
-  // Whoever allows none expects no lines.
-  if (!modules_.debug_budget().has_refused() || modules_.debug_budget().limit() == 0 ||
-      std::exchange(told_of_lost_lines_, true))
-    return;
+  if (!pipeline_.stacks.has_lost_lines() || std::exchange(told_of_lost_lines_, true)) return;
   write_problem("the debug data does not fit in its " + format_size(plan_.debug_memory) +
                 " of memory, so some functions have no lines or inlined frames. --debug-memory or "
                 "debugmemory= allows more");
@@ -325,26 +321,35 @@ void FlightRecorder::notice_lost_lines() {
 void FlightRecorder::notice_shortages() {
   const Nanos now = clock_.now();
   for (const std::string& limit : os::take_new_shortages()) {
-    samples_.write_shortage(now, "the recorder is short of " + limit +
-                                     ", so samples, names or lines may be missing. CPU time without samples "
-                                     "is counted as unsampled");
+    pipeline_.losses.write_shortage(
+        now, "the recorder is short of " + limit +
+                 ", so samples, names or lines may be missing. CPU time without samples "
+                 "is counted as unsampled");
   }
   if (has_stopped_sampling_ && !std::exchange(told_of_stop_, true))
-    samples_.write_shortage(now, "the recorder has stopped taking samples and the program's own events");
-  samples_.write_dropped(now);
+    pipeline_.losses.write_shortage(now,
+                                    "the recorder has stopped taking samples and the program's own events");
+  pipeline_.samples.write_dropped(now);
 }
 
-void FlightRecorder::close_chunk(Nanos now, bool is_last) {
+// `patience` is for the names of the events that are still held.
+void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
   NFR_ASSERT(chunk_is_open_);
+  // Before the wait for names, during which the processes go on using what no sample will show.
+  CpuTimes used;
   unless_memory_runs_out([&] {
-    if (wall_ != nullptr) wall_->write(clock_.now(), true);
+    for (Source* source : sources_) source->finish_chunk(pipeline_);
     notice_clock_step();
-    notice_lost_lines();
     periodic_.on_chunk_end(now);
-    samples_.instructions().write(now);
   });
   unless_memory_runs_out([&] {
-    samples_.write_unsampled(now, tree_.read_cpu_times().total());
+    used = resources().read_cpu_times();
+    pipeline_.stacks.catch_up(patience);
+    notice_lost_lines();
+    pipeline_.samples.write_instruction_counts(now);
+  });
+  unless_memory_runs_out([&] {
+    pipeline_.samples.write_unsampled(now, used.total());
     notice_shortages();
   });
   static_cast<void>(store(now, is_last));
@@ -356,12 +361,10 @@ void FlightRecorder::close_chunk(Nanos now, bool is_last) {
 
 Status FlightRecorder::flush() {
   if (!chunk_is_open_) return {};
+  unless_memory_runs_out([&] { pipeline_.stacks.catch_up(kNamingPatience); });
   const Nanos now = clock_.now();
   Status stored = store(now, false);
   if (!stored) {
-    // What is held back has the keys of the chunk that is lost.
-    set_wall_period(0);
-    set_wall_period(settings_.wall_period());
     static_cast<void>(writer_.end_chunk());
     open_chunk(now);
   }
@@ -374,8 +377,7 @@ Status FlightRecorder::confirm_chunk() {
     unstored_ = {};
     return stored;
   }
-  samples_.take_back(0, 0, unstored_);
-  set_wall_period(0);
+  pipeline_.losses.take_back(unstored_);
   static_cast<void>(writer_.end_chunk());
   chunk_is_open_ = false;
   settings_ = Settings::off();
@@ -394,7 +396,9 @@ Status FlightRecorder::store(Nanos now, bool is_last) {
   log_debug("{} bytes could not be stored: {}", unflushed.bytes, why_unstored_);
   if (!stored.error().out_of_memory) store_error_ = stored.error();
   // The event that told of the earlier losses has gone with these.
-  samples_.take_back(unflushed.samples, unflushed.application_events, unstored_);
+  pipeline_.losses.take_back(unstored_);
+  pipeline_.samples.take_back(unflushed.samples);
+  events_.take_back(unflushed.application_events);
   unstored_ = {unstored_.bytes + unflushed.bytes, unstored_.samples + unflushed.samples,
                unstored_.events + unflushed.application_events};
   return stored;

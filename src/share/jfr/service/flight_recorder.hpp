@@ -4,7 +4,7 @@
 #include "jfr/recorder/recording.hpp"
 #include "jfr/service/loop.hpp"
 #include "jfr/sources/events/event_collector.hpp"
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 #include "runtime/machine/clock.hpp"
 
 namespace nfr::jfr {
@@ -19,9 +19,13 @@ struct RecordingPlan {
   uint64_t debug_memory = UINT64_MAX;
 };
 
-class WallSampler;
+// What has been recorded so far, and what has not.
+struct RecordingTotals : SampleTotals {
+  LossCounts lost;
+  uint64_t application_events = 0;
+};
 
-// Joins a sample source and the periodic events to a store, and rotates the chunks.
+// Joins the sources and the periodic events to a store, and rotates the chunks.
 class FlightRecorder final : public LoopWork {
  public:
   // Debug files are looked for in `debug_directories`, then in the system's.
@@ -38,8 +42,7 @@ class FlightRecorder final : public LoopWork {
   // Lets the processes go. Nothing may follow.
   void detach();
   // Between two chunks.
-  void prepare_for_fork() { source_->prepare_for_fork(sink()); }
-  ProcessId first_root() const { return first_root_; }
+  void prepare_for_fork();
 
   // Ends the open chunk, if there is one, with all that has been captured so far.
   void end_chunk(bool is_last = false);
@@ -67,26 +70,29 @@ class FlightRecorder final : public LoopWork {
     writer_.write(clock_.now(), event);
   }
   void write_loss(uint64_t bytes, std::string_view reason) {
-    samples_.write_loss(clock_.now(), {bytes}, reason);
+    pipeline_.losses.write_loss(clock_.now(), {bytes}, reason);
   }
-  void write_problem(std::string problem) { samples_.write_problem(clock_.now(), std::move(problem)); }
+  void write_problem(std::string problem) {
+    pipeline_.losses.write_problem(clock_.now(), std::move(problem));
+  }
 
   ChunkWriter& writer() { return writer_; }
-  ProcessTable& tree() { return tree_; }
+  ProcessTable& processes() { return pipeline_.processes; }
+  Scope& scope() { return pipeline_.scope; }
+  const Scope& scope() const { return pipeline_.scope; }
+  ResourceAccount& resources() { return pipeline_.resources; }
   EventCollector& events() { return events_; }
   Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }
 
-  const SamplingTotals& totals() const { return samples_.totals(); }
-  std::string_view source_name() const { return source_name_; }
+  RecordingTotals totals() const;
+  SourceKind source_kind() const { return source_kind_; }
   // Once it is detached.
   bool source_entered_root() const { return source_entered_root_; }
-  const std::vector<std::string>& source_problems() const { return samples_.problems(); }
-  size_t processes_running() const { return tree_.running_count(); }
+  const std::vector<std::string>& source_problems() const { return pipeline_.losses.problems(); }
   // The latest failure to store events. The recorder goes on, and counts what it loses.
   const std::optional<Error>& store_error() const { return store_error_; }
 
  private:
-  SampleSink sink() { return {tree_, samples_, modules_, counters_}; }
   void collect(const os::WaitSet* waits);
   void collect_from_sources(const os::WaitSet* waits);
   void write_what_is_due();
@@ -96,9 +102,11 @@ class FlightRecorder final : public LoopWork {
   void stop_sampling();
   void count_loss_of_last_flush();
   void end_process(ProcessId process);
-  void set_wall_period(Nanos period);
+  void drop_sources();
+  void release_caches();
+  void rotate_chunk();
   void open_chunk(Nanos now);
-  void close_chunk(Nanos now, bool is_last);
+  void close_chunk(Nanos now, Nanos patience, bool is_last);
   void write_plan(Nanos now);
   void notice_clock_step();
   void notice_lost_lines();
@@ -112,19 +120,18 @@ class FlightRecorder final : public LoopWork {
   // Everything is off while no chunk is open.
   Settings settings_ = Settings::off();
   CPUInformationInterface information_;
-  CPUPerformanceInterface counters_;
   ChunkWriter writer_;
-  ModuleCache modules_;
-  ProcessTable tree_;
-  SampleWriter samples_;
+  Pipeline pipeline_;
   PeriodicEvents periodic_;
+
   EventCollector events_{writer_, settings_};
-  std::unique_ptr<SampleSource> source_;
-  std::string_view source_name_;
+  std::unique_ptr<SampleSource> sampler_;
+  std::unique_ptr<Source> wall_;
+  // Those three, in the order in which they are collected. Empty once sampling has stopped.
+  std::vector<Source*> sources_;
+  SourceKind source_kind_ = SourceKind::automatic;
   std::string source_reason_;
   bool source_entered_root_ = false;
-  std::unique_ptr<WallSampler> wall_;
-  ProcessId first_root_ = 0;
 
   // No recording has been running, so the rates and the unsampled time start afresh.
   bool paused_ = false;

@@ -138,21 +138,20 @@ bool RecorderService::wants_reports() const {
 }
 
 Status RecorderService::publish() {
-  ProcessTable& tree = manager_.recorder().tree();
   std::vector<ProcessId> processes;
-  for (const auto& [id, process] : tree.processes()) processes.push_back(id);
+  for (const auto& [id, process] : manager_.recorder().processes().all()) processes.push_back(id);
   if (is_parent_) processes.push_back(os::own_process_id());
   return control_ != nullptr ? control_->publish(processes) : Status();
 }
 
 os::ControlReply RecorderService::execute(const std::string& line) try {
   log_debug("command: {}", line);
-  ProcessTable& tree = manager_.recorder().tree();
-  if (line != dcmd::kListCommand) return with_limits_met(dcmd::execute(line, manager_, tree.root()));
+  if (line != dcmd::kListCommand)
+    return with_limits_met(dcmd::execute(line, manager_, manager_.recorder().scope().root()));
   const auto running =
       std::ranges::count(manager_.recordings(), Recording::State::running, &Recording::state);
   os::ControlReply reply;
-  for (const auto& [id, process] : tree.processes())
+  for (const auto& [id, process] : manager_.recorder().processes().all())
     reply.text += fmt::format("{}\t{}\t{}\n", id, running, printable(process.program.command));
   return reply;
 } catch (const std::bad_alloc&) {
@@ -175,12 +174,12 @@ bool RecorderService::on_root_end(const os::ProgramEnd& end, const std::function
   const std::string how = recorder.on_root_end(end, reap);
   is_parent_ = false;
   const bool orderly = end.exit_status || end.called_exit;
-  const bool saved = finish_or_go_on(how, orderly, recorder.processes_running() == 0);
+  const bool saved = finish_or_go_on(how, orderly, recorder.scope().running_count() == 0);
   if (finished_) return saved;
   recorder.release_root();
   // The others may have ended during the dump.
-  if (recorder.processes_running() == 0) return finish_or_go_on(how, orderly, true) && saved;
-  recorder.tree().promote_oldest();
+  if (recorder.scope().running_count() == 0) return finish_or_go_on(how, orderly, true) && saved;
+  recorder.scope().promote_oldest();
   static_cast<void>(publish());
   return saved;
 }
@@ -222,15 +221,15 @@ void RecorderService::serve_in_background() try {
   std::filesystem::current_path("/", ignored);
   for (Nanos deadline = kForever; !finished_;) {
     // A daemon lets go of its streams, and whoever started it may be waiting for that.
-    if (recorder.tree().root() != recorder.first_root()) os::give_up_standard_error();
+    if (recorder.scope().root() != recorder.scope().first_root()) os::give_up_standard_error();
     if (os::termination_requested())
       deadline = std::min(deadline, clock_.now() + (is_attached_ ? 0 : kTerminationGrace));
     const auto needs_attention = [&] {
-      return recorder.tree().root_end() || (is_attached_ && !has_recordings()) ||
+      return recorder.scope().root_end() || (is_attached_ && !has_recordings()) ||
              (deadline == kForever && os::termination_requested());
     };
     run_loop(*this, {deadline, needs_attention}, clock_);
-    if (const std::optional<os::ProgramEnd> end = recorder.tree().root_end()) {
+    if (const std::optional<os::ProgramEnd> end = recorder.scope().root_end()) {
       on_root_end(*end);
     } else if (clock_.now() >= deadline) {
       finish_or_go_on("The recorder was told to end", false, true);
@@ -238,7 +237,7 @@ void RecorderService::serve_in_background() try {
       finish_or_go_on("Nothing is left to record", true, true);
     }
   }
-  if (control_ != nullptr && recorder.tree().root_end()) static_cast<void>(control_->publish({}));
+  if (control_ != nullptr && recorder.scope().root_end()) static_cast<void>(control_->publish({}));
 } catch (const std::bad_alloc&) {
   give_up();
 }

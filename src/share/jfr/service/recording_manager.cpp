@@ -53,14 +53,14 @@ Recording& RecordingManager::find(const Recording& recording) {
 }
 
 RecorderAbilities RecordingManager::abilities() const {
-  return {recorder_.source_name(),
+  return {recorder_.source_kind(),
           os::inspection_access(std::nullopt).level != os::Access::Level::not_implemented,
           has_standard_output_};
 }
 
 std::string RecordingManager::resolve(const std::string& filename, const Recording* recording) const {
   const std::string time = file_name_time(clock_.since_epoch());
-  const ProcessId process = recorder_.first_root();
+  const ProcessId process = recorder_.scope().first_root();
   fs::path path = fs::path(working_directory_) /
                   (filename.empty() ? configuration_.dump_path : expand(filename, process, time));
   std::error_code ignored;
@@ -155,7 +155,7 @@ std::string RecordingManager::repository_parent(const RecorderConfiguration& con
 Status RecordingManager::open_repository(const RecorderConfiguration& configuration) {
   const std::string parent = repository_parent(configuration);
   const Status opened = repository_.open(
-      parent, fmt::format("{}_{}", file_name_time(clock_.since_epoch()), recorder_.first_root()));
+      parent, fmt::format("{}_{}", file_name_time(clock_.since_epoch()), recorder_.scope().first_root()));
   if (opened) return {};
   return Error{fmt::format(
       "cannot make a repository in {}: {}.\nName another with repository=, or record with disk=false.",
@@ -292,8 +292,8 @@ void RecordingManager::attend(Recording& recording, Nanos now) {
 void RecordingManager::check_trigger(Recording& recording, Nanos now) {
   const auto trigger = triggers_.find(recording.id);
   if (trigger != triggers_.end() && now < trigger->second.next_check()) return;
-  ResourceReading reading{now, recorder_.tree().read_cpu_times().total(),
-                          recorder_.tree().read_resident_set().size};
+  ResourceReading reading{now, recorder_.resources().read_cpu_times().total(),
+                          recorder_.resources().read_resident_set().size};
   if (trigger != triggers_.end()) reading.event = recorder_.events().take_longest(recording.id);
   if (trigger == triggers_.end()) {
     triggers_.emplace(recording.id, Trigger(recording.options.triggers, reading));

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "jfr/dcmd/commands.hpp"
 #include "jfr/sources/kernel_source.hpp"
 #include "jfr/sources/proc_source.hpp"
 #include "jfr/sources/suspend_source.hpp"
+#include "runtime/host/control_client.hpp"
 #include "runtime/process/inspection.hpp"
 #include "utilities/log.hpp"
 #include "utilities/text.hpp"
@@ -17,17 +19,33 @@ struct Attempt {
   os::Access access;
 };
 
-Attempt try_source(std::string_view name, const SourceTarget& target) {
+Attempt try_source(SourceKind kind, const SourceTarget& target) {
   const os::Access access =
-      access_to_source(name, target.launching ? std::nullopt : std::optional(target.root));
-  log_debug("the {} source is {}{}{}", name, access.is_usable() ? "permitted" : "not available",
+      access_to_source(kind, target.launching ? std::nullopt : std::optional(target.root));
+  log_debug("the {} source is {}{}{}", name_of(kind), access.is_usable() ? "permitted" : "not available",
             access.cause.empty() ? "" : ": ", access.cause);
   if (!access.is_usable()) return {nullptr, access};
-  if (name == "suspend") return {make_suspend_source(target), access};
-  if (name == "proc") return {make_proc_source(target), access};
+  if (kind == SourceKind::suspend) return {make_suspend_source(target), access};
+  if (kind == SourceKind::proc) return {make_proc_source(target), access};
   Result<std::unique_ptr<SampleSource>> source = make_kernel_source(target);
   if (source) return {std::move(*source), access};
   return {nullptr, {os::Access::Level::denied, source.error().message, source.error().remedy}};
+}
+
+os::Access access_to_agent(std::optional<ProcessId> process) {
+  using enum os::Access::Level;
+  constexpr Nanos kProbePatience = 2 * kSecond;
+  const Result<std::string> library = find_agent_library();
+  if (!library && library.error().not_implemented)
+    return {not_implemented, "it is not implemented on this platform"};
+  if (!process) {
+    if (library) return {};
+    const std::string& message = library.error().message;
+    return {denied, printable(message.substr(0, message.find('\n'))), "Install nfr with `make install`."};
+  }
+  if (os::send_command(*process, dcmd::kListCommand, kProbePatience)) return {};
+  return {denied, "it has no recorder that this user can reach, and nfr injects no code",
+          "Start it with `nfr -XX:StartFlightRecording PROGRAM`."};
 }
 
 std::string in_words(const os::Access& access) {
@@ -41,9 +59,11 @@ ChosenSource chosen(Attempt attempt, std::string reason) {
 
 }  // namespace
 
-os::Access access_to_source(std::string_view name, std::optional<ProcessId> process) {
-  if (name == "proc") return os::inspection_access(process);
-  os::Access access = name == "kernel" ? os::kernel_sampler_access(process) : os::suspension_access(process);
+os::Access access_to_source(SourceKind kind, std::optional<ProcessId> process) {
+  if (kind == SourceKind::agent) return access_to_agent(process);
+  if (kind == SourceKind::proc) return os::inspection_access(process);
+  os::Access access =
+      kind == SourceKind::kernel ? os::kernel_sampler_access(process) : os::suspension_access(process);
   if (access.is_usable() && process && !os::has_native_word_size(*process)) {
     return {os::Access::Level::denied, "it is built for another word size",
             "Use a build of nfr for that word size."};
@@ -51,17 +71,17 @@ os::Access access_to_source(std::string_view name, std::optional<ProcessId> proc
   return access;
 }
 
-Result<ChosenSource> open_source(const std::string& name, const SourceTarget& target, Console& console) {
-  if (name != "auto") {
-    Attempt asked = try_source(name, target);
+Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Console& console) {
+  if (kind != SourceKind::automatic) {
+    Attempt asked = try_source(kind, target);
     if (asked.source == nullptr)
-      return Error{fmt::format("the {} source is not available: {}", name, in_words(asked.access))};
+      return Error{fmt::format("the {} source is not available: {}", name_of(kind), in_words(asked.access))};
     return chosen(std::move(asked), "it was asked for");
   }
   // Even when it is blind to system time, since a stop can cut a transfer short.
-  Attempt kernel = try_source("kernel", target);
+  Attempt kernel = try_source(SourceKind::kernel, target);
   if (kernel.source != nullptr) return chosen(std::move(kernel), "it never interrupts the program");
-  Attempt suspend = try_source("suspend", target);
+  Attempt suspend = try_source(SourceKind::suspend, target);
   if (suspend.source != nullptr) {
     const std::string reason = "the kernel source is not available: " + kernel.access.cause;
     if (kernel.access.level == os::Access::Level::denied)
@@ -80,12 +100,13 @@ Result<ChosenSource> open_source(const std::string& name, const SourceTarget& ta
 }
 
 std::string LaunchPlan::why_the_agent() const {
-  return source == "auto" ? "the program was launched, and the agent needs no privilege" : "it was asked for";
+  return source == SourceKind::automatic ? "the program was launched, and the agent needs no privilege"
+                                         : "it was asked for";
 }
 
 Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console& console) const {
   Result<ChosenSource> opened = open_source(source, {process, true, interval}, console);
-  if (source != "auto") return opened;
+  if (source != SourceKind::automatic) return opened;
   // The program still runs, and the recording has the other events.
   if (!opened) {
     console.note("the recording will have no samples: " + opened.error().message);
@@ -95,16 +116,17 @@ Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console
   return opened;
 }
 
-Result<LaunchPlan> plan_launch(const std::string& program_path, const std::string& source) {
-  if (source != "auto" && source != "agent") return LaunchPlan{source, false};
+Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source) {
+  if (source != SourceKind::automatic && source != SourceKind::agent) return LaunchPlan{source, false};
   Result<AgentPlan> agent = plan_agent(program_path);
   if (!agent && agent.error().not_implemented) {
-    if (source == "agent") return Error{"the agent source is not implemented on this platform"};
+    if (source == SourceKind::agent) return Error{"the agent source is not implemented on this platform"};
     return LaunchPlan{source, false, {"", "this platform has none"}};
   }
   if (!agent) return agent.error();
   if (!agent->obstacle.empty()) log_debug("the agent cannot enter {}: {}", program_path, agent->obstacle);
-  if (source == "agent" || !agent->is_open_to_other_sources) return LaunchPlan{source, true, *agent};
+  if (source == SourceKind::agent || !agent->is_open_to_other_sources)
+    return LaunchPlan{source, true, *agent};
   const os::Access kernel = os::kernel_sampler_access(std::nullopt);
   const os::Access suspend = os::suspension_access(std::nullopt);
   if (kernel.is_usable() || suspend.is_usable()) return LaunchPlan{source, false, {"", agent->obstacle}};

@@ -4,22 +4,22 @@
 
 #include "jfr/service/agent_plan.hpp"
 #include "jfr/service/console.hpp"
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 #include "runtime/process/access.hpp"
 
 namespace nfr::jfr {
 
-// For kernel, suspend or proc. Without a process, for a program that is to be launched.
-os::Access access_to_source(std::string_view name, std::optional<ProcessId> process);
+// Without a process, for a program that is to be launched.
+os::Access access_to_source(SourceKind kind, std::optional<ProcessId> process);
 
 // A source that works from outside. For "auto" it is the least intrusive one that gives stacks.
 // The error says what stands in the way of each, and what would help.
-Result<ChosenSource> open_source(const std::string& name, const SourceTarget& target, Console& console);
+Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Console& console);
 
 // How a program is to be recorded, as far as that is known before it starts.
 struct LaunchPlan {
   // As it was asked for.
-  std::string source;
+  SourceKind source = SourceKind::automatic;
   bool uses_agent = true;
   // If it does not, `library` is empty, and `obstacle` is why "auto" has passed the agent over.
   AgentPlan agent;
@@ -29,6 +29,6 @@ struct LaunchPlan {
   Result<ChosenSource> open(ProcessId process, Nanos interval, Console& console) const;
 };
 
-Result<LaunchPlan> plan_launch(const std::string& program_path, const std::string& source);
+Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source);
 
 }  // namespace nfr::jfr

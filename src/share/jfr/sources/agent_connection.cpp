@@ -55,19 +55,18 @@ void AgentConnection::notice_lost_privileges(Nanos now) {
   if (rights_gate_.is_outdated(memory_->process())) files();
 }
 
-double AgentConnection::drain(const SampleSink& sink, RingReader::Writers writers) {
+double AgentConnection::drain(Pipeline& pipeline, RingReader::Writers writers) {
   has_fresh_files_ = false;
   uint64_t refused_bytes = 0;
   const double fullness = ring_.drain(
       [&](RecordKind kind, ByteSpan bytes) {
-        refused_bytes += handle(kind, bytes, sink) ? 0 : bytes.size() + sizeof(RecordHeader);
+        refused_bytes += handle(kind, bytes, pipeline) ? 0 : bytes.size() + sizeof(RecordHeader);
       },
       writers);
 
   const Nanos now = os::monotonic_time();
-  RecordedProcess* process = sink.tree.find(memory_->process());
-  if (started_ && process != nullptr && process->modules != modules_.all())
-    sink.tree.set_modules(*process, modules_.all(), now);
+  RecordedProcess* process = pipeline.processes.find(memory_->process());
+  if (process != nullptr) pipeline.processes.notice_modules(*process, now);
   notice_lost_privileges(now);
 
   const RingLoss loss = ring_.take_loss();
@@ -77,80 +76,80 @@ double AgentConnection::drain(const SampleSink& sink, RingReader::Writers writer
   const bool damaged = loss.damaged || refused_bytes > 0;
   if (damaged) ring_.set_interval(interval_);
   if (damaged || loss.bytes > 0 || lost_samples > 0) {
-    sink.samples.write_loss(now, {loss.bytes + refused_bytes, static_cast<uint64_t>(lost_samples)},
-                            damaged             ? "the program overwrote the agent's ring"
-                            : loss.cpu_time > 0 ? "the recorder fell behind and the ring was full"
-                                                : "a record was cut short or found no room");
+    pipeline.losses.write_loss(now, {loss.bytes + refused_bytes, static_cast<uint64_t>(lost_samples)},
+                               damaged             ? "the program overwrote the agent's ring"
+                               : loss.cpu_time > 0 ? "the recorder fell behind and the ring was full"
+                                                   : "a record was cut short or found no room");
   }
   return fullness;
 }
 
-bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, const SampleSink& sink) {
+bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline) {
   if (!started_) {
     return kind == RecordKind::process_start &&
            with_record<ProcessStartRecord>(bytes, [&](const auto& record, ByteSpan text) {
-             return on_process_start(record, text, sink);
+             return on_process_start(record, text, pipeline);
            });
   }
-  RecordedProcess* process = sink.tree.find(memory_->process());
+  RecordedProcess* process = pipeline.processes.find(memory_->process());
   if (process == nullptr || process->threads.size() > kMostThreads) return false;
   switch (kind) {
     case RecordKind::sample:
       return with_record<SampleRecord>(bytes, [&](const auto& record, ByteSpan stack) {
-        return on_sample(record, stack, *process, sink);
+        return on_sample(record, stack, *process, pipeline);
       });
     case RecordKind::crash:
       return with_record<CrashRecord>(bytes, [&](const auto& record, ByteSpan stack) {
-        sink.samples.write_crash(*process, record.capture.thread, plausible(record.capture.time),
-                                 {record.signal, record.code, record.address},
-                                 unwind(record.capture, stack, *process, sink));
+        pipeline.samples.write_crash(*process, record.capture.thread, plausible(record.capture.time),
+                                     {record.signal, record.code, record.address},
+                                     resolve(record.capture, stack, *process, pipeline));
         return true;
       });
     case RecordKind::fork:
       return with_record<ForkRecord>(bytes, [&](const auto& record, ByteSpan) {
-        ProcessTable::announce_child(*process, plausible(record.time));
+        Scope::announce_child(*process, plausible(record.time));
         return true;
       });
     case RecordKind::exit:
       return with_record<ExitRecord>(bytes, [&](const auto& record, ByteSpan) {
         std::optional<int> status;
         if (record.status != ExitRecord::kUnknownStatus) status = static_cast<uint8_t>(record.status);
-        sink.tree.announce_exit(*process, status);
+        pipeline.scope.announce_exit(*process, status);
         return true;
       });
     case RecordKind::module:
-      return with_record<ModuleRecord>(
-          bytes, [&](const auto& record, ByteSpan rest) { return on_module(record, rest, sink); });
+      return with_record<ModuleRecord>(bytes, [&](const auto& record, ByteSpan rest) {
+        return on_module(record, rest, *process, pipeline);
+      });
     case RecordKind::module_unloaded:
       return with_record<ModuleUnloadedRecord>(bytes, [&](const auto& record, ByteSpan) {
-        modules_.unload(record.dynamic_section);
+        process->address_space.unload(record.dynamic_section);
         return true;
       });
     case RecordKind::thread_start:
       return with_record<ThreadStartRecord>(bytes, [&](const auto& record, ByteSpan) {
-        sink.tree.start_thread(*process, record.thread, record.parent, name_in(record.name),
-                               plausible(record.time));
+        pipeline.processes.start_thread(*process, record.thread, record.parent, name_in(record.name),
+                                        plausible(record.time));
         return true;
       });
     case RecordKind::thread_name:
       return with_record<ThreadNameRecord>(bytes, [&](const auto& record, ByteSpan) {
-        sink.tree.rename_thread(*process, record.thread, name_in(record.name));
+        ProcessTable::rename_thread(*process, record.thread, name_in(record.name));
         return true;
       });
     case RecordKind::thread_end:
       return with_record<ThreadEndRecord>(bytes, [&](const auto& record, ByteSpan) {
         if (!is_cpu_time(record.user_time) || !is_cpu_time(record.system_time)) return false;
         stacks_.forget(record.thread);
-        sink.tree.end_thread(*process, record.thread, CpuTimes{record.user_time, record.system_time},
-                             plausible(record.time));
+        pipeline.processes.end_thread(*process, record.thread, CpuTimes{record.user_time, record.system_time},
+                                      plausible(record.time));
         return true;
       });
     default: return false;
   }
 }
 
-bool AgentConnection::on_process_start(const ProcessStartRecord& record, ByteSpan text,
-                                       const SampleSink& sink) {
+bool AgentConnection::on_process_start(const ProcessStartRecord& record, ByteSpan text, Pipeline& pipeline) {
   const std::string copy(as_text(slice(text, 0, record.text_size)));
   ByteReader in(as_bytes(copy));
   executable_ = in.c_string();
@@ -160,16 +159,18 @@ bool AgentConnection::on_process_start(const ProcessStartRecord& record, ByteSpa
   while (!in.at_end()) arguments.emplace_back(in.c_string());
   start_time_ = plausible(record.time);
   started_ = true;
-  sink.tree
-      .start_program(memory_->process(),
-                     {record.parent, std::string(base_name(executable_)), directory_,
-                      arguments.empty() ? executable_ : shell_quote(arguments), record.forked != 0},
-                     start_time_)
-      .has_agent = true;
+  RecordedProcess& process = pipeline.processes.start_program(
+      memory_->process(),
+      {record.parent, std::string(base_name(executable_)), directory_,
+       arguments.empty() ? executable_ : shell_quote(arguments), record.forked != 0},
+      start_time_);
+  process.has_agent = true;
+  process.address_space.expect_agent(files_);
   return true;
 }
 
-bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, const SampleSink& sink) {
+bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, RecordedProcess& process,
+                                Pipeline& pipeline) {
   if (rest.size() <= ModuleRecord::kHeadSize) return false;
   const std::string head(as_text(rest.first(record.has_head != 0 ? ModuleRecord::kHeadSize : 0)));
   std::string path(c_string(rest.subspan(ModuleRecord::kHeadSize)).substr(0, kLongestPath));
@@ -178,38 +179,24 @@ bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, const
     path = directory_ + "/" + (path.starts_with("./") ? path.substr(2) : path);
   }
 
-  const auto module = sink.modules.find(files(), {path, record.bias, record.dynamic_section, as_bytes(head)});
-  if (module != nullptr) modules_.load(MappedModule(module, record.bias), record.is_permanent != 0);
+  const auto module =
+      pipeline.modules.find(files(), {path, record.bias, record.dynamic_section, as_bytes(head)});
+  if (module != nullptr)
+    process.address_space.load(MappedModule(module, record.bias), record.is_permanent != 0);
   return true;
 }
 
-// Code that the loader does not list: from dlmopen, or mapped by the program itself.
-bool AgentConnection::add_unlisted_module(const Walk& walk, const SampleSink& sink) {
-  const auto unknown = std::ranges::find(walk.frames, nullptr, &WalkedFrame::module);
-  if (unknown == walk.frames.end() || os::monotonic_time() < next_mapping_search_) return false;
-  for (const os::CodeMapping& mapping : os::code_mappings(memory_->process()).value_or({})) {
-    if (unknown->pc < mapping.start || unknown->pc >= mapping.end) continue;
-    if (const auto mapped = sink.modules.find(files(), mapping); mapped && modules_.add_untold(*mapped))
-      return true;
-  }
-  // Generated code would otherwise cost a search for every sample.
-  next_mapping_search_ = os::monotonic_time() + kSecond;
-  return false;
-}
-
-const Walk& AgentConnection::unwind(const Capture& capture, ByteSpan stack, RecordedProcess& process,
-                                    const SampleSink& sink) {
-  const StackSample sample{capture.top, capture.stack_address, stacks_.restore(capture, stack)};
-  if (capture.modules == ModuleKnowledge::unsettled) return sink.samples.unwind(sample, modules_.permanent());
-  const Walk& walk = sink.samples.unwind(sample, *modules_.all());
-  while (add_unlisted_module(walk, sink)) sink.samples.unwind(sample, *modules_.all());
-  if (process.modules != modules_.all())
-    sink.tree.set_modules(process, modules_.all(), plausible(capture.time));
-  return walk;
+StackId AgentConnection::resolve(const CapturedStack& captured, ByteSpan stack, RecordedProcess& process,
+                                 Pipeline& pipeline) {
+  const bool is_settled = captured.modules != ModuleKnowledge::unsettled;
+  return pipeline.resolver.resolve(
+      {process, captured.thread, plausible(captured.time),
+       StackSample{captured.top, captured.stack_address, stacks_.restore(captured, stack)},
+       is_settled ? ModuleReports::loader_list : ModuleReports::unsettled});
 }
 
 bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,
-                                const SampleSink& sink) {
+                                Pipeline& pipeline) {
   // No process uses more CPU than all processors give, beyond its threads' first intervals.
   static const Nanos processors = std::max(1U, std::thread::hardware_concurrency());
   const Nanos time = plausible(record.capture.time);
@@ -222,8 +209,8 @@ bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, Reco
   if (record.weight / interval_ > kMostIntervalsInSample || record.weight > lifetime + kSecond) return false;
   if (claimed_cpu_ / (2 * processors) > lifetime + kMinute) return false;
   claimed_cpu_ += record.weight;
-  sink.samples.write(process, record.capture.thread, time, record.weight,
-                     unwind(record.capture, stack, process, sink));
+  pipeline.samples.write(process, record.capture.thread, time, record.weight,
+                         resolve(record.capture, stack, process, pipeline));
   return true;
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 #include "runtime/agent/agent_listener.hpp"
-#include "symbols/told_modules.hpp"
 #include "transport/ring_reader.hpp"
 #include "transport/stack_restorer.hpp"
 
@@ -19,17 +18,15 @@ class AgentConnection {
 
   void set_interval(Nanos interval);
   // Returns how full the ring was.
-  double drain(const SampleSink& sink, RingReader::Writers writers);
+  double drain(Pipeline& pipeline, RingReader::Writers writers);
 
  private:
-  bool handle(RecordKind kind, ByteSpan bytes, const SampleSink& sink);
-  bool on_process_start(const ProcessStartRecord& record, ByteSpan text, const SampleSink& sink);
-  bool on_module(const ModuleRecord& record, ByteSpan rest, const SampleSink& sink);
-  bool on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,
-                 const SampleSink& sink);
-  const Walk& unwind(const Capture& capture, ByteSpan stack, RecordedProcess& process,
-                     const SampleSink& sink);
-  bool add_unlisted_module(const Walk& walk, const SampleSink& sink);
+  bool handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline);
+  bool on_process_start(const ProcessStartRecord& record, ByteSpan text, Pipeline& pipeline);
+  bool on_module(const ModuleRecord& record, ByteSpan rest, RecordedProcess& process, Pipeline& pipeline);
+  bool on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process, Pipeline& pipeline);
+  StackId resolve(const CapturedStack& captured, ByteSpan stack, RecordedProcess& process,
+                  Pipeline& pipeline);
   Nanos plausible(Nanos time) const;
   const ModuleCache::Files& files();
   void notice_lost_privileges(Nanos now);
@@ -46,9 +43,6 @@ class AgentConnection {
   bool started_ = false;
   std::string executable_;
   std::string directory_;
-
-  ToldModules modules_;
-  Nanos next_mapping_search_ = 0;
 
   Nanos start_time_ = 0;
   Nanos claimed_cpu_ = 0;

@@ -24,10 +24,10 @@ class AgentSource : public SampleSource {
  public:
   explicit AgentSource(std::unique_ptr<os::AgentListener> listener) : listener_(std::move(listener)) {}
 
-  std::string_view name() const override { return "agent"; }
+  SourceKind kind() const override { return SourceKind::agent; }
   bool has_entered_root() const override { return entered_root_; }
 
-  void set_interval(Nanos interval, const SampleSink&) override {
+  void set_interval(Nanos interval, Pipeline&) override {
     interval_ = interval;
     pause_ = std::min(pause_, longest_pause(interval));
     for (const auto& [process, connection] : connections_) connection->set_interval(interval);
@@ -38,57 +38,57 @@ class AgentSource : public SampleSource {
     waits.wake_by(last_round_ + pause_);
   }
 
-  void collect(const SampleSink& sink, bool) override {
+  void collect(Pipeline& pipeline, bool) override {
     for (int admitted = 0; admitted < kMostAdmissions; admitted++) {
       std::unique_ptr<os::AgentMemory> memory = listener_->accept();
       if (memory == nullptr) break;
-      admit(std::move(memory), sink);
+      admit(std::move(memory), pipeline);
     }
-    for (const ProcessId process : listener_->take_missed_callers()) follow_unsampled(process, sink);
-    for (const ProcessId process : listener_->take_event_callers()) sink.tree.announce_events(process);
+    for (const ProcessId process : listener_->take_missed_callers()) follow_unsampled(process, pipeline);
+    for (const ProcessId process : listener_->take_event_callers()) pipeline.event_callers.push_back(process);
     last_round_ = os::monotonic_time();
     double fullness = 0;
     for (const auto& [process, connection] : connections_) {
-      fullness = std::max(fullness, connection->drain(sink, RingReader::Writers::running));
+      fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::running));
     }
     if (fullness > kComfortableFullness) pause_ = std::max(pause_ / 4, kShortestPause);
     if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, longest_pause(interval_));
   }
 
-  void release(ProcessId process, const SampleSink& sink) override {
+  void release(ProcessId process, Pipeline& pipeline) override {
     const auto found = connections_.find(process);
     if (found == connections_.end()) return;
-    found->second->drain(sink, RingReader::Writers::gone);
+    found->second->drain(pipeline, RingReader::Writers::gone);
     connections_.erase(found);
   }
 
  private:
-  // In the tree its CPU time counts as unsampled, and the recorder stays for as long as it runs.
-  void follow_unsampled(ProcessId process, const SampleSink& sink) {
-    release(process, sink);
-    entered_root_ = entered_root_ || process == sink.tree.root();
+  // In the table its CPU time counts as unsampled, and the recorder stays for as long as it runs.
+  void follow_unsampled(ProcessId process, Pipeline& pipeline) {
+    release(process, pipeline);
+    entered_root_ = entered_root_ || process == pipeline.scope.root();
     if (Result<ProgramStart> program = describe_program(process))
-      sink.tree.start_program(process, std::move(*program), os::monotonic_time());
+      pipeline.processes.start_program(process, std::move(*program), os::monotonic_time());
   }
 
-  void admit(std::unique_ptr<os::AgentMemory> memory, const SampleSink& sink) {
+  void admit(std::unique_ptr<os::AgentMemory> memory, Pipeline& pipeline) {
     const ProcessId process = memory->process();
     // A second ring from one process means that it has run another program.
-    release(process, sink);
+    release(process, pipeline);
     Result<RingReader> ring = RingReader::open(memory->bytes());
     if (!ring) {
-      sink.samples.write_loss(os::monotonic_time(), {},
-                              "process " + std::to_string(process) + ": " + ring.error().message);
+      pipeline.losses.write_notice(os::monotonic_time(),
+                                   "process " + std::to_string(process) + ": " + ring.error().message);
       return;
     }
     if (!memory->is_whole()) {
       ring->close();
-      return follow_unsampled(process, sink);
+      return follow_unsampled(process, pipeline);
     }
-    entered_root_ = entered_root_ || process == sink.tree.root();
+    entered_root_ = entered_root_ || process == pipeline.scope.root();
     auto& connection = connections_[process] = std::make_unique<AgentConnection>(std::move(memory), *ring);
     connection->set_interval(interval_);
-    connection->drain(sink, RingReader::Writers::running);
+    connection->drain(pipeline, RingReader::Writers::running);
   }
 
   std::unique_ptr<os::AgentListener> listener_;

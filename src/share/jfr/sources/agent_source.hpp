@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 #include "runtime/agent/agent_listener.hpp"
 
 namespace nfr::jfr {

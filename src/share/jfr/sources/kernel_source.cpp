@@ -3,7 +3,6 @@
 #include <set>
 
 #include "jfr/process/process_follower.hpp"
-#include "jfr/sources/address_space.hpp"
 #include "jfr/sources/system_time.hpp"
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
@@ -42,76 +41,75 @@ class KernelSource : public SampleSource {
     return {};
   }
 
-  std::string_view name() const override { return "kernel"; }
+  SourceKind kind() const override { return SourceKind::kernel; }
 
-  void attach(const SampleSink& sink) override {
+  void attach(Pipeline& pipeline) override {
     if (launching_) return;
     for (int pass = 0; pass < kMostPasses; pass++) {
-      follower_.look(sink.tree, true);
-      if (sampler_ == nullptr || !follow_new_threads(sink.tree)) break;
+      follower_.look(pipeline.processes, true);
+      if (sampler_ == nullptr || !follow_new_threads(pipeline.processes)) break;
     }
     followed_.clear();
-    read_address_spaces(sink);
-    if (is_blind()) system_time_.restart(sink);
+    read_address_spaces(pipeline);
+    if (is_blind()) system_time_.restart(pipeline);
   }
 
-  void set_interval(Nanos interval, const SampleSink& sink) override {
+  void set_interval(Nanos interval, Pipeline& pipeline) override {
     if (interval == interval_) return;
     // The threads that have inherited a timer keep its period, so all begin anew.
-    if (sampler_ != nullptr) take_records(sink);
+    if (sampler_ != nullptr) take_records(pipeline);
     sampler_.reset();
     follower_.forget();
     interval_ = interval;
-    if (interval != 0) reopen(sink);
+    if (interval != 0) reopen(pipeline);
   }
 
-  void prepare_for_fork(const SampleSink& sink) override { set_interval(0, sink); }
+  void prepare_for_fork(Pipeline& pipeline) override { set_interval(0, pipeline); }
 
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_round_); }
 
-  void collect(const SampleSink& sink, bool urgent) override {
+  void collect(Pipeline& pipeline, bool urgent) override {
     const Nanos now = os::monotonic_time();
     next_round_ = now + (interval_ != 0 ? kPause : kSecond);
-    if (sampler_ == nullptr && interval_ != 0 && now >= next_try_) reopen(sink);
-    if (!problem_.empty()) sink.samples.write_problem(now, std::exchange(problem_, ""));
+    if (sampler_ == nullptr && interval_ != 0 && now >= next_try_) reopen(pipeline);
+    if (!problem_.empty()) pipeline.losses.write_problem(now, std::exchange(problem_, ""));
     if (sampler_ == nullptr) {
-      if (now >= follower_.next_look()) follower_.look(sink.tree);
+      if (now >= follower_.next_look()) follower_.look(pipeline.processes);
       return;
     }
-    take_records(sink);
+    take_records(pipeline);
     if (!batch_.records.empty()) last_news_ = now;
     if (now - last_news_ > kSecond) next_round_ = now + kIdlePause;
-    if (is_blind()) system_time_.write(sink, urgent);
+    if (is_blind()) system_time_.write(pipeline, urgent);
   }
 
-  void release(ProcessId id, const SampleSink& sink) override {
-    RecordedProcess* process = sink.tree.find(id);
-    if (process != nullptr && is_blind() && sink.tree.still_has_its_id(*process))
-      system_time_.write(*process, sink);
+  void release(ProcessId id, Pipeline& pipeline) override {
+    RecordedProcess* process = pipeline.processes.find(id);
+    if (process != nullptr && is_blind() && pipeline.resources.still_has_its_id(*process))
+      system_time_.write(*process, pipeline);
     system_time_.forget(id);
-    spaces_.erase(id);
   }
 
  private:
   bool is_blind() const { return sampler_ != nullptr && !sampler_->sees_system_time(); }
 
-  void reopen(const SampleSink& sink) {
+  void reopen(Pipeline& pipeline) {
     next_try_ = os::monotonic_time() + kRetryPeriod;
-    root_ = sink.tree.root();
+    root_ = pipeline.scope.root();
     if (launching_) {
-      follower_.look(sink.tree);
+      follower_.look(pipeline.processes);
       launching_ = follower_.is_launching();
     }
     if (const Status opened = open(interval_); !opened) {
       problem_ = "the kernel source cannot sample: " + opened.error().with_remedy();
       return;
     }
-    attach(sink);
+    attach(pipeline);
   }
 
-  bool follow_new_threads(const ProcessTable& tree) {
+  bool follow_new_threads(const ProcessTable& table) {
     bool any = false;
-    for (const auto& [id, process] : tree.processes()) {
+    for (const auto& [id, process] : table.all()) {
       for (const auto& [thread_id, thread] : process.threads) {
         if (!followed_.insert(thread_id).second) continue;
         any = true;
@@ -123,75 +121,71 @@ class KernelSource : public SampleSource {
     return any;
   }
 
-  void read_address_spaces(const SampleSink& sink) {
-    for (const auto& [id, process] : sink.tree.processes()) {
-      spaces_[id].refresh(id, sink.modules);
-      sink.tree.set_modules(*sink.tree.find(id), spaces_[id].modules(), os::monotonic_time());
+  static void read_address_spaces(Pipeline& pipeline) {
+    for (auto& [id, process] : pipeline.processes.all()) {
+      process.address_space.assume_reported(id, pipeline.modules);
+      pipeline.processes.notice_modules(process, os::monotonic_time());
     }
   }
 
-  void take_records(const SampleSink& sink) {
+  void take_records(Pipeline& pipeline) {
     const Nanos now = os::monotonic_time();
     sampler_->take(batch_);
     system_time_.begin_batch(now, interval_, batch_.lost_records);
     for (const KernelRecord& record : batch_.records) {
-      if (RecordedProcess* process = process_of(record, sink)) handle(record, *process, sink);
+      if (RecordedProcess* process = process_of(record, pipeline)) handle(record, *process, pipeline);
     }
     if (batch_.lost_records == 0) return;
-    sink.samples.write_loss(os::monotonic_time(), {0, batch_.lost_records},
-                            "the recorder fell behind and the kernel's ring was full");
+    pipeline.losses.write_loss(os::monotonic_time(), {0, batch_.lost_records},
+                               "the recorder fell behind and the kernel's ring was full");
     // Starts, ends and mappings may have been among them.
     follower_.forget();
-    follower_.look(sink.tree, true);
-    read_address_spaces(sink);
+    follower_.look(pipeline.processes, true);
+    read_address_spaces(pipeline);
   }
 
-  RecordedProcess* process_of(const KernelRecord& record, const SampleSink& sink) {
+  RecordedProcess* process_of(const KernelRecord& record, Pipeline& pipeline) {
     // An id of 0 or less is that of a process which has been freed, or is outside the recorder's namespace.
     if (static_cast<int32_t>(record.process) <= 0 || static_cast<int32_t>(record.thread) <= 0) return nullptr;
     if (record.kind == KernelRecord::Kind::start && record.process != record.parent_process)
-      return &start_child(record, sink);
-    RecordedProcess* process = sink.tree.find(record.process);
+      return &start_child(record, pipeline);
+    RecordedProcess* process = pipeline.processes.find(record.process);
     if (process != nullptr || record.kind == KernelRecord::Kind::end) return process;
     // Its start was lost.
     Result<ProgramStart> program = describe_program(record.process);
     if (!program) return nullptr;
-    spaces_[record.process].refresh(record.process, sink.modules);
-    return &sink.tree.start_program(record.process, std::move(*program), record.time);
+    process = &pipeline.processes.start_program(record.process, std::move(*program), record.time);
+    process->address_space.assume_reported(process->id, pipeline.modules);
+    return process;
   }
 
-  RecordedProcess& start_child(const KernelRecord& record, const SampleSink& sink) {
-    const RecordedProcess* parent = sink.tree.find(record.parent_process);
+  RecordedProcess& start_child(const KernelRecord& record, Pipeline& pipeline) {
+    const RecordedProcess* parent = pipeline.processes.find(record.parent_process);
     ProgramStart program = parent != nullptr ? parent->program : ProgramStart{};
     program.parent = record.parent_process;
     program.forked = true;
     program.environment.clear();
     system_time_.forget(record.process);
-    spaces_[record.process] = parent != nullptr ? spaces_[parent->id] : AddressSpace();
-    return sink.tree.start_program(record.process, std::move(program), record.time);
+    return pipeline.processes.start_program(record.process, std::move(program), record.time);
   }
 
-  void handle(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
-    AddressSpace& space = spaces_[process.id];
+  void handle(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
     switch (record.kind) {
-      case KernelRecord::Kind::sample: on_sample(record, process, space, sink); break;
+      case KernelRecord::Kind::sample: on_sample(record, process, pipeline); break;
       case KernelRecord::Kind::mapping:
-        space.map(process.id, record.mapping, sink.modules);
-        if (process.modules != space.modules()) sink.tree.set_modules(process, space.modules(), record.time);
+        process.address_space.map(process.id, record.mapping, pipeline.modules);
+        pipeline.processes.notice_modules(process, record.time);
         break;
       case KernelRecord::Kind::thread_name:
-        sink.tree.rename_thread(process, record.thread, record.name);
+        ProcessTable::rename_thread(process, record.thread, record.name);
         break;
-      case KernelRecord::Kind::exec:
-        space.forget_program();
-        on_exec(record, process, sink);
-        break;
-      case KernelRecord::Kind::start: on_start(record, process, sink); break;
-      case KernelRecord::Kind::end: on_end(record, process, sink);
+      case KernelRecord::Kind::exec: on_exec(record, process, pipeline); break;
+      case KernelRecord::Kind::start: on_start(record, process, pipeline); break;
+      case KernelRecord::Kind::end: on_end(record, process, pipeline);
     }
   }
 
-  void on_exec(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
+  void on_exec(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
     // By now it may be gone, or have gone on to yet another program.
     Result<ProgramStart> program = describe_program(process.id);
     if (std::exchange(launching_, false)) {
@@ -203,45 +197,45 @@ class KernelSource : public SampleSource {
     for (const auto& [id, thread] : process.threads) {
       if (id != process.id && is_blind()) system_time_.end_thread(process, id, record.time);
     }
-    sink.tree.start_program(process.id, std::move(*program), record.time);
-    sink.tree.start_thread(process, record.thread, 0, record.name, record.time);
+    pipeline.processes.start_program(process.id, std::move(*program), record.time);
+    pipeline.processes.start_thread(process, record.thread, 0, record.name, record.time);
   }
 
-  void on_start(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
-    RecordedProcess* parent = sink.tree.find(record.parent_process);
+  void on_start(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
+    RecordedProcess* parent = pipeline.processes.find(record.parent_process);
     const bool is_known = parent != nullptr && parent->threads.contains(record.parent_thread);
     const std::string name = is_known ? parent->threads[record.parent_thread].name : process.program.name;
     if (is_blind()) system_time_.start_thread(process.id, record.thread);
-    sink.tree.start_thread(process, record.thread, record.parent_thread, name, record.time);
+    pipeline.processes.start_thread(process, record.thread, record.parent_thread, name, record.time);
   }
 
-  void on_end(const KernelRecord& record, RecordedProcess& process, const SampleSink& sink) {
+  void on_end(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
     if (!process.threads.contains(record.thread)) return;
     // The first thread's counters can be read until the process has been waited for.
-    const bool may_be_readable = record.thread == process.id && sink.tree.still_has_its_id(process);
-    if (may_be_readable && is_blind()) system_time_.write(process, sink);
+    const bool may_be_readable = record.thread == process.id && pipeline.resources.still_has_its_id(process);
+    if (may_be_readable && is_blind()) system_time_.write(process, pipeline);
     const Result<CpuTimes> times =
-        may_be_readable ? sink.counters.thread_times(process.id, record.thread) : Error{};
+        may_be_readable ? pipeline.counters.thread_times(process.id, record.thread) : Error{};
     if (is_blind()) system_time_.end_thread(process, record.thread, record.time);
-    sink.tree.end_thread(process, record.thread, times ? std::optional(*times) : std::nullopt, record.time);
+    pipeline.processes.end_thread(process, record.thread, times ? std::optional(*times) : std::nullopt,
+                                  record.time);
   }
 
-  void on_sample(const KernelRecord& record, RecordedProcess& process, const AddressSpace& space,
-                 const SampleSink& sink) {
+  void on_sample(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
     if (is_blind()) system_time_.count_sample(process.id, record.thread);
-    // In an exec or an exit the thread has no program, and the kernel's frames are all there is.
-    const bool is_between_programs = !record.kernel_frames.empty() && record.stack_size == 0 &&
-                                     (!record.has_top || space.modules()->find(record.top.pc) == nullptr);
-    const Walk none{.reached_root = is_between_programs};
-    const StackSample sample{record.top, record.top.registers[kCpuAbi.stack_pointer],
-                             slice(batch_.stacks, record.stack_offset, record.stack_size)};
-    const Walk& walk =
-        record.has_top && !is_between_programs ? sink.samples.unwind(sample, *space.modules()) : none;
-    if (!walk.reached_root && record.has_top) uncover_stack(record, sample);
+    Capture capture{process, record.thread, record.time, {}, ModuleReports::mappings, record.kernel_frames};
+    capture.is_between_programs =
+        !record.kernel_frames.empty() && record.stack_size == 0 &&
+        (!record.has_top || process.address_space.reported().find(record.top.pc) == nullptr);
     // A thread runs on for a moment after its end has been reported.
-    const bool has_ended = !process.threads.contains(record.thread) && is_between_programs;
-    if (!has_ended)
-      sink.samples.write(process, record.thread, record.time, interval_, walk, record.kernel_frames);
+    if (capture.is_between_programs && !process.threads.contains(record.thread)) return;
+    if (record.has_top && !capture.is_between_programs) {
+      capture.stack = {record.top, record.top.registers[kCpuAbi.stack_pointer],
+                       slice(batch_.stacks, record.stack_offset, record.stack_size)};
+    }
+    const StackId stack = pipeline.resolver.resolve(capture);
+    if (capture.stack && !stack->reaches_root) uncover_stack(record, *capture.stack);
+    pipeline.samples.write(process, record.thread, record.time, interval_, stack);
   }
 
   // The kernel's copy ends at a page that the thread has never touched, as in a large buffer. Reading that
@@ -262,7 +256,6 @@ class KernelSource : public SampleSource {
   // While attaching.
   std::set<ThreadId> followed_;
   os::KernelBatch batch_;
-  std::map<ProcessId, AddressSpace> spaces_;
   SystemTime system_time_;
   Nanos next_round_ = 0;
   Nanos last_news_ = os::monotonic_time();

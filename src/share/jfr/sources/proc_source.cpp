@@ -1,7 +1,6 @@
 #include "jfr/sources/proc_source.hpp"
 
 #include "jfr/process/process_follower.hpp"
-#include "jfr/sources/address_space.hpp"
 #include "runtime/machine/clock.hpp"
 
 namespace nfr::jfr {
@@ -11,24 +10,22 @@ class ProcSource : public SampleSource {
  public:
   explicit ProcSource(const SourceTarget& target) : follower_(target.root, target.launching) {}
 
-  std::string_view name() const override { return "proc"; }
-  void set_interval(Nanos, const SampleSink&) override {}
-  void release(ProcessId, const SampleSink&) override {}
+  SourceKind kind() const override { return SourceKind::proc; }
+  void set_interval(Nanos, Pipeline&) override {}
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(follower_.next_look()); }
 
-  void attach(const SampleSink& sink) override { look(sink, true); }
-  void collect(const SampleSink& sink, bool urgent) override {
-    if (urgent || os::monotonic_time() >= follower_.next_look()) look(sink, false);
+  void attach(Pipeline& pipeline) override { look(pipeline, true); }
+  void collect(Pipeline& pipeline, bool urgent) override {
+    if (urgent || os::monotonic_time() >= follower_.next_look()) look(pipeline, false);
   }
 
  private:
-  void look(const SampleSink& sink, bool thorough) {
-    for (const ProcessId id : follower_.look(sink.tree, thorough).threads) {
-      AddressSpace space;
-      space.refresh(id, sink.modules);
-      sink.tree.set_modules(*sink.tree.find(id), space.modules(), os::monotonic_time());
+  void look(Pipeline& pipeline, bool thorough) {
+    for (const ProcessId id : follower_.look(pipeline.processes, thorough).threads) {
+      RecordedProcess& process = *pipeline.processes.find(id);
+      process.address_space.refresh(id, pipeline.modules);
+      pipeline.processes.notice_modules(process, os::monotonic_time());
     }
-    sink.tree.expect_unsampled_loads();
   }
 
   ProcessFollower follower_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 
 namespace nfr::jfr {
 

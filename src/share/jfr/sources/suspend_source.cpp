@@ -14,62 +14,61 @@ class SuspendSource : public SampleSource {
  public:
   explicit SuspendSource(const SourceTarget& target) : follower_(target.root, target.launching) {}
 
-  std::string_view name() const override { return "suspend"; }
+  SourceKind kind() const override { return SourceKind::suspend; }
 
-  void attach(const SampleSink& sink) override { apply(follower_.look(sink.tree, true), sink); }
+  void attach(Pipeline& pipeline) override { apply(follower_.look(pipeline.processes, true), pipeline); }
 
-  void set_interval(Nanos interval, const SampleSink& sink) override {
+  void set_interval(Nanos interval, Pipeline& pipeline) override {
     if (std::exchange(interval_, interval) == interval) return;
     suspender_.reset();
     if (interval == 0) return;
-    apply(follower_.look(sink.tree), sink);
+    apply(follower_.look(pipeline.processes), pipeline);
     Result<std::unique_ptr<Suspender>> started = Suspender::start(interval);
     if (!started) {
       problem_ = "the suspend source cannot sample: " + started.error().message;
       return;
     }
     suspender_ = std::move(*started);
-    for (const auto& [id, process] : sink.tree.processes()) set_target(process, false);
+    for (const auto& [id, process] : pipeline.processes.all()) set_target(process, false);
   }
 
-  void prepare_for_fork(const SampleSink& sink) override { set_interval(0, sink); }
+  void prepare_for_fork(Pipeline& pipeline) override { set_interval(0, pipeline); }
 
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_round_); }
 
-  void collect(const SampleSink& sink, bool) override {
+  void collect(Pipeline& pipeline, bool) override {
     const Nanos now = os::monotonic_time();
     // A launched program should not have to wait to be found.
     next_round_ = now + (interval_ == 0 ? kSecond : follower_.is_launching() ? kMillisecond : kUnwindPeriod);
-    if (!problem_.empty()) sink.samples.write_problem(now, std::exchange(problem_, ""));
+    if (!problem_.empty()) pipeline.losses.write_problem(now, std::exchange(problem_, ""));
     if (suspender_ != nullptr) {
       const Suspender::Harvest harvest = suspender_->take();
-      for (const Suspender::Capture& capture : harvest.captures) write(capture, sink);
+      for (const Suspender::StackCopy& capture : harvest.captures) write(capture, pipeline);
       for (const auto& [ids, length] : harvest.pauses)
-        sink.samples.count_pause(ids.first, ids.second, length);
+        pipeline.samples.count_pause(ids.first, ids.second, length);
     }
-    if (now >= follower_.next_look() || follower_.is_launching()) apply(follower_.look(sink.tree), sink);
+    if (now >= follower_.next_look() || follower_.is_launching())
+      apply(follower_.look(pipeline.processes), pipeline);
   }
 
-  void release(ProcessId process, const SampleSink&) override {
-    spaces_.erase(process);
+  void release(ProcessId process, Pipeline&) override {
     if (suspender_ != nullptr) suspender_->set_target(process, {});
   }
 
  private:
-  void apply(const ProcessFollower::Changes& changes, const SampleSink& sink) {
-    for (const ProcessId id : changes.programs) spaces_[id] = {};
+  void apply(const ProcessFollower::Changes& changes, Pipeline& pipeline) {
     for (const ProcessId id : changes.threads) {
+      RecordedProcess& process = *pipeline.processes.find(id);
       // A new thread has a new stack.
-      spaces_[id].refresh(id, sink.modules);
-      RecordedProcess& process = *sink.tree.find(id);
-      sink.tree.set_modules(process, spaces_[id].modules(), os::monotonic_time());
+      process.address_space.refresh(id, pipeline.modules);
+      pipeline.processes.notice_modules(process, os::monotonic_time());
       set_target(process, true);
     }
   }
 
   void set_target(const RecordedProcess& process, bool are_newborn) {
     if (suspender_ == nullptr) return;
-    Suspender::Target target{{}, spaces_[process.id].stack_extents(), are_newborn};
+    Suspender::Target target{{}, process.address_space.stack_extents(), are_newborn};
     // A call that a stop interrupts could not be made to go on in another word size.
     if (os::has_native_word_size(process.id)) {
       for (const auto& [id, thread] : process.threads) target.threads.push_back(id);
@@ -77,22 +76,19 @@ class SuspendSource : public SampleSource {
     suspender_->set_target(process.id, std::move(target));
   }
 
-  void write(const Suspender::Capture& capture, const SampleSink& sink) {
-    RecordedProcess* process = sink.tree.find(capture.process);
+  void write(const Suspender::StackCopy& copy, Pipeline& pipeline) {
+    RecordedProcess* process = pipeline.processes.find(copy.process);
     if (process == nullptr) return;
-    AddressSpace& space = spaces_[process->id];
-    const auto extents = space.stack_extents();
-    const StackSample sample{capture.top, capture.top.registers[kCpuAbi.stack_pointer], capture.stack};
-    const Walk& walk = space.unwind_checked(*process, capture.thread, capture.time, sample, sink);
-    sink.samples.write(*process, capture.thread, capture.time, capture.weight, walk);
-    if (process->modules != space.modules()) sink.tree.set_modules(*process, space.modules(), capture.time);
-    if (extents != space.stack_extents()) set_target(*process, true);
+    const auto extents = process->address_space.stack_extents();
+    const StackSample sample{copy.top, copy.top.registers[kCpuAbi.stack_pointer], copy.stack};
+    pipeline.samples.write(*process, copy.thread, copy.time, copy.weight,
+                           pipeline.resolver.resolve({*process, copy.thread, copy.time, sample}));
+    if (extents != process->address_space.stack_extents()) set_target(*process, true);
   }
 
   ProcessFollower follower_;
   Nanos interval_ = 0;
   std::unique_ptr<Suspender> suspender_;
-  std::map<ProcessId, AddressSpace> spaces_;
   Nanos next_round_ = 0;
   // To be recorded.
   std::string problem_;

@@ -189,7 +189,7 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   const size_t wanted = watched_.at(process).extents->size_above(stack_pointer);
   if (stack_.size() < wanted) stack_.resize(wanted);
   const std::span copied(stack_.data(), os::read_memory(process, id, stack_pointer, {stack_.data(), wanted}));
-  Capture capture{process, id, now, weight, top, {copied.begin(), copied.end()}};
+  StackCopy capture{process, id, now, weight, top, {copied.begin(), copied.end()}};
   const std::lock_guard lock(mutex_);
   static const size_t room = os::buffer_size_within_limits(kMostCapturedBytes);
   if (captured_bytes_ > room) {

@@ -4,8 +4,9 @@
 #include <mutex>
 #include <thread>
 
-#include "jfr/sources/address_space.hpp"
+#include "jfr/process/address_space.hpp"
 #include "jfr/sources/thread_watch.hpp"
+#include "runtime/cpu/cpu_abi.hpp"
 #include "runtime/process/suspended_thread_task.hpp"
 #include "runtime/process/thread_probe.hpp"
 
@@ -15,7 +16,7 @@ namespace nfr::jfr {
 // thread of its own, so that no pause waits for the rest of the recorder.
 class Suspender {
  public:
-  struct Capture {
+  struct StackCopy {
     ProcessId process;
     ThreadId thread;
     Nanos time;
@@ -26,7 +27,7 @@ class Suspender {
   };
 
   struct Harvest {
-    std::vector<Capture> captures;
+    std::vector<StackCopy> captures;
     // How long each thread has stood still that would have run, also for stops that gave no capture.
     std::map<std::pair<ProcessId, ThreadId>, Nanos> pauses;
   };

@@ -27,11 +27,11 @@ SystemTimeLedger::Reading read_cpu_times(const RecordedProcess& process, bool wi
 
 }  // namespace
 
-void SystemTime::restart(const SampleSink& sink) {
+void SystemTime::restart(Pipeline& pipeline) {
   processes_.clear();
   lost_ = 0;
-  for (const auto& [id, process] : sink.tree.processes())
-    processes_[id].ledger = SystemTimeLedger(read_cpu_times(process, true, sink.counters));
+  for (const auto& [id, process] : pipeline.processes.all())
+    processes_[id].ledger = SystemTimeLedger(read_cpu_times(process, true, pipeline.counters));
   next_look_ = os::monotonic_time() + kShortestReadPeriod;
 }
 
@@ -49,29 +49,31 @@ void SystemTime::end_thread(const RecordedProcess& process, ThreadId id, Nanos t
   followed.ended.push_back({thread->second, time});
 }
 
-void SystemTime::write(const SampleSink& sink, bool urgent) {
+void SystemTime::write(Pipeline& pipeline, bool urgent) {
   if (os::monotonic_time() < next_look_ && !urgent) return;
   const Pace pace;
-  for (const auto& [id, process] : sink.tree.processes()) {
+  for (auto& [id, process] : pipeline.processes.all()) {
     Followed& followed = processes_[id];
     const Nanos clock = os::cpu_clock(id).value_or(0);
-    if (std::exchange(followed.clock, clock) != clock || !followed.ended.empty())
-      write(*sink.tree.find(id), sink);
+    if (std::exchange(followed.clock, clock) != clock || !followed.ended.empty()) write(process, pipeline);
   }
   next_look_ = pace.next_time(kPauseToRead, kShortestReadPeriod, kLongestReadPeriod);
 }
 
-void SystemTime::write(RecordedProcess& process, const SampleSink& sink) {
+void SystemTime::write(RecordedProcess& process, Pipeline& pipeline) {
   Followed& followed = processes_[process.id];
-  const SystemTimeLedger::Reading reading = read_cpu_times(process, !followed.ended.empty(), sink.counters);
+  const SystemTimeLedger::Reading reading =
+      read_cpu_times(process, !followed.ended.empty(), pipeline.counters);
   const Nanos now = os::monotonic_time();
   const SystemTimeLedger::Dues dues = followed.ledger.settle(
-      reading, {interval_, sink.counters.processor_count().value_or(1), lost_ + now - counted_until_});
-  for (const auto& [id, due] : dues.living)
-    sink.samples.write_system_time(process, sink.tree.thread(process, id), now, due);
+      reading, {interval_, pipeline.counters.processor_count().value_or(1), lost_ + now - counted_until_});
+  const auto write_due = [&](RecordedThread& thread, Nanos time, Nanos due) {
+    pipeline.samples.write_system_time(process.id, thread, time, due,
+                                       pipeline.resolver.placeholder("[system time]", thread.root));
+  };
+  for (const auto& [id, due] : dues.living) write_due(ProcessTable::thread(process, id), now, due);
   for (size_t at = 0; at < dues.ended.size(); at++)
-    sink.samples.write_system_time(process, followed.ended[at].thread, followed.ended[at].end,
-                                   dues.ended[at]);
+    write_due(followed.ended[at].thread, followed.ended[at].end, dues.ended[at]);
   followed.ended.clear();
 }
 

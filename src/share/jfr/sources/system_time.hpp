@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/sources/sample_source.hpp"
+#include "jfr/sources/source.hpp"
 #include "jfr/sources/system_time_ledger.hpp"
 
 namespace nfr::jfr {
@@ -10,20 +10,20 @@ namespace nfr::jfr {
 class SystemTime {
  public:
   // What the tree has used so far is not to be written.
-  void restart(const SampleSink& sink);
+  void restart(Pipeline& pipeline);
   // All samples up to `time` are counted before the next write, as taken or as lost.
   void begin_batch(Nanos time, Nanos interval, uint64_t lost_samples);
   void start_thread(ProcessId process, ThreadId thread) { processes_[process].ledger.start_thread(thread); }
   void count_sample(ProcessId process, ThreadId thread) {
     processes_[process].ledger.count_sample(thread, interval_);
   }
-  // It must still be in the tree.
+  // It must still be in the table.
   void end_thread(const RecordedProcess& process, ThreadId thread, Nanos time);
   void forget(ProcessId process) { processes_.erase(process); }
 
   // Does nothing if it has just been called, unless that is `urgent`.
-  void write(const SampleSink& sink, bool urgent);
-  void write(RecordedProcess& process, const SampleSink& sink);
+  void write(Pipeline& pipeline, bool urgent);
+  void write(RecordedProcess& process, Pipeline& pipeline);
 
  private:
   struct EndedThread {

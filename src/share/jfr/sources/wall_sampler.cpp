@@ -1,6 +1,7 @@
 #include "jfr/sources/wall_sampler.hpp"
 
 #include "runtime/machine/clock.hpp"
+#include "runtime/process/access.hpp"
 #include "runtime/process/process_memory.hpp"
 #include "runtime/process/thread_probe.hpp"
 
@@ -23,10 +24,27 @@ std::string_view name_of(ThreadState state) {
 
 }  // namespace
 
-WallSampler::WallSampler(ChunkWriter& writer, const SampleSink& sink, Nanos period)
-    : writer_(writer), sink_(sink), period_(period), started_(os::monotonic_time()), last_write_(started_) {}
+void WallSampler::configure(const Settings& wanted, Pipeline&) {
+  if (wanted.wall_period() == period_) return;
+  // Such a port cannot tell a thread that waits from one that lacks a processor.
+  if (os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented) return;
+  period_ = wanted.wall_period();
+  started_ = last_write_ = next_poll_ = os::monotonic_time();
+  watched_.clear();
+  pipeline_.samples.set_observer(period_ != 0 ? this : nullptr);
+}
 
-void WallSampler::poll(Nanos now) {
+void WallSampler::add_waits(os::WaitSet& waits) const {
+  if (period_ != 0) waits.wake_by(next_poll_);
+}
+
+void WallSampler::finish_chunk(Pipeline&) {
+  if (period_ != 0) write(os::monotonic_time(), true);
+}
+
+void WallSampler::collect(Pipeline&, bool) {
+  const Nanos now = os::monotonic_time();
+  if (period_ == 0 || now < next_poll_) return;
   if (now - last_write_ >= kWritePeriod) {
     write(now, false);
   } else {
@@ -39,19 +57,15 @@ void WallSampler::poll(Nanos now) {
 }
 
 void WallSampler::look(Nanos now, bool sweep) {
-  const bool is_new_chunk = std::exchange(keys_chunk_, writer_.chunk_number()) != writer_.chunk_number();
-  for (const auto& [id, recorded] : sink_.tree.processes()) {
-    RecordedProcess& process = *sink_.tree.find(id);
+  for (auto& [id, recorded] : pipeline_.processes.all()) {
+    RecordedProcess& process = recorded;
     if (const auto old = watched_.find(id); old != watched_.end() && old->second.order != process.order)
-      release(id, now);
+      release(id, pipeline_);
     Watched& watched = watched_.try_emplace(id, Watched{Watch(id), process.order}).first->second;
-    if (is_new_chunk) {
-      for (auto& [thread_id, thread] : watched.watch.threads()) refresh_keys(process, thread);
-    }
     if (std::exchange(watched.thread_changes, process.thread_changes) != process.thread_changes)
       match_threads(process, watched, now);
     watched.watch.poll(now, sweep, [&](Watch::Thread& thread, const os::ThreadActivity& before) {
-      observe(process, watched, thread, before, now);
+      observe(process, thread, before, now);
     });
   }
 }
@@ -69,44 +83,27 @@ void WallSampler::match_threads(RecordedProcess& process, Watched& watched, Nano
   for (auto& [id, recorded] : process.threads) {
     if (const auto known = threads.find(id); known != threads.end()) {
       // It may have been renamed.
-      known->second.state.key = sink_.tree.key_of(process, recorded);
+      known->second.state.label = recorded.label;
     } else if (Watch::Thread* thread = watched.watch.add(id, now)) {
-      if (!std::exchange(has_refreshed, true)) watched.space.refresh(process.id, sink_.modules);
+      if (!std::exchange(has_refreshed, true)) process.address_space.refresh(process.id, pipeline_.modules);
       thread->state = {.started = recorded.started,
+                       .label = recorded.label,
                        .accounted_until = std::clamp(recorded.started, started_, now)};
       // Since its start it has run for as long as its counters say, but not for longer than it has lived.
       const Nanos busy = thread->activity.cpu + thread->activity.queued;
       os::ThreadActivity before = thread->activity;
       if (recorded.started > started_) before = {busy - std::min(busy, now - thread->state.accounted_until)};
-      refresh_keys(process, *thread);
-      observe(process, watched, *thread, before, now);
+      observe(process, *thread, before, now);
     }
   }
 }
 
-void WallSampler::refresh_keys(RecordedProcess& process, Watch::Thread& thread) {
-  Account& account = thread.state;
-  if (const auto recorded = process.threads.find(thread.id); recorded != process.threads.end()) {
-    account.key = sink_.tree.key_of(process, recorded->second);
-  } else {
-    // It has ended since the last chunk did, and nothing more is written of it.
-    account = {.started = -1, .accounted_until = kForever};
-  }
-  if (account.wait) account.wait->stack = stack_of(process, *account.wait, os::monotonic_time());
-}
-
-PoolKey WallSampler::stack_of(RecordedProcess& process, const Wait& wait, Nanos now) {
-  if (!wait.walk.frames.empty()) return sink_.samples.stacks().encode(process, now, wait.walk).key;
-  const std::string_view label = wait.where.channel.empty() ? name_of(wait.state) : wait.where.channel;
-  return sink_.samples.stacks().placeholder("[" + std::string(label) + "]").key;
-}
-
-void WallSampler::observe(RecordedProcess& process, Watched& watched, Watch::Thread& thread,
-                          const os::ThreadActivity& before, Nanos now) {
+void WallSampler::observe(RecordedProcess& process, Watch::Thread& thread, const os::ThreadActivity& before,
+                          Nanos now) {
   Account& account = thread.state;
   if (account.wait && thread.activity == before) return;
   const Nanos elapsed = now - std::exchange(account.accounted_until, now);
-  std::optional<Wait> wait = read_wait(process, watched, thread, now);
+  std::optional<Wait> wait = read_wait(process, thread, now);
 
   const Nanos busy = thread.activity.cpu + thread.activity.queued - before.cpu - before.queued;
   account.ran += busy;
@@ -127,14 +124,14 @@ void WallSampler::observe(RecordedProcess& process, Watched& watched, Watch::Thr
 }
 
 // Empty if it is running, or has moved meanwhile, so that the stack may be torn.
-std::optional<WallSampler::Wait> WallSampler::read_wait(RecordedProcess& process, Watched& watched,
-                                                        Watch::Thread& thread, Nanos now) {
+std::optional<WallSampler::Wait> WallSampler::read_wait(RecordedProcess& process, Watch::Thread& thread,
+                                                        Nanos now) {
   Wait wait{thread.probe->state()};
   if (wait.state == ThreadState::running || wait.state == ThreadState::ended) return std::nullopt;
   wait.where = thread.probe->wait();
   StackSample sample{{wait.where.pc}, wait.where.stack_pointer};
   if (wait.where.pc != 0) {
-    const size_t wanted = watched.space.stack_extents()->size_above(sample.stack_address);
+    const size_t wanted = process.address_space.stack_extents()->size_above(sample.stack_address);
     if (stack_.size() < wanted) stack_.resize(wanted);
     sample.stack = {stack_.data(),
                     os::read_memory(process.id, thread.id, sample.stack_address, {stack_.data(), wanted})};
@@ -145,10 +142,11 @@ std::optional<WallSampler::Wait> WallSampler::read_wait(RecordedProcess& process
   if (wait.where.pc != 0) {
     sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
     sample.only_pc_and_sp = true;
-    wait.walk = watched.space.unwind_checked(process, thread.id, now, sample, sink_);
-    wait.modules = watched.space.modules();
+    wait.stack = pipeline_.resolver.resolve({process, thread.id, now, sample});
+  } else {
+    const std::string_view label = wait.where.channel.empty() ? name_of(wait.state) : wait.where.channel;
+    wait.stack = pipeline_.resolver.placeholder("[" + std::string(label) + "]");
   }
-  wait.stack = stack_of(process, wait, now);
   return wait;
 }
 
@@ -167,11 +165,12 @@ void WallSampler::on_pause(ProcessId process, ThreadId thread, Nanos length) {
   account->ran += length;
 }
 
-void WallSampler::on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight, PoolKey stack) {
+void WallSampler::on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight,
+                                const StackId& stack) {
   Account* account = account_of(process, thread);
   if (account == nullptr) return;
   std::vector<CpuSample>& samples = account->samples;
-  if (!samples.empty() && samples.back().stack == stack) {
+  if (!samples.empty() && pipeline_.stacks.look_alike(*samples.back().stack, *stack)) {
     samples.back() = {time, samples.back().weight + weight, stack};
   } else {
     samples.push_back({time, weight, stack});
@@ -191,12 +190,11 @@ void WallSampler::write(Nanos now, bool ends_chunk) {
   }
 }
 
-void WallSampler::release(ProcessId process, Nanos now) {
+void WallSampler::release(ProcessId process, Pipeline&) {
   const auto watched = watched_.find(process);
   if (watched == watched_.end()) return;
-  if (keys_chunk_ == writer_.chunk_number()) {
-    for (auto& [id, thread] : watched->second.watch.threads()) finish(thread.state, now);
-  }
+  const Nanos now = os::monotonic_time();
+  for (auto& [id, thread] : watched->second.watch.threads()) finish(thread.state, now);
   watched_.erase(watched);
 }
 
@@ -208,22 +206,27 @@ void WallSampler::finish(Account& account, Nanos now) {
 }
 
 void WallSampler::write_waited(Account& account, Nanos now) {
-  if (!account.wait || account.waited <= 0) return;
-  const Wait& wait = *account.wait;
-  Constants& constants = writer_.constants();
-  const auto symbol = [&](std::string_view text) {
-    return text.empty() ? PoolKey::null : constants.symbol(text);
-  };
-  const Nanos length = std::exchange(account.waited, 0);
-  writer_.write(now - length,
-                events::WallClockSample{length, account.key, wait.stack, symbol(name_of(wait.state)),
-                                        symbol(wait.where.system_call), symbol(wait.where.channel)});
+  if (account.wait && account.waited > 0)
+    write_event(account, now, std::exchange(account.waited, 0), *account.wait);
+}
+
+void WallSampler::write_event(const Account& account, Nanos end, Nanos length, const Wait& wait) {
+  pipeline_.stacks.with_keys(
+      wait.stack, [&writer = pipeline_.writer, label = account.label, end, length, state = wait.state,
+                   where = wait.where](const Stack&, const StackKeys& keys) {
+        const auto symbol = [&](std::string_view text) {
+          return text.empty() ? PoolKey::null : writer.constants().symbol(text);
+        };
+        writer.write(end - length,
+                     events::WallClockSample{length, label->key(writer), keys.stack, symbol(name_of(state)),
+                                             symbol(where.system_call), symbol(where.channel)});
+      });
 }
 
 // Without a CPU sample the time is kept for the next, as long as the chunk lasts.
 void WallSampler::write_ran(Account& account, Nanos now, bool is_last_chance) {
   if (account.samples.empty() && account.ran > 0 && (is_last_chance || account.ran > kWritePeriod / 2))
-    account.samples.push_back({now, 1, sink_.samples.stacks().placeholder("[running]").key});
+    account.samples.push_back({now, 1, pipeline_.resolver.placeholder("[running]")});
   Nanos weight = 0;
   for (const CpuSample& sample : account.samples) weight += sample.weight;
   for (const CpuSample& sample : account.samples) {
@@ -232,9 +235,7 @@ void WallSampler::write_ran(Account& account, Nanos now, bool is_last_chance) {
     weight -= sample.weight;
     if (length <= 0) continue;
     account.ran -= length;
-    writer_.write(sample.time - length,
-                  events::WallClockSample{length, account.key, sample.stack,
-                                          writer_.constants().symbol(name_of(ThreadState::running))});
+    write_event(account, sample.time, length, {.state = ThreadState::running, .stack = sample.stack});
   }
   account.samples.clear();
 }

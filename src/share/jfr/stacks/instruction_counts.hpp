@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jfr/stacks/stack_encoder.hpp"
+#include "jfr/stacks/stack.hpp"
 
 namespace nfr::jfr {
 
@@ -8,21 +8,17 @@ namespace nfr::jfr {
 // need a whole stack of its own in the file.
 class InstructionCounts {
  public:
-  InstructionCounts(ChunkWriter& writer, StackEncoder& stacks) : writer_(writer), stacks_(stacks) {}
+  explicit InstructionCounts(ChunkWriter& writer) : writer_(writer) {}
 
-  // After the frame's stack has been encoded.
-  void add(const WalkedFrame& leaf, int64_t samples, Nanos time);
+  // For the stack's first frame, if that is in a module.
+  void add(const Stack& stack, const StackKeys& keys, int64_t samples, Nanos time);
   // Before a chunk ends.
   void write(Nanos now);
 
  private:
-  void forget_other_chunks();
-
   ChunkWriter& writer_;
-  StackEncoder& stacks_;
-  // By module id and address; for one chunk, like the keys in them.
-  HashMap<std::pair<uint64_t, uint64_t>, events::InstructionSamples> counts_ = dense_map<decltype(counts_)>();
-  uint64_t chunk_ = 0;
+  // By module and offset. A chunk that could not be stored takes them with it, as it does its samples.
+  PerChunk<HashMap<std::pair<uint64_t, uint64_t>, events::InstructionSamples>> counts_;
 };
 
 }  // namespace nfr::jfr

@@ -10,8 +10,8 @@
 namespace nfr::report {
 namespace {
 
-Status check_build(const InstructionProfile::Hits& hits, const Module& module) {
-  const std::string build_id = to_hex(module.elf().build_id());
+Status check_build(const InstructionProfile::Hits& hits, const Module& module, ModuleNames& names) {
+  const std::string build_id = to_hex(module.file().build_id());
   const auto shown = [](const std::string& id) { return id.empty() ? "none" : id; };
   if (build_id != hits.build_id)
     return Error{fmt::format("its build id is {}, and the recorded {} had {}", shown(build_id), hits.module,
@@ -19,8 +19,8 @@ Status check_build(const InstructionProfile::Hits& hits, const Module& module) {
   for (const auto& [address, samples] : hits.samples) {
     const auto place = static_cast<Address>(address);
     // Without a build id, only the names can tell.
-    if (!module.elf().is_code(place) || module.elf().bytes_at(place).empty() ||
-        (build_id.empty() && module.describe(place).back().function.qualified != hits.function))
+    if (!module.file().is_code(place) || module.file().bytes_at(place).empty() ||
+        (build_id.empty() && names.describe(place).back().function.qualified != hits.function))
       return Error{fmt::format("it does not have the code of {} at {:#x}, where that was recorded",
                                hits.function, address)};
   }
@@ -29,14 +29,14 @@ Status check_build(const InstructionProfile::Hits& hits, const Module& module) {
 
 // With the name of the function that a jump or a call leaves for.
 std::string instruction_text(const Disassembler::Instruction& instruction, const Module& module,
-                             Address start, Address end) {
+                             ModuleNames& names, Address start, Address end) {
   std::string text = fmt::format("{:<7} {}", instruction.mnemonic, instruction.operands);
   std::string_view operand = instruction.operands;
   if (operand.starts_with('#')) operand.remove_prefix(1);
   const std::optional<Address> target =
       operand.starts_with("0x") ? parse_number<Address>(operand.substr(2), 16) : std::nullopt;
-  if (target && (*target < start || *target >= end) && module.elf().is_code(*target))
-    text += fmt::format("  <{}>", module.describe(*target).back().function.qualified);
+  if (target && (*target < start || *target >= end) && module.file().is_code(*target))
+    text += fmt::format("  <{}>", names.describe(*target).back().function.qualified);
   return std::string(trim(text));
 }
 
@@ -62,33 +62,34 @@ class SourceFiles {
 
 }  // namespace
 
-Result<Listing> Listing::make(const InstructionProfile::Hits& hits, const Module& module) {
+Result<Listing> Listing::make(const InstructionProfile::Hits& hits, const Module& module,
+                              ModuleNames& names) {
   const auto disassembler = Disassembler::open(module.elf());
   if (!disassembler) return disassembler.error();
-  if (const Status same = check_build(hits, module); !same) return same.error();
+  if (const Status same = check_build(hits, module, names); !same) return same.error();
   Listing listing;
   listing.hits_ = &hits;
   listing.path_ = module.path();
   // A function may lie in several pieces. Where its bounds are not known, each sampled instruction is one.
   for (auto hit = hits.samples.begin(); hit != hits.samples.end();) {
     const auto first_hit = static_cast<Address>(hit->first);
-    const auto [start, end] = module.extent(first_hit).value_or(std::pair(first_hit, first_hit + 1));
+    const auto [start, end] = names.extent(first_hit).value_or(std::pair(first_hit, first_hit + 1));
     for (Address address = start; address < end;) {
       const bool is_hit = hit != hits.samples.end() && hit->first == address;
       const uint64_t samples = is_hit ? (hit++)->second : 0;
       // A sampled address is certainly an instruction's start, so nothing is decoded across one.
       const Address limit =
           hit != hits.samples.end() && hit->first < end ? static_cast<Address>(hit->first) : end;
-      const ByteSpan code = module.elf().bytes_at(address);
+      const ByteSpan code = module.file().bytes_at(address);
       const auto instruction =
           (*disassembler)
               ->decode(limit == end ? code : code.first(std::min<size_t>(code.size(), limit - address)),
                        address);
       listing.lines_.push_back(
           {address, samples,
-           instruction ? instruction_text(*instruction, module, start, end)
+           instruction ? instruction_text(*instruction, module, names, start, end)
                        : fmt::format("({} that capstone cannot decode)", count_of(limit - address, "byte")),
-           module.source_line(address)});
+           names.source_line(address)});
       address = instruction ? address + instruction->size : limit;
     }
     // Damaged tables could give an extent without the address.

@@ -2,7 +2,7 @@
 
 #include "report/annotate/instruction_profile.hpp"
 #include "report/json.hpp"
-#include "symbols/module.hpp"
+#include "symbols/module_names.hpp"
 
 namespace nfr::report {
 
@@ -10,7 +10,7 @@ namespace nfr::report {
 class Listing {
  public:
   // Fails, naming the difference, unless `module` is the build that was recorded.
-  static Result<Listing> make(const InstructionProfile::Hits& hits, const Module& module);
+  static Result<Listing> make(const InstructionProfile::Hits& hits, const Module& module, ModuleNames& names);
 
   // `context` is how many instructions to show around each that has samples. Without it, all of a short
   // function.

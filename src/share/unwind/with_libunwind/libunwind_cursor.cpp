@@ -52,7 +52,7 @@ int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int wri
   const MappedModule* mapped = target.modules->find(address);
   if (mapped == nullptr) return -UNW_EINVAL;
   // Zeros where the file has nothing: it reads whole words, and pointers that unwinding does not need.
-  const ByteSpan bytes = mapped->module->elf().bytes_at(address - mapped->bias);
+  const ByteSpan bytes = mapped->module->file().bytes_at(address - mapped->bias);
   *value = 0;
   if (!bytes.empty()) std::memcpy(value, bytes.data(), std::min(bytes.size(), sizeof *value));
   return 0;

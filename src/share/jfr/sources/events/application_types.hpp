@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "jfr/recorder/chunk_writer.hpp"
+#include "jfr/recorder/per_chunk.hpp"
 #include "transport/event_memory.hpp"
 
 namespace nfr::jfr {
@@ -30,8 +30,7 @@ struct ApplicationType {
   EventTypeSettings defaults;
 
   EventTypeSettings settings;
-  // The last chunk that has its settings.
-  uint64_t described_in = 0;
+  PerChunk<bool> has_written_settings;
   // The longest event since someone last asked, or -1.
   Nanos longest = -1;
 };

@@ -39,14 +39,14 @@ EventCollector::EventCollector(ChunkWriter& writer, const Settings& settings)
       static_cast<uint64_t>(os::monotonic_time()) << 22 ^ static_cast<uint64_t>(os::own_process_id());
 }
 
-void EventCollector::on_new_plan(const std::vector<Recording>& recordings) {
+void EventCollector::configure(const Settings& wanted, Pipeline&) {
   EventRules& rules = context_->rules;
   if (rules.recordings == 0) {
     context_->recording_since = os::monotonic_time();
     next_search_ = 0;
   }
   rules.recordings = rules.count = 0;
-  for (const std::vector<ApplicationSetting>& settings : context_->settings.application()) {
+  for (const std::vector<ApplicationSetting>& settings : wanted.application()) {
     // Beyond the room for rules a recording gets each type's defaults.
     for (size_t at = 0; at < settings.size() && rules.count < EventRules::kMost; at++) {
       rules.rules[rules.count++] = rule_of(settings[at], rules.recordings);
@@ -55,7 +55,9 @@ void EventCollector::on_new_plan(const std::vector<Recording>& recordings) {
     rules.recordings++;
   }
   for (const auto& [identity, connection] : connections_) connection->apply_rules();
+}
 
+void EventCollector::watch_triggers(const std::vector<Recording>& recordings) {
   std::map<int64_t, Watch> watches;
   for (const Recording& recording : recordings) {
     if (const auto setting = ApplicationSetting::parse(recording.options.triggers.event, "enabled", "true"))
@@ -69,7 +71,7 @@ void EventCollector::add_waits(os::WaitSet& waits) const {
     waits.wake_by(connections_.empty() ? next_search_ : std::min(next_search_, next_round_));
 }
 
-bool EventCollector::connect(ProcessId process, const SampleSink& sink) {
+bool EventCollector::connect(ProcessId process, Pipeline& pipeline) {
   const std::optional<os::EventMemoryPlace> place = os::find_event_memory(process, sizeof(EventMemory));
   if (!place || connections_.contains(place->identity) || refused_.contains(place->identity))
     return place.has_value();
@@ -77,24 +79,25 @@ bool EventCollector::connect(ProcessId process, const SampleSink& sink) {
   auto reader = memory ? EventReader::open(*static_cast<EventMemory*>((*memory)->start())) : memory.error();
   if (!reader) {
     refused_.insert(place->identity);
-    sink.samples.write_problem(os::monotonic_time(), fmt::format("cannot read the events of process {}: {}",
-                                                                 process, reader.error().message));
+    pipeline.losses.write_problem(
+        os::monotonic_time(),
+        fmt::format("cannot read the events of process {}: {}", process, reader.error().message));
   } else if (*reader) {
-    connections_[place->identity] =
-        std::make_unique<EventConnection>(std::move(*memory), std::move(**reader), process, *context_, sink);
+    connections_[place->identity] = std::make_unique<EventConnection>(std::move(*memory), std::move(**reader),
+                                                                      process, *context_, pipeline);
     next_round_ = 0;
   }
   return true;
 }
 
-void EventCollector::search(const SampleSink& sink, Nanos now) {
-  for (const ProcessId process : sink.tree.take_event_callers()) {
-    if (!connect(process, sink)) sink.samples.write_problem(now, why_no_events(process));
+void EventCollector::search(Pipeline& pipeline, Nanos now) {
+  for (const ProcessId process : std::exchange(pipeline.event_callers, {})) {
+    if (!connect(process, pipeline)) pipeline.losses.write_problem(now, why_no_events(process));
   }
   if (now < next_search_ || context_->rules.recordings == 0) return;
   const Pace pace;
-  for (const auto& [id, process] : sink.tree.processes()) {
-    if (!process.has_agent && sink.tree.find(id)->events_gate.is_outdated(id)) connect(id, sink);
+  for (auto& [id, process] : pipeline.processes.all()) {
+    if (!process.has_agent && process.events_gate.is_outdated(id)) connect(id, pipeline);
   }
   // Often at first, for a program that has just been launched, and then at next to no cost.
   const Nanos age = now - context_->recording_since;
@@ -102,16 +105,16 @@ void EventCollector::search(const SampleSink& sink, Nanos now) {
       pace.next_time(age < kSecond ? 20 : 4000, std::clamp(age / 2, 2 * kMillisecond, kSecond), kMinute);
 }
 
-void EventCollector::collect(const SampleSink& sink, bool urgent) {
+void EventCollector::collect(Pipeline& pipeline, bool urgent) {
   const Nanos now = os::monotonic_time();
-  search(sink, now);
+  search(pipeline, now);
   if (connections_.empty() || (!urgent && now < next_round_)) return;
   const bool with_housekeeping = urgent || now >= next_housekeeping_;
   if (with_housekeeping) next_housekeeping_ = now + kSecond;
   size_t most = 0;
   for (auto entry = connections_.begin(); entry != connections_.end();) {
     const bool is_abandoned = with_housekeeping && entry->second->is_abandoned();
-    most = std::max(most, entry->second->drain(sink, urgent || is_abandoned ? SIZE_MAX : kRoundBudget,
+    most = std::max(most, entry->second->drain(pipeline, urgent || is_abandoned ? SIZE_MAX : kRoundBudget,
                                                with_housekeeping));
     entry = is_abandoned ? connections_.erase(entry) : std::next(entry);
   }

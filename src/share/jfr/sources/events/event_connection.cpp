@@ -44,10 +44,41 @@ bool put_application_values(std::string& out, std::span<const FieldKind> kinds, 
   return in.ok();
 }
 
+void write_settings(ChunkWriter& writer, const ApplicationType& type, Nanos now) {
+  const EventTypeSettings& settings = type.settings;
+  const auto write = [&](std::string_view name, const std::string& value) {
+    writer.write(now, events::ActiveSetting{static_cast<int64_t>(type.id), name, value});
+  };
+  write("enabled", settings.is_enabled ? "true" : "false");
+  write("stackTrace", settings.has_stack ? "true" : "false");
+  write("threshold", exact_duration(std::max<Nanos>(settings.threshold, 0)));
+  write("throttle", settings.throttle_count == 0 ? "off"
+                                                 : fmt::format("{}/{}", settings.throttle_count,
+                                                               exact_duration(settings.throttle_window, "")));
+}
+
+struct EventHead {
+  Nanos start;
+  Nanos end;
+  PoolKey thread;
+  PoolKey stack;
+};
+
+void write_event(ChunkWriter& writer, ApplicationType& type, const EventHead& head, std::string_view values) {
+  if (!std::exchange(type.has_written_settings.in(writer), true))
+    write_settings(writer, type, os::monotonic_time());
+  std::string& body = writer.begin_event(type.id, head.start);
+  if (!type.is_instant) put_value(body, head.end - head.start);
+  put_value(body, head.thread);
+  put_value(body, head.stack);
+  body += values;
+  writer.end_application_event();
+}
+
 }  // namespace
 
 EventConnection::EventConnection(std::unique_ptr<os::SharedEventMemory> memory, EventReader reader,
-                                 ProcessId process, EventContext& context, const SampleSink& sink)
+                                 ProcessId process, EventContext& context, Pipeline& pipeline)
     : memory_(std::move(memory)),
       reader_(std::move(reader)),
       context_(context),
@@ -55,7 +86,9 @@ EventConnection::EventConnection(std::unique_ptr<os::SharedEventMemory> memory, 
   if (reader_.memory().uses_cycle_counter != 0) clock_.emplace();
   unfollowed_.program.name = os::describe_process(process).value_or({}).name;
   // Now, since the process may have ended when its first stack is read.
-  address_space_.refresh(process, sink.modules);
+  RecordedProcess* followed = pipeline.processes.find(process);
+  (followed != nullptr ? *followed : unfollowed_).address_space.refresh(process, pipeline.modules);
+  if (followed != nullptr) unfollowed_.address_space = followed->address_space;
 }
 
 void EventConnection::set_switch(uint32_t index) {
@@ -80,40 +113,40 @@ void EventConnection::apply_rules() {
   if (memory.heartbeat != 0) memory.heartbeat = os::monotonic_time();
 }
 
-bool EventConnection::take_turn(const SampleSink& sink, Nanos now) {
+bool EventConnection::take_turn(Pipeline& pipeline, Nanos now) {
   const EventReader::Turn turn = reader_.take_turn(context_.token, now);
   has_turn_ = turn != EventReader::Turn::kAnothers;
   if (!has_turn_ && context_.rules.recordings > 0 && !std::exchange(has_told_of_other_reader_, true))
-    sink.samples.write_problem(
+    pipeline.losses.write_problem(
         now, fmt::format("the application events of {} go to another recorder", unfollowed_.program.name));
   if (!has_turn_) return false;
   if (reader_.memory().has_given_up.exchange(0) != 0)
-    sink.samples.write_problem(
+    pipeline.losses.write_problem(
         now, "the recorder stood still for so long that the program turned its events off meanwhile");
   if (turn == EventReader::Turn::kNewlyOurs) apply_rules();
-  learn_types(sink);
+  learn_types(pipeline);
   // Last, since a program that has just begun waits for it.
   reader_.memory().heartbeat = now;
   return true;
 }
 
-void EventConnection::learn_types(const SampleSink& sink) {
+void EventConnection::learn_types(Pipeline& pipeline) {
   types_.resize(std::max<size_t>(types_.size(), reader_.type_count()));
   is_settled_.resize(types_.size());
   for (uint32_t index = 0; index < types_.size(); index++) {
     const std::string definition = is_settled_[index] ? "" : reader_.definition_of(index);
     if (definition.empty()) continue;
     const Result<ApplicationType*> type = context_.types.define(definition);
-    if (!type) sink.samples.write_problem(now_, "a type of event is left out: " + type.error().message);
+    if (!type) pipeline.losses.write_problem(now_, "a type of event is left out: " + type.error().message);
     types_[index] = type.value_or(nullptr);
     is_settled_[index] = true;
     set_switch(index);
   }
 }
 
-size_t EventConnection::drain(const SampleSink& sink, size_t budget, bool with_housekeeping) {
+size_t EventConnection::drain(Pipeline& pipeline, size_t budget, bool with_housekeeping) {
   now_ = os::monotonic_time();
-  if (!take_turn(sink, now_)) return 0;
+  if (!take_turn(pipeline, now_)) return 0;
   if (clock_) clock_->adjust();
   const auto has_ended = [&](ProcessId process) {
     const auto outer = outer_ids_.find(process);
@@ -121,20 +154,20 @@ size_t EventConnection::drain(const SampleSink& sink, size_t budget, bool with_h
     return !os::cpu_clock(has_own_ids_ ? outer->second : process);
   };
   const size_t done = reader_.drain(
-      {has_ended, [&](const auto& writer, ByteSpan records) { write_records(writer, records, sink); }},
+      {has_ended, [&](const auto& writer, ByteSpan records) { write_records(writer, records, pipeline); }},
       budget);
-  report_losses(sink, with_housekeeping);
+  report_losses(pipeline, with_housekeeping);
   return done;
 }
 
-void EventConnection::report_losses(const SampleSink& sink, bool with_housekeeping) {
+void EventConnection::report_losses(Pipeline& pipeline, bool with_housekeeping) {
   const EventReader::Loss loss = reader_.take_loss();
   if (loss.events > 0 || loss.bytes > 0)
-    sink.samples.write_loss(now_, {loss.bytes, 0, loss.events},
-                            "the program's events found no room, or one interrupted another");
+    pipeline.losses.write_loss(now_, {loss.bytes, 0, loss.events},
+                               "the program's events found no room, or one interrupted another");
   if (loss.is_damaged || refused_.bytes > 0) {
-    sink.samples.write_loss(now_, {std::max<uint64_t>(refused_.bytes, 1), 0, refused_.events},
-                            "the program overwrote the memory of its events");
+    pipeline.losses.write_loss(now_, {std::max<uint64_t>(refused_.bytes, 1), 0, refused_.events},
+                               "the program overwrote the memory of its events");
     apply_rules();
   }
   refused_ = {};
@@ -157,47 +190,44 @@ int64_t EventConnection::outer_id(int64_t inner, const std::function<std::vector
   return outer_ids_.try_emplace(inner, inner).first->second;
 }
 
-EventConnection::Author EventConnection::find_author(const EventReader::Writer& writer,
-                                                     const SampleSink& sink) {
+EventConnection::Author EventConnection::find_author(const EventReader::Writer& writer, Pipeline& pipeline) {
   const auto keys_of = [](const auto& map) {
     std::vector<int64_t> keys;
     keys.reserve(map.size());
     for (const auto& entry : map) keys.push_back(entry.first);
     return keys;
   };
-  unfollowed_.id = outer_id(writer.process, [&] { return keys_of(sink.tree.processes()); });
-  RecordedProcess* followed = sink.tree.find(unfollowed_.id);
+  unfollowed_.id = outer_id(writer.process, [&] { return keys_of(pipeline.processes.all()); });
+  RecordedProcess* followed = pipeline.processes.find(unfollowed_.id);
   RecordedProcess& process = followed != nullptr ? *followed : unfollowed_;
   // An agent names threads as the program does.
   const ThreadId id =
       process.has_agent ? writer.thread : outer_id(writer.thread, [&] { return keys_of(process.threads); });
   if (const auto thread = process.threads.find(id); thread != process.threads.end())
-    return {&process, sink.tree.key_of(process, thread->second)};
-  Constants& constants = context_.writer.constants();
+    return {&process, thread->second.label};
   return {&process,
-          constants.thread(writer.name, id, constants.process(process.program.name, process.id), process.id)};
+          std::make_shared<ThreadLabel>(std::string(writer.name), id, process.program.name, process.id)};
 }
 
-void EventConnection::write_records(const EventReader::Writer& writer, ByteSpan records,
-                                    const SampleSink& sink) {
+void EventConnection::write_records(const EventReader::Writer& writer, ByteSpan records, Pipeline& pipeline) {
   // Nothing is being recorded.
   if (context_.settings.application().empty()) return;
   now_ = os::monotonic_time();
-  const Author author = find_author(writer, sink);
+  const Author author = find_author(writer, pipeline);
   while (!records.empty()) {
     const auto record = ByteReader(records).native<EventRecord>();
     const bool fits = record.size >= sizeof record && record.size <= records.size();
     const size_t size = fits ? record.size : records.size();
-    if (fits && (record.type >= types_.size() || !is_settled_[record.type])) learn_types(sink);
-    if (!fits ||
-        !write_record(record, ByteReader(records.subspan(sizeof record, size - sizeof record)), author, sink))
+    if (fits && (record.type >= types_.size() || !is_settled_[record.type])) learn_types(pipeline);
+    if (!fits || !write_record(record, ByteReader(records.subspan(sizeof record, size - sizeof record)),
+                               author, pipeline))
       refused_ = {refused_.bytes + size, 0, refused_.events + 1};
     records = records.subspan(size);
   }
 }
 
 bool EventConnection::write_record(const EventRecord& record, ByteReader in, const Author& author,
-                                   const SampleSink& sink) {
+                                   Pipeline& pipeline) {
   ApplicationType* type = record.type < types_.size() ? types_[record.type] : nullptr;
   values_.clear();
   if (type == nullptr || !put_application_values(values_, type->kinds, in)) return false;
@@ -208,48 +238,34 @@ bool EventConnection::write_record(const EventRecord& record, ByteReader in, con
   const Nanos start = std::min(time_of(record.start), end);
   if (end < context_.recording_since) return true;
 
-  if (type->described_in != context_.writer.chunk_number()) describe_settings(*type);
-  const PoolKey stack =
-      (record.flags & EventRecord::kHasStack) != 0 ? encode_stack(in, end, author, sink) : PoolKey::null;
-  std::string& body = context_.writer.begin_event(type->id, start);
-  if (!type->is_instant) put_value(body, end - start);
-  put_value(body, author.thread);
-  put_value(body, stack);
-  body += values_;
-  context_.writer.end_application_event();
-  sink.samples.count_application_events(1);
+  context_.events_written++;
   type->longest = std::max(type->longest, end - start);
+  ChunkWriter& writer = context_.writer;
+  if ((record.flags & EventRecord::kHasStack) == 0) {
+    write_event(writer, *type, {start, end, author.thread->key(writer), PoolKey::null}, values_);
+    return true;
+  }
+  pipeline.stacks.with_keys(
+      resolve_stack(in, end, author, pipeline), [&writer, type, start, end, thread = author.thread,
+                                                 values = values_](const Stack&, const StackKeys& keys) {
+        write_event(writer, *type, {start, end, thread->key(writer), keys.stack}, values);
+      });
   return true;
 }
 
-PoolKey EventConnection::encode_stack(ByteReader in, Nanos time, const Author& author,
-                                      const SampleSink& sink) {
+StackId EventConnection::resolve_stack(ByteReader in, Nanos time, const Author& author, Pipeline& pipeline) {
   const auto head = in.native<EventStack>();
   StackSample sample{{static_cast<Address>(head.pc)}, static_cast<Address>(head.stack_pointer), in.rest()};
   sample.top.registers[kCpuAbi.frame_pointer] = static_cast<Address>(head.frame_pointer);
   if (kCpuAbi.stack_pointer != kCpuAbi.frame_pointer)
     sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
-  Walk walk = address_space_.unwind_checked(*author.process, 0, time, sample, sink);
-  // The first frames are libnfr's own.
-  const MappedModule* library = walk.frames.empty() ? nullptr : walk.frames.front().module;
-  walk.frames.erase(walk.frames.begin(), std::ranges::find_if(walk.frames, [&](const WalkedFrame& frame) {
-                      return frame.module != library;
-                    }));
-  return sink.samples.stacks().encode(*author.process, time, walk).key;
-}
-
-void EventConnection::describe_settings(ApplicationType& type) {
-  type.described_in = context_.writer.chunk_number();
-  const EventTypeSettings& settings = type.settings;
-  const auto write = [&](std::string_view name, const std::string& value) {
-    context_.writer.write(now_, events::ActiveSetting{static_cast<int64_t>(type.id), name, value});
-  };
-  write("enabled", settings.is_enabled ? "true" : "false");
-  write("stackTrace", settings.has_stack ? "true" : "false");
-  write("threshold", exact_duration(std::max<Nanos>(settings.threshold, 0)));
-  write("throttle", settings.throttle_count == 0 ? "off"
-                                                 : fmt::format("{}/{}", settings.throttle_count,
-                                                               exact_duration(settings.throttle_window, "")));
+  RecordedProcess& process = time >= author.process->program_started ? *author.process : unfollowed_;
+  StackId stack =
+      pipeline.resolver.resolve({.process = process, .time = time, .stack = sample, .starts_in_agent = true});
+  const std::pair modules(process.order, process.address_space.version());
+  if (&process != &unfollowed_ && std::exchange(modules_copied_, modules) != modules)
+    unfollowed_.address_space = process.address_space;
+  return stack;
 }
 
 }  // namespace nfr::jfr

@@ -1,0 +1,47 @@
+#include "jfr/process/process_events.hpp"
+
+#include "utilities/text.hpp"
+
+namespace nfr::jfr {
+
+void ProcessEvents::on_program_start(RecordedProcess& process, Nanos time) {
+  writer_.write(time, events::ProcessStart{.pid = process.id,
+                                           .directory = process.program.directory,
+                                           .command = process.program.command,
+                                           .parent_pid = process.program.parent,
+                                           .forked = process.program.forked});
+}
+
+void ProcessEvents::on_thread_start(RecordedProcess&, RecordedThread& thread, const RecordedThread* parent,
+                                    Nanos time) {
+  if (!settings_[TypeId::kThreadStart].enabled) return;
+  const PoolKey key = thread.label->key(writer_);
+  const PoolKey parent_key = parent != nullptr ? parent->label->key(writer_) : PoolKey::null;
+  writer_.write(time, events::ThreadStart{.event_thread = key, .thread = key, .parent_thread = parent_key});
+}
+
+void ProcessEvents::on_thread_end(RecordedProcess&, RecordedThread& thread, std::optional<CpuTimes>,
+                                  Nanos time) {
+  if (!settings_[TypeId::kThreadEnd].enabled) return;
+  const PoolKey key = thread.label->key(writer_);
+  writer_.write(time, events::ThreadEnd{key, key});
+}
+
+void ProcessEvents::on_new_modules(const RecordedProcess& process, Nanos time) {
+  if (!settings_[TypeId::kNativeLibrary].enabled) return;
+  auto& written = libraries_written_.in(writer_);
+  for (const ModuleMap* modules : {&process.address_space.reported(), &process.address_space.observed()}) {
+    for (const MappedModule& mapped : modules->modules()) {
+      if (!written.emplace(mapped.module->id(), true).second) continue;
+      const std::string build_id = to_hex(mapped.module->file().build_id());
+      writer_.write(time, events::NativeLibrary{mapped.module->path(), static_cast<int64_t>(mapped.start),
+                                                static_cast<int64_t>(mapped.end), build_id, process.id});
+    }
+  }
+}
+
+void ProcessEvents::write_libraries(Nanos now) {
+  for (const auto& [id, process] : processes_.all()) on_new_modules(process, now);
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "jfr/process/process_table.hpp"
+
+namespace nfr::jfr {
+
+// Writes the events that tell of the starts and ends in the table, and of the processes' libraries.
+class ProcessEvents final : public ProcessListener {
+ public:
+  ProcessEvents(ProcessTable& processes, ChunkWriter& writer, const Settings& settings)
+      : processes_(processes), writer_(writer), settings_(settings) {
+    processes.add_listener(*this);
+  }
+  ProcessEvents(const ProcessEvents&) = delete;
+
+  // Each module once a chunk, however many processes map it.
+  void write_libraries(Nanos now);
+
+ private:
+  void on_program_start(RecordedProcess& process, Nanos time) override;
+  void on_thread_start(RecordedProcess& process, RecordedThread& thread, const RecordedThread* parent,
+                       Nanos time) override;
+  void on_thread_end(RecordedProcess& process, RecordedThread& thread, std::optional<CpuTimes> times,
+                     Nanos time) override;
+  void on_new_modules(const RecordedProcess& process, Nanos time) override;
+
+  const ProcessTable& processes_;
+  ChunkWriter& writer_;
+  const Settings& settings_;
+  PerChunk<HashMap<ModuleId, bool>> libraries_written_;
+};
+
+}  // namespace nfr::jfr

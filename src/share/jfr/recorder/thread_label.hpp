@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "jfr/recorder/per_chunk.hpp"
+
+namespace nfr::jfr {
+
+// A thread as an event names it. It never changes, so an event that is written later has the name of its
+// own moment, in whichever chunk is open by then.
+class ThreadLabel {
+ public:
+  ThreadLabel(std::string name, ThreadId id, std::string process_name, ProcessId process)
+      : name_(std::move(name)), id_(id), process_name_(std::move(process_name)), process_(process) {}
+
+  PoolKey key(ChunkWriter& writer) const {
+    PoolKey& key = key_.in(writer);
+    Constants& constants = writer.constants();
+    if (key == PoolKey::null)
+      key = constants.thread(name_, id_, constants.process(process_name_, process_), process_);
+    return key;
+  }
+
+ private:
+  std::string name_;
+  ThreadId id_;
+  std::string process_name_;
+  ProcessId process_;
+  mutable PerChunk<PoolKey> key_;
+};
+
+using SharedThreadLabel = std::shared_ptr<const ThreadLabel>;
+
+}  // namespace nfr::jfr

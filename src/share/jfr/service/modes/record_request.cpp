@@ -1,0 +1,50 @@
+#include "jfr/service/modes/record_request.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "jfr/service/modes/record_summary.hpp"
+#include "utilities/text.hpp"
+
+namespace nfr::jfr {
+
+RecordingPlan RecordRequest::plan() const {
+  std::error_code ignored;
+  return {{{.id = 1,
+            .options = {.name = "nfr record", .settings = settings, .duration = duration},
+            .destination = std::filesystem::absolute(output, ignored).string(),
+            .start = os::monotonic_time()}},
+          stack_depth,
+          max_chunk_size,
+          kForever,
+          debug_memory};
+}
+
+Nanos RecordRequest::deadline() const {
+  return duration == kForever ? kForever : os::monotonic_time() + duration;
+}
+
+Error RecordRequest::cannot_write(const Error& error) const {
+  return {fmt::format("cannot write {}: {}", printable(output), error.message)};
+}
+
+Status RecordRequest::save(const FlightRecorder& recorder, OutputFile& file, Console& console) const {
+  Status saved = recorder.store_error() ? Status(*recorder.store_error()) : file.commit();
+  if (saved) return saved;
+  for (const std::string& problem : recorder.source_problems()) console.note(problem);
+  std::error_code ignored;
+  const bool has_part = file.size() > 0 && std::filesystem::exists(file.partial_name(), ignored);
+  return cannot_write({saved.error().message +
+                       (has_part ? "\nWhat could be written is in " + printable(file.partial_name()) : "")});
+}
+
+void RecordRequest::summarize(FlightRecorder& recorder, size_t still_running, Console& console) const {
+  for (const std::string& problem : recorder.source_problems()) console.note(problem);
+  for (const std::string& pattern : recorder.events().unmatched_patterns())
+    console.note(fmt::format("--set: the program has defined no event '{}'.", pattern));
+  console.note(summary_line({output, recorder.totals(), settings.sampling_interval(), recorder.source_kind(),
+                             still_running, settings.wall_period() != 0}));
+}
+
+}  // namespace nfr::jfr

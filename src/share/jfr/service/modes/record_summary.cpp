@@ -1,0 +1,52 @@
+#include "jfr/service/modes/record_summary.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/shortage.hpp"
+#include "utilities/text.hpp"
+#include "utilities/units.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+std::string_view why_unsampled(SourceKind source) {
+  switch (source) {
+    case SourceKind::agent: return " (in static, setuid or very short-lived programs or threads)";
+    case SourceKind::proc: return " (this source takes no CPU samples)";
+    default: return " (in setuid or very short-lived programs or threads)";
+  }
+}
+
+}  // namespace
+
+std::string summary_line(const RecordOutcome& outcome) {
+  const RecordingTotals& totals = outcome.totals;
+  std::string line = fmt::format("wrote {}: {} ({} of CPU), {} lost", printable(outcome.path),
+                                 count_of(totals.samples, "sample"), format_duration(totals.sampled_cpu),
+                                 format_count(totals.lost.samples));
+  if (totals.application_events > 0 || totals.lost.events > 0)
+    line += fmt::format(", {}, {} lost", count_of(totals.application_events, "event"),
+                        format_count(totals.lost.events));
+  if (totals.lost.bytes > 0) line += fmt::format(" ({} dropped)", format_size(totals.lost.bytes));
+  if (totals.truncated > 0) line += fmt::format(", {} truncated", format_count(totals.truncated));
+  // Less than this is the rounding of the last interval.
+  const Nanos all_cpu = totals.sampled_cpu + totals.unsampled_cpu;
+  const auto with_share = [&](Nanos cpu) {
+    return fmt::format("{} of CPU ({}%)", format_duration(cpu),
+                       (100 * (cpu / kMicrosecond) + all_cpu / kMicrosecond / 2) / (all_cpu / kMicrosecond));
+  };
+  if (totals.stackless_cpu > 0)
+    line += fmt::format(", {} as [system time] without stacks", with_share(totals.stackless_cpu));
+  if (totals.unsampled_cpu > std::max(2 * outcome.interval, all_cpu / 100)) {
+    line += fmt::format(
+        ", {} unsampled{}", with_share(totals.unsampled_cpu),
+        totals.unsampled_cpu > all_cpu / 2 && !os::has_met_shortage() ? why_unsampled(outcome.source) : "");
+  }
+  if (outcome.still_running > 0)
+    line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));
+  return line + fmt::format(", source {}. View it: nfr view hot-methods {}{}", name_of(outcome.source),
+                            outcome.has_wall_clock ? "--wall " : "",
+                            printable(shell_quote({&outcome.path, 1})));
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+
+#include "jfr/process/recorded_process.hpp"
+#include "unwind/stack_sample.hpp"
+
+namespace nfr::jfr {
+
+// What a source has reported of the process's modules by the time that it hands over a capture.
+enum class ModuleReports : uint8_t {
+  // Nothing, so the modules on the stack are checked against the process.
+  none,
+  // Every mapping of code.
+  mappings,
+  // What the loader lists. Other code is searched for.
+  loader_list,
+  // The loader's list was changing, so only the permanent modules are certain.
+  unsettled
+};
+
+// A thread at one moment, as every source hands it over. Its registers and bytes are not trusted.
+struct Capture {
+  RecordedProcess& process;
+  // 0 if the recorder does not know it by its own id.
+  ThreadId thread = 0;
+  Nanos time = 0;
+  std::optional<StackSample> stack;
+  ModuleReports reports = ModuleReports::none;
+  // Leaf first.
+  std::span<const Address> kernel_frames;
+  // In an exec or an exit a thread has no stack of a program, so none is missing.
+  bool is_between_programs = false;
+  // The innermost frames are the agent's own, and are left out.
+  bool starts_in_agent = false;
+};
+
+}  // namespace nfr::jfr

@@ -1,0 +1,91 @@
+#include "jfr/stacks/stack_resolver.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+const WalkedFrame* first_outside_modules(const Walk& walk) {
+  const auto found = std::ranges::find(walk.frames, nullptr, &WalkedFrame::module);
+  return found != walk.frames.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+StackId StackResolver::resolve(const Capture& capture) {
+  const Walk none{.reached_root = capture.is_between_programs};
+  const Walk& walk = capture.stack ? unwind(capture) : none;
+  processes_.notice_modules(capture.process, capture.time);
+
+  stacks_.begin();
+  // A return address may already be the next function's.
+  for (size_t index = 0; index < capture.kernel_frames.size(); index++)
+    stacks_.add_kernel(capture.kernel_frames[index] - (index > 0 ? 1 : 0));
+  std::span frames(walk.frames);
+  while (capture.starts_in_agent && !frames.empty() && frames.front().module == walk.frames.front().module)
+    frames = frames.subspan(1);
+  add_frames(capture, frames);
+  return stacks_.intern(walk.reached_root);
+}
+
+// Generated code is named now, since its address may be used again for other code.
+void StackResolver::add_frames(const Capture& capture, std::span<const WalkedFrame> frames) {
+  RecordedProcess& process = capture.process;
+  for (const WalkedFrame& frame : frames) {
+    if (frame.module != nullptr) {
+      stacks_.add_native(frame.module->module, frame.pc - frame.module->bias);
+    } else {
+      const std::string_view name = process.generated_code.find(process.id, frame.pc, capture.time);
+      stacks_.add_label(name.empty() ? FrameKind::unknown : FrameKind::generated, name);
+    }
+  }
+}
+
+StackId StackResolver::placeholder(std::string_view label, const ThreadRoot& root) {
+  stacks_.begin();
+  stacks_.add_label(FrameKind::placeholder, label);
+  if (root.module != nullptr) stacks_.add_native(root.module, root.offset);
+  return stacks_.intern(true);
+}
+
+const Walk& StackResolver::unwind(const Capture& capture) {
+  const AddressSpace& space = capture.process.address_space;
+  switch (capture.reports) {
+    case ModuleReports::mappings: return walk(capture, space.reported());
+    case ModuleReports::unsettled: return walk(capture, space.permanent());
+    case ModuleReports::loader_list: return unwind_by_loader_list(capture);
+    default: return unwind_checked(capture);
+  }
+}
+
+const Walk& StackResolver::unwind_by_loader_list(const Capture& capture) {
+  AddressSpace& space = capture.process.address_space;
+  while (true) {
+    const Walk& result = walk(capture, space.reported());
+    const WalkedFrame* outside = first_outside_modules(result);
+    if (outside == nullptr || !space.add_unlisted(capture.process.id, outside->pc, modules_)) return result;
+  }
+}
+
+// A module that was in place after the stack was copied is taken to have been there then.
+const Walk& StackResolver::unwind_checked(const Capture& capture) {
+  AddressSpace& space = capture.process.address_space;
+  const Walk& result = walk(capture, space.observed());
+  const MappedModule* last = nullptr;
+  for (const WalkedFrame& frame : result.frames) {
+    if (frame.module == nullptr || std::exchange(last, frame.module) == frame.module) continue;
+    if (!space.confirm(*frame.module, capture.process.id, capture.thread, capture.time))
+      return walk(capture, space.observed());
+  }
+  const bool is_whole = result.reached_root && first_outside_modules(result) == nullptr;
+  if (is_whole || !space.refresh_for(capture.process.id, capture.time, modules_)) return result;
+  return walk(capture, space.observed());
+}
+
+const Walk& StackResolver::walk(const Capture& capture, const ModuleMap& modules) {
+  try {
+    return walker_.walk(*capture.stack, modules, depth_);
+  } catch (const std::bad_alloc&) {
+    return walker_.start_afresh();
+  }
+}
+
+}  // namespace nfr::jfr

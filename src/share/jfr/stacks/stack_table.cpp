@@ -1,0 +1,57 @@
+#include "jfr/stacks/stack_table.hpp"
+
+namespace nfr::jfr {
+namespace {
+
+constexpr size_t kSpareFrames = 4096;
+
+}  // namespace
+
+void StackTable::begin() {
+  frames_.clear();
+  labels_.clear();
+  modules_.clear();
+}
+
+void StackTable::add_native(const std::shared_ptr<const Module>& module, Address offset) {
+  frames_.push_back({FrameKind::native, module->id(), offset});
+  if (std::ranges::find(modules_, &module) == modules_.end()) modules_.push_back(&module);
+}
+
+void StackTable::add_label(FrameKind kind, std::string_view label) {
+  frames_.push_back({kind, 0, labels_.size()});
+  labels_.append(label).push_back('\0');
+}
+
+StackId StackTable::intern(bool reaches_root) {
+  // Readers expect a frame.
+  if (frames_.empty()) add_label(FrameKind::unknown, "");
+  uint64_t sum = labels_.empty() ? 0 : MixingHash()(std::string_view(labels_));
+  for (const StackFrame& frame : frames_) sum = sum * 0x100'0000'01b3 + frame.offset + (frame.module << 40);
+  const size_t hash = MixingHash()(sum);
+  for (auto [entry, end] = stacks_.equal_range(hash); entry != end; ++entry) {
+    const Stack& known = *entry->second;
+    if (known.reaches_root == reaches_root && known.frames == frames_ && known.labels == labels_)
+      return entry->second;
+  }
+
+  if (frames_held_ >= frames_to_forget_at_) forget_unused();
+  auto stack = std::make_shared<Stack>(Stack{frames_, labels_, reaches_root});
+  stack->modules.reserve(modules_.size());
+  for (const auto* module : modules_) stack->modules.push_back(*module);
+  stacks_.emplace(hash, stack);
+  frames_held_ += frames_.size();
+  return stack;
+}
+
+void StackTable::forget_unused() {
+  frames_held_ = 0;
+  std::erase_if(stacks_, [&](const auto& entry) {
+    if (entry.second.use_count() == 1) return true;
+    frames_held_ += entry.second->frames.size();
+    return false;
+  });
+  frames_to_forget_at_ = 2 * frames_held_ + kSpareFrames;
+}
+
+}  // namespace nfr::jfr

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+
+#include "jfr/stacks/background_namer.hpp"
+#include "jfr/stacks/stack_table.hpp"
+
+namespace nfr::jfr {
+
+// Names stacks and puts them into the open chunk's pools. It alone makes their keys. An event whose stack has
+// an address without a name yet waits here, while the names are read in the background and the rings are
+// drained.
+class StackWriter {
+ public:
+  // Debug files are looked for in `debug_directories`, then in the system's.
+  StackWriter(ChunkWriter& writer, StackTable& stacks, std::vector<std::string> debug_directories);
+
+  // Calls write(stack, keys), now or later and perhaps in a later chunk. So that must own all that it uses,
+  // and hold no key.
+  template <typename Write>
+  void with_keys(const StackId& stack, Write write) {
+    if (const std::optional<StackKeys> keys = keys_of(*stack)) return write(*stack, *keys);
+    hold(stack, std::move(write));
+  }
+  // Whether both have been written already, and have the same names and lines.
+  bool look_alike(const Stack& first, const Stack& second) const;
+
+  // Once a round. It never waits for names.
+  void poll();
+  // Writes the events that are held. False if some still are after waiting that long for names.
+  bool catch_up(Nanos patience);
+
+  // Between chunks. Inlined calls count.
+  void set_depth(size_t frames) { depth_ = frames; }
+  // Waits for the names that are being read. What was read or refused under another limit is decided anew.
+  void set_debug_memory(uint64_t limit);
+  // Whether debug data has been left unread for lack of memory, although some was allowed.
+  bool has_lost_lines() const { return has_lost_lines_; }
+  bool is_naming() const { return namer_.is_busy(); }
+  // Waits for the names that are being read.
+  void release_caches();
+  // For when memory has run out: the held events get no stack.
+  void abandon();
+
+ private:
+  using Write = std::function<void(const Stack&, const StackKeys&)>;
+
+  // The frames at one address: more than one where calls were inlined, and none until it has been named.
+  struct NamedPlace {
+    std::string bytes;
+    size_t count = 0;
+    PoolKey function = PoolKey::null;
+    PoolKey inlined = PoolKey::null;
+  };
+
+  struct Names {
+    // By module, which is 0 for the kernel, and offset.
+    HashMap<std::pair<uint64_t, uint64_t>, NamedPlace> places = dense_map<decltype(places)>();
+    HashMap<ModuleId, bool> modules_asked_for;
+  };
+
+  struct HeldEvent {
+    StackId stack;
+    Write write;
+  };
+
+  std::optional<StackKeys> keys_of(const Stack& stack);
+  std::optional<StackKeys> encode(const Stack& stack);
+  const NamedPlace& place_of(const Stack& stack, const StackFrame& frame);
+  void hold(const StackId& stack, Write write);
+  void start_naming();
+  bool finish_naming(Nanos patience);
+  void learn(const BackgroundNamer::Request& answer);
+  void write_held();
+
+  ChunkWriter& writer_;
+  StackTable& stacks_;
+  // Under a tight limit, neither a thread's stack nor held events are worth their memory.
+  const bool may_use_thread_;
+  size_t depth_ = 1;
+  PerChunk<Names> names_;
+  NamedPlace label_;
+  std::string encoded_;
+
+  std::vector<HeldEvent> held_;
+  size_t held_bytes_ = 0;
+  const size_t most_held_bytes_;
+  // For the next batch.
+  BackgroundNamer::Batch wanted_;
+  bool wants_new_module_ = false;
+  bool has_lost_lines_ = false;
+  BackgroundNamer namer_;
+};
+
+}  // namespace nfr::jfr

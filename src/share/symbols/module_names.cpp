@@ -1,0 +1,113 @@
+#include "symbols/module_names.hpp"
+
+#include <fmt/core.h>
+
+#include "symbols/debug_file.hpp"
+#include "symbols/pe_symbols.hpp"
+#include "utilities/log.hpp"
+
+namespace nfr {
+namespace {
+
+class ElfNames final : public ModuleNames {
+ public:
+  ElfNames(const Module& module, const DebugPlaces& places)
+      : module_(module),
+        debug_file_(module.elf().section(".debug_info") != nullptr
+                        ? nullptr
+                        : find_debug_file(module.elf(), module.path(), places)),
+        debug_elf_(debug_file_ ? debug_file_->bytes() : ByteSpan()),
+        symbols_({&module.elf(), &debug_elf_}),
+        debug_info_(DebugInfo::open(debug_file_ ? debug_elf_ : module.elf(), places)) {
+    log_debug("names of {}: {}, {}", module.path(), debug_file_ ? "a separate debug file" : "its own symbols",
+              debug_info_ ? "with lines" : "no lines");
+    if (debug_file_) debug_file_->release_memory();
+  }
+
+  std::vector<SourceFrame> describe(Address address) override {
+    if (const auto function = module_.go_table().find(address); function && !function->name.empty())
+      return describe_go(*function, address);
+    const std::optional<FrameEntry> entry = module_.frame_table().find(address);
+    const std::string_view symbol =
+        symbols_.find(address, entry ? std::optional(entry->start) : std::nullopt);
+    if (symbol.empty()) return {frame_by_offset(module_, entry ? entry->start : address)};
+    if (!debug_info_) return {{demangle(symbol)}};
+
+    std::vector<SourceFrame> frames;
+    for (const SourcePosition& position : debug_info_->positions(address)) {
+      const bool inlined = !position.inlined_symbol.empty();
+      frames.push_back({demangle(inlined ? position.inlined_symbol : symbol), position.line, inlined});
+    }
+    return frames;
+  }
+
+  bool has_lines() const override { return debug_info_ != nullptr; }
+
+  SourceLine source_line(Address address) override {
+    return debug_info_ ? debug_info_->source_line(address) : SourceLine();
+  }
+
+  std::optional<std::pair<Address, Address>> extent(Address address) const override {
+    if (const std::optional<FrameEntry> entry = module_.frame_table().find(address))
+      return std::pair(entry->start, entry->end);
+    const GoTable& table = module_.go_table();
+    const std::optional<GoTable::Function> function = table.find(address);
+    if (!function) return symbols_.extent(address);
+    Address end = address + 1;
+    while (table.find(end).value_or(GoTable::Function()).start == function->start &&
+           module_.file().is_code(end))
+      end++;
+    return std::pair(function->start, end);
+  }
+
+ private:
+  // The table's name is the same with and without symbols. It is not demangled: its dots are no suffixes.
+  std::vector<SourceFrame> describe_go(const GoTable::Function& function, Address address) {
+    std::vector<SourceFrame> frames;
+    if (debug_info_) {
+      for (const SourcePosition& position : debug_info_->positions(address)) {
+        if (!position.inlined_symbol.empty()) {
+          frames.push_back({{std::string(position.inlined_symbol)}, position.line, true});
+        } else if (position.line > 0) {
+          frames.push_back({{std::string(function.name)}, position.line});
+          return frames;
+        }
+      }
+    }
+    frames.push_back({{std::string(function.name)}, module_.go_table().line(function, address)});
+    return frames;
+  }
+
+  const Module& module_;
+  std::unique_ptr<os::MappedFile> debug_file_;
+  ElfFile debug_elf_;
+  SymbolTable symbols_;
+  std::unique_ptr<DebugInfo> debug_info_;
+};
+
+class PeNames final : public ModuleNames {
+ public:
+  PeNames(const Module& module, const PeFile& file) : module_(module), symbols_(file) {}
+
+  std::vector<SourceFrame> describe(Address address) override {
+    const auto [start, symbol] = symbols_.find(address);
+    return {symbol.empty() ? frame_by_offset(module_, start) : SourceFrame{demangle(symbol)}};
+  }
+
+ private:
+  const Module& module_;
+  PeSymbols symbols_;
+};
+
+}  // namespace
+
+std::unique_ptr<ModuleNames> ModuleNames::read(const Module& module, const DebugPlaces& places) {
+  if (const PeFile* file = module.pe()) return std::make_unique<PeNames>(module, *file);
+  return std::make_unique<ElfNames>(module, places);
+}
+
+SourceFrame frame_by_offset(const Module& module, Address start) {
+  return {{fmt::format("{}+{:#x}", module.name(), start)}};
+}
+
+}  // namespace nfr

@@ -1,0 +1,40 @@
+#include "symbols/object_file.hpp"
+
+#include <algorithm>
+
+namespace nfr {
+
+ByteSpan ObjectFile::bytes_at(Address address) const {
+  for (const LoadedSegment& segment : loaded_segments_) {
+    if (address - segment.address < segment.file_size)
+      return slice_from(slice(bytes_, segment.file_offset, segment.file_size), address - segment.address);
+  }
+  return {};
+}
+
+bool ObjectFile::is_code(Address address) const {
+  return std::ranges::any_of(loaded_segments_, [&](const LoadedSegment& segment) {
+    return segment.is_code && address - segment.address < segment.memory_size;
+  });
+}
+
+Address ObjectFile::lowest_address() const {
+  return loaded_segments_.empty() ? 0 : loaded_segments_.front().address;
+}
+
+Address ObjectFile::highest_address() const {
+  Address highest = 0;
+  for (const LoadedSegment& segment : loaded_segments_)
+    highest = std::max(highest, static_cast<Address>(segment.address + segment.memory_size));
+  return highest;
+}
+
+std::optional<Address> ObjectFile::bias_of_mapping(Address start, uint64_t file_offset) const {
+  for (const LoadedSegment& segment : loaded_segments_) {
+    if (segment.is_code && file_offset < segment.file_offset + segment.file_size)
+      return static_cast<Address>(start - file_offset + segment.file_offset - segment.address);
+  }
+  return std::nullopt;
+}
+
+}  // namespace nfr

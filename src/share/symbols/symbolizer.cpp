@@ -1,0 +1,49 @@
+#include "symbols/symbolizer.hpp"
+
+#include "symbols/module_cache.hpp"
+
+namespace nfr {
+
+Symbolizer::Symbolizer(std::vector<std::string> debug_directories)
+    : debug_directories_(std::move(debug_directories)) {
+  debug_directories_.emplace_back(kSystemDebugDirectory);
+  // The programs that have ended must not keep the lines from those that run.
+  budget_->set_reclaimer([this] { forget_unused(); });
+}
+
+std::vector<SourceFrame> Symbolizer::describe(const std::shared_ptr<const Module>& module,
+                                              const Module::Files& files, Address address) {
+  // This reference keeps the entry from looking unused during the lookup.
+  const std::shared_ptr<const Module> in_use = module;  // NOLINT(performance-unnecessary-copy-initialization)
+  return names_of(in_use, files).describe(address);
+}
+
+ModuleNames& Symbolizer::names_of(const std::shared_ptr<const Module>& module, const Module::Files& files) {
+  if (const auto known = entries_.find(module->id()); known != entries_.end()) {
+    // Another process may reach a debug file that the first could not.
+    if (known->second.files == files || known->second.names->has_lines()) return *known->second.names;
+    entries_.erase(known);
+  }
+  if (entries_.size() >= size_to_forget_at_) forget_unused();
+  Entry entry{module, files, ModuleNames::read(*module, {debug_directories_, files, budget_})};
+  return *entries_.emplace(module->id(), std::move(entry)).first->second.names;
+}
+
+std::string_view Symbolizer::kernel_function_at(Address address) {
+  if (!kernel_) kernel_ = KernelSymbols::of_this_kernel();
+  return kernel_->find(address);
+}
+
+void Symbolizer::forget_unused() {
+  // Then only the entry and the ModuleCache have it: no process, and no stack.
+  static constexpr long kIdleUseCount = 2;
+  std::erase_if(entries_, [](const auto& entry) { return entry.second.module.use_count() <= kIdleUseCount; });
+  size_to_forget_at_ = entries_.size() + ModuleCache::kSpareModules;
+}
+
+void Symbolizer::forget_all() {
+  entries_.clear();
+  kernel_.reset();
+}
+
+}  // namespace nfr
