@@ -1,21 +1,16 @@
 // The sampling path. Everything here runs in a signal handler on the program's time.
 
 #include <algorithm>
-#include <bit>
 
 #include "agent/agent_state.hpp"
 #include "agent/stack_blocks.hpp"
+#include "agent/stack_capture.hpp"
 #include "runtime/cpu/stack_copy.hpp"
-#include "runtime/host/crash_protection.hpp"
 #include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
 namespace {
 
-// No system has smaller pages, so a block is readable as a whole or not at all.
-constexpr Address kBlock = agent_port::kMemoryBlock;
-// How far to read a stack whose end is unknown, such as a coroutine's.
-constexpr size_t kUnknownStackLimit = size_t{64} << 10;
 constexpr Address kLargestOvershoot = Address{1} << 20;
 // While no samples are wanted, the timer still has to notice when they are again.
 constexpr Nanos kIdleInterval = 100 * kMillisecond;
@@ -27,23 +22,7 @@ Nanos timer_interval(Nanos wanted) {
   return wanted < kShortestInterval || wanted > kDay ? kIdleInterval : wanted;
 }
 
-struct StackRange {
-  Address start;
-  size_t size;
-  // For a stack whose end is unknown: a bit for each block that must not be read.
-  uint32_t absent_blocks = 0;
-};
-
 size_t largest_copy() { return g_ring.capacity() / 8 & ~(kBlock - 1); }
-
-// What lies above it may be anything, so only what is in memory is read. A gap need not be its end, since a
-// large frame may have pages that were never touched.
-StackRange range_of_unknown_stack(Address start) {
-  const Address first = start & ~(kBlock - 1);
-  const auto count = static_cast<uint32_t>(std::min(kUnknownStackLimit + kBlock, largest_copy()) / kBlock);
-  const uint32_t resident = agent_port::resident_blocks(first, count) | 1;
-  return {start, first + static_cast<Address>(std::bit_width(resident)) * kBlock - start, ~resident};
-}
 
 StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context, Address stack_pointer) {
   // The red zone, but never the block below, which may not be mapped.
@@ -52,35 +31,10 @@ StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context
   if (stack_pointer >= thread.stack_low && stack_pointer < thread.stack_high) {
     // A long stretch may hold the guard page of a coroutine's stack that was carved out of this one.
     if (thread.stack_high - start > 2 * kBlock) agent_port::can_catch_faults(context, false);
-    return {start, std::min<size_t>(thread.stack_high - start, largest_copy())};
+    return range_of_own_stack(start, thread.stack_high, largest_copy());
   }
   if (!agent_port::can_catch_faults(context, true)) return {start, 0};
-  return range_of_unknown_stack(start);
-}
-
-// Not with zeros, which a walker would take for the end of a whole stack.
-void mark_unread(char* to, size_t size) {
-  for (size_t at = 0; at < size; at += sizeof(Address))
-    *reinterpret_cast<volatile Address*>(to + at) = ~Address{0};
-}
-
-// Returns how much could be read.
-size_t copy_stack(char* to, StackRange range) {
-  volatile size_t copied = 0;
-  ThreadCrashProtection::call([&] {
-    while (copied < range.size) {
-      const Address from = range.start + copied;
-      const size_t step = std::min<size_t>(range.size - copied, kBlock - from % kBlock);
-      const Address block = from / kBlock - range.start / kBlock;
-      if (range.absent_blocks != 0 && (range.absent_blocks >> block & 1) != 0) {
-        mark_unread(to + copied, step);
-      } else {
-        pd_copy_words(to + copied, reinterpret_cast<const void*>(from), step);
-      }
-      copied = copied + step;
-    }
-  });
-  return copied;
+  return range_of_unknown_stack(start, largest_copy(), true);
 }
 
 // After an overflow the stack pointer has passed the end of the stack.
@@ -93,7 +47,7 @@ StackRange range_at_crash(const AgentThread& thread, const ThreadContext& contex
   Address start = stack_pointer & ~(sizeof(Address) - 1);
   while (start < thread.stack_high && copy_stack(word, {start, sizeof word}) == 0)
     start += kBlock - start % kBlock;
-  return {start, start < thread.stack_high ? std::min<size_t>(thread.stack_high - start, largest_copy()) : 0};
+  return range_of_own_stack(start, thread.stack_high, largest_copy());
 }
 
 // Null if it could not be taken. Otherwise the caller fills in the rest and commits it.
@@ -112,7 +66,7 @@ Record* capture(AgentThread& thread, const ThreadContext& context) {
   stack.size -= blocks.bytes_covered();
   auto* record = g_ring.reserve<Record>(stack.size + blocks.bytes_to_send());
   if (record == nullptr && kIsCrash) {
-    stack.size = std::min(stack.size, kUnknownStackLimit);
+    stack.size = std::min(stack.size, kMaxUnknownStack);
     record = g_ring.reserve<Record>(stack.size);
   }
   if (record == nullptr) return nullptr;

@@ -5,9 +5,8 @@
 
 #include "agent/agent_state.hpp"
 #include "agent/event_state.hpp"
+#include "agent/stack_capture.hpp"
 #include "runtime/cpu/cycle_counter.hpp"
-#include "runtime/cpu/stack_copy.hpp"
-#include "runtime/host/crash_protection.hpp"
 #include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
@@ -236,7 +235,6 @@ template <typename Finish>
 // Its variable-sized allocation makes every compiler describe this frame by the frame pointer. So that, and
 // an address in here, are all the registers that the unwinder needs.
 [[gnu::noinline]] void write_event_with_stack(const Commit& commit) {
-  constexpr Address kPage = 4096;
   volatile size_t unknown_size = kWord;
   auto* const lowest = static_cast<volatile char*>(__builtin_alloca(unknown_size));
   *lowest = 0;
@@ -244,18 +242,16 @@ template <typename Finish>
   if (!std::exchange(writer.has_looked_for_stack, true))
     agent_port::find_own_stack(writer.stack_low, writer.stack_high);
   const Address bottom = reinterpret_cast<Address>(lowest) & ~Address{kWord - 1};
-  // Of a stack with unknown bounds, such as a coroutine's, only this page is surely there.
-  const bool is_own = bottom >= writer.stack_low && bottom < writer.stack_high;
-  const size_t size = std::min<size_t>((is_own ? writer.stack_high : align_up(bottom + 1, kPage)) - bottom,
-                                       kLargestEventStack) &
-                      ~(kWord - 1);
+  // No handler for faults need be installed, since events do not depend on sampling.
+  StackRange range = bottom >= writer.stack_low && bottom < writer.stack_high
+                         ? range_of_own_stack(bottom, writer.stack_high, kLargestEventStack)
+                         : range_of_unknown_stack(bottom, kLargestEventStack, false);
+  range.size &= ~(kWord - 1);
   const EventStack stack{address_in_caller() & ~Address{kCpuAbi.mode_bits}, bottom,
                          reinterpret_cast<Address>(__builtin_frame_address(0))};
-  write_event(commit, sizeof stack + size, [&](char* tail) {
+  write_event(commit, sizeof stack + range.size, [&](char* tail) {
     *reinterpret_cast<EventStack*>(tail) = stack;
-    const bool is_whole = ThreadCrashProtection::call(
-        [&] { pd_copy_words(tail + sizeof stack, reinterpret_cast<const void*>(bottom), size); });
-    return sizeof stack + (is_whole ? size : 0);
+    return sizeof stack + copy_stack(tail + sizeof stack, range);
   });
 }
 
