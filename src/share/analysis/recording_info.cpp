@@ -142,7 +142,12 @@ class CircumstanceReader {
   }
   void thread_end(const Datum& event) { life_of(event).end = time_of(event); }
 
-  void shutdown(const Datum& event) { all_.shutdown_reason = text(event, "reason"); }
+  void shutdown(const Datum& event) {
+    all_.shutdown_reason = text(event, "reason");
+    // The first release told of a signal only in the reason.
+    all_.was_killed = event.type()->field("signal") != nullptr ? !text(event, "signal").empty()
+                                                               : all_.shutdown_reason.starts_with("Killed");
+  }
   void dump(const Datum& event) { all_.dump_reason = text(event, "reason"); }
 
   void crash(const Datum& event) {

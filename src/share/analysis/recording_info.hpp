@@ -66,6 +66,8 @@ struct RecordingInfo {
   double cpu_limit = 0;
   int64_t memory_limit = 0;
   std::string shutdown_reason;
+  // By a signal.
+  bool was_killed = false;
   std::string dump_reason;
   // The first few.
   std::vector<Crash> crashes;

@@ -209,6 +209,7 @@
   </event>
   <event name="jdk.Shutdown" label="Program End" category="Program" thread="true" stack="true" fixed="true">
     <field name="reason" type="string" label="Reason"/>
+    <field name="signal" type="string" label="Signal"/>
   </event>
   <event name="nfr.Crash" label="Crash" category="Program" thread="true" stack="true" fixed="true"
          description="A fault that the program has no handler for, or a call of abort">

@@ -73,11 +73,12 @@ void SampleWriter::write_crash(RecordedProcess& process, ThreadId id, Nanos time
 
 void SampleWriter::write_shutdown(Nanos now, const os::ProgramEnd& end, const std::string& reason) {
   const auto crash = std::exchange(root_crash_, {});
+  const std::string signal = end.signal ? os::signal_name(*end.signal) : "";
   if (crash.stack == nullptr || end.signal != crash.signal || !settings_[TypeId::kShutdown].enabled)
-    return writer_.write(now, events::Shutdown{.reason = reason});
+    return writer_.write(now, events::Shutdown{.reason = reason, .signal = signal});
   stacks_.with_keys(crash.stack,
-                    [this, now, reason, label = crash.thread](const Stack&, const StackKeys& keys) {
-                      writer_.write(now, events::Shutdown{label->key(writer_), keys.stack, reason});
+                    [this, now, reason, signal, label = crash.thread](const Stack&, const StackKeys& keys) {
+                      writer_.write(now, events::Shutdown{label->key(writer_), keys.stack, reason, signal});
                     });
 }
 

@@ -105,7 +105,7 @@ std::vector<Finding> find_in_circumstances(const analysis::RecordingInfo& about)
   std::vector<Finding> findings;
   for (const analysis::RecordingInfo::Crash& crash : about.crashes)
     findings.push_back(crash_finding(crash, about));
-  if (findings.empty() && about.shutdown_reason.starts_with("Killed"))
+  if (findings.empty() && about.was_killed)
     findings.push_back({Finding::Severity::kAlarm, about.shutdown_reason,
                         "The signal left no stack. The end of the timeline shows what ran last."});
   for (const auto find : {throttling_finding, memory_finding, busy_machine_finding}) {
