@@ -141,8 +141,8 @@ Status read_collapsed(consumer::Source& source, CallProfile& into) {
   if (filter.begin || filter.end || filter.during || !filter.threads.empty() || !filter.processes.empty())
     return Error{"collapsed stacks have no times, threads or processes to filter by"};
   if (into.profile.request.measure != Measure::kCpu)
-    return Error{
-        "collapsed stacks do not say what they measure, so --wall and --alloc cannot pick from them"};
+    return Error{"collapsed stacks do not say what they measure, so " +
+                 std::string(into.profile.measure().flag) + " cannot pick from them"};
   CollapsedReader reader(into);
   std::string text;
   std::vector<uint8_t> block(1 << 20);

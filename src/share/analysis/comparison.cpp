@@ -83,7 +83,7 @@ double weight_of_count(const Profile& profile, Comparison::Unit unit) {
 double grain_of(const CallProfile& calls, Comparison::Unit unit) {
   const Profile& profile = calls.profile;
   double counts = 1;
-  if (profile.request.measure == Measure::kAllocation && !calls.samples.empty())
+  if (profile.measure().counts_bytes() && !calls.samples.empty())
     counts = static_cast<double>(profile.samples) / static_cast<double>(calls.samples.size());
   if (profile.request.measure == Measure::kCpu && profile.source == "agent" && profile.interval > 0)
     counts = std::max(1.0, static_cast<double>(kUsualTick) / static_cast<double>(profile.interval));
@@ -125,7 +125,7 @@ Result<Comparison::Unit> common_unit(const ComparedRun& before, const ComparedRu
   }
   const bool has_time = before.calls.profile.sampled_time > 0;
   if (by_shares) return Comparison::Unit::kShares;
-  if (before.calls.profile.request.measure == Measure::kAllocation) return Comparison::Unit::kBytes;
+  if (before.calls.profile.measure().counts_bytes()) return Comparison::Unit::kBytes;
   if (has_time == (after.calls.profile.sampled_time > 0))
     return has_time ? Comparison::Unit::kNanoseconds : Comparison::Unit::kSamples;
   return Error{
@@ -140,7 +140,7 @@ ComparedRun::ComparedRun(std::string input, const ProfileRequest& request)
     : name(std::move(input)),
       // The noise in bytes follows from the number of samples.
       calls({request.measure, request.filter,
-             request.measure == Measure::kAllocation ? Detail::kSamples : Detail::kStacks}) {}
+             info_of(request.measure).counts_bytes() ? Detail::kSamples : Detail::kStacks}) {}
 
 Change::Verdict Change::verdict() const {
   if (std::abs(difference()) <= noise) return Verdict::kUnchanged;

@@ -17,14 +17,6 @@ constexpr size_t kMaxReasons = 8;
 constexpr size_t kMaxReasonLength = 200;
 constexpr size_t kMaxSettingLength = 64;
 
-// The events of each measure, and the fields that may weigh one. Without such a field an event counts once.
-constexpr struct {
-  std::string_view events;
-  std::string_view weights;
-} kSampleEvents[] = {{"jdk.ExecutionSample|jdk.CPUTimeSample|datadog.ExecutionSample", ""},
-                     {"nfr.WallClockSample|profiler.WallClockSample|datadog.MethodSample", "samples|weight"},
-                     {kAllocationEvents, kAllocationWeights}};
-
 int64_t amount_of(uint64_t number) { return std::max<int64_t>(static_cast<int64_t>(number), 0); }
 
 // Reads one chunk's events, and holds back what they say until it is the chunk's turn.
@@ -36,10 +28,9 @@ class ChunkProfile {
         detail_(request.detail),
         filter_(request.filter, chunk),
         decoder_(chunk) {
-    const auto& [events, weights] = kSampleEvents[static_cast<size_t>(measure_)];
-    for (const Type* type : choose_types(chunk, events)) {
+    for (const Type* type : choose_types(chunk, info_of(measure_).events)) {
       std::string_view weight = is_timed_ ? "duration" : "";
-      for (const std::string_view name : split(weights, "|")) {
+      for (const std::string_view name : split(info_of(measure_).weights, "|")) {
         if (weight.empty() && type->field(name) != nullptr) weight = name;
       }
       sample_types_.push_back(
@@ -212,8 +203,7 @@ class ChunkProfile {
   // A JVM's period is no measure of time, since it samples only a few of its threads each time.
   const Type* setting_type_ =
       is_own_recording(chunk_) ? chunk_.metadata().find("jdk.ActiveSetting") : nullptr;
-  // Our wall-clock samples say how long they lasted.
-  const bool is_timed_ = measure_ == Measure::kWall && is_own_recording(chunk_);
+  const bool is_timed_ = info_of(measure_).has_durations && is_own_recording(chunk_);
 
   // Each stack's key and weight, in the order of their first samples, and each key's place there.
   std::vector<std::pair<uint64_t, uint64_t>> weights_;
@@ -238,11 +228,7 @@ Result<consumer::Merge> Profile::read(const Chunk& chunk, SampleVisitor sink) {
 
 std::string why_empty(const Profile& profile) {
   if (profile.filtered_samples > 0) return "No sample passes the filters.";
-  switch (profile.request.measure) {
-    case Measure::kWall: return "The recording has no wall-clock samples. `nfr record --wall` takes them.";
-    case Measure::kAllocation: return "The recording has no allocation samples.";
-    default: return "The recording has no CPU samples (jdk.ExecutionSample events).";
-  }
+  return std::string(profile.measure().why_empty);
 }
 
 }  // namespace nfr::analysis

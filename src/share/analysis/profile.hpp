@@ -3,18 +3,10 @@
 #include <set>
 
 #include "analysis/filter.hpp"
+#include "analysis/measure.hpp"
 #include "jfr/consumer/recording.hpp"
 
 namespace nfr::analysis {
-
-// What a profile counts.
-enum class Measure {
-  kCpu,
-  // Each count stands for one period of the wall-clock samples.
-  kWall,
-  // Each count is a byte.
-  kAllocation
-};
 
 // What a profile does not show. It is of the whole recording, whatever the filter.
 struct Losses {
@@ -97,6 +89,7 @@ struct Profile {
   // Of the latest chunk that names it.
   std::string source;
 
+  const MeasureInfo& measure() const { return info_of(request.measure); }
   // As a consumer::ChunkVisitor. A chunk that fails adds nothing.
   Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleVisitor sink);
 };

@@ -96,17 +96,25 @@ Result<analysis::Filter> FilterOptions::resolve(const std::vector<std::string>& 
 }
 
 void ProfileOptions::declare(Options& options) {
-  options.flag("--wall", wall_, "Wall-clock time, waiting included, instead of CPU time");
-  options.flag("--alloc", allocation_, "Allocated bytes, as a JVM or async-profiler records them");
+  for (const analysis::MeasureInfo& row : analysis::kMeasures) {
+    if (!row.flag.empty())
+      options.flag(std::string(row.flag), is_chosen_[static_cast<size_t>(row.measure)],
+                   std::string(row.help));
+  }
   filters_.declare(options);
 }
 
 Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::string>& paths) const {
-  using enum analysis::Measure;
-  if (wall_ && allocation_) return Error{"--wall and --alloc exclude each other."};
+  const analysis::MeasureInfo* chosen = analysis::kMeasures;
+  for (const analysis::MeasureInfo& row : analysis::kMeasures) {
+    if (!is_chosen_[static_cast<size_t>(row.measure)]) continue;
+    if (!chosen->flag.empty())
+      return Error{fmt::format("{} and {} exclude each other.", chosen->flag, row.flag)};
+    chosen = &row;
+  }
   Result<analysis::Filter> filter = filters_.resolve(paths);
   if (!filter) return filter.error();
-  return analysis::ProfileRequest{wall_ ? kWall : allocation_ ? kAllocation : kCpu, std::move(*filter)};
+  return analysis::ProfileRequest{chosen->measure, std::move(*filter)};
 }
 
 Result<size_t> parse_count(std::string_view option, const std::string& text, size_t least,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "analysis/profile.hpp"
 #include "cli/command.hpp"
 
@@ -31,8 +33,7 @@ class ProfileOptions {
   Result<analysis::ProfileRequest> resolve(const std::vector<std::string>& paths) const;
 
  private:
-  bool wall_ = false;
-  bool allocation_ = false;
+  std::array<bool, std::size(analysis::kMeasures)> is_chosen_{};
   FilterOptions filters_;
 };
 

@@ -37,17 +37,17 @@ std::string describe_dropped(const analysis::Profile& profile) {
 }  // namespace
 
 std::string format_amount(const analysis::Profile& profile, uint64_t count) {
-  return profile.request.measure == analysis::Measure::kAllocation ? format_size(count) : format_count(count);
+  return profile.measure().counts_bytes() ? format_size(count) : format_count(count);
 }
 
 std::string describe_total(const analysis::Profile& profile) {
-  const analysis::Measure measure = profile.request.measure;
-  std::string text = measure == analysis::Measure::kAllocation ? format_size(profile.samples) + " allocated"
-                                                               : count_of(profile.samples, "sample");
+  const analysis::MeasureInfo& measure = profile.measure();
+  std::string text = measure.counts_bytes()
+                         ? fmt::format("{} {}", format_size(profile.samples), measure.total_suffix)
+                         : count_of(profile.samples, "sample");
   if (profile.sampled_time > 0) {
     if (!profile.interval_varies) text += " of " + exact_duration(profile.interval);
-    text += fmt::format(", {} of {} time", format_duration(profile.sampled_time),
-                        measure == analysis::Measure::kWall ? "threads' wall-clock" : "CPU");
+    text += fmt::format(", {} {}", format_duration(profile.sampled_time), measure.total_suffix);
   }
   if (profile.filtered_samples == 0) return text;
   return fmt::format("{}; the filters leave out {}", text, format_amount(profile, profile.filtered_samples));

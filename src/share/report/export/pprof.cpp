@@ -140,13 +140,12 @@ class PprofExporter final : public Exporter {
   }
 
   void write_types(pbf_writer& out) {
-    const analysis::Measure measure = profile_.request.measure;
-    if (measure == analysis::Measure::kAllocation)
-      return write_type(out, proto::kSampleType, "alloc_space", "bytes");
+    const analysis::MeasureInfo& measure = profile_.measure();
+    if (measure.counts_bytes()) return write_type(out, proto::kSampleType, measure.pprof_type, "bytes");
     write_type(out, proto::kSampleType, "samples", "count");
     if (profile_.sampled_time == 0) return;
     for (const proto::Profile field : {proto::kSampleType, proto::kPeriodType})
-      write_type(out, field, measure == analysis::Measure::kCpu ? "cpu" : "wall", "nanoseconds");
+      write_type(out, field, measure.pprof_type, "nanoseconds");
     out.add_int64(proto::kPeriod, profile_.interval);
   }
 

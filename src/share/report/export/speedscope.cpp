@@ -35,9 +35,7 @@ class SpeedscopeExporter final : public TimelineExporter {
   bool write_thread(const analysis::ThreadIdentity& thread,
                     std::span<const analysis::CallProfile::Sample> samples, const TextSink& sink) {
     const bool is_timed = profile().sampled_time > 0 && !profile().interval_varies;
-    const char* unit = is_timed                                                      ? "nanoseconds"
-                       : profile().request.measure == analysis::Measure::kAllocation ? "bytes"
-                                                                                     : "none";
+    const char* unit = is_timed ? "nanoseconds" : profile().measure().counts_bytes() ? "bytes" : "none";
     json_.open('{').member("type", "sampled").member("name", thread.label()).member("unit", unit);
     json_.key("samples").open('[');
     std::vector<uint64_t> weights;

@@ -56,11 +56,8 @@ std::string paragraphs(std::string_view kind, std::string_view lines) {
 }
 
 void write_unit(const analysis::Profile& profile, Json& json) {
-  constexpr std::string_view kTitles[] = {"CPU", "Wall clock", "Allocation"};
-  constexpr std::string_view kFlags[] = {"", "--wall", "--alloc"};
-  const auto measure = static_cast<size_t>(profile.request.measure);
-  json.member("title", kTitles[measure]).member("flag", kFlags[measure]);
-  json.member("unit", profile.request.measure == analysis::Measure::kAllocation ? "bytes" : "samples");
+  json.member("title", profile.measure().title).member("flag", profile.measure().flag);
+  json.member("unit", profile.measure().counts_bytes() ? "bytes" : "samples");
   json.member("interval", profile.interval_varies ? 0 : profile.interval);
 }
 

@@ -65,9 +65,9 @@ std::string finding_markup(const Finding& finding) {
   markup += "</div>";
   if (finding.thread || !finding.function.empty()) {
     markup +=
-        fmt::format(R"(<button data-range="{}" data-wall="{}" data-{}="{}">Show</button>)",
+        fmt::format(R"(<button data-range="{}" data-measure="{}" data-{}="{}">Show</button>)",
                     finding.range ? fmt::format("{} {}", finding.range->first, finding.range->second) : "",
-                    finding.measure == analysis::Measure::kWall, finding.thread ? "thread" : "function",
+                    analysis::info_of(finding.measure).flag, finding.thread ? "thread" : "function",
                     markup_text(printable(finding.thread ? finding.thread->label() : finding.function)));
   }
   return markup + "</li>\n";
@@ -134,7 +134,7 @@ std::string Report::html(const std::string& title, const std::string& input) {
               element("h1", "", page.title) + element("p", "subtitle command", about_.command) +
               "</header>\n<dl class=\"facts\">\n" + fact("Recorded", describe_recording(about_, profile())) +
               fact("Machine", describe_machine(about_)) +
-              fact("Ended", describe_ending(about_), about_.shutdown_reason.starts_with("Killed")) +
+              fact("Ended", describe_ending(about_), about_.was_killed) +
               fact("Lost",
                    (has_notable_losses(profile()) ? "Part of the profile\n"
                     : losses.empty()              ? "Nothing"

@@ -35,8 +35,8 @@ function showProfile(profile) {
 
 for (const button of page.querySelectorAll('.finding button')) {
   button.addEventListener('click', () => {
-    const {range, wall, thread, function: name} = button.dataset;
-    showProfile(profiles.find(profile => (profile.tree.source.flag === '--wall') === (wall === 'true')));
+    const {range, measure, thread, function: name} = button.dataset;
+    showProfile(profiles.find(profile => profile.tree.source.flag === measure));
     timeline.reset(thread, range ? range.split(' ').map(Number) : undefined);
     flame.search(name ? `"${name}"` : '');
     (name ? flame : timeline).element.scrollIntoView();

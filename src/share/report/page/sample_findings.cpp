@@ -21,10 +21,8 @@ std::string part_of(uint64_t part, uint64_t whole) {
 
 std::string short_name(const analysis::Function& function) { return fit_name(printable(function.name), 70); }
 
-std::string_view what_is_measured(const analysis::Profile& profile) {
-  constexpr std::string_view kWords[] = {"the CPU time", "the threads' wall-clock time",
-                                         "the allocated bytes"};
-  return kWords[static_cast<size_t>(profile.request.measure)];
+std::string what_is_measured(const analysis::Profile& profile) {
+  return "the " + std::string(profile.measure().quantity);
 }
 
 // Follows the commonest caller outwards, while it still accounts for half of the samples.
@@ -70,7 +68,7 @@ void add_plateaus(const analysis::CallProfile& calls, std::vector<Finding>& find
     const analysis::Function& function = profile.functions[count.function];
     const std::string evidence = fmt::format(
         "{} of {}{} are in the function itself{}.", format_amount(profile, count.self),
-        format_amount(profile, profile.samples), measure == analysis::Measure::kAllocation ? "" : " samples",
+        format_amount(profile, profile.samples), profile.measure().counts_bytes() ? "" : " samples",
         function.module.empty() ? "" : ", in " + function.module);
     findings.push_back({.title = fmt::format("{} takes {} of {}", short_name(function),
                                              part_of(count.self, profile.samples), what_is_measured(profile)),

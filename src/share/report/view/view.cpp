@@ -59,7 +59,9 @@ std::vector<std::string_view> view_names() {
 Result<std::unique_ptr<View>> make_view(std::string_view name, const ViewOptions& options) {
   if (name == kHotMethods) return make_hot_methods(options);
   if (!options.function.empty() || options.measure != analysis::Measure::kCpu)
-    return Error{fmt::format("only {} has a use for --function, --wall and --alloc", kHotMethods)};
+    return Error{
+        fmt::format("only {} has a use for {}", kHotMethods,
+                    options.function.empty() ? analysis::info_of(options.measure).flag : "--function")};
   if (name == kStartupView) return make_startup_view(options);
   for (const Query& query : queries()) {
     if (query.name == name) return make_query_view(query, options);
