@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { kMostGaps = 1 << 16, kShortestGapNanos = 1000, kSecond = 1000000000 };
+enum { kMaxGaps = 1 << 16, kMinGapNanos = 1000, kSecond = 1000000000 };
 
 // Linux's clock of this thread's user and system time. It advances only when a tick interrupts the thread.
 static const clockid_t kTickedThreadClock = -4;
@@ -24,7 +24,7 @@ typedef struct {
   bool holds_tick;
 } Gap;
 
-static Gap g_gaps[kMostGaps];
+static Gap g_gaps[kMaxGaps];
 static int g_gap_count;
 static int g_ticks;
 static double g_cycles_per_nano;
@@ -74,9 +74,9 @@ static int64_t spin_until_gap(int64_t shortest) {
 }
 
 __attribute__((noinline)) static void log_gaps(int64_t cpu_nanos) {
-  const int64_t shortest = (int64_t)(kShortestGapNanos * g_cycles_per_nano);
+  const int64_t shortest = (int64_t)(kMinGapNanos * g_cycles_per_nano);
   const int64_t last = nanos(kTickedThreadClock) + cpu_nanos;
-  for (int64_t ticked = 0; ticked < last && g_gap_count < kMostGaps;) {
+  for (int64_t ticked = 0; ticked < last && g_gap_count < kMaxGaps;) {
     const long switches = context_switches();
     const int64_t ticked_before = nanos(kTickedThreadClock);
     const int64_t length = spin_until_gap(shortest);

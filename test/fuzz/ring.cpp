@@ -32,7 +32,7 @@ void nfr::test::fuzz(ByteSpan input) {
       ByteReader record(bytes);
       const auto sample = record.native<SampleRecord>();
       if (kind != RecordKind::sample || !record.ok()) return;
-      const size_t most = record.remaining() + StackBlocks::kMost * StackBlocks::kSize;
+      const size_t most = record.remaining() + StackBlocks::kMaxCount * StackBlocks::kSize;
       require(stacks.restore(sample.capture, record.rest()).size() <= most,
               "a stack is no more than was sent");
     };

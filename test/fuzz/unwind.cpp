@@ -7,7 +7,7 @@
 void nfr::test::fuzz(ByteSpan input) {
   constexpr Address kStack = 0x7000'0000;
   constexpr Address kBias = 0x1000'0000;
-  constexpr size_t kMostFrames = 32;
+  constexpr size_t kMaxFrames = 32;
   // The walker keeps rules by module id.
   static uint64_t id = 0;
   static Walker walker;
@@ -29,7 +29,7 @@ void nfr::test::fuzz(ByteSpan input) {
     sample.top.pc = in_code();
     sample.only_pc_and_sp = random.one_in(4);
     const std::string_view broken =
-        broken_promise(walker.walk(sample, map, kMostFrames), sample, map, kMostFrames);
+        broken_promise(walker.walk(sample, map, kMaxFrames), sample, map, kMaxFrames);
     require(broken.empty(), broken);
   }
 }

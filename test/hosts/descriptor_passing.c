@@ -7,7 +7,7 @@
 
 #include "host.h"
 
-enum { kMostOpen = 256 };
+enum { kMaxOpen = 256 };
 
 static int pass_descriptor(int socket, int descriptor) {
   _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
@@ -26,9 +26,9 @@ int main(int argc, char** argv) {
   burn(30);
   int pair[2];
   socketpair(AF_UNIX, SOCK_DGRAM, 0, pair);
-  setrlimit(RLIMIT_NOFILE, &(struct rlimit){kMostOpen, kMostOpen});
+  setrlimit(RLIMIT_NOFILE, &(struct rlimit){kMaxOpen, kMaxOpen});
   if (argc > 1) kill(getppid(), SIGSTOP);
-  for (int i = 0; i < kMostOpen + 20; i++) {
+  for (int i = 0; i < kMaxOpen + 20; i++) {
     const pid_t child = fork();
     if (child == 0) _exit(0);
     reap(child, "a child");

@@ -9,7 +9,7 @@
 
 #include "spin.h"
 
-enum { kMostMembers = 2000, kSmallStack = 128 << 10, kStatus = 7 };
+enum { kMaxMembers = 2000, kSmallStack = 128 << 10, kStatus = 7 };
 
 static long milliseconds;
 static int done[2];
@@ -26,10 +26,10 @@ static void* member(void* unused) {
 
 int main(int argc, char** argv) {
   const int count = argc == 4 ? (int)strtol(argv[2], NULL, 10) : 0;
-  if (count < 1 || count > kMostMembers || pipe(done) != 0 || pipe(release) != 0) return 1;
+  if (count < 1 || count > kMaxMembers || pipe(done) != 0 || pipe(release) != 0) return 1;
   milliseconds = strtol(argv[3], NULL, 10);
   const int has_threads = strcmp(argv[1], "threads") == 0;
-  static pthread_t threads[kMostMembers];
+  static pthread_t threads[kMaxMembers];
   pthread_attr_t small;
   pthread_attr_init(&small);
   pthread_attr_setstacksize(&small, kSmallStack);

@@ -225,14 +225,14 @@ TEST(Port, StackCopy) {
 
 TEST(Port, CallSite) {
   const auto call_before = [](Address address) {
-    return pd_call_before({reinterpret_cast<const uint8_t*>(address - kLongestCall), kLongestCall}, address);
+    return pd_call_before({reinterpret_cast<const uint8_t*>(address - kMaxCallSize), kMaxCallSize}, address);
   };
   const std::optional<CallSite> call = call_before(return_address());
   EXPECT_EQ(call.has_value(), !kOnStubs);
   if (call) {
     EXPECT_EQ(call->target, reinterpret_cast<Address>(&return_address));
   }
-  const uint8_t zeros[kLongestCall] = {};
+  const uint8_t zeros[kMaxCallSize] = {};
   EXPECT_FALSE(pd_call_before(zeros, 0x1000));
   EXPECT_FALSE(pd_call_before({}, 0x1000));
 }

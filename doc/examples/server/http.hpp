@@ -120,11 +120,10 @@ class Server {
 
  private:
   void serve(int connection) const {
-    constexpr size_t kLongestHead = 16 << 10;
+    constexpr size_t kMaxHead = 16 << 10;
     std::string input;
     char block[4096];
-    for (ssize_t size = 0;
-         input.size() < kLongestHead && (size = read(connection, block, sizeof block)) > 0;) {
+    for (ssize_t size = 0; input.size() < kMaxHead && (size = read(connection, block, sizeof block)) > 0;) {
       input.append(block, static_cast<size_t>(size));
       for (size_t end = 0; (end = input.find("\r\n\r\n")) != std::string::npos; input.erase(0, end + 4)) {
         const size_t start = input.find(' ') + 1;

@@ -136,13 +136,13 @@ int32_t wide_constant(uint32_t first, uint32_t second) {
 
 // Follows straight-line code as far as it only builds or removes the frame. True if it leaves the function.
 bool run_ahead(ByteSpan code, Unwinding& state) {
-  constexpr int kMostInstructions = 40;
+  constexpr int kMaxInstructions = 40;
   ByteReader in(code);
   const auto push = [&](uint32_t registers) {
     state.unpushed |= registers;
     state.sp.offset -= 4 * std::popcount(registers);
   };
-  for (int count = 0; count < kMostInstructions && in.remaining() >= 2; count++) {
+  for (int count = 0; count < kMaxInstructions && in.remaining() >= 2; count++) {
     const uint32_t first = in.native<uint16_t>();
     const uint32_t second = first >= 0xe800 ? in.native<uint16_t>() : 0;
     uint32_t popped = 0;

@@ -15,9 +15,9 @@ namespace {
 enum Register : uint8_t { kZero = 0, kRa = 1, kSp = 2, kT1 = 6, kFp = 8, kUnknown = 32 };
 enum class Op : uint8_t { other, add, auipc, load, store, branch, jal, jalr, trap };
 
-constexpr int kMostInstructions = 4096;
+constexpr int kMaxInstructions = 4096;
 constexpr Address kFurthestPrologue = 8 << 10;
-constexpr int64_t kLargestFrame = 1 << 28;
+constexpr int64_t kMaxFrameSize = 1 << 28;
 
 // Only what can build or remove a frame. `add` sums both sources and the constant.
 struct Instruction {
@@ -109,7 +109,7 @@ struct Path {
     }
     if (next.op == Op::store && slot.base != kUnknown && (next.rs2 == kRa || next.rs2 == kFp))
       stores.insert(stores.begin(), {slot, two});
-    const bool is_known = result.base != kUnknown && std::abs(result.offset) < kLargestFrame;
+    const bool is_known = result.base != kUnknown && std::abs(result.offset) < kMaxFrameSize;
     if (next.rd != kZero) registers[next.rd] = is_known ? result : Value{};
     return next;
   }
@@ -176,7 +176,7 @@ Rule pd_native_unwind_rule(const CodeImage& image, Address address) {
   if (has_saved_ra) paths[0].registers[kRa] = {};
   std::set<std::pair<Address, uint32_t>> seen;
   Op previous = Op::other;
-  for (int count = 0; count < kMostInstructions && !paths.empty(); count++) {
+  for (int count = 0; count < kMaxInstructions && !paths.empty(); count++) {
     Path& path = paths.back();
     const Address pc = path.pc;
     const Value& ra = path.registers[kRa];

@@ -28,8 +28,8 @@ namespace nfr::os {
 namespace {
 
 // Any local user can connect. Callers that stay silent are dropped, oldest first, beyond this many.
-constexpr size_t kMostSilentCallers = 256;
-constexpr off_t kLargestMemory = off_t{1} << 30;
+constexpr size_t kMaxSilentCallers = 256;
+constexpr off_t kMaxMemory = off_t{1} << 30;
 // A ring must leave room for this many more, which is then there for modules and the heap.
 constexpr size_t kRingsToSpare = 4;
 // A caller that cannot be accepted keeps the socket ready, so that is left alone for a while.
@@ -104,7 +104,7 @@ std::unique_ptr<AgentMemory> map_memory(const Descriptor& connection, const Desc
   struct stat status {};
   const int seals = fcntl(file.get(), F_GET_SEALS);
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.get(), &status) != 0 ||
-      status.st_size > kLargestMemory || peer == 0) {
+      status.st_size > kMaxMemory || peer == 0) {
     return nullptr;
   }
   const auto size = static_cast<size_t>(status.st_size);
@@ -152,8 +152,8 @@ class SocketListener : public AgentListener {
       AgentMessage message;
       const ssize_t size = recvmsg(callers_[next].get(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
       if (size < 0 && errno == EAGAIN) {
-        if (++next > kMostSilentCallers || (next > 1 && !leaves_spare_descriptors(callers_[next - 1]))) {
-          if (next <= kMostSilentCallers) note_shortage(Shortage::descriptors);
+        if (++next > kMaxSilentCallers || (next > 1 && !leaves_spare_descriptors(callers_[next - 1]))) {
+          if (next <= kMaxSilentCallers) note_shortage(Shortage::descriptors);
           callers_.pop_front();
           return nullptr;
         }

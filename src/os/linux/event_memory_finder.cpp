@@ -77,13 +77,13 @@ Result<std::unique_ptr<SharedEventMemory>> open_as_file(ProcessId process, const
 }  // namespace
 
 std::optional<EventMemoryPlace> find_event_memory(ProcessId process, size_t size) {
-  constexpr size_t kLargestPage = 64 << 10;
+  constexpr size_t kMaxPageSize = 64 << 10;
   const ThreadId thread = living_thread(process);
   const std::string maps = read_system_file(proc_path(thread, "maps"));
   if (maps.find(kPrivateSegment) == std::string::npos) return std::nullopt;
   for (const Region& region : parse_regions(maps)) {
     if (region.path.starts_with(kPrivateSegment) && region.device == device_of_segments() &&
-        region.is_writable && region.file_offset == 0 && region.end - region.start - size < kLargestPage)
+        region.is_writable && region.file_offset == 0 && region.end - region.start - size < kMaxPageSize)
       return EventMemoryPlace{
           {ipc_namespace_of(proc_path(thread, "")), region.inode}, region.start, region.end};
   }

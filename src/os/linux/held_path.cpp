@@ -77,7 +77,7 @@ class PathWalk {
       Result<Node> node = open(name);
       if (!node) return node.error();
       if (S_ISLNK(node->status.st_mode) && (!names_.empty() || follows_last())) {
-        if (++links_ > kMostLinksFollowed) return Error{"Too many levels of symbolic links"};
+        if (++links_ > kMaxLinksFollowed) return Error{"Too many levels of symbolic links"};
         if (const Status noted = note_guide(*node, name); !noted) return noted.error();
         if (!follow(*node, name)) continue;
       }

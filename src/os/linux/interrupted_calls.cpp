@@ -12,8 +12,8 @@ namespace nfr::os {
 namespace {
 
 // No call transfers more.
-constexpr Address kLargestTransfer = 1 << 30;
-constexpr size_t kMostRemembered = 4096;
+constexpr Address kMaxTransfer = 1 << 30;
+constexpr size_t kMaxRemembered = 4096;
 
 Nanos cpu_time_of(pid_t process, pid_t thread) {
   const auto activity = parse_thread_activity(read_system_file(task_path(process, thread, "schedstat")));
@@ -28,7 +28,7 @@ Nanos time_to_read_again(pid_t process, pid_t thread, const StoppedThread& stopp
   const Address wanted = stopped.arguments[is_random ? 1 : 2];
   // These calls look for a signal after each page.
   if (stopped.result <= 0 || stopped.result % 4096 != 0 || static_cast<Address>(stopped.result) >= wanted ||
-      wanted > kLargestTransfer) {
+      wanted > kMaxTransfer) {
     return 0;
   }
   if (is_random) return static_cast<Nanos>(wanted) * kPerRandomByte;
@@ -64,7 +64,7 @@ void InterruptedCalls::mend(pid_t process, pid_t thread, const StoppedThread& st
   const Nanos needed = time_to_read_again(process, thread, stopped);
   const Nanos used = needed > 0 ? cpu_time_of(process, thread) : kForever;
   if (used == kForever || !pd_repeat_call(thread, stopped, Repeat::always)) return;
-  if (undisturbed_until_.size() == kMostRemembered) undisturbed_until_.clear();
+  if (undisturbed_until_.size() == kMaxRemembered) undisturbed_until_.clear();
   undisturbed_until_[thread] = used + needed;
 }
 

@@ -27,21 +27,21 @@ namespace nfr::os {
 namespace {
 
 // The size of a record has 16 bits.
-constexpr size_t kLargestStack = 65528;
-constexpr size_t kSmallestStack = 8 * kKilobyte;
-constexpr size_t kSmallestRing = 64 * kKilobyte;
-constexpr size_t kLargestRing = 4 * kMegabyte;
-constexpr size_t kFewestSamplesInRing = 8;
+constexpr size_t kMaxStackSize = 65528;
+constexpr size_t kMinStackSize = 8 * kKilobyte;
+constexpr size_t kMinRingSize = 64 * kKilobyte;
+constexpr size_t kMaxRingSize = 4 * kMegabyte;
+constexpr size_t kMinSamplesInRing = 8;
 // How long a ring should last, and how long it must.
 constexpr Nanos kRoomyRing = 150 * kMillisecond;
 constexpr Nanos kTightRing = 16 * kMillisecond;
 // Beyond this the rings are left to fill, and the kernel counts what it drops.
-constexpr size_t kLargestBatch = 32 * kMegabyte;
+constexpr size_t kMaxBatch = 32 * kMegabyte;
 // PERF_FORMAT_LOST, from Linux 6.0 on.
 constexpr uint64_t kReadLosses = 1 << 4;
 
 size_t samples_in(Nanos time, Nanos interval) {
-  return std::max(static_cast<size_t>(time / interval), kFewestSamplesInRing);
+  return std::max(static_cast<size_t>(time / interval), kMinSamplesInRing);
 }
 
 // The rings hold some tens of samples. A thread empties them while the recorder reads a debug file or writes
@@ -57,20 +57,20 @@ class PerfSampler : public KernelSampler {
   }
 
   Status open(Nanos interval) {
-    perf_event_attr probe = sampling_attributes(interval, kSmallestStack, true);
+    perf_event_attr probe = sampling_attributes(interval, kMinStackSize, true);
     probe.disabled = 1;
     sees_system_time_ = static_cast<bool>(open_perf_event(probe, 0, -1));
 
-    size_t size = std::min(std::bit_ceil(samples_in(kRoomyRing, interval) * kLargestStack), kLargestRing);
+    size_t size = std::min(std::bit_ceil(samples_in(kRoomyRing, interval) * kMaxStackSize), kMaxRingSize);
     while (!open_rings(size)) {
       if (errno != EPERM && errno != ENOMEM) return last_system_error();
-      if ((size /= 2) < kSmallestRing) {
+      if ((size /= 2) < kMinRingSize) {
         if (errno == ENOMEM) return last_system_error();
         return Error{.message = "this user has locked all the memory that it may",
                      .remedy = "End another profiler, or raise ulimit -l."};
       }
     }
-    const size_t stack = std::clamp(size / samples_in(kTightRing, interval), kSmallestStack, kLargestStack);
+    const size_t stack = std::clamp(size / samples_in(kTightRing, interval), kMinStackSize, kMaxStackSize);
     attributes_ = sampling_attributes(interval, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
     probe = attributes_;
     probe.disabled = 1;
@@ -135,7 +135,7 @@ class PerfSampler : public KernelSampler {
          cpu++)
       cpus.push_back(cpu);
     // The modules need address space more than the rings do.
-    if (size > kSmallestRing && !has_address_space(4 * size * cpus.size())) {
+    if (size > kMinRingSize && !has_address_space(4 * size * cpus.size())) {
       errno = ENOMEM;
       return false;
     }
@@ -169,7 +169,7 @@ class PerfSampler : public KernelSampler {
 
   // Whatever led to a record before `now`, such as the mapping of its code, is in some ring by `now`.
   void empty_rings() {
-    if (gathered_.stacks.size() + gathered_.records.size() * sizeof(KernelRecord) > kLargestBatch) return;
+    if (gathered_.stacks.size() + gathered_.records.size() * sizeof(KernelRecord) > kMaxBatch) return;
     const Nanos now = monotonic_time();
     const size_t old_count = gathered_.records.size();
     uint64_t lost = 0;

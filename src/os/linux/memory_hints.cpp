@@ -34,9 +34,9 @@ void prefer_large_pages(void* start, size_t size) {
 
 void keep_freed_memory() {
 #ifdef M_TRIM_THRESHOLD
-  constexpr int kLargestKept = 16 << 20;
-  mallopt(M_MMAP_THRESHOLD, kLargestKept);
-  mallopt(M_TRIM_THRESHOLD, 4 * kLargestKept);
+  constexpr int kMaxKeptBlock = 16 << 20;
+  mallopt(M_MMAP_THRESHOLD, kMaxKeptBlock);
+  mallopt(M_TRIM_THRESHOLD, 4 * kMaxKeptBlock);
 #endif
 }
 

@@ -18,8 +18,8 @@ namespace {
 
 // A thread on another processor stops within this time. One that shares ours cannot while we spin.
 constexpr Nanos kSpin = 25 * kMicrosecond;
-constexpr Nanos kShortestNap = 20 * kMicrosecond;
-constexpr Nanos kLongestNap = 5 * kMillisecond;
+constexpr Nanos kMinNap = 20 * kMicrosecond;
+constexpr Nanos kMaxNap = 5 * kMillisecond;
 // The kernel lets go of what is left when the tracing thread ends.
 constexpr Nanos kLastWait = 500 * kMillisecond;
 
@@ -61,7 +61,7 @@ class PtraceTask : public SuspendedThreadTask {
       if (asked_.empty() || now >= deadline) return;
       if (is_spinning) continue;
       // What has taken long will take longer, and a short nap keeps the pause short.
-      const Nanos nap = std::clamp((now - last_request_) / 8, kShortestNap, kLongestNap);
+      const Nanos nap = std::clamp((now - last_request_) / 8, kMinNap, kMaxNap);
       std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(nap, deadline - now)));
     }
   }

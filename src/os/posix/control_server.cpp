@@ -15,8 +15,8 @@
 namespace nfr::os {
 namespace {
 
-constexpr size_t kLargestRequest = 64 << 10;
-constexpr size_t kMostClients = 64;
+constexpr size_t kMaxRequestSize = 64 << 10;
+constexpr size_t kMaxClients = 64;
 constexpr Nanos kPatience = 10 * kSecond;
 constexpr int kRequestParts = 5;
 
@@ -31,7 +31,7 @@ std::string answer(std::string_view request, const Execute& execute) {
   constexpr int kWrongVersion = 101;
   if (!std::string_view("1\0", 2).starts_with(request.substr(0, 2))) return reply_text(kWrongVersion, "");
   if (std::ranges::count(request, '\0') < kRequestParts) {
-    return request.size() > kLargestRequest ? reply_text(-1, "The request is too long.\n") : "";
+    return request.size() > kMaxRequestSize ? reply_text(-1, "The request is too long.\n") : "";
   }
   // jattach spreads a command over the arguments.
   const std::vector<std::string_view> parts = split(request, std::string_view("\0", 1));
@@ -93,14 +93,14 @@ class SocketServer : public ControlServer {
   }
 
   void serve(const WaitSet& waits, const Execute& execute) override {
-    for (size_t admitted = 0; admitted < kMostClients && waits.is_ready(names_.listener()); admitted++) {
+    for (size_t admitted = 0; admitted < kMaxClients && waits.is_ready(names_.listener()); admitted++) {
       Descriptor connection = accept_connection(names_.listener());
       if (!connection) break;
       const std::optional<uid_t> user = peer_user(connection.get());
       if (user == uid_t{0} || user == geteuid()) clients_.emplace_back(std::move(connection));
     }
     clients_.remove_if([&](Client& client) { return !client.serve(execute); });
-    while (clients_.size() > kMostClients) clients_.pop_front();
+    while (clients_.size() > kMaxClients) clients_.pop_front();
   }
 
  private:

@@ -55,7 +55,7 @@ DWORD finish_transfer(const Handle& pipe, OVERLAPPED& operation, BOOL is_done, N
 
 Result<ControlReply> send_command(ProcessId process, const std::string& command, Nanos patience, Side) {
   const std::string request = kPipeVersion + command;
-  if (request.size() > kLargestPipeRequest) return Error{"the command is too long"};
+  if (request.size() > kMaxPipeRequestSize) return Error{"the command is too long"};
   const Result<Handle> pipe = connect_to_pipe(process, monotonic_time() + patience);
   if (!pipe) return pipe.error();
   const Handle event(CreateEventW(nullptr, TRUE, FALSE, nullptr));

@@ -11,7 +11,7 @@ namespace nfr::os {
 
 // A request starts with it, so that none is empty and a later version can be told apart.
 inline constexpr char kPipeVersion = '1';
-inline constexpr DWORD kLargestPipeRequest = 64 << 10;
+inline constexpr DWORD kMaxPipeRequestSize = 64 << 10;
 
 inline std::wstring pipe_name(ProcessId process) { return LR"(\\.\pipe\nfr_pid)" + std::to_wstring(process); }
 

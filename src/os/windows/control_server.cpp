@@ -77,7 +77,7 @@ class ServedPipe {
     operation_ = {.hEvent = event_.get()};
     ResetEvent(event_.get());
     if (stage != Stage::replying)
-      buffer_ = std::string(stage == Stage::listening ? 0 : kLargestPipeRequest, '\0');
+      buffer_ = std::string(stage == Stage::listening ? 0 : kMaxPipeRequestSize, '\0');
     const auto size = static_cast<DWORD>(buffer_.size());
     if (stage == Stage::listening) DisconnectNamedPipe(pipe_.get());
     const BOOL is_done = stage == Stage::listening ? ConnectNamedPipe(pipe_.get(), &operation_)
@@ -108,7 +108,7 @@ Result<std::unique_ptr<ServedPipe>> create_pipe(ProcessId process) {
   Handle pipe(CreateNamedPipeW(pipe_name(process).c_str(),
                                PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
                                PIPE_TYPE_MESSAGE | PIPE_READMODE_MESSAGE | PIPE_REJECT_REMOTE_CLIENTS, 1,
-                               kLargestPipeRequest, kLargestPipeRequest, 0, security.attributes()));
+                               kMaxPipeRequestSize, kMaxPipeRequestSize, 0, security.attributes()));
   if (!pipe) {
     const Error error = windows_error();
     return Error{to_utf8(pipe_name(process)) + ": " + error.message};

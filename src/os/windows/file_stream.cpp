@@ -80,8 +80,8 @@ bool truncate_stream(std::FILE* stream, uint64_t size) {
 bool is_terminal(std::FILE* stream) { return _isatty(_fileno(stream)) != 0; }
 
 bool stream_has_room(std::FILE* stream, uint64_t size) {
-  std::wstring path(kLongestPath, L'\0');
-  path.resize(GetFinalPathNameByHandleW(handle_of_stream(stream), path.data(), kLongestPath, 0));
+  std::wstring path(kMaxPathLength, L'\0');
+  path.resize(GetFinalPathNameByHandleW(handle_of_stream(stream), path.data(), kMaxPathLength, 0));
   path.resize(path.rfind(L'\\') + 1);
   ULARGE_INTEGER available;
   if (path.empty() || !GetDiskFreeSpaceExW(path.c_str(), &available, nullptr, nullptr)) return true;

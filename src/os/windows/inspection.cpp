@@ -14,8 +14,8 @@ Result<ProcessDescription> describe_process(ProcessId process) {
   // Windows ignores the lowest two bits of an id.
   if (!handle || GetProcessId(handle.get()) != process) return Error{"there is no such process"};
   if (handle.is_signaled()) return Error{"it has exited"};
-  std::wstring path(kLongestPath, L'\0');
-  DWORD length = kLongestPath;
+  std::wstring path(kMaxPathLength, L'\0');
+  DWORD length = kMaxPathLength;
   if (!QueryFullProcessImageNameW(handle.get(), 0, path.data(), &length))
     return Error{"it is a part of the system"};
   return ProcessDescription{parent_of(process).value_or(0),

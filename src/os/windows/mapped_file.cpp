@@ -39,8 +39,8 @@ Result<BY_HANDLE_FILE_INFORMATION> facts_of_regular_file(const Handle& file) {
 
 Result<std::unique_ptr<MappedFile>> map_file(const std::string& path) {
   // Even asking for the attributes of a pipe would connect to it.
-  std::wstring full(kLongestPath, L'\0');
-  GetFullPathNameW(to_wide(path).c_str(), kLongestPath, full.data(), nullptr);
+  std::wstring full(kMaxPathLength, L'\0');
+  GetFullPathNameW(to_wide(path).c_str(), kMaxPathLength, full.data(), nullptr);
   if (full.starts_with(LR"(\\.\)")) return Error{"it is not a regular file"};
 
   const Handle file = open_file(path, GENERIC_READ);

@@ -70,8 +70,8 @@ Result<std::vector<CodeMapping>> code_mappings(ProcessId process) {
 ByteSpan system_image() { return {}; }
 
 Result<std::string> own_executable() {
-  std::wstring path(kLongestPath, L'\0');
-  path.resize(GetModuleFileNameW(nullptr, path.data(), kLongestPath));
+  std::wstring path(kMaxPathLength, L'\0');
+  path.resize(GetModuleFileNameW(nullptr, path.data(), kMaxPathLength));
   if (path.empty()) return windows_error();
   return to_path(path);
 }

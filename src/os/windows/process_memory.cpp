@@ -36,8 +36,8 @@ std::optional<Region> region_at(const Handle& process, Address address) {
 
 // The kernel names a file by its device, where programs name it by its drive.
 std::string path_of_image(const Handle& process, Address start) {
-  std::wstring name(kLongestPath, L'\0');
-  name.resize(GetMappedFileNameW(process.get(), reinterpret_cast<void*>(start), name.data(), kLongestPath));
+  std::wstring name(kMaxPathLength, L'\0');
+  name.resize(GetMappedFileNameW(process.get(), reinterpret_cast<void*>(start), name.data(), kMaxPathLength));
   if (name.empty()) return {};
   if (name.starts_with(LR"(\??\)")) return to_path(name.substr(4));
   const DWORD drives = GetLogicalDrives();

@@ -8,12 +8,12 @@ namespace nfr::os {
 
 // A name without a directory is looked for in PATH, and then in the working directory.
 Result<std::string> find_program(const std::string& name) {
-  std::wstring places(kLongestPath, L'\0');
-  places.resize(GetEnvironmentVariableW(L"PATH", places.data(), kLongestPath));
+  std::wstring places(kMaxPathLength, L'\0');
+  places.resize(GetEnvironmentVariableW(L"PATH", places.data(), kMaxPathLength));
   places = name.find_first_of("/\\:") == std::string::npos ? places + L";." : L".";
   for (const char* suffix : {".exe", ""}) {
-    std::wstring found(kLongestPath, L'\0');
-    found.resize(SearchPathW(places.c_str(), to_wide(name + suffix).c_str(), nullptr, kLongestPath,
+    std::wstring found(kMaxPathLength, L'\0');
+    found.resize(SearchPathW(places.c_str(), to_wide(name + suffix).c_str(), nullptr, kMaxPathLength,
                              found.data(), nullptr));
     if (found.empty()) continue;
     if ((GetFileAttributesW(found.c_str()) & FILE_ATTRIBUTE_DIRECTORY) != 0)

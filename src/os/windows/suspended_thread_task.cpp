@@ -10,7 +10,7 @@
 namespace nfr::os {
 namespace {
 
-constexpr size_t kMostRememberedThreads = 4096;
+constexpr size_t kMaxRememberedThreads = 4096;
 
 // From its making to its end, however that comes, the thread is suspended.
 class Suspension {
@@ -43,7 +43,7 @@ class SuspendingTask : public SuspendedThreadTask {
   bool request(ProcessId process, ThreadId id) override {
     Handle thread = open_thread(process, id, THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT);
     const Result<CpuTimes> times = times_of_thread(thread);
-    if (cpu_at_last_stop_.size() > kMostRememberedThreads) cpu_at_last_stop_.clear();
+    if (cpu_at_last_stop_.size() > kMaxRememberedThreads) cpu_at_last_stop_.clear();
     // CPU time grows in ticks. Until the next, a stop would yield a sample without weight.
     if (!times || std::exchange(cpu_at_last_stop_[id], times->total()) == times->total()) return false;
     requests_.push_back({process, id, std::move(thread)});

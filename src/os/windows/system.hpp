@@ -23,7 +23,7 @@
 namespace nfr::os {
 
 // In UTF-16 units, with its NUL.
-inline constexpr DWORD kLongestPath = 32768;
+inline constexpr DWORD kMaxPathLength = 32768;
 
 class Handle {
  public:

@@ -8,7 +8,7 @@
 
 namespace {
 
-constexpr int kMostFlags = 64;
+constexpr int kMaxFlags = 64;
 
 bool is_recorder_flag(const char* word) {
   for (const char* flag : {"-XX:StartFlightRecording", "-XX:FlightRecorderOptions"}) {
@@ -22,13 +22,13 @@ bool is_recorder_flag(const char* word) {
 
 NFR_API int nfr_init(int* argc, char** argv) {
   if (argc == nullptr || argv == nullptr || *argc < 1) return 0;
-  const char* flags[kMostFlags] = {};
+  const char* flags[kMaxFlags] = {};
   int flag_count = 0;
   int kept = 1;
   bool options_ended = false;
   for (int i = 1; i < *argc; i++) {
     options_ended = options_ended || std::strcmp(argv[i], "--") == 0;
-    if (!options_ended && flag_count < kMostFlags && is_recorder_flag(argv[i])) {
+    if (!options_ended && flag_count < kMaxFlags && is_recorder_flag(argv[i])) {
       flags[flag_count++] = argv[i];
     } else {
       argv[kept++] = argv[i];

@@ -11,16 +11,14 @@
 namespace nfr::agent {
 namespace {
 
-constexpr Address kLargestOvershoot = Address{1} << 20;
+constexpr Address kMaxOvershoot = Address{1} << 20;
 // While no samples are wanted, the timer still has to notice when they are again.
 constexpr Nanos kIdleInterval = 100 * kMillisecond;
-constexpr Nanos kShortestInterval = 10 * kMicrosecond;
+constexpr Nanos kMinInterval = 10 * kMicrosecond;
 
 Nanos wanted_interval() { return g_ring.control()->interval.load(std::memory_order_relaxed); }
 
-Nanos timer_interval(Nanos wanted) {
-  return wanted < kShortestInterval || wanted > kDay ? kIdleInterval : wanted;
-}
+Nanos timer_interval(Nanos wanted) { return wanted < kMinInterval || wanted > kDay ? kIdleInterval : wanted; }
 
 size_t largest_copy() { return g_ring.capacity() / 8 & ~(kBlock - 1); }
 
@@ -40,7 +38,7 @@ StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context
 // After an overflow the stack pointer has passed the end of the stack.
 StackRange range_at_crash(const AgentThread& thread, const ThreadContext& context, Address stack_pointer) {
   const bool near_own_stack =
-      stack_pointer < thread.stack_high && stack_pointer + kLargestOvershoot >= thread.stack_low;
+      stack_pointer < thread.stack_high && stack_pointer + kMaxOvershoot >= thread.stack_low;
   if (!near_own_stack || !agent_port::can_catch_faults(context, true))
     return range_to_copy(thread, context, stack_pointer);
   char word[sizeof(Address)];

@@ -6,20 +6,19 @@
 namespace nfr::agent {
 namespace {
 
-constexpr Nanos kShortestCallbackPeriod = kMillisecond;
+constexpr Nanos kMinCallbackPeriod = kMillisecond;
 // So that a type which is turned on is soon noticed.
-constexpr Nanos kLongestPollPause = kSecond;
+constexpr Nanos kMaxPollPause = kSecond;
 
 // Guarded by EventLock::kCallbacks. A type stays in the list.
 constinit EventType* g_periodic = nullptr;
 
 Nanos run_due_callbacks() {
-  Nanos next = os::monotonic_time() + kLongestPollPause;
+  Nanos next = os::monotonic_time() + kMaxPollPause;
   for (EventType* type = g_periodic; type != nullptr; type = type->next_periodic) {
     if (type->callback == nullptr || !nfr_enabled(type)) continue;
     const Nanos setting = type->shared != nullptr ? type->shared->period.load(std::memory_order_relaxed) : 0;
-    const Nanos period =
-        std::clamp(setting > 0 ? setting : type->period, kShortestCallbackPeriod, 1000 * kDay);
+    const Nanos period = std::clamp(setting > 0 ? setting : type->period, kMinCallbackPeriod, 1000 * kDay);
     if (const Nanos now = os::monotonic_time(); type->last_call == 0 || now - type->last_call >= period) {
       type->last_call = now;
       type->callback(type, type->argument);
@@ -48,7 +47,7 @@ NFR_API void nfr_set_periodic(nfr_event_type* public_type, int64_t period, nfr_c
 NFR_API int64_t nfr_poll() {
   using namespace nfr::agent;
   // Another thread is at it.
-  if (!nfr::agent_port::try_lock(nfr::agent_port::EventLock::kCallbacks)) return kShortestCallbackPeriod;
+  if (!nfr::agent_port::try_lock(nfr::agent_port::EventLock::kCallbacks)) return kMinCallbackPeriod;
   const nfr::Nanos pause = run_due_callbacks();
   nfr::agent_port::unlock(nfr::agent_port::EventLock::kCallbacks);
   return pause;

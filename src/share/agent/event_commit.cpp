@@ -13,7 +13,7 @@ namespace nfr::agent {
 namespace {
 
 constexpr size_t kWord = 8;
-constexpr size_t kLargestEventStack = 64 << 10;
+constexpr size_t kMaxEventStackSize = 64 << 10;
 // How long a recorder may stay away before the types are turned off: with full memory, and with any.
 constexpr Nanos kPatienceWhenFull = 10 * kSecond;
 constexpr Nanos kPatienceWithRoom = kMinute;
@@ -65,7 +65,7 @@ void give_up_if_unread(Nanos patience) {
       static_cast<uint64_t>(g_events->heartbeat.load()) + patience)
     return;
   g_events->rules.recordings = 0;
-  for (uint32_t index = 0; index < std::min(g_events->type_count.load(), EventMemory::kMostTypes); index++)
+  for (uint32_t index = 0; index < std::min(g_events->type_count.load(), EventMemory::kMaxTypes); index++)
     g_events->switches[index].flags = 0;
   g_events->has_given_up = 1;
 }
@@ -147,7 +147,7 @@ struct Commit {
 
 // How much of a string is kept. `room` is what the event's strings have left.
 [[gnu::always_inline]] inline uint32_t kept_length(const nfr_value& value, uint32_t& room) {
-  const uint32_t length = std::min(std::min(value.length, EventRecord::kLongestString), room);
+  const uint32_t length = std::min(std::min(value.length, EventRecord::kMaxStringLength), room);
   room -= length;
   return length;
 }
@@ -156,7 +156,7 @@ bool has_text(const nfr_value& value) { return value.kind == NFR_STRING && value
 
 [[gnu::noinline]] size_t size_of(const Commit& commit, size_t tail_size) {
   size_t size = sizeof(EventRecord) + commit.type.field_count * kWord + tail_size;
-  uint32_t room = 2 * EventRecord::kLongestString;
+  uint32_t room = 2 * EventRecord::kMaxStringLength;
   for (size_t at = 0; at < commit.type.field_count; at++) {
     if (commit.type.forms[at] == NFR_STRING && has_text(commit.values[at]))
       size += align_up(kept_length(commit.values[at], room), kWord);
@@ -174,7 +174,7 @@ bool has_text(const nfr_value& value) { return value.kind == NFR_STRING && value
       writer.end - writer.next - static_cast<ptrdiff_t>(sizeof(EventRecord) + count * kWord + tail_size);
   if (spare < 0) return nullptr;
   auto* word = reinterpret_cast<uint64_t*>(writer.next + sizeof(EventRecord));
-  uint32_t room = 2 * EventRecord::kLongestString;
+  uint32_t room = 2 * EventRecord::kMaxStringLength;
   for (size_t at = 0; at < count; at++) {
     const nfr_value& value = values[at];
     if (forms[at] != NFR_STRING) {
@@ -244,8 +244,8 @@ template <typename Finish>
   const Address bottom = reinterpret_cast<Address>(lowest) & ~Address{kWord - 1};
   // No handler for faults need be installed, since events do not depend on sampling.
   StackRange range = bottom >= writer.stack_low && bottom < writer.stack_high
-                         ? range_of_own_stack(bottom, writer.stack_high, kLargestEventStack)
-                         : range_of_unknown_stack(bottom, kLargestEventStack, false);
+                         ? range_of_own_stack(bottom, writer.stack_high, kMaxEventStackSize)
+                         : range_of_unknown_stack(bottom, kMaxEventStackSize, false);
   range.size &= ~(kWord - 1);
   const EventStack stack{address_in_caller() & ~Address{kCpuAbi.mode_bits}, bottom,
                          reinterpret_cast<Address>(__builtin_frame_address(0))};

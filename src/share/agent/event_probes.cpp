@@ -11,9 +11,9 @@ namespace nfr::agent {
 void fire_probe(const EventType& type, const nfr_value* values) {
   constexpr size_t kTextRoom = 128;
   if (__atomic_load_n(__atomic_load_n(&type.traced, __ATOMIC_RELAXED), __ATOMIC_RELAXED) == 0) return;
-  int64_t arguments[agent_port::kMostProbeArguments] = {};
+  int64_t arguments[agent_port::kMaxProbeArguments] = {};
   // A tracer needs a NUL at the end.
-  char texts[agent_port::kMostProbeArguments][kTextRoom];
+  char texts[agent_port::kMaxProbeArguments][kTextRoom];
   for (size_t at = 0; at < std::min<size_t>(type.field_count, std::size(arguments)); at++) {
     const nfr_value& value = values[at];
     if (type.forms[at] != NFR_STRING) {
@@ -50,7 +50,7 @@ NFR_API int nfr_add_usdt(nfr_event_type* public_type) {
   const int saved_errno = errno;
   const int error =
       agent_port::make_probe(provider, type.name + last_part,
-                             std::min<size_t>(type.field_count, agent_port::kMostProbeArguments), probe);
+                             std::min<size_t>(type.field_count, agent_port::kMaxProbeArguments), probe);
   if (error != 0)
     set_error(error < 0 ? "USDT probes are not implemented on this platform" : std::strerror(error));
   errno = saved_errno;

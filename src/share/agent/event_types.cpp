@@ -14,7 +14,7 @@ constinit bool g_uses_cycle_counter = false;
 
 namespace {
 
-constexpr size_t kLongestText = 1000;
+constexpr size_t kMaxTextLength = 1000;
 constexpr uint32_t kNeverRecorded = 0;
 constexpr uint16_t kNeverTraced = 0;
 
@@ -52,7 +52,7 @@ class DefinitionWriter {
   }
   void add_text(const char* text, const char* otherwise) {
     text = text != nullptr ? text : otherwise;
-    add_text({text, static_cast<size_t>(std::find(text, text + kLongestText, '\0') - text)});
+    add_text({text, static_cast<size_t>(std::find(text, text + kMaxTextLength, '\0') - text)});
   }
   size_t size() const { return size_; }
 
@@ -74,7 +74,7 @@ struct Request {
       return "a type's name needs 1 to 200 characters";
     if (is_reserved_event_name(name))
       return "names that start with jdk., java., nfr., profiler. or datadog. are reserved";
-    if (fields.size() > EventDefinition::kMostFields) return "a type has at most 900 fields";
+    if (fields.size() > EventDefinition::kMaxFields) return "a type has at most 900 fields";
     for (size_t at = 0; at < fields.size(); at++) {
       const std::string_view mapped =
           map_event_name(fields[at].name != nullptr ? fields[at].name : "", NameOf::kField, room);
@@ -111,7 +111,7 @@ struct Request {
 
 // A relative may have defined it already, and each of many forked children must not use up a place.
 uint32_t find_shared(std::string_view definition) {
-  const uint32_t count = std::min(g_events->type_count.load(), EventMemory::kMostTypes);
+  const uint32_t count = std::min(g_events->type_count.load(), EventMemory::kMaxTypes);
   for (uint32_t index = 0; index < count; index++) {
     const EventSwitch& known = g_events->switches[index];
     const size_t start = known.definition_size == definition.size() ? known.definition_start : SIZE_MAX;
@@ -119,7 +119,7 @@ uint32_t find_shared(std::string_view definition) {
         definition == std::string_view(g_events->definitions + start, definition.size()))
       return index;
   }
-  return EventMemory::kMostTypes;
+  return EventMemory::kMaxTypes;
 }
 
 // False if there is no room.
@@ -127,12 +127,12 @@ bool share(EventType& type, const nfr_event_options& options) {
   constexpr size_t kRoom = sizeof g_events->definitions;
   const auto size = static_cast<uint32_t>(type.definition.size());
   uint32_t index = find_shared(type.definition);
-  if (index == EventMemory::kMostTypes) {
-    if (g_events->type_count >= EventMemory::kMostTypes || g_events->definitions_size > kRoom - size)
+  if (index == EventMemory::kMaxTypes) {
+    if (g_events->type_count >= EventMemory::kMaxTypes || g_events->definitions_size > kRoom - size)
       return false;
     const uint32_t start = g_events->definitions_size.fetch_add(size);
     index = g_events->type_count.fetch_add(1);
-    if (index >= EventMemory::kMostTypes || start > kRoom - size) return false;
+    if (index >= EventMemory::kMaxTypes || start > kRoom - size) return false;
     std::memcpy(g_events->definitions + start, type.definition.data(), size);
     EventSwitch& shared = g_events->switches[index];
     // The recorder does the same once it has seen the type, but the first events must not wait for that.

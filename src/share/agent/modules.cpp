@@ -17,14 +17,14 @@ namespace {
 
 using agent_port::ModuleHandle;
 
-constexpr size_t kLongestPath = 4096;
+constexpr size_t kMaxPathLength = 4096;
 // Of the latest modules, so many are remembered. The recorder learns that an older one has left only when
 // another takes its addresses.
 constexpr size_t kRemembered = 512;
 constexpr size_t kCheckedInOneSample = 32;
 // For a forked child, whose recorder knows nothing yet. It also ends the walk of a list that has become a
 // cycle.
-constexpr int kMostToldInOneSample = 1024;
+constexpr int kMaxToldInOneSample = 1024;
 
 struct ToldModule {
   ModuleHandle handle;
@@ -47,7 +47,7 @@ constinit std::atomic<uint32_t> g_latest_fingerprint;
 // The path counts too: two libraries can take turns at one address.
 uint32_t fingerprint(const LoadedModule& module) {
   uint64_t sum = module.bias ^ uint64_t { module.dynamic_section } << 20;
-  for (size_t i = 0; i < kLongestPath && module.path[i] != '\0'; i++)
+  for (size_t i = 0; i < kMaxPathLength && module.path[i] != '\0'; i++)
     sum = sum * 33 + static_cast<uint8_t>(module.path[i]);
   return static_cast<uint32_t>(sum * 0x9e3779b97f4a7c15 >> 32);
 }
@@ -70,7 +70,7 @@ bool is_latest(ModuleHandle handle, uint32_t told_fingerprint) {
 
 bool tell_of_load(const LoadedModule& module, bool is_permanent, bool protected_from_faults) {
   size_t path_size = 1;
-  while (path_size < kLongestPath && module.path[path_size - 1] != '\0') path_size++;
+  while (path_size < kMaxPathLength && module.path[path_size - 1] != '\0') path_size++;
   auto* record = g_ring.reserve<ModuleRecord>(ModuleRecord::kHeadSize + path_size);
   if (record == nullptr) return false;
   *record = {is_permanent, 0, module.bias, module.dynamic_section};
@@ -175,7 +175,7 @@ class Telling {
   }
 
   const ThreadContext& context_;
-  int allowance_ = kMostToldInOneSample;
+  int allowance_ = kMaxToldInOneSample;
 };
 
 }  // namespace

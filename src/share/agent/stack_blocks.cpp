@@ -10,9 +10,9 @@
 namespace nfr::agent {
 namespace {
 
-static_assert(std::size(SentStack{}.fingerprints) == StackBlocks::kMost);
+static_assert(std::size(SentStack{}.fingerprints) == StackBlocks::kMaxCount);
 
-constexpr size_t kFewestBlocks = 4;
+constexpr size_t kMinBlocks = 4;
 // Now and then all is sent, for a recorder that has had to discard its ring.
 constexpr uint32_t kSamplesBetweenFullCopies = 128;
 
@@ -38,8 +38,9 @@ uint64_t fingerprint(const uint64_t* words) {
 }  // namespace
 
 BlockSelection::BlockSelection(AgentThread& thread, size_t size) : thread_(thread) {
-  const auto count = static_cast<uint32_t>(std::min<size_t>(size / StackBlocks::kSize, StackBlocks::kMost));
-  if (count < kFewestBlocks) return;
+  const auto count =
+      static_cast<uint32_t>(std::min<size_t>(size / StackBlocks::kSize, StackBlocks::kMaxCount));
+  if (count < kMinBlocks) return;
   SentStack& sent = thread.sent_stack;
   const uint32_t known = sent.sequence % kSamplesBetweenFullCopies == 0 ? 0 : sent.known;
   sent.known = 0;
@@ -52,7 +53,7 @@ BlockSelection::BlockSelection(AgentThread& thread, size_t size) : thread_(threa
   });
   if (!readable) return;
   blocks_ = {count, omitted & known, sent.sequence + 1};
-  known_ = known | ~0U >> (StackBlocks::kMost - count);
+  known_ = known | ~0U >> (StackBlocks::kMaxCount - count);
 }
 
 size_t BlockSelection::bytes_to_send() const {

@@ -51,14 +51,14 @@ class CollapsedReader {
 
  private:
   Status add_line(std::string_view line) {
-    constexpr uint64_t kLargestCount = uint64_t{1} << 48;
+    constexpr uint64_t kMaxCount = uint64_t{1} << 48;
     constexpr size_t kQuoted = 60;
     if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
     if (line.empty() || line.starts_with("# ") || line == "#") return {};
     const size_t gap = line.find_last_of(" \t");
     const std::optional<uint64_t> count =
         gap < line.size() ? parse_number<uint64_t>(line.substr(gap + 1)) : std::nullopt;
-    if (!count || *count > kLargestCount) {
+    if (!count || *count > kMaxCount) {
       const std::string_view end = line.substr(line.size() - std::min(line.size(), kQuoted));
       return Error{
           fmt::format("it is no recording, and line {} is no collapsed stack, which ends in a space and a "
@@ -136,7 +136,7 @@ bool looks_like_text(ByteSpan start) {
 }
 
 Status read_collapsed(consumer::Source& source, CallProfile& into) {
-  constexpr size_t kLongestLine = 64 << 20;
+  constexpr size_t kMaxLineLength = 64 << 20;
   const Filter& filter = into.profile.request.filter;
   if (filter.begin || filter.end || filter.during || !filter.threads.empty() || !filter.processes.empty())
     return Error{"collapsed stacks have no times, threads or processes to filter by"};
@@ -154,7 +154,7 @@ Status read_collapsed(consumer::Source& source, CallProfile& into) {
     if (is_at_end) text = (is_utf16(text) ? from_utf16(text) : text) + '\n';
     if (is_utf16(text)) continue;
     if (Status taken = reader.take_lines(text); !taken) return taken;
-    if (text.size() > kLongestLine)
+    if (text.size() > kMaxLineLength)
       return Error{"it is no recording, and its lines are too long for collapsed stacks"};
   }
   return reader.has_stacks() ? Status() : Error{"it is text that holds no stacks"};

@@ -160,11 +160,11 @@ Change Comparison::change(uint64_t from, uint64_t to) const {
 }
 
 bool Comparison::exceeds(const Change& change, double limit) const {
-  constexpr double kLeastOfWhole = 0.01;
+  constexpr double kMinOfWhole = 0.01;
   const auto all = static_cast<double>(whole.before);
   // What is new may only have a new name, so it is held against the whole.
   const double base = change.before > 0 ? static_cast<double>(change.before) : all;
-  return change.difference() > std::max({change.noise, limit * base, std::min(limit, kLeastOfWhole) * all});
+  return change.difference() > std::max({change.noise, limit * base, std::min(limit, kMinOfWhole) * all});
 }
 
 Result<std::unique_ptr<Comparison>> Comparison::make(const ComparedRun& before, const ComparedRun& after,

@@ -7,8 +7,8 @@
 namespace nfr::analysis {
 namespace {
 
-constexpr size_t kMostParts = 1000;
-constexpr size_t kMostFinished = 100'000;
+constexpr size_t kMaxParts = 1000;
+constexpr size_t kMaxFinished = 100'000;
 // A recorder's clock may be set right by a few microseconds between two events.
 constexpr Nanos kClockSlack = 10 * kMicrosecond;
 
@@ -28,11 +28,11 @@ Latency::Latency(std::string types, Filter filter, std::string field)
 
 // The first string, and if the event has the field, a NUL and its value. It is empty unless there is either.
 std::string Latency::describe(const consumer::Datum& event) const {
-  constexpr size_t kLongestName = 100;
+  constexpr size_t kMaxNameLength = 100;
   std::string text;
   for (const consumer::Field& field : own_fields(*event.type())) {
     if (field.encoding != consumer::Encoding::kString) continue;
-    text = event[field.name].text(kLongestName);
+    text = event[field.name].text(kMaxNameLength);
     std::ranges::replace(text, '\0', '?');
     break;
   }
@@ -65,13 +65,12 @@ void Latency::add(const Span& span) {
     const std::string& inner_type = reader_.types()[inner.type].name;
     const std::string label = inner.name.empty() ? inner_type : inner_type + ' ' + inner.name;
     Part& part =
-        group
-            .parts[group.parts.size() < kMostParts || group.parts.contains(label) ? label
+        group.parts[group.parts.size() < kMaxParts || group.parts.contains(label) ? label
                                                                                   : inner_type + " (others)"];
     part = {part.count + 1, saturating_add(part.total, inner.duration),
             std::max(part.longest, inner.duration)};
   }
-  if (earlier.size() == kMostFinished) earlier.erase(earlier.begin(), earlier.begin() + kMostFinished / 2);
+  if (earlier.size() == kMaxFinished) earlier.erase(earlier.begin(), earlier.begin() + kMaxFinished / 2);
   earlier.push_back({span.start, span.duration, span.type, span.text.substr(0, name_end)});
 }
 

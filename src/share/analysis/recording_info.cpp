@@ -101,7 +101,7 @@ class CircumstanceReader {
   void thread_load(const Datum& event) {
     const double share = event["user"].real() + event["system"].real();
     if (share > 0 && share <= 1 &&
-        consumer::wrapping_subtract(time_of(event), all_.origin) < RecordingInfo::kLongestStartup)
+        consumer::wrapping_subtract(time_of(event), all_.origin) < RecordingInfo::kMaxStartup)
       all_.early_thread_loads.push_back({thread_name(event["eventThread"]), {time_of(event), share}});
   }
 
@@ -151,8 +151,8 @@ class CircumstanceReader {
   void dump(const Datum& event) { all_.dump_reason = text(event, "reason"); }
 
   void crash(const Datum& event) {
-    constexpr size_t kMostKept = 3;
-    if (++all_.crash_count > kMostKept) return;
+    constexpr size_t kMaxKept = 3;
+    if (++all_.crash_count > kMaxKept) return;
     RecordingInfo::Crash& crash = all_.crashes.emplace_back();
     crash = {time_of(event), text(event, "signal"), static_cast<uint64_t>(event["address"].integer()),
              namer_.identify(event["eventThread"])};

@@ -43,7 +43,7 @@ struct RecordingInfo {
     Nanos throttled = 0;
   };
 
-  static constexpr Nanos kLongestStartup = 10 * kMinute;
+  static constexpr Nanos kMaxStartup = 10 * kMinute;
 
   // As a consumer::ChunkVisitor.
   Result<consumer::Merge> read(const consumer::Chunk& chunk);

@@ -48,9 +48,9 @@ StackDecoder::StackDecoder(const consumer::Chunk& chunk)
   if (frame_fields_.field(0) != fields || frame_fields_.field(2) != fields + 1 ||
       frame_fields_.field(1) != fields + 3 || !frame_fields_.is_pool_key(0) || !frame_fields_.is_pool_key(1))
     return;
-  constexpr size_t kMostRecent = 1 << 16;
+  constexpr size_t kMaxRecent = 1 << 16;
   recent_.resize(
-      std::bit_ceil(std::min(4 * constants_.pool(*frame_fields_.type_of(0)).size() + 2, kMostRecent)));
+      std::bit_ceil(std::min(4 * constants_.pool(*frame_fields_.type_of(0)).size() + 2, kMaxRecent)));
 }
 
 size_t StackDecoder::depth_of(uint64_t key) const {

@@ -14,16 +14,15 @@ class Causes {
   }
 
   std::vector<Startup::Cause> early_ones() const {
-    constexpr double kLeastFall = 5;
-    constexpr double kLeastShare = 0.005;
+    constexpr double kMinFall = 5;
+    constexpr double kMinShare = 0.005;
     double all = 0;
     for (const auto& [what, sums] : sums_) all += sums.first;
     std::vector<Startup::Cause> causes;
     const auto edge = static_cast<double>(edge_);
     for (const auto& [what, sums] : sums_) {
       const auto [before, after] = sums;
-      if (before > kLeastShare * all &&
-          (after == 0 || before / edge >= kLeastFall * after / (seconds_ - edge)))
+      if (before > kMinShare * all && (after == 0 || before / edge >= kMinFall * after / (seconds_ - edge)))
         causes.push_back({what, before, after});
     }
     std::stable_sort(causes.begin(), causes.end(),
@@ -59,13 +58,13 @@ void spread_thread_loads(const RecordingInfo& about, std::vector<Startup::Second
 
 Startup::Startup(const CallProfile& calls, const RecordingInfo& about)
     : has_time(calls.profile.sampled_time > 0) {
-  const Nanos length = std::clamp<Nanos>(consumer::wrapping_subtract(about.end, about.origin), 0,
-                                         RecordingInfo::kLongestStartup);
+  const Nanos length =
+      std::clamp<Nanos>(consumer::wrapping_subtract(about.end, about.origin), 0, RecordingInfo::kMaxStartup);
   seconds.resize(static_cast<size_t>((length + kSecond - 1) / kSecond));
   // Beyond the last second if it is in none.
   const auto second_of = [&](Nanos time) {
     return static_cast<size_t>(std::clamp<Nanos>(consumer::wrapping_subtract(time, about.origin), 0,
-                                                 2 * RecordingInfo::kLongestStartup) /
+                                                 2 * RecordingInfo::kMaxStartup) /
                                kSecond);
   };
   const double weight = has_time ? static_cast<double>(calls.profile.sampled_time) / kSecond /

@@ -119,9 +119,9 @@ Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::
 
 Result<size_t> parse_count(std::string_view option, const std::string& text, size_t least,
                            std::string_view what) {
-  constexpr size_t kMost = INT32_MAX;
+  constexpr size_t kMaxCount = INT32_MAX;
   const std::optional<size_t> count = parse_number<size_t>(text);
-  if (count && *count >= least) return std::min(*count, kMost);
+  if (count && *count >= least) return std::min(*count, kMaxCount);
   return Error{fmt::format("{} takes {}, {} or more, not '{}'.", option, what, least, text)};
 }
 

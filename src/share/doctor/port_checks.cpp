@@ -138,7 +138,7 @@ Outcome check_unwinding(const OwnStack& own) {
       walker.walk({own.top, own.start, ByteSpan(own.bytes).first(own.end - own.start)}, space.observed(), 64);
   // A walked pc lies within the call, which is never as long as this.
   const auto returns_to = [](const WalkedFrame& frame, Address address) {
-    return address - frame.pc <= 2 * kLongestCall;
+    return address - frame.pc <= 2 * kMaxCallSize;
   };
   if (std::search(walk.frames.begin(), walk.frames.end(), own.return_addresses.begin(),
                   own.return_addresses.end(), returns_to) == walk.frames.end())

@@ -13,8 +13,8 @@
 namespace nfr::os {
 namespace {
 
-constexpr uint64_t kSmallestReserve = 256 * kKilobyte;
-constexpr uint64_t kLargestReserve = 4 * kMegabyte;
+constexpr uint64_t kMinReserveSize = 256 * kKilobyte;
+constexpr uint64_t kMaxReserveSize = 4 * kMegabyte;
 constexpr uint64_t kReservesInLimit = 32;
 constexpr uint64_t kNoLimit = UINT64_MAX;
 
@@ -58,7 +58,7 @@ void hold_memory_reserve() {
   const uint64_t limit = memory_limit();
   if (limit != kNoLimit) prepare_for_little_memory();
   g_reserve_size =
-      static_cast<size_t>(std::clamp(limit / kReservesInLimit, kSmallestReserve, kLargestReserve));
+      static_cast<size_t>(std::clamp(limit / kReservesInLimit, kMinReserveSize, kMaxReserveSize));
   g_reserve = std::malloc(g_reserve_size);
   noted(g_reserve != nullptr);
   std::set_new_handler(spend_reserve);

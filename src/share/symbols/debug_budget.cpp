@@ -12,7 +12,7 @@ namespace {
 // This fraction is never granted. It is left for the lookups in what has been read already.
 constexpr uint64_t kPartForLookups = 16;
 // Measuring costs more than a smaller step is worth.
-constexpr uint64_t kSmallestMeasuredStep = 16 * kKilobyte;
+constexpr uint64_t kMinMeasuredStep = 16 * kKilobyte;
 // Samples matter more than their lines, so under a limit of the system's this much is left for them.
 constexpr uint64_t kLeftForSamples = 8 * kMegabyte;
 
@@ -27,7 +27,7 @@ bool DebugBudget::admits(uint64_t bytes) {
 }
 
 bool DebugShare::take(uint64_t kept, uint64_t passing) {
-  if (kept == 0 || kept >= kSmallestMeasuredStep) settle();
+  if (kept == 0 || kept >= kMinMeasuredStep) settle();
   const uint64_t before = budget_->used_;
   const bool granted = budget_->admits(kept + std::min(passing, UINT64_MAX - kept));
   // What the other shares have freed is no gain of this one's.

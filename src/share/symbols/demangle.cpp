@@ -8,7 +8,7 @@
 namespace nfr {
 namespace {
 
-constexpr size_t kLongestName = 2048;
+constexpr size_t kMaxNameLength = 2048;
 
 std::string_view without_compiler_suffix(std::string_view symbol) {
   for (const std::string_view suffix :
@@ -20,7 +20,7 @@ std::string_view without_compiler_suffix(std::string_view symbol) {
 
 // The items between the last pair of parentheses, unless the signature was cut short.
 std::vector<std::string> parameters_of(std::string_view signature) {
-  if (signature.size() >= kLongestSignature) return {};
+  if (signature.size() >= kMaxSignatureLength) return {};
   std::vector<std::string> parameters;
   size_t end = signature.rfind(')');
   int depth = 0;
@@ -28,7 +28,7 @@ std::vector<std::string> parameters_of(std::string_view signature) {
     const char letter = signature[at];
     if (depth == 0 && (letter == ',' || letter == '(')) {
       if (at + 1 < end)
-        parameters.emplace_back(trim(signature.substr(at + 1, end - at - 1)).substr(0, kLongestName));
+        parameters.emplace_back(trim(signature.substr(at + 1, end - at - 1)).substr(0, kMaxNameLength));
       if (letter == '(') {
         std::ranges::reverse(parameters);
         return parameters;
@@ -50,7 +50,8 @@ FunctionName demangle(std::string_view raw) {
   FunctionName name{std::move(demangled.qualified), parameters_of(demangled.signature),
                     !demangled.signature.empty()};
   if (name.qualified.empty()) name.qualified = symbol;
-  if (name.qualified.size() > kLongestName) name.qualified = name.qualified.substr(0, kLongestName) + "...";
+  if (name.qualified.size() > kMaxNameLength)
+    name.qualified = name.qualified.substr(0, kMaxNameLength) + "...";
   return name;
 }
 

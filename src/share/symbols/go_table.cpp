@@ -30,8 +30,8 @@ constexpr uint32_t kInliningTable = 2;
 constexpr Address kTextInModuleData = 22;
 
 constexpr size_t kFunctionEntrySize = 8;
-constexpr size_t kLongestGoName = 2048;
-constexpr size_t kLongestValueTable = 1 << 20;
+constexpr size_t kMaxGoNameLength = 2048;
+constexpr size_t kMaxValueTable = 1 << 20;
 
 uint32_t field(ByteSpan bytes, uint64_t offset) {
   return ByteReader(slice_from(bytes, offset)).native<uint32_t>();
@@ -116,7 +116,7 @@ std::optional<GoTable::Function> GoTable::find(Address address) const {
   if (record.size() < record_size_) return std::nullopt;
   const ByteSpan name = slice_from(names_, field(record, kName));
   const uint8_t flags = record[record_size_ - kFlagsFromEnd];
-  return Function{c_string(name.first(std::min(name.size(), kLongestGoName))), text_ + start(low),
+  return Function{c_string(name.first(std::min(name.size(), kMaxGoNameLength))), text_ + start(low),
                   (flags & kTopFrame) != 0, (flags & kWritesStackPointer) != 0, record};
 }
 
@@ -137,7 +137,7 @@ int GoTable::line(const Function& function, Address address) const {
 std::optional<int32_t> GoTable::value_at(uint32_t table, Address distance) const {
   if (table == 0) return std::nullopt;
   const ByteSpan bytes = slice_from(values_, table);
-  ByteReader in(bytes.first(std::min(bytes.size(), kLongestValueTable)));
+  ByteReader in(bytes.first(std::min(bytes.size(), kMaxValueTable)));
   uint32_t value = UINT32_MAX;
   for (uint64_t covered = 0; covered <= distance;) {
     const bool is_first = in.position() == bytes.data();

@@ -9,11 +9,11 @@
 namespace nfr {
 namespace {
 
-constexpr size_t kLongestLine = 1024;
-constexpr size_t kMostEntries = 300000;
+constexpr size_t kMaxLineLength = 1024;
+constexpr size_t kMaxEntries = 300000;
 constexpr size_t kReadSize = 64 * kKilobyte;
 // At one go, so that a huge list cannot stall the recorder.
-constexpr int kMostReads = 256;
+constexpr int kMaxReads = 256;
 constexpr Nanos kRetryPeriod = 100 * kMillisecond;
 
 std::optional<Address> take_number(std::string_view& line) {
@@ -27,7 +27,7 @@ std::optional<Address> take_number(std::string_view& line) {
 void JitNames::append(std::string_view text) {
   while (!text.empty()) {
     const size_t end = text.find('\n');
-    unfinished_line_ += text.substr(0, std::min(end, kLongestLine - unfinished_line_.size()));
+    unfinished_line_ += text.substr(0, std::min(end, kMaxLineLength - unfinished_line_.size()));
     if (end == std::string_view::npos) return;
     add_line(unfinished_line_);
     unfinished_line_.clear();
@@ -42,7 +42,7 @@ void JitNames::add_line(std::string_view line) {
   auto first = code_.lower_bound(*start);
   if (first != code_.begin() && std::prev(first)->second.end > *start) --first;
   code_.erase(first, code_.lower_bound(*start + *size));
-  if (code_.size() < kMostEntries) code_[*start] = {*start + *size, printable(line)};
+  if (code_.size() < kMaxEntries) code_[*start] = {*start + *size, printable(line)};
 }
 
 std::string_view JitNames::find(Address address) const {
@@ -58,7 +58,7 @@ std::string_view JitMap::find(ProcessId process, Address address, Nanos time) {
       if (Result<File> opened = os::open_generated_code_list(process)) file_ = std::move(*opened);
     }
     if (!file_) next_read_ += kRetryPeriod;
-    for (int reads = 0; file_ && reads < kMostReads; reads++) {
+    for (int reads = 0; file_ && reads < kMaxReads; reads++) {
       const std::string text = file_->read(kReadSize).value_or("");
       names_.append(text);
       if (text.size() < kReadSize) break;

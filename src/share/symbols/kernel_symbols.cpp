@@ -12,7 +12,7 @@ namespace nfr {
 namespace {
 
 // Beyond this lies the code of something loaded later.
-constexpr Address kLargestKernelFunction = 128 * kKilobyte;
+constexpr Address kMaxKernelFunctionSize = 128 * kKilobyte;
 
 }  // namespace
 
@@ -67,7 +67,7 @@ void KernelSymbols::sort() {
 
 std::string_view KernelSymbols::find(Address address) const {
   const auto after = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
-  if (after == entries_.begin() || address - std::prev(after)->start > kLargestKernelFunction) return {};
+  if (after == entries_.begin() || address - std::prev(after)->start > kMaxKernelFunctionSize) return {};
   return names_.c_str() + std::prev(after)->name;
 }
 

@@ -9,10 +9,10 @@ namespace {
 
 using Read = std::function<size_t(Address, std::span<uint8_t>)>;
 
-constexpr size_t kLargestHead = 16 << 10;
-constexpr uint64_t kLargestRebuiltImage = 512 << 20;
-constexpr uint64_t kLargestCopiedCode = 32 << 20;
-constexpr uint64_t kLargestDynamicSection = 64 << 10;
+constexpr size_t kMaxHeadSize = 16 << 10;
+constexpr uint64_t kMaxRebuiltImageSize = 512 << 20;
+constexpr uint64_t kMaxCopiedCode = 32 << 20;
+constexpr uint64_t kMaxDynamicSectionSize = 64 << 10;
 
 enum SectionIndex : uint16_t { kNoSection, kCode, kSymbols, kStrings, kSectionCount };
 
@@ -34,7 +34,7 @@ std::vector<uint8_t> read_head(Address address, const Read& read) {
   if (read(address, head) != head.size()) return {};
   const auto header = ByteReader(head).native<elf::Header>();
   const uint64_t size = uint64_t{header.segments_offset} + header.segment_count * sizeof(elf::Segment);
-  if (header.segments_offset > kLargestHead || size > kLargestHead || size < sizeof header) return {};
+  if (header.segments_offset > kMaxHeadSize || size > kMaxHeadSize || size < sizeof header) return {};
   head.resize(size);
   return read(address, head) == size ? head : std::vector<uint8_t>();
 }
@@ -42,7 +42,7 @@ std::vector<uint8_t> read_head(Address address, const Read& read) {
 Tables read_tables(const ElfFile& head, Address bias, const Read& read) {
   const elf::Segment* dynamic = head.segment(elf::kDynamic);
   if (dynamic == nullptr) return {};
-  std::vector<uint8_t> bytes(std::min<uint64_t>(dynamic->file_size, kLargestDynamicSection));
+  std::vector<uint8_t> bytes(std::min<uint64_t>(dynamic->file_size, kMaxDynamicSectionSize));
   bytes.resize(std::min(bytes.size(), read(bias + dynamic->address, bytes)));
   const Address end = head.highest_address();
   Tables tables;
@@ -66,7 +66,7 @@ Tables read_tables(const ElfFile& head, Address bias, const Read& read) {
 bool is_wanted(const elf::Segment& segment, const ElfFile& head, const Tables& tables) {
   if (segment.type != elf::kLoad || (segment.flags & elf::kWritableSegment) != 0 || segment.file_size == 0)
     return false;
-  if ((segment.flags & elf::kExecutableSegment) == 0 || segment.file_size <= kLargestCopiedCode) return true;
+  if ((segment.flags & elf::kExecutableSegment) == 0 || segment.file_size <= kMaxCopiedCode) return true;
   const auto is_table_in_it = [&](const elf::Segment& other) {
     return (other.type == elf::kNote || other.type == elf::kFrameIndex) && holds(segment, other.address);
   };
@@ -82,10 +82,10 @@ std::vector<uint8_t> read_segments(const ElfFile& head, Address bias, const Tabl
     if (!is_wanted(segment, head, tables)) continue;
     // A claim is tested before memory is spent on it. Segments never spread wider in the file than in memory.
     uint8_t last = 0;
-    if (segment.offset > kLargestRebuiltImage || segment.file_size > kLargestRebuiltImage - segment.offset ||
+    if (segment.offset > kMaxRebuiltImageSize || segment.file_size > kMaxRebuiltImageSize - segment.offset ||
         segment.offset + segment.file_size <= size ||
-        segment.offset > segment.address - head.lowest_address() + kLargestHead ||
-        (segment.offset < size && size - segment.offset > kLargestHead) ||
+        segment.offset > segment.address - head.lowest_address() + kMaxHeadSize ||
+        (segment.offset < size && size - segment.offset > kMaxHeadSize) ||
         read(bias + segment.address + segment.file_size - 1, {&last, 1}) != 1) {
       return {};
     }

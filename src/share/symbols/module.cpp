@@ -28,13 +28,13 @@ Module::Module(ModuleId id, std::string path, std::unique_ptr<os::MappedFile> ma
       go_table_(elf_) {}
 
 std::optional<CallSite> Module::call_before(Address address, Address bias) const {
-  constexpr size_t kMostKept = 10000;
+  constexpr size_t kMaxKept = 10000;
   if (!file().is_code(address - 1)) return std::nullopt;
-  if (calls_.size() > kMostKept) calls_.clear();
+  if (calls_.size() > kMaxKept) calls_.clear();
   const auto [entry, is_new] = calls_.try_emplace({address, bias});
   if (is_new)
     entry.value() =
-        pd_call_before(slice(file().bytes_at(address - kLongestCall), 0, kLongestCall), address + bias);
+        pd_call_before(slice(file().bytes_at(address - kMaxCallSize), 0, kMaxCallSize), address + bias);
   return entry->second;
 }
 

@@ -22,7 +22,7 @@ constexpr uint16_t kCoffMachine = 0x8664;
 constexpr uint16_t kWideImage = 0x20b;
 constexpr uint32_t kCoffExecutable = 0x2000'0000;
 // The loader's own limit.
-constexpr size_t kMostCoffSections = 96;
+constexpr size_t kMaxCoffSections = 96;
 // In the file.
 constexpr size_t kSignaturePlaceAt = 0x3c;
 // In the image header.
@@ -60,7 +60,7 @@ std::optional<PeFile> PeFile::parse(ByteSpan bytes) {
   const auto header = field_at<CoffHeader>(stamp, 0);
   const ByteSpan image_header = in.bytes(header.image_header_size);
   if (!is_signed || header.machine != kCoffMachine || field_at<uint16_t>(image_header, 0) != kWideImage ||
-      header.section_count > kMostCoffSections)
+      header.section_count > kMaxCoffSections)
     return std::nullopt;
 
   const ByteSpan section_table = in.bytes(header.section_count * sizeof(CoffSection));
@@ -136,7 +136,7 @@ std::optional<PeUnwindInfo> PeFile::unwind_info(const PeFunction& function) cons
 }
 
 PeFunction PeFile::first_part(PeFunction function) const {
-  for (int links = 0; links < kLongestChain; links++) {
+  for (int links = 0; links < kMaxChain; links++) {
     const std::optional<PeUnwindInfo> info = unwind_info(function);
     if (!info || !info->parent) break;
     function = *info->parent;

@@ -33,7 +33,7 @@ struct PeUnwindInfo {
 class PeFile final : public ObjectFile {
  public:
   // No chain of parts is longer, unless it is a loop.
-  static constexpr int kLongestChain = 32;
+  static constexpr int kMaxChain = 32;
 
   // Empty unless `bytes` starts with the headers of such a file, and this build has its word size and byte
   // order.

@@ -8,7 +8,7 @@ namespace {
 constexpr uint16_t kCoffFunctionType = 0x20;
 constexpr uint8_t kCoffExternal = 2;
 // Enough for the stub of a system call.
-constexpr Address kLongestExportedLeaf = 32;
+constexpr Address kMaxExportedLeaf = 32;
 
 struct ExportDirectory {
   uint32_t unused[5], function_count, name_count, functions, names, indexes;
@@ -73,7 +73,7 @@ bool PeSymbols::reaches(const Entry& entry, Address address) const {
   if (!entry.is_export) return true;
   // What is not exported has no symbol to end it, but Microsoft's linker pads a function with breakpoints.
   const ByteSpan code = slice(file_.bytes_at(entry.start), 0, address - entry.start);
-  return address - entry.start < kLongestExportedLeaf && std::ranges::find(code, 0xcc) == code.end();
+  return address - entry.start < kMaxExportedLeaf && std::ranges::find(code, 0xcc) == code.end();
 }
 
 PeSymbols::Function PeSymbols::find(Address address) const {

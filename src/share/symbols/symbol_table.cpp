@@ -9,8 +9,8 @@
 namespace nfr {
 namespace {
 
-constexpr size_t kMostTables = 16;
-constexpr uint32_t kLargestNameOffset = (1U << 28) - 1;
+constexpr size_t kMaxTables = 16;
+constexpr uint32_t kMaxNameOffset = (1U << 28) - 1;
 // How many symbols may lie inside the one that holds an address, as aliases and entry points do.
 constexpr int kLookBack = 32;
 
@@ -29,7 +29,7 @@ SymbolTable::SymbolTable(const std::vector<const ElfFile*>& files) {
 }
 
 void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
-  if (symbols.link >= file.sections().size() || string_tables_.size() == kMostTables) return;
+  if (symbols.link >= file.sections().size() || string_tables_.size() == kMaxTables) return;
   const size_t most = entries_.size() + file.content(symbols).size() / sizeof(elf::Symbol);
   if (!os::may_allocate(most * sizeof(Entry))) return;
   const auto table = static_cast<uint32_t>(string_tables_.size());
@@ -45,7 +45,7 @@ void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
     // Some assemblers mark where code or data begins, with names such as $x.
     const bool is_mark =
         symbol.size == 0 && c_string(slice_from(string_tables_[table], symbol.name)).starts_with('$');
-    if (in_code && is_function && !is_mark && symbol.name != 0 && symbol.name <= kLargestNameOffset &&
+    if (in_code && is_function && !is_mark && symbol.name != 0 && symbol.name <= kMaxNameOffset &&
         symbol.size <= UINT32_MAX) {
       entries_.push_back({static_cast<Address>(symbol.value) & ~Address{kCpuAbi.mode_bits},
                           static_cast<uint32_t>(symbol.size), symbol.name, table});

@@ -50,14 +50,14 @@ struct EventRule {
 };
 
 struct EventRules {
-  static constexpr uint32_t kMost = 256;
+  static constexpr uint32_t kMaxCount = 256;
 
   // The last rule that matches holds within a recording. A type gets the most that any recording wants.
   EventTypeSettings resolve(std::string_view name, const EventTypeSettings& defaults) const;
 
   uint32_t recordings = 0;
   uint32_t count = 0;
-  EventRule rules[kMost];
+  EventRule rules[kMaxCount];
 };
 
 // How a type is recorded at present. Times are in ticks of the events' clock, but for the period.
@@ -86,7 +86,7 @@ struct alignas(64) EventSwitch {
 // Followed by the type's name, label, description and category, and for each field by its kind as a byte, its
 // name and its label. Each text ends in a NUL.
 struct EventDefinition {
-  static constexpr uint32_t kMostFields = 900;
+  static constexpr uint32_t kMaxFields = 900;
 
   Nanos threshold;
   uint32_t flags;
@@ -96,7 +96,7 @@ struct EventDefinition {
 struct alignas(64) EventBlock {
   static constexpr size_t kSize = 8 << 10;
   // A large record takes neighbouring blocks as one.
-  static constexpr uint32_t kLongestRun = 16;
+  static constexpr uint32_t kMaxRun = 16;
   enum class State : uint32_t { kUnused, kOpen, kSealed };
 
   std::atomic<State> state;
@@ -117,7 +117,7 @@ struct EventRecord {
   static constexpr uint16_t kHasStack = 1;
   static constexpr uint64_t kNullString = ~uint64_t{0};
   // Longer ones are cut. All of an event's strings may have twice that.
-  static constexpr uint32_t kLongestString = 16 << 10;
+  static constexpr uint32_t kMaxStringLength = 16 << 10;
   static constexpr uint64_t kWasCut = uint64_t{1} << 32;
 
   uint32_t size;
@@ -136,7 +136,7 @@ struct EventStack {
 struct EventMemory {
   static constexpr uint32_t kMagic = 0x6e667245;
   static constexpr uint32_t kVersion = 1;
-  static constexpr uint32_t kMostTypes = 4096;
+  static constexpr uint32_t kMaxTypes = 4096;
   static constexpr uint32_t kBlocks = 8192;
 
   // Stored last.
@@ -162,7 +162,7 @@ struct EventMemory {
   std::atomic<uint64_t> taken[kBlocks / 64];
 
   EventRules rules;
-  EventSwitch switches[kMostTypes];
+  EventSwitch switches[kMaxTypes];
   char definitions[2 << 20];
   EventBlock blocks[kBlocks];
   alignas(4096) char records[kBlocks][EventBlock::kSize];
@@ -170,9 +170,9 @@ struct EventMemory {
 
 inline EventTypeSettings EventRules::resolve(std::string_view name, const EventTypeSettings& defaults) const {
   EventTypeSettings all;
-  for (uint32_t recording = 0; recording < std::min(recordings, kMost); recording++) {
+  for (uint32_t recording = 0; recording < std::min(recordings, kMaxCount); recording++) {
     EventTypeSettings one = defaults;
-    for (uint32_t at = 0; at < std::min(count, kMost); at++) {
+    for (uint32_t at = 0; at < std::min(count, kMaxCount); at++) {
       const EventRule& rule = rules[at];
       if (rule.recording != recording || !rule.matches(name)) continue;
       switch (rule.setting) {

@@ -91,7 +91,7 @@ size_t EventReader::read_block(uint32_t index, const Visitor& visitor) {
   const bool is_final =
       block.state != EventBlock::State::kOpen || (block.used == consumed && visitor.has_ended(process));
   const uint32_t used = block.used;
-  if (run == 0 || run > EventBlock::kLongestRun || index % 64 + run > 64 || used > run * EventBlock::kSize ||
+  if (run == 0 || run > EventBlock::kMaxRun || index % 64 + run > 64 || used > run * EventBlock::kSize ||
       consumed > used) {
     is_damaged_ = true;
     free_blocks(index, 1);

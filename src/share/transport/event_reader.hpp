@@ -46,7 +46,7 @@ class EventReader {
 
   // Empty if there is no such type yet.
   std::string definition_of(uint32_t index) const;
-  uint32_t type_count() const { return std::min(memory_->type_count.load(), EventMemory::kMostTypes); }
+  uint32_t type_count() const { return std::min(memory_->type_count.load(), EventMemory::kMaxTypes); }
 
   // Reads until about `budget` bytes are done, and returns how many were.
   size_t drain(const Visitor& visitor, size_t budget);

@@ -85,7 +85,7 @@ struct ModuleUnloadedRecord {
 // sent is left out.
 struct StackBlocks {
   static constexpr size_t kSize = 1024;
-  static constexpr uint32_t kMost = 32;
+  static constexpr uint32_t kMaxCount = 32;
 
   uint32_t count;
   // A bit for each block.

@@ -5,8 +5,8 @@
 namespace nfr {
 namespace {
 
-constexpr size_t kSmallestRing = 4096;
-constexpr size_t kLargestRing = size_t{1} << 30;
+constexpr size_t kMinRingSize = 4096;
+constexpr size_t kMaxRingSize = size_t{1} << 30;
 // Bounds the retries that a program can force by writing to the cursors.
 constexpr int kAttempts = 1000;
 
@@ -14,7 +14,7 @@ constexpr int kAttempts = 1000;
 
 Result<RingReader> RingReader::open(std::span<uint8_t> memory) {
   const auto* control = reinterpret_cast<const RingControl*>(memory.data());
-  if (memory.size() < kSmallestRing || memory.size() > kLargestRing ||
+  if (memory.size() < kMinRingSize || memory.size() > kMaxRingSize ||
       memory.size() % RecordHeader::kAlignment != 0 || control->magic != RingControl::kMagic) {
     return Error{"its agent sent something that is not a ring"};
   }

@@ -6,7 +6,7 @@ namespace nfr {
 namespace {
 
 // Bounds the memory that a program can make the recorder use.
-constexpr size_t kMostThreads = 16384;
+constexpr size_t kMaxThreads = 16384;
 
 }  // namespace
 
@@ -14,8 +14,8 @@ ByteSpan StackRestorer::restore(const CapturedStack& capture, ByteSpan bytes) {
   ByteReader in(bytes);
   const ByteSpan inner = in.bytes(capture.stack_size);
   const StackBlocks blocks = capture.blocks;
-  if (blocks.count == 0 || blocks.count > StackBlocks::kMost) return inner;
-  if (threads_.size() >= kMostThreads) threads_.clear();
+  if (blocks.count == 0 || blocks.count > StackBlocks::kMaxCount) return inner;
+  if (threads_.size() >= kMaxThreads) threads_.clear();
 
   Received& received = threads_[capture.thread];
   if (std::exchange(received.sequence, blocks.sequence) + 1 != blocks.sequence) received.known = 0;

@@ -5,17 +5,17 @@
 namespace nfr {
 namespace {
 
-constexpr size_t kMostCachedOutlines = 4096;
+constexpr size_t kMaxCachedOutlines = 4096;
 constexpr int kSizeBits = 16;
-constexpr Address kLargestOutlined = (Address{1} << kSizeBits) - 1;
+constexpr Address kMaxOutlined = (Address{1} << kSizeBits) - 1;
 // What is cached counts too, or a walk would depend on those before it.
 constexpr int64_t kBytesPerSample = 4 << 20;
-constexpr int kMostTailCalls = 16;
+constexpr int kMaxTailCalls = 16;
 
 }  // namespace
 
 void CallChecker::begin_sample(const ModuleMap& modules) {
-  if (outlines_.size() > kMostCachedOutlines) outlines_.clear();
+  if (outlines_.size() > kMaxCachedOutlines) outlines_.clear();
   modules_ = &modules;
   bytes_left_ = kBytesPerSample;
 }
@@ -24,7 +24,7 @@ CallChecker::Verdict CallChecker::check(Address word, Address callee) {
   const MappedModule* caller = modules_->find(word);
   const std::optional<CallSite> call = caller != nullptr ? call_before(word, *caller) : std::nullopt;
   if (!call) return Verdict::no_call;
-  int jumps_left = kMostTailCalls;
+  int jumps_left = kMaxTailCalls;
   return call->target ? leads_to(*call->target, *caller, callee, jumps_left) : Verdict::possible;
 }
 
@@ -62,7 +62,7 @@ CallChecker::Verdict CallChecker::leads_to(Address target, const MappedModule& m
   if (!function) {
     // Without unwind data, only a second prologue shows that another function has begun.
     if (!is_near || function_at(callee)) return Verdict::possible;
-    if (callee - target >= kLargestOutlined) return Verdict::refuted;
+    if (callee - target >= kMaxOutlined) return Verdict::refuted;
     const unsigned prologues = outline(mapped, target, callee + 1).prologues;
     return prologues == 0 ? Verdict::possible : prologues == 1 ? Verdict::confirmed : Verdict::refuted;
   }
@@ -76,7 +76,7 @@ CallChecker::Verdict CallChecker::leads_to(Address target, const MappedModule& m
     // A function's cold part jumps back into it, which leads nowhere new.
     const std::optional<Function> next = function_at(exit + mapped.bias);
     const bool is_way_back = next && next->start != exit + mapped.bias && code.prologues == 0 &&
-                             jumps_left < kMostTailCalls - 1 && !in_same_function(callee, next->start) &&
+                             jumps_left < kMaxTailCalls - 1 && !in_same_function(callee, next->start) &&
                              !outline(mapped, exit + mapped.bias, next->end).is_stub;
     if (!is_way_back) best = std::max(best, leads_to(exit + mapped.bias, mapped, callee, jumps_left));
     if (best == Verdict::confirmed || !has_allowance()) break;
@@ -85,7 +85,7 @@ CallChecker::Verdict CallChecker::leads_to(Address target, const MappedModule& m
 }
 
 CodeOutline CallChecker::outline(const MappedModule& mapped, Address start, Address end) {
-  const Address size = std::min(end - start, kLargestOutlined);
+  const Address size = std::min(end - start, kMaxOutlined);
   if (!has_allowance()) return {};
   const std::pair<uint64_t, uint64_t> key(mapped.module->id(),
                                           uint64_t{start - mapped.bias} << kSizeBits | size);
@@ -93,8 +93,8 @@ CodeOutline CallChecker::outline(const MappedModule& mapped, Address start, Addr
   if (known == outlines_.end()) {
     const ByteSpan code = slice(mapped.module->file().bytes_at(start - mapped.bias), 0, size);
     CodeOutline fresh = pd_outline(code, start - mapped.bias);
-    fresh.frame_is_fixed &= size < kLargestOutlined;
-    fresh.has_unknown_exits |= size == kLargestOutlined;
+    fresh.frame_is_fixed &= size < kMaxOutlined;
+    fresh.has_unknown_exits |= size == kMaxOutlined;
     known = outlines_.emplace(key, std::move(fresh)).first;
   }
   bytes_left_ -= known->second.is_stub ? 1 : static_cast<int64_t>(size);

@@ -11,7 +11,7 @@ namespace {
 using Verdict = CallChecker::Verdict;
 
 // A trial must not fail for its depth, or a caller further up would be taken in its place.
-constexpr size_t kMostTrialFrames = 16384;
+constexpr size_t kMaxTrialFrames = 16384;
 // Room for pushed arguments, in a frame whose size is otherwise fixed.
 constexpr Address kArgumentBytes = 256;
 
@@ -98,7 +98,7 @@ bool Walker::try_frame(const WalkPosition& framed, const Rule& rule, bool may_be
 
   const auto reaches_root = [&](const WalkPosition& caller) {
     if (trials_left_-- <= 0 || caller.stack_pointer <= framed.stack_pointer) return false;
-    const size_t most_frames = std::exchange(most_frames_, std::max(most_frames_, kMostTrialFrames));
+    const size_t most_frames = std::exchange(most_frames_, std::max(most_frames_, kMaxTrialFrames));
     const bool reached = walk_from(caller);
     if (!reached && walk_.frames.size() >= most_frames_) trials_left_ = 0;
     most_frames_ = most_frames;

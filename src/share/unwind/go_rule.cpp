@@ -5,7 +5,7 @@
 namespace nfr {
 namespace {
 
-constexpr int32_t kLargestFrame = 1 << 30;
+constexpr int32_t kMaxFrameSize = 1 << 30;
 
 // The signal handler fakes a call to these from the instruction that it interrupted.
 bool is_injected(std::string_view name) {
@@ -22,7 +22,7 @@ Rule compile_go_rule(const GoTable& table, Address address) {
   if (function->switches_stacks) return {Rule::Kind::other_stack};
   const int32_t growth = table.stack_growth(*function, address).value_or(-1);
   // The table does not say where a return address that came in a register is kept.
-  if (growth < 0 || growth > kLargestFrame || kCpuAbi.pushed_by_call == 0) return {};
+  if (growth < 0 || growth > kMaxFrameSize || kCpuAbi.pushed_by_call == 0) return {};
   return {Rule::Kind::from_stack_pointer, is_injected(function->name), growth + kCpuAbi.pushed_by_call,
           -kCpuAbi.pushed_by_call,
           growth > 0 ? kCpuAbi.saved_frame_pointer - kCpuAbi.caller_stack_pointer : 0};

@@ -5,8 +5,8 @@ namespace {
 
 // The dynamic loader runs the libraries' constructors from a few instructions at its entry point.
 constexpr Address kEntryCodeSize = 80;
-constexpr Address kLargestFunction = 64 << 10;
-constexpr Address kLargestLeaf = 1 << 10;
+constexpr Address kMaxFunctionSize = 64 << 10;
+constexpr Address kMaxLeafSize = 1 << 10;
 
 Address entry_point(const MappedModule& mapped) {
   return mapped.module->elf().header().entry & ~Address{kCpuAbi.mode_bits};
@@ -33,7 +33,7 @@ std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position
   const bool plausible = mapped != nullptr
                              ? call_before(*return_address, *mapped).has_value()
                              : *next_frame > frame && sample.word_at(*next_frame) &&
-                                   *return_address > kLargestFunction && !sample.word_at(*return_address);
+                                   *return_address > kMaxFunctionSize && !sample.word_at(*return_address);
   if (!plausible) return std::nullopt;
   return WalkPosition{*return_address - 1, frame + kCpuAbi.caller_stack_pointer, *next_frame};
 }
@@ -44,7 +44,7 @@ bool could_return_from(Address word, Address callee, const ModuleMap& modules) {
   if (!call || !call->target) return call.has_value();
   // A direct call reaches another module through a stub, and generated code not at all.
   if (!caller->contains(callee)) return modules.find(callee) != nullptr;
-  return callee - *call->target < kLargestFunction &&
+  return callee - *call->target < kMaxFunctionSize &&
          !caller->module->frame_table().find(*call->target - caller->bias);
 }
 
@@ -57,7 +57,7 @@ std::optional<WalkPosition> caller_by_link_register(const WalkPosition& position
   // After a call of its own, the register points back into this very function.
   const bool leads_here =
       !caller->contains(position.pc) ||
-      (call->target && position.pc - *call->target < kLargestLeaf && link - *call->target >= kLargestLeaf);
+      (call->target && position.pc - *call->target < kMaxLeafSize && link - *call->target >= kMaxLeafSize);
   if (!leads_here) return std::nullopt;
   return WalkPosition{link - 1, position.stack_pointer, position.frame_pointer};
 }

@@ -9,10 +9,10 @@ namespace nfr {
 namespace {
 
 constexpr int64_t kPeWord = 8;
-constexpr int64_t kLargestPeFrame = 1 << 30;
+constexpr int64_t kMaxPeFrameSize = 1 << 30;
 // In the numbering of x86's instructions.
 constexpr unsigned kRbp = 5;
-constexpr unsigned kMostPops = 16;
+constexpr unsigned kMaxPops = 16;
 
 enum PeStep : uint8_t {
   kPush = 0,
@@ -41,7 +41,7 @@ struct Teardown {
   Rule rule() const {
     const int64_t size = stack_pointer + kPeWord;
     const int64_t saved = saved_frame_pointer.value_or(size) - size;
-    if (size > kLargestPeFrame || saved > kLargestPeFrame) return {};
+    if (size > kMaxPeFrameSize || saved > kMaxPeFrameSize) return {};
     Rule rule{.kind = kind,
               .frame_size = static_cast<int32_t>(size),
               .return_address_offset = -kPeWord,
@@ -119,7 +119,7 @@ std::optional<Rule> rule_in_epilogue(const PeFile& file, Address address) {
   const ByteSpan code = file.bytes_at(address);
   ByteReader in(code);
   Teardown frame;
-  for (unsigned pops = 0; pops <= kMostPops; pops++) {
+  for (unsigned pops = 0; pops <= kMaxPops; pops++) {
     uint8_t opcode = in.byte();
     const uint8_t rex = opcode >> 4 == 4 ? std::exchange(opcode, in.byte()) : 0;
     if (opcode >> 3 == 0x58 >> 3) {
@@ -164,7 +164,7 @@ Rule compile_pe_rule(const PeFile& file, Address address, bool is_top) {
   if (!part) return is_top ? rule_without_entry(file, address) : Rule{};
   Teardown frame;
   Address done = address - part->start;
-  for (int links = 0; links < PeFile::kLongestChain; links++) {
+  for (int links = 0; links < PeFile::kMaxChain; links++) {
     const std::optional<PeUnwindInfo> info = file.unwind_info(*part);
     if (!info) break;
     if (const std::optional<Rule::Kind> failure = undo_prologue(*info, done, frame)) return {*failure};

@@ -39,7 +39,7 @@ enum Instruction : uint8_t {
   kArgumentsSize = 0x2e,
 };
 
-constexpr size_t kMostRememberedRows = 16;
+constexpr size_t kMaxRememberedRows = 16;
 
 // libunwind trusts an expression: a branch can hang it and a division can crash it. Compilers and
 // hand-written assembly need neither, so only straight-line operations are let through.
@@ -203,7 +203,7 @@ class Interpreter {
   }
 
   void remember() {
-    if (remembered_count_ == kMostRememberedRows) return in_.fail();
+    if (remembered_count_ == kMaxRememberedRows) return in_.fail();
     remembered_[remembered_count_++] = row_;
   }
 
@@ -220,7 +220,7 @@ class Interpreter {
   Row row_;
   Row initial_;
   Location ignored_;
-  Row remembered_[kMostRememberedRows];
+  Row remembered_[kMaxRememberedRows];
   size_t remembered_count_ = 0;
 };
 

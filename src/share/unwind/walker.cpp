@@ -8,13 +8,13 @@
 namespace nfr {
 namespace {
 
-constexpr size_t kMostCachedRules = 60000;
+constexpr size_t kMaxCachedRules = 60000;
 // How far above the stack pointer a return address is looked for, and how many are tried for one stack.
 constexpr Address kScannedWords = 256;
-constexpr int kMostScans = 16;
+constexpr int kMaxScans = 16;
 // The same for frames that need an unknown register.
-constexpr int kMostRecoveryWords = 1 << 18;
-constexpr int kMostTrials = 128;
+constexpr int kMaxRecoveryWords = 1 << 18;
+constexpr int kMaxTrials = 128;
 
 Rule rule_from_port(const Module& module, Address address) {
   const ElfFile& file = module.elf();
@@ -60,19 +60,19 @@ const Walk& Walker::start_afresh() {
 }
 
 const Walk& Walker::walk(const StackSample& sample, const ModuleMap& modules, size_t most_frames) {
-  if (rules_.size() > kMostCachedRules) rules_.clear();
+  if (rules_.size() > kMaxCachedRules) rules_.clear();
   sample_ = &sample;
   modules_ = &modules;
   most_frames_ = most_frames;
-  scans_left_ = kMostScans;
+  scans_left_ = kMaxScans;
   walk_.frames.clear();
   walk_.guessed = false;
   const Address* registers = sample.top.registers;
   WalkPosition top{sample.top.pc, registers[kCpuAbi.stack_pointer], registers[kCpuAbi.frame_pointer]};
   if (sample.only_pc_and_sp) {
     top.frame_pointer = kUnknownFramePointer;
-    words_left_ = kMostRecoveryWords;
-    trials_left_ = kMostTrials;
+    words_left_ = kMaxRecoveryWords;
+    trials_left_ = kMaxTrials;
     checker_.begin_sample(modules);
   }
   walk_.reached_root = kCpuAbi.register_count > 0 && walk_from(top);

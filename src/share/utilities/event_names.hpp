@@ -9,9 +9,9 @@
 
 namespace nfr {
 
-inline constexpr size_t kLongestEventName = 200;
+inline constexpr size_t kMaxEventNameLength = 200;
 // Of a name once it is mapped.
-inline constexpr size_t kEventNameRoom = 2 * kLongestEventName + 2;
+inline constexpr size_t kEventNameRoom = 2 * kMaxEventNameLength + 2;
 
 // `words` has a space on both sides of each.
 inline bool is_among(std::string_view word, std::string_view words) {
@@ -57,7 +57,7 @@ inline std::string_view map_event_name(std::string_view name, NameOf what,
     if (at < name.size()) room[size++] = ends_part || is_digit || is_letter ? letter : '_';
     if (ends_part) part = size;
   }
-  return {room.data(), size <= kLongestEventName ? size : 0};
+  return {room.data(), size <= kMaxEventNameLength ? size : 0};
 }
 
 }  // namespace nfr

@@ -14,8 +14,8 @@ void StartupSecond::add_cpu(std::string_view thread_name, double processors) {
 }
 
 std::optional<size_t> SettlingRule::settled_at(std::span<const StartupSecond> seconds) const {
-  constexpr double kMostCompiling = 0.05;
-  constexpr uint64_t kMostMajorFaults = 20;
+  constexpr double kMaxCompiling = 0.05;
+  constexpr uint64_t kMaxMajorFaults = 20;
   constexpr double kFallenTo = 0.7;
   constexpr double kSteadyWithin = 0.25;
   double peak = 0;
@@ -24,7 +24,7 @@ std::optional<size_t> SettlingRule::settled_at(std::span<const StartupSecond> se
     const std::span<const StartupSecond> window = seconds.subspan(first, calm_seconds);
     const auto [least, most] = std::ranges::minmax(window, {}, &StartupSecond::cpu);
     const bool is_quiet = std::ranges::all_of(window, [&](const StartupSecond& second) {
-      return second.compiling < kMostCompiling && second.major_faults < kMostMajorFaults;
+      return second.compiling < kMaxCompiling && second.major_faults < kMaxMajorFaults;
     });
     // CPU that is steady at its peak may be a start that is still going on.
     const bool is_past_start = has_compiled || most.cpu <= kFallenTo * peak;
@@ -32,7 +32,7 @@ std::optional<size_t> SettlingRule::settled_at(std::span<const StartupSecond> se
         (most.cpu < idle_below || (is_past_start && most.cpu - least.cpu <= kSteadyWithin * most.cpu)))
       return first;
     peak = std::max(peak, seconds[first].cpu);
-    has_compiled = has_compiled || seconds[first].compiling >= kMostCompiling;
+    has_compiled = has_compiled || seconds[first].compiling >= kMaxCompiling;
   }
   return std::nullopt;
 }

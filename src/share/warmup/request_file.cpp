@@ -89,8 +89,8 @@ Result<Requests> read_requests(const std::string& path, const std::string& appli
   if ((fs::status(path, error).permissions() & (fs::perms::group_write | fs::perms::others_write)) !=
       fs::perms::none)
     return Error{"others may write to it"};
-  if (fs::file_size(path, error) > 2 * kMostBytes) return Error{"it is too large to be a warm-up file"};
-  const Result<std::string> content = read_whole_file(path, 2 * kMostBytes);
+  if (fs::file_size(path, error) > 2 * kMaxBytes) return Error{"it is too large to be a warm-up file"};
+  const Result<std::string> content = read_whole_file(path, 2 * kMaxBytes);
   if (!content) return content.error();
   Requests requests;
   bool is_anothers = false;

@@ -11,7 +11,7 @@
 
 namespace nfr::warmup {
 
-inline constexpr size_t kMostBytes = 64 << 20;
+inline constexpr size_t kMaxBytes = 64 << 20;
 
 struct Request {
   std::string kind;

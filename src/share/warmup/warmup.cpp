@@ -86,14 +86,14 @@ void Warmup::save(Lock& lock) {
 }
 
 void Warmup::replay(Handler handler, unsigned threads, Nanos budget) {
-  constexpr unsigned kMostThreads = 256;
+  constexpr unsigned kMaxThreads = 256;
   const Lock lock(mutex_);
   if (deadline_) return;
   deadline_ = Clock::now() + std::chrono::nanoseconds(std::clamp<Nanos>(budget, 0, kDay));
   handler_ = std::move(handler);
   try {
     while (handler_ && !(is_loaded_ && earlier_.empty()) &&
-           replayers_.size() < std::clamp(threads, 1U, kMostThreads)) {
+           replayers_.size() < std::clamp(threads, 1U, kMaxThreads)) {
       replayers_.emplace_back([this] { replay_on_this_thread(); });
       replayers_at_work_++;
     }

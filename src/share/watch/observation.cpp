@@ -19,10 +19,10 @@ std::vector<std::pair<std::string, Nanos>> Usage::commonest_channels() const {
 }
 
 void SeenProcess::add_resident(Nanos time, uint64_t bytes) {
-  constexpr size_t kMostReadings = 1000;
-  if (resident.size() == kMostReadings) {
-    for (size_t at = 0; at < kMostReadings / 2; at++) resident[at] = resident[2 * at];
-    resident.resize(kMostReadings / 2);
+  constexpr size_t kMaxReadings = 1000;
+  if (resident.size() == kMaxReadings) {
+    for (size_t at = 0; at < kMaxReadings / 2; at++) resident[at] = resident[2 * at];
+    resident.resize(kMaxReadings / 2);
   }
   resident.emplace_back(time, bytes);
 }

@@ -9,7 +9,7 @@
 namespace nfr::test {
 namespace {
 
-constexpr size_t kMostFrames = 65536;
+constexpr size_t kMaxFrames = 65536;
 constexpr size_t kDamagedWalks = 20000;
 constexpr int kTimedRounds = 5;
 constexpr std::clock_t kRoundLength = CLOCKS_PER_SEC / 25;
@@ -28,7 +28,7 @@ class Oracle {
     LibunwindCursor& cursor = cursors_[stack.map];
     if (!cursor.start(stack.sample.top, stack.sample, saved_.maps[stack.map])) return false;
     LibunwindCursor::Step step = LibunwindCursor::Step::moved;
-    for (; step == LibunwindCursor::Step::moved && addresses_.size() < kMostFrames; step = cursor.step())
+    for (; step == LibunwindCursor::Step::moved && addresses_.size() < kMaxFrames; step = cursor.step())
       addresses_.push_back(cursor.pc());
     return step == LibunwindCursor::Step::reached_root;
   }
@@ -125,7 +125,7 @@ bool compare(const SavedStacks& saved) {
   size_t frames = 0, whole = 0, partial = 0, disagreed = 0, reached_root = 0;
   for (const SavedStack& stack : saved.stacks) {
     const ModuleMap& map = saved.maps[stack.map];
-    const Walk& walk = walker.walk(stack.sample, map, kMostFrames);
+    const Walk& walk = walker.walk(stack.sample, map, kMaxFrames);
     const bool is_whole = oracle.walk(stack);
     const std::string problem = disagreement(walk, as_frames(oracle.addresses(), map), is_whole, map);
     if (!problem.empty()) fmt::print(stderr, "stack {}: {}\n", whole + partial + disagreed, problem);
@@ -144,7 +144,7 @@ bool bench(const SavedStacks& saved) {
   Walker walker;
   Oracle oracle(saved);
   const auto by_walker = [&](const SavedStack& stack) {
-    return walker.walk(stack.sample, saved.maps[stack.map], kMostFrames).frames.size();
+    return walker.walk(stack.sample, saved.maps[stack.map], kMaxFrames).frames.size();
   };
   const auto by_libunwind = [&](const SavedStack& stack) { return oracle.walk(stack); };
   // This first pass also warms both caches.

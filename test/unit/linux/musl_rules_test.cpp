@@ -59,17 +59,17 @@ void compare_function(const ElfFile& file, const FrameEntry& entry, Agreement& t
 }
 
 TEST_F(MuslRules, AgreeWithTheCompilersTablesInTheCLibrary) {
-  constexpr Address kLargestFunction = 400;
+  constexpr Address kMaxFunctionSize = 400;
   Dl_info library;
   ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "getlogin"), &library), 0);
   const auto module = open_module(library.dli_fname);
   const elf::Section& text = *module->elf().section(".text");
   Agreement tops;
   Agreement callers;
-  for (Address pc = text.address; pc < text.address + text.size; pc += kLargestFunction) {
+  for (Address pc = text.address; pc < text.address + text.size; pc += kMaxFunctionSize) {
     const std::optional<FrameEntry> entry = module->frame_table().find(pc);
     // Assembly may have an empty entry although it has a frame.
-    if (entry && entry->end - entry->start <= kLargestFunction &&
+    if (entry && entry->end - entry->start <= kMaxFunctionSize &&
         as_text(entry->instructions).find_first_not_of('\0') != std::string_view::npos) {
       compare_function(module->elf(), *entry, tops, callers);
     }

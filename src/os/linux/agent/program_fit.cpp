@@ -24,7 +24,7 @@ namespace nfr::agent_port {
 namespace {
 
 // The kernel reads no more of a script.
-constexpr size_t kLongestFirstLine = 256;
+constexpr size_t kMaxFirstLineLength = 256;
 
 // With room for a sanitizer's wrappers.
 constexpr size_t kInspectionStackSize = size_t{64} << 10;
@@ -77,9 +77,9 @@ bool has_unfit_libc(int program, const ElfW(Ehdr) & header) {
     const auto place = static_cast<off_t>(header.e_phoff + i * sizeof segment);
     if (pread(program, &segment, sizeof segment, place) != sizeof segment) break;
     if (segment.p_type != PT_INTERP) continue;
-    char loader[kLongestFirstLine] = {};
+    char loader[kMaxFirstLineLength] = {};
     if (pread(program, loader, sizeof loader - 1, static_cast<off_t>(segment.p_offset)) <= 0) break;
-    char target[kLongestFirstLine] = {};
+    char target[kMaxFirstLineLength] = {};
     const bool is_link = readlinkat(AT_FDCWD, loader, target, sizeof target - 1) > 0;
     return (std::strstr(loader, "/ld-musl-") != nullptr) != is_musl() ||
            is_loader_too_old(is_link ? target : loader);
@@ -88,7 +88,7 @@ bool has_unfit_libc(int program, const ElfW(Ehdr) & header) {
 }
 
 int open_interpreter(int script) {
-  char line[kLongestFirstLine] = {};
+  char line[kMaxFirstLineLength] = {};
   if (pread(script, line, sizeof line - 1, 0) <= 0 || std::strncmp(line, "#!", 2) != 0) return -1;
   char* path = line + 2 + std::strspn(line + 2, " \t");
   path[std::strcspn(path, " \t\n")] = '\0';

@@ -19,7 +19,7 @@
 namespace nfr::agent_port {
 namespace {
 
-constexpr size_t kSmallestUseful = size_t{64} << 10;
+constexpr size_t kMinUseful = size_t{64} << 10;
 
 constinit SharedMemory g_memory{};
 
@@ -118,7 +118,7 @@ SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, co
   const bool is_forked = g_memory.start != nullptr;
   unmap();
   const size_t size = size_within_limits(wanted);
-  if (size < kSmallestUseful) return {};
+  if (size < kMinUseful) return {};
   const int file = static_cast<int>(libc().syscall(SYS_memfd_create, "nfr", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (file < 0) return {};
 

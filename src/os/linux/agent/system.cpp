@@ -30,7 +30,7 @@ namespace {
 constexpr rlim_t kMainStackGap = rlim_t{128} << 20;
 
 // A kernel states the size if a frame can be larger than this.
-constexpr size_t kLargestUnstatedFrame = 5120;
+constexpr size_t kMaxUnstatedFrameSize = 5120;
 
 constinit char g_executable[PATH_MAX];
 constinit char g_arguments[4096];
@@ -102,7 +102,7 @@ size_t signal_frame_size() {
   if (size == 0) {
     const ErrnoKeeper errno_keeper;
     const size_t stated = getauxval(AT_MINSIGSTKSZ);
-    size = stated != 0 ? stated : kLargestUnstatedFrame;
+    size = stated != 0 ? stated : kMaxUnstatedFrameSize;
   }
   return size;
 }

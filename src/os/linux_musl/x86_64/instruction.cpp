@@ -92,8 +92,8 @@ size_t immediate_size(char form, const Instruction& instruction, bool has_size_p
 }  // namespace
 
 std::optional<Instruction> decode_instruction(ByteSpan code) {
-  constexpr size_t kLongestInstruction = 15;
-  code = code.first(std::min(code.size(), kLongestInstruction));
+  constexpr size_t kMaxInstructionSize = 15;
+  code = code.first(std::min(code.size(), kMaxInstructionSize));
   InstructionReader reader(code);
   Instruction instruction;
   bool has_size_prefix = false;

@@ -17,8 +17,8 @@ namespace {
 
 constexpr unsigned kRsp = 4;
 constexpr unsigned kRbp = 5;
-constexpr size_t kMostFollowedInstructions = 4096;
-constexpr int64_t kLargestFollowedFrame = 1 << 24;
+constexpr size_t kMaxFollowedInstructions = 4096;
+constexpr int64_t kMaxFollowedFrameSize = 1 << 24;
 
 // An address, from the stack or the frame pointer as it was at the start of the way.
 struct StackPlace {
@@ -74,7 +74,7 @@ void apply_to_stack(const Instruction& instruction, Way& way) {
 
 Rule rule_at_return(const Way& way) {
   const auto [base, offset] = way.stack;
-  if (offset < 0 || offset > kLargestFollowedFrame) return {};
+  if (offset < 0 || offset > kMaxFollowedFrameSize) return {};
   // A way past a call that never returns runs into the next function, and ends with the wrong alignment.
   if (way.at_first_call.base == base && (offset - way.at_first_call.offset) % 16 != 8) return {};
   const int64_t frame_size = offset + 8;
@@ -85,7 +85,7 @@ Rule rule_at_return(const Way& way) {
 // The ways with the fewest calls come first.
 Rule follow_to_return(const CodeImage& image, const Way& start) {
   std::deque<Way> ways{start};
-  for (std::set<Address> seen; !ways.empty() && seen.size() < kMostFollowedInstructions;) {
+  for (std::set<Address> seen; !ways.empty() && seen.size() < kMaxFollowedInstructions;) {
     Way way = ways.front();
     ways.pop_front();
     const auto instruction =
@@ -129,7 +129,7 @@ bool has_likely_pointer(const Instruction& call, Address end) {
 
 // Unlike pd_call_before it judges the operand, since a false call would give a wrong frame size.
 bool follows_call(const CodeImage& image, Address address) {
-  for (size_t size = 2; size <= kLongestCall; size++) {
+  for (size_t size = 2; size <= kMaxCallSize; size++) {
     const auto call = decode_instruction(slice(image.bytes_at(address - size), 0, size));
     if (!call || call->size != size) continue;
     if (call->opcode == 0xe8 && !image.bytes_at(address + static_cast<Address>(call->immediate)).empty())

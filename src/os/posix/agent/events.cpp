@@ -72,11 +72,11 @@ void prepare_for_events() {
 }
 
 void call_about_events(bool (*is_done)()) {
-  constexpr Nanos kLongestWait = kSecond;
+  constexpr Nanos kMaxWait = kSecond;
   int cancellation = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   if (may_make(Calls::processes) && tell_of_events()) {
-    for (const Nanos end = os::monotonic_time() + kLongestWait; !is_done() && os::monotonic_time() < end;)
+    for (const Nanos end = os::monotonic_time() + kMaxWait; !is_done() && os::monotonic_time() < end;)
       nap_briefly();
   }
   pthread_setcancelstate(cancellation, nullptr);

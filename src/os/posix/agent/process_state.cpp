@@ -21,7 +21,7 @@
 namespace nfr::agent_port {
 namespace {
 
-constexpr Nanos kLongestExitWait = 2 * kSecond;
+constexpr Nanos kMaxExitWait = 2 * kSecond;
 
 constinit ExchangedFlag g_started;
 constinit char g_address[96];
@@ -86,7 +86,7 @@ void wait_for_last_dump(std::optional<int> status) {
   agent::on_exit(status);
   if (!wake_recorder()) return;
   const timespec nap{0, kMillisecond};
-  for (const Nanos end = os::monotonic_time() + kLongestExitWait;
+  for (const Nanos end = os::monotonic_time() + kMaxExitWait;
        agent::is_recording() && os::monotonic_time() < end;) {
     clock_nanosleep(CLOCK_MONOTONIC, 0, &nap, nullptr);
   }

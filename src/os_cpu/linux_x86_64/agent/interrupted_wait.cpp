@@ -18,9 +18,9 @@ namespace nfr::agent_port {
 namespace {
 
 constexpr int kSystemCallInstructionSize = 2;
-constexpr uint32_t kMostRingEntries = 1 << 16;
+constexpr uint32_t kMaxRingEntries = 1 << 16;
 constexpr uint32_t kRingFlagsInUse = 0xff;
-constexpr int kLongestBackOff = 12;
+constexpr int kMaxBackOff = 12;
 
 // The instruction leaves the address behind it in rcx.
 bool has_failed_with_eintr(const greg_t* registers) {
@@ -45,8 +45,8 @@ bool is_ring(uint32_t descriptor, uint32_t flags) {
 bool was_ring_wait(const greg_t* registers) {
   const auto completions = static_cast<uint32_t>(registers[REG_RDX]);
   const auto flags = static_cast<uint32_t>(registers[REG_R10]);
-  return is_ring_wait(completions, flags) && completions <= kMostRingEntries && flags <= kRingFlagsInUse &&
-         static_cast<uint32_t>(registers[REG_RSI]) <= kMostRingEntries &&
+  return is_ring_wait(completions, flags) && completions <= kMaxRingEntries && flags <= kRingFlagsInUse &&
+         static_cast<uint32_t>(registers[REG_RSI]) <= kMaxRingEntries &&
          is_ring(static_cast<uint32_t>(registers[REG_RDI]), flags);
 }
 
@@ -61,7 +61,7 @@ void resume_interrupted_wait(Thread& thread, void* context) {
   registers[REG_RIP] -= kSystemCallInstructionSize;
   if ((registers[REG_R10] & kRingHasExtendedArgument) == 0) return;
   // Its timeout starts again, so samples must become rare enough to let it expire.
-  thread.repeated_waits = std::min(repeated + 1, kLongestBackOff);
+  thread.repeated_waits = std::min(repeated + 1, kMaxBackOff);
   if (repeated > 1) set_timer(thread, thread.interval << (repeated - 1), thread.interval);
 }
 

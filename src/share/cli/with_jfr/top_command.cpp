@@ -37,7 +37,7 @@ class TopCommand final : public Command {
                                    : is_live          ? kForever
                                                       : 5 * kSecond;
     if (!duration) return wrong_usage("--duration: " + duration.error().message);
-    if (*duration < kShortest) return wrong_usage("--duration: it must be at least 100ms");
+    if (*duration < kMinTime) return wrong_usage("--duration: it must be at least 100ms");
     if (output_ == "-") return wrong_usage("--output: standard output has the table. Name a file.");
     auto file =
         output_.empty() ? Result<std::unique_ptr<jfr::OutputFile>>() : jfr::OutputFile::create(output_);
@@ -49,7 +49,7 @@ class TopCommand final : public Command {
     const watch::Observation seen = watch_for(**watcher, *duration, is_live);
     Status kept = (*watcher)->finish();
     if (kept && *file != nullptr) kept = (*file)->commit();
-    if (seen.duration < kShortest / 2)
+    if (seen.duration < kMinTime / 2)
       return fail("there was no time to see anything: the processes ended at once.");
     const watch::Verdict verdict = watch::judge(seen, roots[0]);
     const int status = print_result(json_ ? watch::top_json(seen, by_thread_, verdict)
@@ -61,7 +61,7 @@ class TopCommand final : public Command {
 
  private:
   static constexpr Nanos kLookPeriod = 5 * kMillisecond;
-  static constexpr Nanos kShortest = 100 * kMillisecond;
+  static constexpr Nanos kMinTime = 100 * kMillisecond;
   static constexpr const char* kClearScreen = "\x1b[H\x1b[J";
 
   watch::Observation watch_for(watch::Watcher& watcher, Nanos duration, bool is_live) const {

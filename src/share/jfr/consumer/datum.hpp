@@ -22,8 +22,8 @@ struct WideTime {
 
   // Stops at the ends of the range.
   constexpr Nanos in_nanos() const {
-    constexpr int64_t kMost = INT64_MAX / kSecond - 1;
-    return seconds > kMost ? INT64_MAX : seconds < -kMost ? INT64_MIN : seconds * kSecond + nanos;
+    constexpr int64_t kMaxCount = INT64_MAX / kSecond - 1;
+    return seconds > kMaxCount ? INT64_MAX : seconds < -kMaxCount ? INT64_MIN : seconds * kSecond + nanos;
   }
 
   bool operator==(const WideTime&) const = default;

@@ -15,7 +15,7 @@ namespace nfr::consumer {
 namespace {
 
 // Below this, starting a thread costs more than it saves.
-constexpr uint64_t kSmallestParallelChunk = 64 * kKilobyte;
+constexpr uint64_t kMinParallelChunkSize = 64 * kKilobyte;
 // No further chunk is read ahead while this much is held.
 constexpr uint64_t kMaxReadAhead = 64 * kMegabyte;
 
@@ -84,7 +84,7 @@ class RecordingReader::Pipeline {
       return;
     }
     job.outline = std::move(*outline);
-    if (threads_ > 1 && job.piece.size >= kSmallestParallelChunk) {
+    if (threads_ > 1 && job.piece.size >= kMinParallelChunkSize) {
       try {
         job.thread = std::thread([this, &job] { job.work(visit_); });
         return;

@@ -15,7 +15,7 @@ void Buffer::reserve(size_t size) {
 }
 
 ByteSpan Window::peek(uint64_t size) {
-  constexpr size_t kLeastGrowth = 64 << 10;
+  constexpr size_t kMinGrowth = 64 << 10;
   while (end_ - start_ < size && !has_ended_) {
     if (start_ > 0 && start_ >= end_ - start_) {
       std::memmove(buffer_.memory.get(), buffer_.memory.get() + start_, end_ - start_);
@@ -23,7 +23,7 @@ ByteSpan Window::peek(uint64_t size) {
     }
     const uint64_t missing = size - (end_ - start_);
     if (end_ == buffer_.capacity)
-      buffer_.reserve(end_ + std::max<size_t>(kLeastGrowth, std::min<uint64_t>(missing, end_)));
+      buffer_.reserve(end_ + std::max<size_t>(kMinGrowth, std::min<uint64_t>(missing, end_)));
     const Result<size_t> read =
         source_->read({buffer_.memory.get() + end_,
                        static_cast<size_t>(std::min<uint64_t>(missing, buffer_.capacity - end_))});

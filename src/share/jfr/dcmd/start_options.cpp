@@ -13,7 +13,7 @@ namespace nfr::dcmd {
 namespace {
 
 constexpr uint64_t kDefaultMaxSize = 250 * kMegabyte;
-constexpr uint64_t kSmallestMaxSize = 64 * kKilobyte;
+constexpr uint64_t kMinSizeLimit = 64 * kKilobyte;
 
 // The other options of the JDK's own settings files.
 constexpr std::string_view kJvmSettingsOptions[] = {"gc",
@@ -42,7 +42,7 @@ auto time_of_at_least(Nanos least, Nanos zero) {
 
 Result<uint64_t> parse_max_size(const std::string& text) {
   Result<uint64_t> size = parse_size(text);
-  if (size && *size > 0 && *size < kSmallestMaxSize)
+  if (size && *size > 0 && *size < kMinSizeLimit)
     return Error{fmt::format("'{}' is less than 64k", printable(text))};
   return size;
 }

@@ -6,7 +6,7 @@ namespace nfr::jfr {
 namespace {
 
 // The counters move in steps of 10 ms, so a rate over much less than this is noise.
-constexpr Nanos kShortestRatePeriod = 200 * kMillisecond;
+constexpr Nanos kMinRatePeriod = 200 * kMillisecond;
 
 float ratio(Nanos part, Nanos whole) {
   return whole > 0 ? std::clamp(static_cast<float>(part) / static_cast<float>(whole), 0.0F, 1.0F) : 0;
@@ -85,7 +85,7 @@ void PeriodicEvents::on_chunk_begin(Nanos now) {
 
 void PeriodicEvents::on_chunk_end(Nanos now) {
   for (Task& task : tasks_) {
-    const bool just_written = task.ever_written && now - task.last_written < kShortestRatePeriod;
+    const bool just_written = task.ever_written && now - task.last_written < kMinRatePeriod;
     if (settings_[task.event].at_chunk_end || (due(task) != kForever && !just_written)) run(task, now);
   }
 }

@@ -4,14 +4,14 @@ namespace nfr::jfr {
 namespace {
 
 // Over less time, the split into user and system time is mostly noise.
-constexpr Nanos kShortestLoadPeriod = 200 * kMillisecond;
+constexpr Nanos kMinLoadPeriod = 200 * kMillisecond;
 
 }  // namespace
 
 // A thread without a sample has not run, which spares reading the counters of a thousand idle ones.
 void ThreadLoads::write(Nanos now) {
-  const bool too_soon = now - last_written_ < kShortestLoadPeriod &&
-                        settings_[TypeId::kThreadCPULoad].period >= kShortestLoadPeriod;
+  const bool too_soon =
+      now - last_written_ < kMinLoadPeriod && settings_[TypeId::kThreadCPULoad].period >= kMinLoadPeriod;
   for (auto& [id, process] : processes_.all()) {
     for (auto& [thread_id, thread] : process.threads) {
       if (!thread.sampled_since_report && samples_show_load_ && settings_.sampling_interval() != 0) continue;
@@ -53,7 +53,7 @@ void ThreadLoads::on_thread_start(RecordedProcess& process, RecordedThread& thre
 
 void ThreadLoads::on_thread_end(RecordedProcess&, RecordedThread& thread, std::optional<CpuTimes> times,
                                 Nanos time) {
-  if (times && (!thread.reported_times || time - last_written_ >= kShortestLoadPeriod))
+  if (times && (!thread.reported_times || time - last_written_ >= kMinLoadPeriod))
     write_load(thread, *times, time);
 }
 

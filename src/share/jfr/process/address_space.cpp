@@ -17,7 +17,7 @@ constexpr Nanos kPauseAfterVainSearch = kSecond;
 
 size_t StackExtents::size_above(Address stack_pointer) const {
   const auto end = std::ranges::upper_bound(ends_, stack_pointer);
-  const bool is_stack = end != ends_.end() && *end - stack_pointer <= kLargestCopy;
+  const bool is_stack = end != ends_.end() && *end - stack_pointer <= kMaxCopySize;
   return is_stack ? *end - stack_pointer : kCopyFromHeap;
 }
 

@@ -10,7 +10,7 @@ namespace nfr::jfr {
 // How much of a stack to copy, for a thread whose stack's bounds nobody has told.
 class StackExtents {
  public:
-  static constexpr size_t kLargestCopy = 2 << 20;
+  static constexpr size_t kMaxCopySize = 2 << 20;
 
   explicit StackExtents(std::vector<Address> writable_ends = {}) : ends_(std::move(writable_ends)) {}
   size_t size_above(Address stack_pointer) const;

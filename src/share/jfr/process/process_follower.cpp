@@ -9,14 +9,14 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr Nanos kShortestLookPeriod = 20 * kMillisecond;
-constexpr Nanos kLongestLookPeriod = 500 * kMillisecond;
+constexpr Nanos kMinLookPeriod = 20 * kMillisecond;
+constexpr Nanos kMaxLookPeriod = 500 * kMillisecond;
 constexpr int kPauseToLook = 50;
 // A thread usually takes its name just after it starts.
 constexpr Nanos kNamingTime = 100 * kMillisecond;
 constexpr Nanos kNamePeriod = kSecond;
 // So that an id is not used again between two searches.
-constexpr Nanos kLongestWithoutSearch = 5 * kSecond;
+constexpr Nanos kMaxTimeWithoutSearch = 5 * kSecond;
 
 // For a process whose parent has ended before it was seen: a recorded one of its group.
 std::optional<ProcessId> parent_by_group(ProcessId orphan, const ProcessTable& table) {
@@ -69,10 +69,10 @@ ProcessFollower::Changes ProcessFollower::look(ProcessTable& table, bool thoroug
     any_has_run = look_at(process, table, thorough, changes) || any_has_run;
   if (thorough) searched_.clear();
   if (thorough ||
-      (creations_ != creations_at_search_ && (any_has_run || now_ - last_search_ > kLongestWithoutSearch))) {
+      (creations_ != creations_at_search_ && (any_has_run || now_ - last_search_ > kMaxTimeWithoutSearch))) {
     find_children(table, changes);
   }
-  next_look_ = thorough ? 0 : pace.next_time(kPauseToLook, kShortestLookPeriod, kLongestLookPeriod);
+  next_look_ = thorough ? 0 : pace.next_time(kPauseToLook, kMinLookPeriod, kMaxLookPeriod);
   return changes;
 }
 

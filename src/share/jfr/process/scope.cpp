@@ -6,7 +6,7 @@ namespace nfr::jfr {
 namespace {
 
 // A child that takes longer to call has failed to.
-constexpr Nanos kLongestFork = 300 * kMillisecond;
+constexpr Nanos kMaxForkTime = 300 * kMillisecond;
 
 }  // namespace
 
@@ -46,7 +46,7 @@ void Scope::announce_child(RecordedProcess& process, Nanos time) {
 
 void Scope::expect_children_of(const RecordedProcess& process) {
   if (process.children_unheard > 0)
-    child_expected_until_ = std::max(child_expected_until_, process.last_fork + kLongestFork);
+    child_expected_until_ = std::max(child_expected_until_, process.last_fork + kMaxForkTime);
 }
 
 void Scope::on_program_start(RecordedProcess& process, Nanos) {

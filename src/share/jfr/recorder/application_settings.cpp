@@ -28,7 +28,7 @@ std::string mapped_pattern(std::string_view pattern) {
   char room[kEventNameRoom];
   if (pattern.find_first_of("*?") == std::string_view::npos)
     return std::string(map_event_name(pattern, NameOf::kType, room));
-  std::string mapped(pattern.size() <= kLongestEventName ? pattern : "");
+  std::string mapped(pattern.size() <= kMaxEventNameLength ? pattern : "");
   for (char& letter : mapped) {
     if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '.' && letter != '*' &&
         letter != '?')
@@ -54,7 +54,7 @@ Result<ApplicationSetting> ApplicationSetting::parse(std::string_view pattern, s
                              static_cast<Name>(std::ranges::find(kSettingNames, name) - kSettingNames)};
   setting.text = fmt::format("{}={}", name, value);
   if (setting.pattern.empty())
-    return Error{fmt::format("an event's name has 1 to {} characters", kLongestEventName)};
+    return Error{fmt::format("an event's name has 1 to {} characters", kMaxEventNameLength)};
   if (setting.name == Name::kThrottle) {
     if (const Status parsed = parse_throttle(value, setting); !parsed) return parsed.error();
   } else if (setting.name == Name::kEnabled || setting.name == Name::kStackTrace) {

@@ -12,7 +12,7 @@ namespace nfr::jfr {
 struct ApplicationSetting {
   // In the order of EventRule::Setting.
   enum class Name { kEnabled, kStackTrace, kThreshold, kThrottle, kPeriod };
-  static constexpr size_t kMostInRecording = 64;
+  static constexpr size_t kMaxInRecording = 64;
 
   static bool exists(std::string_view name);
   static Result<ApplicationSetting> parse(std::string_view pattern, std::string_view name,

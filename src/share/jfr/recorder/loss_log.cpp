@@ -24,9 +24,9 @@ void LossLog::write_notice(Nanos now, std::string_view text) {
 }
 
 void LossLog::write_problem(Nanos now, std::string problem) {
-  constexpr size_t kMostKept = 4;
+  constexpr size_t kMaxKept = 4;
   write_notice(now, problem);
-  if (problems_.size() < kMostKept && std::ranges::find(problems_, problem) == problems_.end())
+  if (problems_.size() < kMaxKept && std::ranges::find(problems_, problem) == problems_.end())
     problems_.push_back(std::move(problem));
 }
 

@@ -10,15 +10,15 @@ namespace {
 namespace fs = std::filesystem;
 
 // The metadata and the first events.
-constexpr uint64_t kLeastRoom = 32 * kKilobyte;
+constexpr uint64_t kMinRoom = 32 * kKilobyte;
 
 // Leaves room for the suffix within a file name's 255 bytes.
-constexpr size_t kLongestStem = 200;
+constexpr size_t kMaxStemLength = 200;
 
 // A link stays a link, and its target gets the recording.
 fs::path follow_links(fs::path path) {
   std::error_code error;
-  for (int hops = 0; hops < os::kMostLinksFollowed && fs::is_symlink(path, error); hops++) {
+  for (int hops = 0; hops < os::kMaxLinksFollowed && fs::is_symlink(path, error); hops++) {
     path = path.parent_path() / fs::read_symlink(path, error);
   }
   return path;
@@ -26,7 +26,7 @@ fs::path follow_links(fs::path path) {
 
 // It ends in .jfr, or the JDK would refuse what a failed run leaves.
 std::string unused_partial_path(fs::path path) {
-  const std::string stem = path.stem().string().substr(0, kLongestStem);
+  const std::string stem = path.stem().string().substr(0, kMaxStemLength);
   std::error_code ignored;
   for (int number = 1;; number++) {
     path.replace_filename(stem + ".partial" + (number > 1 ? std::to_string(number) : "") + ".jfr");
@@ -62,7 +62,7 @@ Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path, 
   std::unique_ptr<OutputFile> output(new OutputFile(std::move(*file), std::move(*held), partial));
   if (!direct)
     output->partial_name_ = follow_links(path).replace_filename(fs::path(partial).filename()).string();
-  if (const Status room = output->file_.check_room(kLeastRoom); !room) return room.error();
+  if (const Status room = output->file_.check_room(kMinRoom); !room) return room.error();
   return output;
 }
 

@@ -12,9 +12,9 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr Nanos kShortestSamplingInterval = 100 * kMicrosecond;
-constexpr Nanos kLongestSamplingInterval = kHour;
-constexpr Nanos kShortestPeriod = 10 * kMillisecond;
+constexpr Nanos kMinSamplingInterval = 100 * kMicrosecond;
+constexpr Nanos kMaxSamplingInterval = kHour;
+constexpr Nanos kMinPeriod = 10 * kMillisecond;
 
 Result<const TypeDescriptor*> find_event(std::string_view name) {
   std::vector<std::string_view> names;
@@ -34,14 +34,13 @@ Status set_period(TypeId event, EventSetting& setting, std::string_view value) {
   const bool untimed = !is_sample && (at_begin || at_end || value == "infinity");
   const Result<Nanos> period = untimed ? kForever : parse_duration(value);
   if (!period) return period.error();
-  if (event == TypeId::kExecutionSample && *period < kShortestSamplingInterval) {
+  if (event == TypeId::kExecutionSample && *period < kMinSamplingInterval) {
     return Error{fmt::format("the sampling interval must be at least {}, not {}",
-                             exact_duration(kShortestSamplingInterval), exact_duration(*period))};
+                             exact_duration(kMinSamplingInterval), exact_duration(*period))};
   }
-  setting = {setting.enabled, at_begin, at_end,
-             event == TypeId::kExecutionSample
-                 ? *period
-                 : std::max(*period, is_sample ? kMillisecond : kShortestPeriod)};
+  setting = {
+      setting.enabled, at_begin, at_end,
+      event == TypeId::kExecutionSample ? *period : std::max(*period, is_sample ? kMillisecond : kMinPeriod)};
   return {};
 }
 
@@ -118,7 +117,7 @@ Status Settings::set_for_application(std::string_view event, std::string_view se
   std::erase_if(settings, [&](const ApplicationSetting& earlier) {
     return earlier.pattern == parsed->pattern && earlier.name == parsed->name;
   });
-  if (settings.size() == ApplicationSetting::kMostInRecording)
+  if (settings.size() == ApplicationSetting::kMaxInRecording)
     return Error{fmt::format("a recording takes {} settings of application events. A glob can stand for many",
                              settings.size())};
   settings.push_back(std::move(*parsed));
@@ -141,12 +140,12 @@ void Settings::merge(const Settings& other) {
 Nanos Settings::sampling_interval() const {
   const EventSetting& samples = (*this)[TypeId::kExecutionSample];
   // The JDK's settings turn sampling off with a period of 999 days.
-  return samples.enabled && samples.period <= kLongestSamplingInterval ? samples.period : 0;
+  return samples.enabled && samples.period <= kMaxSamplingInterval ? samples.period : 0;
 }
 
 Nanos Settings::wall_period() const {
   const EventSetting& samples = (*this)[TypeId::kWallClockSample];
-  return samples.enabled && samples.period <= kLongestSamplingInterval ? samples.period : 0;
+  return samples.enabled && samples.period <= kMaxSamplingInterval ? samples.period : 0;
 }
 
 Status Settings::set(std::string_view event, std::string_view setting, std::string_view value) {

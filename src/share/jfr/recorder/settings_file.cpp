@@ -12,7 +12,7 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr size_t kLargestFile = kMegabyte;
+constexpr size_t kMaxFileSize = kMegabyte;
 
 }  // namespace
 
@@ -45,7 +45,7 @@ Result<SettingsFile> SettingsFile::open(const std::string& name, const std::stri
     if (name == known || (!is_file && name == std::string(known) + ".jfc")) return built_in(known, interval);
   }
   // Anything else, such as a pipe, could block the recorder.
-  const Result<std::string> text = is_file ? read_whole_file(held->route, kLargestFile)
+  const Result<std::string> text = is_file ? read_whole_file(held->route, kMaxFileSize)
                                    : !held ? held.error()
                                            : Error{error ? error.message() : "it is not a regular file"};
   if (text) return parse(*text, path);

@@ -20,11 +20,11 @@ namespace {
 
 // Absent unless it is a dynamically linked program, or a script for one.
 std::optional<std::string> loader_of(const std::string& path, bool may_be_script = true) {
-  constexpr size_t kLongestFirstLine = 256;
+  constexpr size_t kMaxFirstLineLength = 256;
   const auto file = os::map_file(path);
   if (!file) return std::nullopt;
   const ByteSpan bytes = (*file)->bytes();
-  if (const std::string_view head = as_text(bytes).substr(0, kLongestFirstLine); head.starts_with("#!")) {
+  if (const std::string_view head = as_text(bytes).substr(0, kMaxFirstLineLength); head.starts_with("#!")) {
     const std::vector<std::string_view> words = split(head.substr(2), " \t\n");
     return may_be_script && !words.empty() ? loader_of(std::string(words[0]), false) : std::nullopt;
   }

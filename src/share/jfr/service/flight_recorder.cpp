@@ -14,7 +14,7 @@ namespace {
 // A flush makes copies, which must fit in the reserve.
 constexpr uint64_t kFlushesInReserve = 4;
 // Each chunk repeats the metadata and its constants.
-constexpr uint64_t kSmallestUsefulChunk = 128 * kKilobyte;
+constexpr uint64_t kMinUsefulChunkSize = 128 * kKilobyte;
 // A flush may come this fraction of its interval early, which saves it a wake-up of its own.
 constexpr int kEarlyFlushes = 50;
 // Reading the names again costs far more than a chunk does.
@@ -119,7 +119,7 @@ void FlightRecorder::make_room() {
   if (!os::is_memory_short() || has_stopped_sampling_) return;
   if (os::is_memory_exhausted()) return stop_sampling();
   log_debug("memory is short, so names and caches are dropped, and chunks become smaller");
-  chunk_size_that_fits_ = std::max(writer_.chunk_size() / 2, kSmallestUsefulChunk);
+  chunk_size_that_fits_ = std::max(writer_.chunk_size() / 2, kMinUsefulChunkSize);
   pipeline_.stacks.set_debug_memory(0);
   release_caches();
   if (chunk_is_open_) rotate_chunk();

@@ -17,8 +17,8 @@ using enum Recording::State;
 
 // History is dropped and selected a chunk at a time, so a chunk is a small part of each limit.
 constexpr int kChunksInLimit = 4;
-constexpr uint64_t kSmallestDerivedChunk = 32 * kKilobyte;
-constexpr Nanos kLongestChunk = 5 * kMinute;
+constexpr uint64_t kMinDerivedChunkSize = 32 * kKilobyte;
+constexpr Nanos kMaxChunkAge = 5 * kMinute;
 
 std::string expand(std::string_view pattern, ProcessId process, const std::string& time) {
   std::string name;
@@ -77,7 +77,7 @@ RecordingPlan RecordingManager::plan() const {
   RecordingPlan plan{{},
                      configuration_.stack_depth,
                      configuration_.max_chunk_size,
-                     kLongestChunk,
+                     kMaxChunkAge,
                      configuration_.debug_memory};
   for (const Recording& recording : recordings_) {
     if (recording.state != running) continue;
@@ -87,7 +87,7 @@ RecordingPlan RecordingManager::plan() const {
          {recording.options.max_size, recording.options.disk ? 0 : configuration_.memory_size}) {
       if (limit > 0)
         plan.max_chunk_size =
-            std::min(plan.max_chunk_size, std::max(limit / kChunksInLimit, kSmallestDerivedChunk));
+            std::min(plan.max_chunk_size, std::max(limit / kChunksInLimit, kMinDerivedChunkSize));
     }
     plan.max_chunk_age =
         std::min(plan.max_chunk_age, std::max(recording.options.max_age / kChunksInLimit, kSecond));

@@ -8,9 +8,9 @@ namespace nfr::jfr {
 
 Nanos Trigger::next_check() const {
   if (dumps_ >= options_.most_files) return kForever;
-  constexpr Nanos kShortestPause = 250 * kMillisecond;
-  if (!options_.event.empty()) return last_.time + kShortestPause;
-  return last_.time + std::clamp(options_.for_at_least / 2, kShortestPause, kSecond);
+  constexpr Nanos kMinPause = 250 * kMillisecond;
+  if (!options_.event.empty()) return last_.time + kMinPause;
+  return last_.time + std::clamp(options_.for_at_least / 2, kMinPause, kSecond);
 }
 
 std::optional<std::string> Trigger::check(const ResourceReading& reading) {

@@ -8,10 +8,10 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr size_t kMostThreads = 1 << 17;
-constexpr size_t kLongestPath = 4096;
+constexpr size_t kMaxThreads = 1 << 17;
+constexpr size_t kMaxPathLength = 4096;
 // Bounds the events that one record can cause.
-constexpr Nanos kMostIntervalsInSample = 1000000;
+constexpr Nanos kMaxIntervalsInSample = 1000000;
 
 std::string_view name_in(const char (&name)[kThreadNameSize]) {
   return c_string(as_bytes({name, sizeof name}));
@@ -92,7 +92,7 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline
            });
   }
   RecordedProcess* process = pipeline.processes.find(memory_->process());
-  if (process == nullptr || process->threads.size() > kMostThreads) return false;
+  if (process == nullptr || process->threads.size() > kMaxThreads) return false;
   switch (kind) {
     case RecordKind::sample:
       return with_record<SampleRecord>(bytes, [&](const auto& record, ByteSpan stack) {
@@ -173,7 +173,7 @@ bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, Recor
                                 Pipeline& pipeline) {
   if (rest.size() <= ModuleRecord::kHeadSize) return false;
   const std::string head(as_text(rest.first(record.has_head != 0 ? ModuleRecord::kHeadSize : 0)));
-  std::string path(c_string(rest.subspan(ModuleRecord::kHeadSize)).substr(0, kLongestPath));
+  std::string path(c_string(rest.subspan(ModuleRecord::kHeadSize)).substr(0, kMaxPathLength));
   if (path.empty()) path = executable_;
   if (!path.starts_with('/') && path.find('/') != std::string::npos) {
     path = directory_ + "/" + (path.starts_with("./") ? path.substr(2) : path);
@@ -206,7 +206,7 @@ bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, Reco
     stacks_.restore(record.capture, stack);
     return true;
   }
-  if (record.weight / interval_ > kMostIntervalsInSample || record.weight > lifetime + kSecond) return false;
+  if (record.weight / interval_ > kMaxIntervalsInSample || record.weight > lifetime + kSecond) return false;
   if (claimed_cpu_ / (2 * processors) > lifetime + kMinute) return false;
   claimed_cpu_ += record.weight;
   pipeline.samples.write(process, record.capture.thread, time, record.weight,

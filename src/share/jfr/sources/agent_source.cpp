@@ -9,11 +9,11 @@ namespace {
 
 // An agent may make no system call when it samples, so it cannot wake the recorder. The recorder comes
 // round seldom, and sooner while a ring fills fast.
-constexpr Nanos kShortestPause = 2 * kMillisecond;
+constexpr Nanos kMinPause = 2 * kMillisecond;
 constexpr Nanos kFirstPause = 10 * kMillisecond;
 constexpr double kComfortableFullness = 0.05;
 // In one round, so that a fork storm cannot starve the rest of the recorder.
-constexpr int kMostAdmissions = 4096;
+constexpr int kMaxAdmissions = 4096;
 
 // Waking costs more than a sample does, so a round is to bring some tens of them for each processor.
 Nanos longest_pause(Nanos interval) {
@@ -39,7 +39,7 @@ class AgentSource : public SampleSource {
   }
 
   void collect(Pipeline& pipeline, bool) override {
-    for (int admitted = 0; admitted < kMostAdmissions; admitted++) {
+    for (int admitted = 0; admitted < kMaxAdmissions; admitted++) {
       std::unique_ptr<os::AgentMemory> memory = listener_->accept();
       if (memory == nullptr) break;
       admit(std::move(memory), pipeline);
@@ -51,7 +51,7 @@ class AgentSource : public SampleSource {
     for (const auto& [process, connection] : connections_) {
       fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::running));
     }
-    if (fullness > kComfortableFullness) pause_ = std::max(pause_ / 4, kShortestPause);
+    if (fullness > kComfortableFullness) pause_ = std::max(pause_ / 4, kMinPause);
     if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, longest_pause(interval_));
   }
 

@@ -19,9 +19,9 @@ constexpr Nanos kPause = 100 * kMillisecond;
 constexpr Nanos kIdlePause = 250 * kMillisecond;
 constexpr Nanos kRetryPeriod = 5 * kSecond;
 // A thread that starts another before it is followed itself is caught by the next pass.
-constexpr int kMostPasses = 3;
-constexpr Address kSmallestPage = 4096;
-constexpr size_t kLargestKernelCopy = 64 << 10;
+constexpr int kMaxPasses = 3;
+constexpr Address kMinPageSize = 4096;
+constexpr size_t kMaxKernelCopySize = 64 << 10;
 
 class KernelSource : public SampleSource {
  public:
@@ -45,7 +45,7 @@ class KernelSource : public SampleSource {
 
   void attach(Pipeline& pipeline) override {
     if (launching_) return;
-    for (int pass = 0; pass < kMostPasses; pass++) {
+    for (int pass = 0; pass < kMaxPasses; pass++) {
       follower_.look(pipeline.processes, true);
       if (sampler_ == nullptr || !follow_new_threads(pipeline.processes)) break;
     }
@@ -242,9 +242,9 @@ class KernelSource : public SampleSource {
   // page gives it the shared page of zeros, so the next copies go on.
   void uncover_stack(const KernelRecord& record, const StackSample& sample) {
     const Address end = sample.stack_address + sample.stack.size();
-    if (end % kSmallestPage != 0 || record.time < next_uncovering_) return;
+    if (end % kMinPageSize != 0 || record.time < next_uncovering_) return;
     next_uncovering_ = record.time + kPause / 4;
-    std::vector<uint8_t> discarded(kLargestKernelCopy);
+    std::vector<uint8_t> discarded(kMaxKernelCopySize);
     os::read_memory(record.process, record.thread, end, discarded);
   }
 

@@ -16,12 +16,12 @@ namespace {
 // For one thread to stop, before the next is asked too.
 constexpr Nanos kPatience = 100 * kMicrosecond;
 // Beyond this nothing more is captured, and the time is reported as unsampled.
-constexpr size_t kMostCapturedBytes = 32 * kMegabyte;
+constexpr size_t kMaxCapturedBytes = 32 * kMegabyte;
 // A traced process cannot run a setuid program with its privileges, and most processes exec when they are
 // new.
 constexpr Nanos kCpuBeforeFirstStop = 5 * kMillisecond;
 // A round that begins later than this has had to wait for a processor.
-constexpr Nanos kLongestWakeUp = 200 * kMicrosecond;
+constexpr Nanos kMaxWakeUp = 200 * kMicrosecond;
 // The coarsest step in which a thread's system time moves.
 constexpr Nanos kSystemTimeStep = 16 * kMillisecond;
 
@@ -148,7 +148,7 @@ bool Suspender::is_fair(Watch::Thread& thread, Place place, Nanos now) const {
   if (was_on_processor) return true;
   if (activity.queued - account.when_asked.queued > now - account.round.began) return false;
   // On a machine so busy that all rounds are late, these are the best there is.
-  return account.round.began - account.round.due <= kLongestWakeUp ||
+  return account.round.began - account.round.due <= kMaxWakeUp ||
          activity.cpu - account.accounted > largest_weight(interval_) / 2;
 }
 
@@ -191,9 +191,9 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   const std::span copied(stack_.data(), os::read_memory(process, id, stack_pointer, {stack_.data(), wanted}));
   StackCopy capture{process, id, now, weight, top, {copied.begin(), copied.end()}};
   const std::lock_guard lock(mutex_);
-  static const size_t room = os::buffer_size_within_limits(kMostCapturedBytes);
+  static const size_t room = os::buffer_size_within_limits(kMaxCapturedBytes);
   if (captured_bytes_ > room) {
-    if (room < kMostCapturedBytes) os::note_shortage(os::Shortage::memory);
+    if (room < kMaxCapturedBytes) os::note_shortage(os::Shortage::memory);
     return;
   }
   captured_bytes_ += sizeof capture + copied.size();

@@ -7,8 +7,8 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr Nanos kShortestReadPeriod = 200 * kMillisecond;
-constexpr Nanos kLongestReadPeriod = 2 * kSecond;
+constexpr Nanos kMinReadPeriod = 200 * kMillisecond;
+constexpr Nanos kMaxReadPeriod = 2 * kSecond;
 constexpr int kPauseToRead = 200;
 
 SystemTimeLedger::Reading read_cpu_times(const RecordedProcess& process, bool with_process,
@@ -32,7 +32,7 @@ void SystemTime::restart(Pipeline& pipeline) {
   lost_ = 0;
   for (const auto& [id, process] : pipeline.processes.all())
     processes_[id].ledger = SystemTimeLedger(read_cpu_times(process, true, pipeline.counters));
-  next_look_ = os::monotonic_time() + kShortestReadPeriod;
+  next_look_ = os::monotonic_time() + kMinReadPeriod;
 }
 
 void SystemTime::begin_batch(Nanos time, Nanos interval, uint64_t lost_samples) {
@@ -57,7 +57,7 @@ void SystemTime::write(Pipeline& pipeline, bool urgent) {
     const Nanos clock = os::cpu_clock(id).value_or(0);
     if (std::exchange(followed.clock, clock) != clock || !followed.ended.empty()) write(process, pipeline);
   }
-  next_look_ = pace.next_time(kPauseToRead, kShortestReadPeriod, kLongestReadPeriod);
+  next_look_ = pace.next_time(kPauseToRead, kMinReadPeriod, kMaxReadPeriod);
 }
 
 void SystemTime::write(RecordedProcess& process, Pipeline& pipeline) {

@@ -13,7 +13,7 @@ using os::ThreadState;
 // A wait that goes on is written in pieces, so that a dump or a crash lacks little of it.
 constexpr Nanos kWritePeriod = kSecond;
 // Waiting that no look has caught belongs to the next wait that is seen, up to this many periods of it.
-constexpr int kMostUnseenPeriods = 16;
+constexpr int kMaxUnseenPeriods = 16;
 
 std::string_view name_of(ThreadState state) {
   return state == ThreadState::running     ? "running"
@@ -109,7 +109,7 @@ void WallSampler::observe(RecordedProcess& process, Watch::Thread& thread, const
   account.ran += busy;
   account.waited += elapsed - busy;
   // The counters also lack what a hypervisor has taken from a running thread.
-  if (const Nanos excess = account.waited - kMostUnseenPeriods * period_;
+  if (const Nanos excess = account.waited - kMaxUnseenPeriods * period_;
       !account.wait && !wait && excess > 0) {
     account.waited -= excess;
     account.ran += excess;

@@ -5,7 +5,7 @@
 namespace nfr::jfr {
 
 void InstructionCounts::add(const Stack& stack, const StackKeys& keys, int64_t samples, Nanos time) {
-  constexpr size_t kMostHeld = 4000;
+  constexpr size_t kMaxHeld = 4000;
   const StackFrame& leaf = stack.frames.front();
   if (leaf.kind != FrameKind::native) return;
   auto& counts = counts_.in(writer_);
@@ -20,7 +20,7 @@ void InstructionCounts::add(const Stack& stack, const StackKeys& keys, int64_t s
             .first;
   }
   entry.value().samples += samples;
-  if (counts.size() >= kMostHeld) write(time);
+  if (counts.size() >= kMaxHeld) write(time);
 }
 
 void InstructionCounts::write(Nanos now) {

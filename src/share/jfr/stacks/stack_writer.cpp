@@ -8,11 +8,11 @@
 namespace nfr::jfr {
 namespace {
 
-constexpr size_t kMostNamedPlaces = 60000;
+constexpr size_t kMaxNamedPlaces = 60000;
 // A thread costs about as much as ten samples, so fewer held events than this wait for the next flush.
 constexpr size_t kEventsWorthABatch = 256;
-constexpr size_t kMostHeldBytes = 32 * kMegabyte;
-constexpr size_t kLeastRoomForHolding = kMegabyte;
+constexpr size_t kMaxHeldBytes = 32 * kMegabyte;
+constexpr size_t kMinRoomForHolding = kMegabyte;
 // An estimate, without its frames.
 constexpr size_t kHeldEventSize = 256;
 
@@ -21,8 +21,8 @@ constexpr size_t kHeldEventSize = 256;
 StackWriter::StackWriter(ChunkWriter& writer, StackTable& stacks, std::vector<std::string> debug_directories)
     : writer_(writer),
       stacks_(stacks),
-      may_use_thread_(os::buffer_size_within_limits(kMostHeldBytes) >= kLeastRoomForHolding),
-      most_held_bytes_(may_use_thread_ ? os::buffer_size_within_limits(kMostHeldBytes) : 0),
+      may_use_thread_(os::buffer_size_within_limits(kMaxHeldBytes) >= kMinRoomForHolding),
+      most_held_bytes_(may_use_thread_ ? os::buffer_size_within_limits(kMaxHeldBytes) : 0),
       namer_(std::move(debug_directories)) {}
 
 bool StackWriter::look_alike(const Stack& first, const Stack& second) const {
@@ -128,7 +128,7 @@ bool StackWriter::finish_naming(Nanos patience) {
   for (const BackgroundNamer::Request& answer : *answers) learn(answer);
   write_held();
   auto& places = names_.in(writer_).places;
-  if (held_.empty() && places.size() > kMostNamedPlaces) places.clear();
+  if (held_.empty() && places.size() > kMaxNamedPlaces) places.clear();
   return true;
 }
 

@@ -58,7 +58,7 @@ Result<std::vector<const InstructionProfile::Hits*>> InstructionProfile::find(
         "so a killed recorder's last chunk has none, nor has another tool's file"};
   std::vector<std::string_view> names;
   for (const analysis::FunctionCount& count : counts_.ranked(profile_.functions)) {
-    constexpr size_t kLongestSuggestion = 200;
+    constexpr size_t kMaxSuggestionLength = 200;
     const std::string& name = profile_.functions[count.function].name;
     if (matches(name) && count.self > 0)
       return Error{
@@ -67,7 +67,7 @@ Result<std::vector<const InstructionProfile::Hits*>> InstructionProfile::find(
       return Error{fmt::format(
           "no sample was taken in '{0}' itself. `nfr view hot-methods --function '{0}'` shows what it called",
           name)};
-    names.push_back(std::string_view(name).substr(0, kLongestSuggestion));
+    names.push_back(std::string_view(name).substr(0, kMaxSuggestionLength));
   }
   return Error{fmt::format("no sample has the function '{}'{}. A * stands for any part of a name", pattern,
                            suggestion(pattern, names))};

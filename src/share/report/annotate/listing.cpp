@@ -45,7 +45,7 @@ class SourceFiles {
  public:
   // Empty if it cannot be read.
   std::string_view text_of(const SourceLine& source) {
-    constexpr size_t kLongest = 100;
+    constexpr size_t kMaxLength = 100;
     const auto [entry, is_new] = files_.try_emplace(source.file);
     if (is_new) {
       if (auto file = os::map_file(source.file)) entry->second = std::move(*file);
@@ -53,7 +53,7 @@ class SourceFiles {
     std::string_view rest = entry->second ? as_text(entry->second->bytes()) : "";
     for (int line = 1; line < source.line && !rest.empty(); line++)
       rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
-    return source.line > 0 ? trim(rest.substr(0, rest.find('\n'))).substr(0, kLongest) : "";
+    return source.line > 0 ? trim(rest.substr(0, rest.find('\n'))).substr(0, kMaxLength) : "";
   }
 
  private:

@@ -147,18 +147,18 @@ std::string diff_html(analysis::Comparison& comparison) {
   NumberStream before;
   for (const uint64_t amount : std::span(by_box).subspan(1)) before.add(amount);
 
-  constexpr size_t kMostRows = 5000;
+  constexpr size_t kMaxRows = 5000;
   Json json(page.data);
   tree.write(json.open('{'), true);
   json.key("before").raw(before.text()).member("deviations", comparison.deviations);
   json.member("grainBefore", comparison.grain_before).member("grainAfter", comparison.grain_after);
-  write_rows(comparison, kMostRows, 1, json);
+  write_rows(comparison, kMaxRows, 1, json);
   json.close('}');
   return html_document(page);
 }
 
 std::string describe_excess(const analysis::Comparison& comparison, double limit) {
-  constexpr size_t kMostListed = 10;
+  constexpr size_t kMaxListed = 10;
   std::vector<std::string> lines;
   const auto check = [&](std::string_view what, const analysis::Change& change) {
     if (comparison.exceeds(change, limit))
@@ -173,8 +173,8 @@ std::string describe_excess(const analysis::Comparison& comparison, double limit
       check(comparison.functions[row.function].name + " with its callees", row.total);
   }
   std::string text;
-  for (const std::string& line : std::span(lines).first(std::min(lines.size(), kMostListed))) text += line;
-  return lines.size() > kMostListed ? text + fmt::format("and {} more\n", lines.size() - kMostListed) : text;
+  for (const std::string& line : std::span(lines).first(std::min(lines.size(), kMaxListed))) text += line;
+  return lines.size() > kMaxListed ? text + fmt::format("and {} more\n", lines.size() - kMaxListed) : text;
 }
 
 }  // namespace nfr::report

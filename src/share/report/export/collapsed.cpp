@@ -77,8 +77,8 @@ class CollapsedWriter {
 
   bool comes_after(const Step& left, const Step& right) {
     // The shorter label and its count decide, so a huge label need not be copied.
-    constexpr size_t kLongestEnding = 22;
-    const size_t limit = std::min(label_of(left).size(), label_of(right).size()) + kLongestEnding;
+    constexpr size_t kMaxEnding = 22;
+    const size_t limit = std::min(label_of(left).size(), label_of(right).size()) + kMaxEnding;
     left_text_.clear();
     right_text_.clear();
     append_text(left_text_, left, limit);

@@ -9,15 +9,15 @@ namespace nfr::report {
 namespace {
 
 std::string first_fields(const consumer::Datum& event) {
-  constexpr size_t kMostFields = 4;
-  constexpr size_t kLongestValue = 80;
+  constexpr size_t kMaxFields = 4;
+  constexpr size_t kMaxValueLength = 80;
   const std::span<const consumer::Field> fields = analysis::own_fields(*event.type());
   std::string text;
-  for (const consumer::Field& field : fields.first(std::min(fields.size(), kMostFields)))
+  for (const consumer::Field& field : fields.first(std::min(fields.size(), kMaxFields)))
     text.append(text.empty() ? "" : ", ")
         .append(field.name)
         .append("=")
-        .append(analysis::text_of_field(event[field.name]), 0, kLongestValue);
+        .append(analysis::text_of_field(event[field.name]), 0, kMaxValueLength);
   return text;
 }
 
@@ -34,7 +34,7 @@ EventHistory::EventHistory(const analysis::Filter& filter)
               }) {}
 
 std::vector<std::pair<std::string, const EventHistory::Series*>> EventHistory::chief_types() const {
-  constexpr size_t kMostTypes = 3;
+  constexpr size_t kMaxTypes = 3;
   std::vector<std::pair<std::string, const Series*>> types;
   for (size_t type = 0; type < series_.size(); type++) {
     if (!series_[type].ends_and_durations.empty())
@@ -44,7 +44,7 @@ std::vector<std::pair<std::string, const EventHistory::Series*>> EventHistory::c
     return std::pair(left.second->total, left.second->ends_and_durations.size()) >
            std::pair(right.second->total, right.second->ends_and_durations.size());
   });
-  types.resize(std::min(types.size(), kMostTypes));
+  types.resize(std::min(types.size(), kMaxTypes));
   return types;
 }
 

@@ -129,10 +129,10 @@ class Picture {
   }
 
   void add_legend() {
-    constexpr size_t kLongestLabel = 24;
+    constexpr size_t kMaxLabelLength = 24;
     double x = kWidth;
     for (const Colours::Group& group : tree_.colours().groups()) {
-      const std::string label = fit_name(printable(group.label), kLongestLabel);
+      const std::string label = fit_name(printable(group.label), kMaxLabelLength);
       const double width = 30 + kLetter * static_cast<double>(columns_of(label));
       if (x + width > kWidth) {
         x = kMargin;

@@ -33,10 +33,10 @@ FlameTree::FlameTree(analysis::FunctionTable& functions, const analysis::CallTre
                      std::span<const uint64_t> inlined)
     : functions_(functions), places_(calls.nodes().size()) {
   std::vector<uint64_t> totals = calls.totals();
-  if (calls.nodes().size() > kMostCalls) {
+  if (calls.nodes().size() > kMaxCalls) {
     std::vector<uint64_t> ranked = totals;
-    std::nth_element(ranked.begin(), ranked.begin() + kMostCalls, ranked.end(), std::greater<>());
-    least_kept_ = ranked[kMostCalls] + 1;
+    std::nth_element(ranked.begin(), ranked.begin() + kMaxCalls, ranked.end(), std::greater<>());
+    least_kept_ = ranked[kMaxCalls] + 1;
     const std::vector<uint32_t> boxes = lay_out(fold(functions, calls));
     for (uint32_t& place : places_) place = boxes[place];
   } else {

@@ -22,7 +22,7 @@ class NumberStream {
 class FlameTree {
  public:
   // A page stays small and quick up to this many calls. Beyond it the rarest are folded.
-  static constexpr size_t kMostCalls = 500'000;
+  static constexpr size_t kMaxCalls = 500'000;
 
   struct Box {
     analysis::FunctionId function = 0;

@@ -11,9 +11,9 @@
 namespace nfr::report {
 namespace {
 
-constexpr uint64_t kFewestSamples = 20;
+constexpr uint64_t kMinSamples = 20;
 constexpr double kPlateauShare = 0.1;
-constexpr size_t kMostPlateaus = 2;
+constexpr size_t kMaxPlateaus = 2;
 
 std::string part_of(uint64_t part, uint64_t whole) {
   return format_share(static_cast<double>(part), static_cast<double>(whole));
@@ -27,7 +27,7 @@ std::string what_is_measured(const analysis::Profile& profile) {
 
 // Follows the commonest caller outwards, while it still accounts for half of the samples.
 std::string describe_callers(const analysis::CallProfile& calls, const analysis::FunctionCount& plateau) {
-  constexpr int kMostCallers = 3;
+  constexpr int kMaxCallers = 3;
   const std::span<const analysis::CallTree::Node> nodes = calls.calls.nodes();
   // Where each stack has been followed to, and its samples.
   std::vector<std::pair<analysis::CallTree::NodeId, uint64_t>> cursors;
@@ -37,7 +37,7 @@ std::string describe_callers(const analysis::CallProfile& calls, const analysis:
   std::string path;
   uint64_t through = 0;
   analysis::FunctionId callee = plateau.function;
-  for (int level = 0; level < kMostCallers; level++) {
+  for (int level = 0; level < kMaxCallers; level++) {
     std::map<analysis::FunctionId, uint64_t> callers;
     for (auto& [node, count] : cursors) {
       while (node != analysis::CallTree::kRoot && nodes[node].frame == callee) node = nodes[node].parent;
@@ -63,7 +63,7 @@ void add_plateaus(const analysis::CallProfile& calls, std::vector<Finding>& find
   const std::vector<analysis::FunctionCount> ranked = calls.function_counts().ranked(profile.functions);
   if (ranked.empty()) return;
   for (const analysis::FunctionCount& count : std::span(ranked).first(
-           std::min(ranked.size(), measure == analysis::Measure::kCpu ? kMostPlateaus : 1))) {
+           std::min(ranked.size(), measure == analysis::Measure::kCpu ? kMaxPlateaus : 1))) {
     if (static_cast<double>(count.self) < kPlateauShare * static_cast<double>(profile.samples)) break;
     const analysis::Function& function = profile.functions[count.function];
     const std::string evidence = fmt::format(
@@ -172,7 +172,7 @@ std::vector<Finding> find_in_samples(const analysis::CallProfile& calls,
   const analysis::Profile& profile = calls.profile;
   if (profile.samples == 0)
     return {{.title = "There are no samples to show", .evidence = analysis::why_empty(profile)}};
-  if (profile.samples < kFewestSamples) {
+  if (profile.samples < kMinSamples) {
     return {{.title = fmt::format("Too few samples to tell where {} went", what_is_measured(profile)),
              .evidence = fmt::format("The recording has {}. Record for longer, or sample faster.",
                                      count_of(profile.samples, "sample"))}};

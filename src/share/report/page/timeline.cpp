@@ -9,9 +9,9 @@
 namespace nfr::report {
 namespace {
 
-constexpr int64_t kMostSlots = 1500;
+constexpr int64_t kMaxSlots = 1500;
 // The other threads share one.
-constexpr size_t kMostLanes = 300;
+constexpr size_t kMaxLanes = 300;
 
 struct LaneEntry {
   uint32_t slot;
@@ -61,7 +61,7 @@ Timeline::Timeline(const analysis::RecordingInfo& about, const analysis::Profile
   const Nanos first = std::max(edge(request.filter.begin, about.start), relative(about.start));
   const Nanos last = std::max(std::min(edge(request.filter.end, about.end), relative(about.end)), first + 1);
   // 1, 2, 5, 10 and so on.
-  for (int step = 0; slot_ < std::min(interval, kSecond) || (last - first) / slot_ >= kMostSlots; step++)
+  for (int step = 0; slot_ < std::min(interval, kSecond) || (last - first) / slot_ >= kMaxSlots; step++)
     slot_ = step % 3 == 1 ? slot_ / 2 * 5 : slot_ * 2;
   const Nanos aligned = first - (first % slot_ + slot_) % slot_;
   start_ = consumer::wrapping_add(about.origin, aligned);
@@ -125,9 +125,9 @@ void Timeline::write_lanes(const analysis::CallProfile& calls, const FlameTree& 
   std::stable_sort(order.begin(), order.end(),
                    [&](size_t left, size_t right) { return totals[left] > totals[right]; });
   std::vector<size_t> lane_of(totals.size());
-  for (size_t rank = 0; rank < order.size(); rank++) lane_of[order[rank]] = std::min(rank, kMostLanes - 1);
+  for (size_t rank = 0; rank < order.size(); rank++) lane_of[order[rank]] = std::min(rank, kMaxLanes - 1);
 
-  std::vector<std::vector<LaneEntry>> lanes(std::min(order.size(), kMostLanes));
+  std::vector<std::vector<LaneEntry>> lanes(std::min(order.size(), kMaxLanes));
   for (const analysis::CallProfile::Sample& sample : calls.samples) {
     // A wait is shared among the slots that it spans.
     const Nanos from = offset_of(sample.time);
@@ -147,7 +147,7 @@ void Timeline::write_lanes(const analysis::CallProfile& calls, const FlameTree& 
   }
   json.key("lanes").open('[');
   for (size_t lane = 0; lane < lanes.size(); lane++) {
-    const bool is_shared = lane + 1 == kMostLanes && order.size() > kMostLanes;
+    const bool is_shared = lane + 1 == kMaxLanes && order.size() > kMaxLanes;
     const analysis::ThreadIdentity thread =
         is_shared ? analysis::ThreadIdentity{count_of(order.size() - lane, "other thread")}
                   : calls.threads[order[lane]];

@@ -39,7 +39,7 @@ class Neighbours {
     if (total_ > 0 || profile_.samples == 0) return {};
     std::vector<std::string_view> names;
     for (analysis::FunctionId id = 0; id < profile_.functions.size(); id++)
-      names.push_back(std::string_view(profile_.functions[id].name).substr(0, kLongestSuggestion));
+      names.push_back(std::string_view(profile_.functions[id].name).substr(0, kMaxSuggestionLength));
     return Error{fmt::format("no sample has the function '{}'{}. A * stands for any part of a name", name_,
                              suggestion(name_, names))};
   }
@@ -80,7 +80,7 @@ class Neighbours {
   }
 
  private:
-  static constexpr size_t kLongestSuggestion = 200;
+  static constexpr size_t kMaxSuggestionLength = 200;
 
   void add(std::span<const analysis::FunctionId> frames, uint64_t count) {
     // Each list starts with a function that is never shown, so that no other gets any self.

@@ -87,7 +87,7 @@ class StartupView final : public View {
   // Later chunks would only take memory.
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
     if (consumer::wrapping_subtract(chunk.header().start_since_epoch, chunk.outline().recording_start) >=
-        analysis::RecordingInfo::kLongestStartup)
+        analysis::RecordingInfo::kMaxStartup)
       return consumer::Merge([] { return Status(); });
     return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(about_))(chunk);
   }

@@ -56,7 +56,7 @@ struct Probe {
   const uint16_t* semaphore;
   void (*fire)(const int64_t* arguments);
 };
-inline constexpr size_t kMostProbeArguments = 12;
+inline constexpr size_t kMaxProbeArguments = 12;
 // Returns 0, an errno, or -1 for FUNCTIONALITY_NOT_IMPLEMENTED.
 int make_probe(std::string_view provider, std::string_view name, size_t arguments, Probe& probe);
 

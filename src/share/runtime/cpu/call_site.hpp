@@ -7,7 +7,7 @@
 
 namespace nfr {
 
-inline constexpr size_t kLongestCall = 8;
+inline constexpr size_t kMaxCallSize = 8;
 
 struct CallSite {
   // Absent for a call through a register or memory.
@@ -15,7 +15,7 @@ struct CallSite {
 };
 
 // The call instruction that ends exactly at `return_address`, if there is one.
-// `code` holds up to kLongestCall bytes and ends at that address.
+// `code` holds up to kMaxCallSize bytes and ends at that address.
 std::optional<CallSite> pd_call_before(ByteSpan code, Address return_address);
 
 }  // namespace nfr

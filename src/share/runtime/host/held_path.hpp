@@ -17,7 +17,7 @@ struct HeldPath {
   std::shared_ptr<const void> handle;
 };
 
-inline constexpr int kMostLinksFollowed = 40;
+inline constexpr int kMaxLinksFollowed = 40;
 
 enum class PathUse {
   read,

@@ -13,7 +13,7 @@ namespace {
 
 // Deflate cannot do better than this, so a larger claim is false.
 constexpr uint64_t kBestRatio = 1032;
-constexpr uint64_t kLargestImage = uint64_t{2} << 30;
+constexpr uint64_t kMaxImageSize = uint64_t{2} << 30;
 
 bool is_needed(std::string_view section) {
   constexpr std::string_view kNeeded[] = {".debug_info",        ".debug_abbrev",     ".debug_aranges",
@@ -129,7 +129,7 @@ std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& sha
                                          .alignment = 1};
     size += align_up(length, 8);
   }
-  if (!share.take(size) || size > kLargestImage) return {};
+  if (!share.take(size) || size > kMaxImageSize) return {};
 
   std::vector<uint8_t> image;
   image.reserve(size);
@@ -163,7 +163,7 @@ uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file) {
         is_compressed(section) ? ByteReader(content).native<elf::CompressionHeader>().size
         : file.name_of(section).starts_with(".zdebug") ? ByteReader(slice_from(content, 4)).big_endian(8)
                                                        : 0;
-    size += std::min(claimed, kLargestImage);
+    size += std::min(claimed, kMaxImageSize);
   }
   return size;
 }

@@ -15,7 +15,7 @@ namespace nfr {
 namespace {
 
 constexpr int kDeepestNesting = 256;
-constexpr int kMostRanges = 1 << 16;
+constexpr int kMaxRanges = 1 << 16;
 
 // What libdw 0.188 allocates. It sorts address ranges and rows in lists, which it then copies and frees.
 constexpr uint64_t kBytesPerUnit = 1200;
@@ -35,7 +35,7 @@ class RangeIndex {
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
     ptrdiff_t next = 0;
-    for (int count = 0; count < kMostRanges && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;
+    for (int count = 0; count < kMaxRanges && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;
          count++) {
       // The linker leaves the functions that it has dropped at address 0.
       if (start == 0 || start >= end) continue;

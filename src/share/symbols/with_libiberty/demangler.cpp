@@ -10,7 +10,7 @@ namespace nfr {
 namespace {
 
 // The demangler's stack grows with the symbol.
-constexpr size_t kLongestSymbol = 8192;
+constexpr size_t kMaxSymbolLength = 8192;
 
 using Demangler = int (*)(const char*, int, demangle_callbackref, void*);
 
@@ -24,7 +24,7 @@ struct Output {
 bool run_into(Output& output, Demangler demangler, const std::string& symbol, int options) {
   const auto append = [](const char* part, size_t size, void* target) {
     auto& whole = *static_cast<Output*>(target);
-    if (whole.text.append(part, size).size() >= kLongestSignature) std::longjmp(whole.when_full, 1);
+    if (whole.text.append(part, size).size() >= kMaxSignatureLength) std::longjmp(whole.when_full, 1);
   };
   if (setjmp(output.when_full) != 0) return true;
   return demangler(symbol.c_str(), options, append, &output) != 0;
@@ -38,7 +38,7 @@ std::string run(Demangler demangler, const std::string& symbol, int options) {
 }  // namespace
 
 Demangled run_demangler(const std::string& symbol) {
-  if (symbol.size() > kLongestSymbol) return {};
+  if (symbol.size() > kMaxSymbolLength) return {};
   // Rust's older scheme is also valid C++, so it goes first.
   if (std::string rust = run(rust_demangle_callback, symbol, DMGL_NO_OPTS); !rust.empty())
     return {std::move(rust)};

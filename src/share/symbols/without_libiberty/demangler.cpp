@@ -9,7 +9,7 @@ namespace nfr {
 namespace {
 
 // The C++ runtime's demangler cannot be stopped, and its output can grow with the power of its input.
-constexpr size_t kLongestSafeSymbol = 256;
+constexpr size_t kMaxSafeSymbolLength = 256;
 
 // Less the parameters, and the return type that a template has.
 std::string name_in(std::string_view signature) {
@@ -39,7 +39,7 @@ std::string name_in(std::string_view signature) {
 }  // namespace
 
 Demangled run_demangler(const std::string& symbol) {
-  if (symbol.size() > kLongestSafeSymbol) return {};
+  if (symbol.size() > kMaxSafeSymbolLength) return {};
   const std::unique_ptr<char, decltype(&std::free)> text(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
   return text != nullptr ? Demangled{name_in(text.get()), text.get()} : Demangled{};

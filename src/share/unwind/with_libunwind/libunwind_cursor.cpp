@@ -14,13 +14,13 @@ namespace {
 constexpr unsigned kCachedRows = 4096;
 // libunwind may read damaged unwind data otherwise than compile_rule did, and meet an expression that loops.
 // It fetches every byte of it anew, so a limit on reads ends any loop.
-constexpr int kMostReadsInStep = 1 << 20;
+constexpr int kMaxReadsInStep = 1 << 20;
 
 struct Target {
   Frame frame{};
   const StackSample* sample = nullptr;
   const ModuleMap* modules = nullptr;
-  int reads_left = kMostReadsInStep;
+  int reads_left = kMaxReadsInStep;
 };
 
 int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t* function, int with_rules,
@@ -108,7 +108,7 @@ bool LibunwindCursor::start(const Frame& frame, const StackSample& sample, const
 }
 
 LibunwindCursor::Step LibunwindCursor::step() {
-  state_->target.reads_left = kMostReadsInStep;
+  state_->target.reads_left = kMaxReadsInStep;
   const int result = unw_step(&state_->cursor);
   return result > 0 ? Step::moved : result == 0 ? Step::reached_root : Step::failed;
 }

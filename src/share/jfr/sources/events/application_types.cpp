@@ -12,7 +12,7 @@ namespace {
 // Clear of the schema's, however that grows.
 constexpr uint32_t kFirstApplicationType = 1000;
 // Each chunk repeats them all.
-constexpr size_t kMostDefinitionBytes = 4 * kMegabyte;
+constexpr size_t kMaxDefinitionBytes = 4 * kMegabyte;
 // As nfr_types.h has them.
 enum DefinitionFlags : uint32_t { kInstantFlag = 1, kStackTraceFlag = 2, kDisabledFlag = 4 };
 
@@ -60,8 +60,7 @@ std::string ApplicationTypes::unused_name(const std::string& name) {
 
 Result<ApplicationType*> ApplicationTypes::define(const std::string& definition) {
   if (const auto known = types_.find(definition); known != types_.end()) return &known->second;
-  if (types_.size() == EventMemory::kMostTypes ||
-      definition_bytes_ + definition.size() > kMostDefinitionBytes)
+  if (types_.size() == EventMemory::kMaxTypes || definition_bytes_ + definition.size() > kMaxDefinitionBytes)
     return Error{"the programs have defined too many types"};
   ByteReader in(as_bytes(definition));
   const auto head = in.native<EventDefinition>();
@@ -71,7 +70,7 @@ Result<ApplicationType*> ApplicationTypes::define(const std::string& definition)
                        std::string(name), (head.flags & kInstantFlag) != 0};
   type.defaults = {(head.flags & kDisabledFlag) == 0, (head.flags & kStackTraceFlag) != 0, head.threshold};
   bool is_valid = is_mapped(name, NameOf::kType) && !is_reserved_event_name(name) &&
-                  head.field_count <= EventDefinition::kMostFields;
+                  head.field_count <= EventDefinition::kMaxFields;
   std::vector<std::array<std::string_view, 2>> names_and_labels;
   std::set<std::string_view> names;
   for (uint32_t at = 0; at < head.field_count && is_valid; at++) {

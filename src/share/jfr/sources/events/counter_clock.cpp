@@ -46,9 +46,9 @@ void CounterClock::fit(const Pair& now) {
 }
 
 void CounterClock::adjust() {
-  constexpr Nanos kLargestError = 5 * kMicrosecond;
+  constexpr Nanos kMaxError = 5 * kMicrosecond;
   const Pair now = read_both();
-  if (std::abs(time_of(now.ticks) - now.time) > kLargestError) fit(now);
+  if (std::abs(time_of(now.ticks) - now.time) > kMaxError) fit(now);
 }
 
 }  // namespace nfr::jfr

@@ -48,7 +48,7 @@ void EventCollector::configure(const Settings& wanted, Pipeline&) {
   rules.recordings = rules.count = 0;
   for (const std::vector<ApplicationSetting>& settings : wanted.application()) {
     // Beyond the room for rules a recording gets each type's defaults.
-    for (size_t at = 0; at < settings.size() && rules.count < EventRules::kMost; at++) {
+    for (size_t at = 0; at < settings.size() && rules.count < EventRules::kMaxCount; at++) {
       rules.rules[rules.count++] = rule_of(settings[at], rules.recordings);
       patterns_.insert(settings[at].pattern);
     }

@@ -30,7 +30,7 @@ bool put_application_values(std::string& out, std::span<const FieldKind> kinds, 
       out.push_back(0);
     } else if (kind == FieldKind::kString) {
       const auto length = static_cast<uint32_t>(word);
-      if (length > EventRecord::kLongestString) return false;
+      if (length > EventRecord::kMaxStringLength) return false;
       const std::string_view padded = as_text(in.bytes(align_up(length, sizeof word)));
       put_application_string(out, padded.substr(0, length), (word & EventRecord::kWasCut) != 0);
     } else if (kind == FieldKind::kDouble || kind == FieldKind::kPercentage) {
@@ -181,11 +181,11 @@ void EventConnection::report_losses(Pipeline& pipeline, bool with_housekeeping) 
 
 // The recorder's id for one of a container's, or that itself if it is not known.
 int64_t EventConnection::outer_id(int64_t inner, const std::function<std::vector<int64_t>()>& candidates) {
-  constexpr size_t kMostKept = 100'000;
+  constexpr size_t kMaxKept = 100'000;
   if (!has_own_ids_) return inner;
   const auto known = outer_ids_.find(inner);
   if (known != outer_ids_.end() && os::id_from_inside(known->second) == inner) return known->second;
-  if (outer_ids_.size() > kMostKept) outer_ids_.clear();
+  if (outer_ids_.size() > kMaxKept) outer_ids_.clear();
   for (const int64_t id : candidates()) outer_ids_[os::id_from_inside(id)] = id;
   return outer_ids_.try_emplace(inner, inner).first->second;
 }
