@@ -196,7 +196,7 @@ class Tables:
             f"{quoted(settings.get('period', ''))}}}"
         )
         return (
-            f"{{TypeId::{enumerator(type.name)}, {quoted(type.name)}, TypeDescriptor::Kind::{type.kind}, "
+            f"{{TypeId::{enumerator(type.name)}, {quoted(type.name)}, TypeDescriptor::Kind::k{type.kind.title()}, "
             f"{self.annotations(type.annotations)}, {fields}, {defaults}}}"
         )
 

@@ -31,13 +31,13 @@ void nfr::test::fuzz(ByteSpan input) {
           "a record lies in the ring");
       ByteReader record(bytes);
       const auto sample = record.native<SampleRecord>();
-      if (kind != RecordKind::sample || !record.ok()) return;
+      if (kind != RecordKind::kSample || !record.ok()) return;
       const size_t most = record.remaining() + StackBlocks::kMaxCount * StackBlocks::kSize;
       require(stacks.restore(sample.capture, record.rest()).size() <= most,
               "a stack is no more than was sent");
     };
     const double fullness =
-        reader->drain(visit, (flags & 4) != 0 ? RingReader::Writers::gone : RingReader::Writers::running);
+        reader->drain(visit, (flags & 4) != 0 ? RingReader::Writers::kGone : RingReader::Writers::kRunning);
     require(fullness >= 0 && fullness <= 1 && reader->take_loss().cpu_time >= 0, "the counters make sense");
   }
 }

@@ -42,7 +42,7 @@ class FakeSource final : public jfr::SampleSource {
  public:
   explicit FakeSource(const Clock& clock) : clock_(clock), sampled_until_(clock.now()) {}
 
-  jfr::SourceKind kind() const override { return jfr::SourceKind::agent; }
+  jfr::SourceKind kind() const override { return jfr::SourceKind::kAgent; }
   void set_interval(Nanos wanted, jfr::Pipeline&) override { interval = wanted; }
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(sampled_until_ + kSecond); }
 

@@ -44,7 +44,7 @@ std::string table(Version version) {
     put(pairs, start, static_cast<uint32_t>((kFunctionCount + 1) * 8 + records.size()));
     put(records, start, static_cast<uint32_t>(names.size()), 0, 0, index == kLeaf ? frameless : framed, 0,
         lines, 3, 0);
-    if (version != Version::v118) put(records, 0);
+    if (version != Version::kV118) put(records, 0);
     put(records, uint8_t{0}, kFlags[index], uint16_t{0}, 0, 0, inlining);
     names.append(kNames[index]).push_back(0);
   }
@@ -53,8 +53,8 @@ std::string table(Version version) {
   const Address names_at = 8 + 8 * sizeof(Address);
   const Address values_at = names_at + names.size();
   std::string header;
-  put(header, version == Version::v118 ? 0xfffffff0 : 0xfffffff1, uint16_t{0}, uint8_t{1},
-      uint8_t{sizeof(Address)}, Address{kFunctionCount}, Address{0}, version == Version::v126 ? 0 : kText,
+  put(header, version == Version::kV118 ? 0xfffffff0 : 0xfffffff1, uint16_t{0}, uint8_t{1},
+      uint8_t{sizeof(Address)}, Address{kFunctionCount}, Address{0}, version == Version::kV126 ? 0 : kText,
       names_at, values_at, values_at, values_at, values_at + values.size());
   return header + names + values + pairs + records;
 }
@@ -73,7 +73,7 @@ std::vector<uint8_t> program(Version version) {
   add_section(1, table(version));
   std::string module_data(22 * sizeof(Address), 0);
   put(module_data, kText);
-  if (version == Version::v126) add_section(12, module_data);
+  if (version == Version::kV126) add_section(12, module_data);
 
   elf::Header header{};
   std::memcpy(header.identity, "\177ELF", 4);

@@ -8,7 +8,7 @@
 
 namespace nfr::test::go {
 
-enum class Version { v118, v120, v126 };
+enum class Version { kV118, kV120, kV126 };
 
 // In the order of their code. Each moves the stack pointer by its frame's size after its prologue.
 enum Function { kLeaf, kColdPath, kGoexit, kSystemstack, kMcall, kAsyncPreempt, kFunctionCount };

@@ -17,12 +17,12 @@ std::shared_ptr<const Module> module_of(Version version) {
 Address in(Function function) { return start_of(function) + kPrologueSize; }
 
 TEST(GoProgram, IsToldFromOthers) {
-  EXPECT_TRUE(is_go_program(module_of(Version::v120)->elf()));
+  EXPECT_TRUE(is_go_program(module_of(Version::kV120)->elf()));
   EXPECT_FALSE(is_go_program(open_module(NFR_SPECIMEN)->elf()));
 }
 
 TEST(GoProgram, HasNamesAndLinesWithoutSymbols) {
-  for (const Version version : {Version::v118, Version::v120, Version::v126}) {
+  for (const Version version : {Version::kV118, Version::kV120, Version::kV126}) {
     const auto module = module_of(version);
     const auto place = [&](Address address) {
       const SourceFrame frame = ModuleNames::read(*module)->describe(address).back();
@@ -43,7 +43,7 @@ class GoWalking : public testing::Test {
  protected:
   void SetUp() override {
     if (kCpuAbi.pushed_by_call != sizeof(Address)) GTEST_SKIP() << "the stacks hold pushed return addresses";
-    map_.add({module_of(Version::v120), 0});
+    map_.add({module_of(Version::kV120), 0});
   }
 
   std::vector<Address> walk(Address pc, const std::vector<Address>& words) {

@@ -24,11 +24,10 @@ class PeTest : public testing::Test, public PeSpecimen {
   // Where the caller's stack pointer is, and from there its frame pointer if that was saved.
   std::string rule_at(Address address, bool is_top = true) const {
     const Rule rule = compile_pe_rule(*module_->pe(), address, is_top);
-    if (rule.kind == Rule::Kind::none) return "none";
-    if (rule.kind == Rule::Kind::other_stack) return "end";
+    if (rule.kind == Rule::Kind::kNone) return "none";
+    if (rule.kind == Rule::Kind::kOtherStack) return "end";
     EXPECT_EQ(rule.return_address_offset, -8);
-    return fmt::format("{}+{}{}", rule.kind == Rule::Kind::from_frame_pointer ? "rbp" : "rsp",
-                       rule.frame_size,
+    return fmt::format("{}+{}{}", rule.kind == Rule::Kind::kFromFramePointer ? "rbp" : "rsp", rule.frame_size,
                        rule.frame_pointer_offset != 0 ? fmt::format(" {}", rule.frame_pointer_offset) : "");
   }
 
@@ -83,7 +82,7 @@ TEST_F(PeTest, TheFramePointerMayBeSavedInTheCallersFrame) {
   const Address words[] = {0, 0, 0, 0, 0, 0, 0, 0x1234, 0x5678};
   const StackSample sample{{}, kBottom, {reinterpret_cast<const uint8_t*>(words), sizeof words}};
   const Rule rule = compile_pe_rule(*module_->pe(), part.start + 5, false);
-  ASSERT_EQ(rule.kind, Rule::Kind::detailed);
+  ASSERT_EQ(rule.kind, Rule::Kind::kDetailed);
   const std::optional<WalkPosition> caller = step_by_details(rule, {0, kBottom, 0}, sample, nullptr);
   ASSERT_TRUE(caller);
   EXPECT_EQ(caller->pc, 0x1234U);

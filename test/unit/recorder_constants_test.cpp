@@ -36,7 +36,7 @@ std::vector<std::pair<PoolKey, uint64_t>> checkpoint(ConstantPool& pool) {
 TEST(ConstantPools, AConstantIsWrittenOnceInEachChunk) {
   ConstantPool pool(TypeId::kSymbol);
   const PoolKey key = intern(pool, 7);
-  EXPECT_NE(key, PoolKey::null);
+  EXPECT_NE(key, PoolKey::kNull);
   EXPECT_THAT(checkpoint(pool), ElementsAre(Pair(key, 7)));
   EXPECT_EQ(intern(pool, 7), key);
   EXPECT_THAT(checkpoint(pool), IsEmpty());

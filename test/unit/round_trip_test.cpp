@@ -75,7 +75,7 @@ struct Written {
     for (uint64_t i = 0; i < depth; i++) {
       const std::string name = "f" + std::to_string(random.below(50));
       const auto number = static_cast<int>(random.awkward());
-      jfr::Constants::put_frame(frames, constants.method("app", name, {}), number, jfr::FrameType::cpp);
+      jfr::Constants::put_frame(frames, constants.method("app", name, {}), number, jfr::FrameType::kCpp);
       line += " app." + name + "():" + std::to_string(number);
     }
     writer.write(now, jfr::events::ExecutionSample{

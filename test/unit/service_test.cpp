@@ -25,7 +25,7 @@ class Service : public testing::Test {
 
   std::string command(const std::string& line) {
     const os::ControlReply reply = service_.execute(line);
-    EXPECT_EQ(reply.outcome, os::ControlReply::Outcome::done) << reply.text;
+    EXPECT_EQ(reply.outcome, os::ControlReply::Outcome::kDone) << reply.text;
     return reply.text;
   }
 
@@ -105,7 +105,7 @@ TEST_F(Service, KeepsItsMaxAgeAndAtMostTwoChunksMore) {
 
 TEST_F(Service, ARefusedStartChangesNothing) {
   const os::ControlReply reply = service_.execute("JFR.start disk=false filename=" + file() + "/no/such.jfr");
-  EXPECT_EQ(reply.outcome, os::ControlReply::Outcome::failed);
+  EXPECT_EQ(reply.outcome, os::ControlReply::Outcome::kFailed);
   EXPECT_FALSE(service_.has_recordings());
   EXPECT_EQ(source_->interval, 0);
 }

@@ -36,13 +36,13 @@ class Ring : public testing::Test {
     return record != nullptr;
   }
 
-  std::vector<int64_t> drain(Writers writers = Writers::running) {
+  std::vector<int64_t> drain(Writers writers = Writers::kRunning) {
     std::vector<int64_t> numbers;
     reader_.drain(
         [&](RecordKind kind, ByteSpan bytes) {
           ByteReader in(bytes);
           numbers.push_back(in.native<ThreadEndRecord>().thread);
-          EXPECT_EQ(kind, RecordKind::thread_end);
+          EXPECT_EQ(kind, RecordKind::kThreadEnd);
           EXPECT_EQ(as_text(in.rest()).find_first_not_of(static_cast<char>(numbers.back())),
                     std::string::npos);
         },
@@ -85,7 +85,7 @@ TEST_F(Ring, AFullRingDropsAndCountsButSamplesLeaveRoom) {
   EXPECT_TRUE(write(1));
   EXPECT_EQ(reader_.take_loss().bytes, sizeof(RecordHeader) + sizeof(SampleRecord));
   EXPECT_EQ(reader_.take_loss().bytes, 0U);
-  EXPECT_GT(reader_.drain([](RecordKind, ByteSpan) {}, Writers::running), 0.9);
+  EXPECT_GT(reader_.drain([](RecordKind, ByteSpan) {}, Writers::kRunning), 0.9);
 }
 
 TEST_F(Ring, AnUnfinishedRecordIsAwaitedUntilItsWriterIsGone) {
@@ -94,7 +94,7 @@ TEST_F(Ring, AnUnfinishedRecordIsAwaitedUntilItsWriterIsGone) {
   write(3);
   EXPECT_THAT(drain(), ElementsAre(1));
   EXPECT_THAT(drain(), IsEmpty());
-  EXPECT_THAT(drain(Writers::gone), ElementsAre(3));
+  EXPECT_THAT(drain(Writers::kGone), ElementsAre(3));
   const RingLoss loss = reader_.take_loss();
   EXPECT_EQ(loss.bytes, kPlainSize);
   EXPECT_FALSE(loss.damaged);
@@ -103,7 +103,7 @@ TEST_F(Ring, AnUnfinishedRecordIsAwaitedUntilItsWriterIsGone) {
 TEST_F(Ring, DeathBeforeTheSizeIsWrittenLosesTheRest) {
   (reinterpret_cast<RecordHeader*>(begin(1)) - 1)->size = 0;
   write(2);
-  EXPECT_THAT(drain(Writers::gone), IsEmpty());
+  EXPECT_THAT(drain(Writers::kGone), IsEmpty());
   const RingLoss loss = reader_.take_loss();
   EXPECT_EQ(loss.bytes, 2 * kPlainSize);
   EXPECT_FALSE(loss.damaged);

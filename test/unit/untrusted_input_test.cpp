@@ -264,7 +264,7 @@ TEST(Fuzz, RandomBytesInARing) {
             visited += bytes.size();
             if (random.one_in(16)) scribble();
           },
-          random.one_in(4) ? RingReader::Writers::gone : RingReader::Writers::running);
+          random.one_in(4) ? RingReader::Writers::kGone : RingReader::Writers::kRunning);
       ASSERT_LE(visited, 2 * kSize);
       ASSERT_TRUE(fullness >= 0 && fullness <= 1) << fullness;
       ASSERT_GE(reader->take_loss().cpu_time, 0);

@@ -57,12 +57,12 @@ TEST_F(Walking, RulesFollowTheInstructions) {
   EXPECT_EQ(rule_at("by_stack_late").frame_size, 32);
   EXPECT_EQ(rule_at("by_stack_body").return_address_offset, -8);
   EXPECT_EQ(rule_at("by_frame_return").frame_pointer_offset, -16);
-  EXPECT_EQ(rule_at("by_stack").kind, Rule::Kind::from_stack_pointer);
-  EXPECT_EQ(rule_at("by_frame_return").kind, Rule::Kind::from_frame_pointer);
-  EXPECT_EQ(rule_at("root").kind, Rule::Kind::root);
-  EXPECT_EQ(rule_at("by_rbx").kind, Rule::Kind::detailed);
-  EXPECT_EQ(rule_at("by_expression").kind, Rule::Kind::complex);
-  EXPECT_EQ(rule_at("endless").kind, Rule::Kind::none);
+  EXPECT_EQ(rule_at("by_stack").kind, Rule::Kind::kFromStackPointer);
+  EXPECT_EQ(rule_at("by_frame_return").kind, Rule::Kind::kFromFramePointer);
+  EXPECT_EQ(rule_at("root").kind, Rule::Kind::kRoot);
+  EXPECT_EQ(rule_at("by_rbx").kind, Rule::Kind::kDetailed);
+  EXPECT_EQ(rule_at("by_expression").kind, Rule::Kind::kComplex);
+  EXPECT_EQ(rule_at("endless").kind, Rule::Kind::kNone);
 }
 
 TEST_F(Walking, SimpleRulesReachTheRoot) {
@@ -87,7 +87,7 @@ TEST_F(Walking, LibunwindIsStoppedInAnEndlessExpression) {
   const StackSample sample{top_, kStack, {}};
   LibunwindCursor cursor;
   ASSERT_TRUE(cursor.start(top_, sample, map_));
-  EXPECT_EQ(cursor.step(), LibunwindCursor::Step::failed);
+  EXPECT_EQ(cursor.step(), LibunwindCursor::Step::kFailed);
 }
 
 TEST_F(Walking, AnInterruptedFunctionKeepsItsExactAddress) {

@@ -47,8 +47,8 @@ struct Unwinding {
   Rule rule() const {
     if ((return_address && return_address->base != sp.base) || (saved_r7 && saved_r7->base != sp.base))
       return {};
-    const Rule::Kind usual = sp.base == kSp ? Rule::Kind::from_stack_pointer : Rule::Kind::from_frame_pointer;
-    return {return_address && (sp.base == kSp || sp.base == kR7) ? usual : Rule::Kind::detailed,
+    const Rule::Kind usual = sp.base == kSp ? Rule::Kind::kFromStackPointer : Rule::Kind::kFromFramePointer;
+    return {return_address && (sp.base == kSp || sp.base == kR7) ? usual : Rule::Kind::kDetailed,
             false,
             sp.offset,
             return_address ? return_address->offset - sp.offset : 0,

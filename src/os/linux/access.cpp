@@ -24,10 +24,10 @@ std::optional<int> setting(const char* name) {
   return parse_number<int>(trim(read_system_file(std::string("/proc/sys/kernel/") + name)));
 }
 
-Access lacking() { return {not_implemented, "it is not implemented for this CPU"}; }
+Access lacking() { return {kNotImplemented, "it is not implemented for this CPU"}; }
 
 Access filtered(std::string_view call) {
-  return {denied, fmt::format("a seccomp filter on nfr forbids {}", call),
+  return {kDenied, fmt::format("a seccomp filter on nfr forbids {}", call),
           fmt::format("Allow {} in the container's or service's filter, or run nfr outside it.", call)};
 }
 
@@ -37,14 +37,14 @@ std::optional<Access> barred_by_owner(ProcessId process) {
   if (!read_link(proc_path(thread, "exe")).empty()) return std::nullopt;
   const int64_t user = number_of_line(read_system_file(proc_path(thread, "status")), "Uid").value_or(0);
   if (geteuid() == 0) {
-    return Access{denied, "root lacks CAP_SYS_PTRACE here, or a security module forbids it",
+    return Access{kDenied, "root lacks CAP_SYS_PTRACE here, or a security module forbids it",
                   "Give nfr that capability: in a container, --cap-add SYS_PTRACE."};
   }
   if (user != geteuid()) {
-    return Access{denied, fmt::format("it belongs to user {}", user),
+    return Access{kDenied, fmt::format("it belongs to user {}", user),
                   user == 0 ? "Run nfr as root." : "Run nfr as that user or as root."};
   }
-  return Access{denied, "it has changed its user or rights, or has made itself undumpable",
+  return Access{kDenied, "it has changed its user or rights, or has made itself undumpable",
                 "Run nfr as root."};
 }
 
@@ -53,8 +53,8 @@ std::optional<Access> barred_by_yama(std::optional<ProcessId> process) {
   const bool barred = process ? !Descriptor(open(proc_path(living_thread(*process), "mem").c_str(), O_RDONLY))
                               : scope >= (geteuid() == 0 ? 3 : 2);
   if (!barred) return std::nullopt;
-  if (scope == 0) return Access{denied, "a security module forbids reading its memory", "Run nfr as root."};
-  return Access{denied, fmt::format("kernel.yama.ptrace_scope is {}", scope),
+  if (scope == 0) return Access{kDenied, "a security module forbids reading its memory", "Run nfr as root."};
+  return Access{kDenied, fmt::format("kernel.yama.ptrace_scope is {}", scope),
                 scope >= 3 ? "Only a reboot can lower that setting."
                            : "Run nfr as root, or: sudo sysctl kernel.yama.ptrace_scope=0"};
 }
@@ -90,19 +90,19 @@ Access kernel_sampler_access(std::optional<ProcessId> process) {
             : fmt::format("Run nfr as root, or: sudo sysctl kernel.perf_event_paranoid={}", needed)};
   };
   if (const int error = perf_error(0, false); error != 0) {
-    if (error == EACCES && paranoia > 2) return by_paranoia(denied, "", 2);
-    if (!paranoia) return {denied, "this kernel has no perf events"};
+    if (error == EACCES && paranoia > 2) return by_paranoia(kDenied, "", 2);
+    if (!paranoia) return {kDenied, "this kernel has no perf events"};
     if (has_seccomp_filter()) return filtered("perf_event_open");
-    return {denied, fmt::format("perf_event_open fails: {}", std::strerror(error))};
+    return {kDenied, fmt::format("perf_event_open fails: {}", std::strerror(error))};
   }
   if (process) {
     if (const int error = perf_error(living_thread(*process), false); error != 0) {
       return barred_by_owner(*process).value_or(
-          Access{denied, fmt::format("perf_event_open fails: {}", std::strerror(error))});
+          Access{kDenied, fmt::format("perf_event_open fails: {}", std::strerror(error))});
     }
     if (const std::optional<Access> barred = barred_by_owner(*process)) return *barred;
   }
-  return perf_error(0, true) == 0 ? Access{} : by_paranoia(partial, "system time has no stacks, since ", 1);
+  return perf_error(0, true) == 0 ? Access{} : by_paranoia(kPartial, "system time has no stacks, since ", 1);
 }
 
 Access suspension_access(std::optional<ProcessId> process) {
@@ -110,12 +110,12 @@ Access suspension_access(std::optional<ProcessId> process) {
   // No process has this id, so where the call gets through at all it says so.
   if (const int error = error_of([] { return ptrace(PTRACE_SEIZE, 0, 0, 0) == 0; }); error != ESRCH) {
     return has_seccomp_filter() ? filtered("ptrace")
-                                : Access{denied, fmt::format("ptrace fails: {}", std::strerror(error))};
+                                : Access{kDenied, fmt::format("ptrace fails: {}", std::strerror(error))};
   }
   if (const std::optional<Access> barred = process ? barred_by_owner(*process) : std::nullopt) return *barred;
   if (const std::optional<Access> barred = barred_by_yama(process)) return *barred;
   if (const std::optional<ProcessId> tracer = process ? tracer_of(*process) : std::nullopt) {
-    return {denied,
+    return {kDenied,
             fmt::format("it is being traced by {} (process {})", printable(thread_name(*tracer, *tracer)),
                         *tracer),
             "Detach that debugger, or use --source kernel."};
@@ -124,11 +124,11 @@ Access suspension_access(std::optional<ProcessId> process) {
 }
 
 Access inspection_access(std::optional<ProcessId> process) {
-  if (read_system_file("/proc/self/stat").empty()) return {denied, "/proc is not mounted", "Mount it."};
+  if (read_system_file("/proc/self/stat").empty()) return {kDenied, "/proc is not mounted", "Mount it."};
   std::optional<Access> barred = process ? barred_by_owner(*process) : std::nullopt;
   if (!barred) barred = barred_by_yama(process);
   if (!barred) return {};
-  return {partial, "waiting threads have no stacks, since " + barred->cause, barred->remedy};
+  return {kPartial, "waiting threads have no stacks, since " + barred->cause, barred->remedy};
 }
 
 bool shares_socket_names(ProcessId process) {

@@ -153,7 +153,7 @@ class SocketListener : public AgentListener {
       const ssize_t size = recvmsg(callers_[next].get(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
       if (size < 0 && errno == EAGAIN) {
         if (++next > kMaxSilentCallers || (next > 1 && !leaves_spare_descriptors(callers_[next - 1]))) {
-          if (next <= kMaxSilentCallers) note_shortage(Shortage::descriptors);
+          if (next <= kMaxSilentCallers) note_shortage(Shortage::kDescriptors);
           callers_.pop_front();
           return nullptr;
         }
@@ -167,7 +167,7 @@ class SocketListener : public AgentListener {
       if (auto memory = map_memory(connection, file)) return memory;
       // The kernel drops a descriptor for which the table has no room.
       const bool has_lost_file = (message.header.msg_flags & MSG_CTRUNC) != 0;
-      if (has_lost_file) note_shortage(Shortage::descriptors);
+      if (has_lost_file) note_shortage(Shortage::kDescriptors);
       (file || has_lost_file ? missed_callers_ : event_callers_).push_back(peer_of(connection));
     }
     return nullptr;

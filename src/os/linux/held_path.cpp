@@ -88,7 +88,7 @@ class PathWalk {
   }
 
  private:
-  bool follows_last() const { return use_ == PathUse::read || use_ == PathUse::write_through_links; }
+  bool follows_last() const { return use_ == PathUse::kRead || use_ == PathUse::kWriteThroughLinks; }
 
   void turn_to(const std::string& path) {
     if (path.starts_with('/')) directory_ = Node(AT_FDCWD, kOwnRoot, 0);
@@ -100,8 +100,8 @@ class PathWalk {
   // The last name of a path to write may be missing.
   Result<Node> open(const std::string& name) const {
     Node node(directory_.file.get(), name);
-    if (node.file || (errno == ENOENT && names_.empty() && use_ != PathUse::read)) return node;
-    if (errno != ENOENT || use_ != PathUse::make_directory) return last_system_error();
+    if (node.file || (errno == ENOENT && names_.empty() && use_ != PathUse::kRead)) return node;
+    if (errno != ENOENT || use_ != PathUse::kMakeDirectory) return last_system_error();
     if (const Status allowed = require(S_IWOTH, directory_); !allowed) return allowed.error();
     int error = EPERM;
     const auto make = [&] {
@@ -144,11 +144,11 @@ class PathWalk {
   Result<HeldPath> arrive(Node& node, const std::string& name) {
     const mode_t mode = node.status.st_mode;
     const bool is_shared = (directory_.status.st_mode & S_ISVTX) != 0;
-    if (use_ == PathUse::read || (follows_last() && node.file && !S_ISREG(mode))) {
+    if (use_ == PathUse::kRead || (follows_last() && node.file && !S_ISREG(mode))) {
       if (S_ISFIFO(mode) && is_shared && node.status.st_uid != 0)
         return Error{
             fmt::format("it is a pipe of user {} in a directory that all share", node.status.st_uid)};
-      const Status allowed = require(use_ == PathUse::read ? S_IROTH : S_IWOTH, node);
+      const Status allowed = require(use_ == PathUse::kRead ? S_IROTH : S_IWOTH, node);
       return allowed ? Result<HeldPath>(node.hold()) : allowed.error();
     }
     Status allowed = require(S_IWOTH, directory_);
@@ -166,7 +166,7 @@ class PathWalk {
   Error refusal(const Guide& guide) const {
     return {
         fmt::format("the symbolic link '{}' is user {}'s, and leads to where that user has no right to {}",
-                    printable(guide.link), guide.user, use_ == PathUse::read ? "read" : "write")};
+                    printable(guide.link), guide.user, use_ == PathUse::kRead ? "read" : "write")};
   }
 
   PathUse use_;

@@ -58,12 +58,12 @@ void InterruptedCalls::mend(pid_t process, pid_t thread, const StoppedThread& st
   if (stopped.result == -EINTR) {
     // Any other call that fails so has had no effect.
     if (stopped.call != SYS_close && stopped.call != SYS_rt_sigreturn)
-      pd_repeat_call(thread, stopped, Repeat::unless_handled);
+      pd_repeat_call(thread, stopped, Repeat::kUnlessHandled);
     return;
   }
   const Nanos needed = time_to_read_again(process, thread, stopped);
   const Nanos used = needed > 0 ? cpu_time_of(process, thread) : kForever;
-  if (used == kForever || !pd_repeat_call(thread, stopped, Repeat::always)) return;
+  if (used == kForever || !pd_repeat_call(thread, stopped, Repeat::kAlways)) return;
   if (undisturbed_until_.size() == kMaxRemembered) undisturbed_until_.clear();
   undisturbed_until_[thread] = used + needed;
 }

@@ -107,9 +107,9 @@ class PerfSampler : public KernelSampler {
     std::swap(batch, gathered_);
     if (std::exchange(may_have_lost_, false)) lost_ = std::max(lost_, ask_for_losses());
     for (const KernelRecord& record : batch.records) {
-      if (record.kind == KernelRecord::Kind::start && !keep_apart(record.parent_thread))
-        note_shortage(Shortage::descriptors);
-      if (record.kind == KernelRecord::Kind::end) kept_apart_.erase(record.thread);
+      if (record.kind == KernelRecord::Kind::kStart && !keep_apart(record.parent_thread))
+        note_shortage(Shortage::kDescriptors);
+      if (record.kind == KernelRecord::Kind::kEnd) kept_apart_.erase(record.thread);
     }
     uint64_t lost = lost_;
     for (const auto& ring : rings_) lost += ring->samples_dropped();
@@ -184,7 +184,7 @@ class PerfSampler : public KernelSampler {
       std::ranges::stable_sort(fresh, {}, &KernelRecord::time);
     for (const KernelRecord& record : fresh) {
       // An exec in a later thread takes over the first one's id.
-      if (record.kind != KernelRecord::Kind::end && record.kind != KernelRecord::Kind::exec) continue;
+      if (record.kind != KernelRecord::Kind::kEnd && record.kind != KernelRecord::Kind::kExec) continue;
       for (const auto& ring : rings_) ring->forget(record.thread);
     }
   }

@@ -74,7 +74,7 @@ size_t page_size() { return static_cast<size_t>(getpagesize()); }
 
 template <typename Cursor>
 void read_sample(Cursor& in, KernelRecord& record, std::vector<uint8_t>& stacks) {
-  record.kind = KernelRecord::Kind::sample;
+  record.kind = KernelRecord::Kind::kSample;
   for (auto count = in.template read<uint64_t>(); count > 0 && in.remaining() > 0; count--) {
     const auto pc = in.template read<uint64_t>();
     if (pc < PERF_CONTEXT_MAX) record.kernel_frames.push_back(static_cast<Address>(pc));
@@ -105,7 +105,7 @@ void read_mapping(Cursor& in, KernelRecord& record) {
     uint32_t protection, flags;
   };
   const auto fields = in.template read<Fields>();
-  record.kind = KernelRecord::Kind::mapping;
+  record.kind = KernelRecord::Kind::kMapping;
   record.mapping = {static_cast<Address>(fields.start),
                     static_cast<Address>(fields.start + fields.size),
                     fields.file_offset,
@@ -167,7 +167,7 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
   if (time > until && time - until < kSecond) return false;
   if (is_duplicate(header, origin.thread, origin.event)) return true;
   if (is_sample && batch.stacks.size() > room_for_stacks_) {
-    note_shortage(Shortage::memory);
+    note_shortage(Shortage::kMemory);
     samples_dropped_++;
     return true;
   }
@@ -177,15 +177,15 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
     case PERF_RECORD_SAMPLE: read_sample(in, record, batch.stacks); break;
     case PERF_RECORD_MMAP2: read_mapping(in, record); break;
     case PERF_RECORD_COMM:
-      record.kind = (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0 ? KernelRecord::Kind::exec
-                                                                    : KernelRecord::Kind::thread_name;
+      record.kind = (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0 ? KernelRecord::Kind::kExec
+                                                                    : KernelRecord::Kind::kThreadName;
       record.process = in.read<uint32_t>();
       record.thread = in.read<uint32_t>();
       record.name = in.text();
       break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-      record.kind = header.type == PERF_RECORD_FORK ? KernelRecord::Kind::start : KernelRecord::Kind::end;
+      record.kind = header.type == PERF_RECORD_FORK ? KernelRecord::Kind::kStart : KernelRecord::Kind::kEnd;
       record.process = in.read<uint32_t>();
       record.parent_process = in.read<uint32_t>();
       record.thread = in.read<uint32_t>();

@@ -48,7 +48,7 @@ std::shared_ptr<const Descriptor> open_other_root(ThreadId thread) {
   Descriptor directory(open(root.c_str(), O_PATH | O_CLOEXEC));
   if (!directory) note_shortage_of_error(errno);
   if (directory && !leaves_spare_descriptors(directory)) {
-    note_shortage(Shortage::descriptors);
+    note_shortage(Shortage::kDescriptors);
     directory = Descriptor();
   }
   return std::make_shared<Descriptor>(std::move(directory));

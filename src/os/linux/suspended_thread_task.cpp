@@ -70,9 +70,9 @@ class PtraceTask : public SuspendedThreadTask {
     siginfo_t stop{};
     if (ptrace(PTRACE_GETSIGINFO, asked.thread, 0, &stop) != 0) return false;
     if (const std::optional<StoppedThread> stopped = pd_read_stopped_thread(asked.thread)) {
-      const Place place = stopped->call < 0       ? Place::own_code
-                          : was_waiting(*stopped) ? Place::wait
-                                                  : Place::system_call;
+      const Place place = stopped->call < 0       ? Place::kOwnCode
+                          : was_waiting(*stopped) ? Place::kWait
+                                                  : Place::kSystemCall;
       calls_.mend(asked.process, asked.thread, *stopped);
       if (task_) task_(asked.process, asked.thread, stopped->top, place);
     }

@@ -45,13 +45,13 @@ class ProcProbe : public ThreadProbe {
     const std::string_view text = read_often(stat_, "stat", buffer);
     const size_t name_end = text.rfind(") ");
     switch (name_end == std::string_view::npos || name_end + 2 == text.size() ? 'X' : text[name_end + 2]) {
-      case 'R': return ThreadState::running;
-      case 'D': return ThreadState::disk_wait;
-      case 'T': return ThreadState::stopped;
-      case 't': return is_held_by_another() ? ThreadState::stopped : ThreadState::running;
+      case 'R': return ThreadState::kRunning;
+      case 'D': return ThreadState::kDiskWait;
+      case 'T': return ThreadState::kStopped;
+      case 't': return is_held_by_another() ? ThreadState::kStopped : ThreadState::kRunning;
       case 'Z':
-      case 'X': return ThreadState::ended;
-      default: return ThreadState::sleeping;
+      case 'X': return ThreadState::kEnded;
+      default: return ThreadState::kSleeping;
     }
   }
 

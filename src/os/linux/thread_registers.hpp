@@ -28,7 +28,7 @@ struct StoppedThread {
 std::optional<StoppedThread> pd_read_stopped_thread(pid_t thread);
 
 // The kernel's own results for a call that it is to repeat: always, or unless a signal's handler runs first.
-enum class Repeat : long { always = -513, unless_handled = -514 };
+enum class Repeat : long { kAlways = -513, kUnlessHandled = -514 };
 // False if it cannot be done safely.
 bool pd_repeat_call(pid_t thread, const StoppedThread& stopped, Repeat when);
 

@@ -21,7 +21,7 @@ namespace {
 bool exists(ProcessId process) { return kill(static_cast<pid_t>(process), 0) == 0 || errno == EPERM; }
 
 std::string path_on(Side side, ProcessId process) {
-  return side == Side::caller ? socket_path(kNfrSocketPrefix, process) : socket_path_inside(process);
+  return side == Side::kCaller ? socket_path(kNfrSocketPrefix, process) : socket_path_inside(process);
 }
 
 Result<Descriptor> connect_to_recorder(ProcessId process, Side side) {
@@ -83,15 +83,16 @@ Result<ControlReply> send_command(ProcessId process, const std::string& command,
   const std::optional<int> status = parse_number<int>(std::string_view(reply).substr(0, newline));
   if (!status || newline == std::string::npos)
     return Error{"its recorder closed the connection without an answer"};
-  const bool known = *status >= 0 && *status <= static_cast<int>(ControlReply::Outcome::unknown_command);
-  return ControlReply{known ? static_cast<ControlReply::Outcome>(*status) : ControlReply::Outcome::failed,
+  const bool known = *status >= 0 && *status <= static_cast<int>(ControlReply::Outcome::kUnknownCommand);
+  return ControlReply{known ? static_cast<ControlReply::Outcome>(*status) : ControlReply::Outcome::kFailed,
                       reply.substr(newline + 1)};
 }
 
 bool has_recorder(ProcessId process, Side side) {
   const std::string path = path_on(side, process);
   struct stat status {};
-  if (side == Side::process && (lstat(path.c_str(), &status) != 0 || !S_ISSOCK(status.st_mode))) return false;
+  if (side == Side::kProcess && (lstat(path.c_str(), &status) != 0 || !S_ISSOCK(status.st_mode)))
+    return false;
   return connect_to(path) || (errno != ENOENT && errno != ECONNREFUSED);
 }
 

@@ -43,7 +43,7 @@ std::string answer(std::string_view request, const Execute& execute) {
   }
   const ControlReply reply = execute(join(std::span(parts).subspan(2), " "));
   if (operation == kNfrOperation) return reply_text(static_cast<int>(reply.outcome), reply.text);
-  return reply_text(reply.outcome == ControlReply::Outcome::unknown_command ? -1 : 0, reply.text);
+  return reply_text(reply.outcome == ControlReply::Outcome::kUnknownCommand ? -1 : 0, reply.text);
 }
 
 class Client {
@@ -51,7 +51,7 @@ class Client {
   explicit Client(Descriptor connection) : connection_(std::move(connection)) {}
 
   void add_waits(WaitSet& waits) const {
-    waits.add(connection_.get(), reply_.empty() ? WaitSet::Ready::to_read : WaitSet::Ready::to_write);
+    waits.add(connection_.get(), reply_.empty() ? WaitSet::Ready::kToRead : WaitSet::Ready::kToWrite);
     waits.wake_by(deadline_);
   }
 

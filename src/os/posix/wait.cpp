@@ -12,7 +12,7 @@ void WaitSet::wait() {
   std::vector<pollfd> polled;
   polled.reserve(entries_.size());
   for (const Entry& entry : entries_) {
-    const short events = entry.when == Ready::to_read ? POLLIN : POLLOUT;
+    const short events = entry.when == Ready::kToRead ? POLLIN : POLLOUT;
     polled.push_back({static_cast<int>(entry.handle), events, 0});
   }
   const Nanos left = std::clamp<Nanos>(deadline_ - monotonic_time(), 0, kHour);

@@ -5,7 +5,7 @@
 namespace nfr::os {
 namespace {
 
-Access unwritten() { return {Access::Level::not_implemented, "it is not implemented on this platform"}; }
+Access unwritten() { return {Access::Level::kNotImplemented, "it is not implemented on this platform"}; }
 
 }  // namespace
 
@@ -15,8 +15,8 @@ Access suspension_access(std::optional<ProcessId> process) {
   if (!process ||
       open_process(*process, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ | PROCESS_SUSPEND_RESUME))
     return {};
-  if (GetLastError() != ERROR_ACCESS_DENIED) return {Access::Level::denied, windows_error().message};
-  return {Access::Level::denied, "it is another user's, elevated or protected",
+  if (GetLastError() != ERROR_ACCESS_DENIED) return {Access::Level::kDenied, windows_error().message};
+  return {Access::Level::kDenied, "it is another user's, elevated or protected",
           "Run nfr as that user, and elevated if the process is."};
 }
 

@@ -78,14 +78,14 @@ Result<ControlReply> send_command(ProcessId process, const std::string& command,
   if (error != ERROR_SUCCESS || reply.empty())
     return Error{"its recorder closed the connection without an answer"};
   const int outcome = reply[0] - '0';
-  const bool is_known = outcome >= 0 && outcome <= static_cast<int>(ControlReply::Outcome::unknown_command);
-  return ControlReply{is_known ? static_cast<ControlReply::Outcome>(outcome) : ControlReply::Outcome::failed,
+  const bool is_known = outcome >= 0 && outcome <= static_cast<int>(ControlReply::Outcome::kUnknownCommand);
+  return ControlReply{is_known ? static_cast<ControlReply::Outcome>(outcome) : ControlReply::Outcome::kFailed,
                       reply.substr(1)};
 }
 
 // Waiting for a pipe does not connect to it.
 bool has_recorder(ProcessId process, Side side) {
-  if (side == Side::process) return false;
+  if (side == Side::kProcess) return false;
   return WaitNamedPipeW(pipe_name(process).c_str(), 1) || GetLastError() != ERROR_FILE_NOT_FOUND;
 }
 

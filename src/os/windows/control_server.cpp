@@ -17,9 +17,9 @@ using Execute = std::function<ControlReply(const std::string&)>;
 
 std::string answer_request(std::string_view request, bool is_whole, const Execute& execute) {
   using enum ControlReply::Outcome;
-  const ControlReply reply = !is_whole ? ControlReply{failed, "The request is too long.\n"}
+  const ControlReply reply = !is_whole ? ControlReply{kFailed, "The request is too long.\n"}
                              : !request.starts_with(kPipeVersion)
-                                 ? ControlReply{failed, "The recorder is another version of nfr.\n"}
+                                 ? ControlReply{kFailed, "The recorder is another version of nfr.\n"}
                                  : execute(std::string(request.substr(1)));
   return static_cast<char>('0' + static_cast<int>(reply.outcome)) + reply.text;
 }
@@ -29,7 +29,7 @@ std::string answer_request(std::string_view request, bool is_whole, const Execut
 class ServedPipe {
  public:
   ServedPipe(Handle pipe, Handle event) : pipe_(std::move(pipe)), event_(std::move(event)) {
-    begin(Stage::listening);
+    begin(Stage::kListening);
   }
   ServedPipe(const ServedPipe&) = delete;
   ~ServedPipe() { cancel(); }
@@ -42,25 +42,25 @@ class ServedPipe {
   void serve(const WaitSet& waits, const Execute& execute) {
     // A pipe that is newer than the wait may have the handle of one that is gone.
     if (!waits.is_ready(event_.to_wait_for()) || !event_.is_signaled()) {
-      if (monotonic_time() >= deadline_) begin(Stage::listening);
+      if (monotonic_time() >= deadline_) begin(Stage::kListening);
       return;
     }
     DWORD count = 0;
     if (std::exchange(is_under_way_, false))
       error_ = GetOverlappedResult(pipe_.get(), &operation_, &count, TRUE) ? ERROR_SUCCESS : GetLastError();
-    if (stage_ == Stage::listening && (error_ == ERROR_SUCCESS || error_ == ERROR_PIPE_CONNECTED)) {
-      begin(Stage::reading);
-    } else if (stage_ == Stage::reading && (error_ == ERROR_SUCCESS || error_ == ERROR_MORE_DATA)) {
+    if (stage_ == Stage::kListening && (error_ == ERROR_SUCCESS || error_ == ERROR_PIPE_CONNECTED)) {
+      begin(Stage::kReading);
+    } else if (stage_ == Stage::kReading && (error_ == ERROR_SUCCESS || error_ == ERROR_MORE_DATA)) {
       buffer_ = answer_request({buffer_.data(), count}, error_ == ERROR_SUCCESS, execute);
-      begin(Stage::replying);
+      begin(Stage::kReplying);
     } else {
       // Disconnecting discards what the client has not read, so it hangs up first.
-      begin(stage_ == Stage::replying && error_ == ERROR_SUCCESS ? Stage::parting : Stage::listening);
+      begin(stage_ == Stage::kReplying && error_ == ERROR_SUCCESS ? Stage::kParting : Stage::kListening);
     }
   }
 
  private:
-  enum class Stage { listening, reading, replying, parting };
+  enum class Stage { kListening, kReading, kReplying, kParting };
 
   void cancel() {
     if (!std::exchange(is_under_way_, false)) return;
@@ -73,15 +73,15 @@ class ServedPipe {
   void begin(Stage stage) {
     cancel();
     stage_ = stage;
-    deadline_ = stage == Stage::listening ? kForever : monotonic_time() + kClientPatience;
+    deadline_ = stage == Stage::kListening ? kForever : monotonic_time() + kClientPatience;
     operation_ = {.hEvent = event_.get()};
     ResetEvent(event_.get());
-    if (stage != Stage::replying)
-      buffer_ = std::string(stage == Stage::listening ? 0 : kMaxPipeRequestSize, '\0');
+    if (stage != Stage::kReplying)
+      buffer_ = std::string(stage == Stage::kListening ? 0 : kMaxPipeRequestSize, '\0');
     const auto size = static_cast<DWORD>(buffer_.size());
-    if (stage == Stage::listening) DisconnectNamedPipe(pipe_.get());
-    const BOOL is_done = stage == Stage::listening ? ConnectNamedPipe(pipe_.get(), &operation_)
-                         : stage == Stage::replying
+    if (stage == Stage::kListening) DisconnectNamedPipe(pipe_.get());
+    const BOOL is_done = stage == Stage::kListening ? ConnectNamedPipe(pipe_.get(), &operation_)
+                         : stage == Stage::kReplying
                              ? WriteFile(pipe_.get(), buffer_.data(), size, nullptr, &operation_)
                              : ReadFile(pipe_.get(), buffer_.data(), size, nullptr, &operation_);
     error_ = is_done ? ERROR_SUCCESS : GetLastError();
@@ -91,7 +91,7 @@ class ServedPipe {
 
   Handle pipe_;
   Handle event_;
-  Stage stage_ = Stage::listening;
+  Stage stage_ = Stage::kListening;
   OVERLAPPED operation_{};
   // Its result has yet to be fetched.
   bool is_under_way_ = false;
@@ -102,7 +102,7 @@ class ServedPipe {
 
 // Fails if anyone has the name already.
 Result<std::unique_ptr<ServedPipe>> create_pipe(ProcessId process) {
-  OwnerOnly security(OwnerOnly::Admit::administrators);
+  OwnerOnly security(OwnerOnly::Admit::kAdministrators);
   Handle event(CreateEventW(nullptr, TRUE, FALSE, nullptr));
   if (!security || !event) return windows_error();
   Handle pipe(CreateNamedPipeW(pipe_name(process).c_str(),

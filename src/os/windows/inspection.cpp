@@ -30,7 +30,7 @@ bool has_native_word_size(ProcessId process) {
 }
 
 std::string working_directory_of(ProcessId process) {
-  return to_path(read_parameter(process, Parameter::working_directory).value_or({}));
+  return to_path(read_parameter(process, Parameter::kWorkingDirectory).value_or({}));
 }
 
 std::string thread_name(ProcessId process, ThreadId thread) {

@@ -29,7 +29,7 @@ OwnerOnly::OwnerOnly(Admit admit) {
   const std::wstring user = this_user();
   // P: nothing is inherited from the directory.
   std::wstring text = L"O:" + user + L"D:P(A;OICI;FA;;;" + user + L")";
-  if (admit == Admit::administrators) text += L"(A;;FA;;;BA)";
+  if (admit == Admit::kAdministrators) text += L"(A;;FA;;;BA)";
   if (!user.empty() && ConvertStringSecurityDescriptorToSecurityDescriptorW(
                            text.c_str(), SDDL_REVISION_1, &attributes_.lpSecurityDescriptor, nullptr))
     descriptor_.reset(attributes_.lpSecurityDescriptor);

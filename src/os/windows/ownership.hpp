@@ -11,8 +11,8 @@ namespace nfr::os {
 // The security of a new object: this user owns it, and nobody else has any right to it.
 class OwnerOnly {
  public:
-  enum class Admit { nobody_else, administrators };
-  explicit OwnerOnly(Admit admit = Admit::nobody_else);
+  enum class Admit { kNobodyElse, kAdministrators };
+  explicit OwnerOnly(Admit admit = Admit::kNobodyElse);
 
   // If false, the object must not be made: it would get the default rights.
   explicit operator bool() const { return descriptor_ != nullptr; }

@@ -42,7 +42,7 @@ Result<ResidentSet> resident_set(ProcessId process) {
 }
 
 Result<std::vector<std::string>> arguments_of(ProcessId process) {
-  const Result<std::wstring> line = read_parameter(process, Parameter::command_line);
+  const Result<std::wstring> line = read_parameter(process, Parameter::kCommandLine);
   if (!line) return line.error();
   return split_command_line(*line);
 }

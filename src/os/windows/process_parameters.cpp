@@ -16,7 +16,7 @@ Result<PROCESS_BASIC_INFORMATION> basic_information(const Handle& process) {
 Result<std::wstring> read_parameter(ProcessId id, Parameter which) {
   // The header leaves it unnamed: it follows four numbers and five words.
   constexpr size_t kDirectoryOffset = 4 * sizeof(ULONG) + 5 * sizeof(HANDLE);
-  const size_t offset = which == Parameter::command_line ? offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine)
+  const size_t offset = which == Parameter::kCommandLine ? offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine)
                                                          : kDirectoryOffset;
   const Handle process = open_process(id, PROCESS_VM_READ);
   const Result<PROCESS_BASIC_INFORMATION> basics = basic_information(process);

@@ -11,7 +11,7 @@ namespace nfr::os {
 
 Result<PROCESS_BASIC_INFORMATION> basic_information(const Handle& process);
 
-enum class Parameter { working_directory, command_line };
+enum class Parameter { kWorkingDirectory, kCommandLine };
 
 // The process may have overwritten it with anything.
 Result<std::wstring> read_parameter(ProcessId process, Parameter which);

@@ -80,7 +80,7 @@ class SuspendingTask : public SuspendedThreadTask {
         !pd_get_top_frame_for_profiling({&context}, top))
       return;
     // Working in the system cannot be told from waiting there, so the thread's system time has to vouch.
-    task_(request.process, request.id, top, is_in_system_call(context) ? Place::wait : Place::own_code);
+    task_(request.process, request.id, top, is_in_system_call(context) ? Place::kWait : Place::kOwnCode);
   }
 
   Task task_;

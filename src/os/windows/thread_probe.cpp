@@ -25,8 +25,8 @@ class TimesProbe : public ThreadProbe {
   }
 
   ThreadState state() override {
-    if (thread_.is_signaled()) return ThreadState::ended;
-    return monotonic_time() < running_until_ ? ThreadState::running : ThreadState::sleeping;
+    if (thread_.is_signaled()) return ThreadState::kEnded;
+    return monotonic_time() < running_until_ ? ThreadState::kRunning : ThreadState::kSleeping;
   }
 
   // Its registers cannot be had without interrupting it.

@@ -69,7 +69,7 @@ std::optional<StoppedThread> pd_read_stopped_thread(pid_t thread) {
   *std::ranges::copy(saved.regs, stopped.top.registers).out = saved.sp;
   if (is_system_call_at(thread, saved.pc)) {
     stopped.call = static_cast<long>(saved.regs[8]);
-    stopped.result = static_cast<long>(Repeat::always);
+    stopped.result = static_cast<long>(Repeat::kAlways);
   } else if (is_system_call_at(thread, saved.pc - 4)) {
     stopped.call = static_cast<long>(saved.regs[8]);
     const bool may_be_cut_short =

@@ -51,7 +51,7 @@ StackRange range_at_crash(const AgentThread& thread, const ThreadContext& contex
 // Null if it could not be taken. Otherwise the caller fills in the rest and commits it.
 template <typename Record>
 Record* capture(AgentThread& thread, const ThreadContext& context) {
-  constexpr bool kIsCrash = Record::kKind == RecordKind::crash;
+  constexpr bool kIsCrash = Record::kKind == RecordKind::kCrash;
   Frame top;
   if (!pd_get_top_frame_for_profiling(context, top)) return nullptr;
   const std::optional<ModuleKnowledge> modules = tell_of_modules(context);
@@ -71,7 +71,7 @@ Record* capture(AgentThread& thread, const ThreadContext& context) {
   CapturedStack& capture = record->capture;
   capture.time = os::monotonic_time();
   capture.thread = thread.id;
-  capture.modules = modules.value_or(ModuleKnowledge::unsettled);
+  capture.modules = modules.value_or(ModuleKnowledge::kUnsettled);
   capture.stack_address = stack.start;
   pd_copy_words(&capture.top, &top, offsetof(Frame, registers) + kCpuAbi.register_count * sizeof(Address));
   auto* bytes = reinterpret_cast<char*>(record + 1);

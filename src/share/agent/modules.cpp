@@ -99,22 +99,22 @@ class Telling {
 
   std::optional<ModuleKnowledge> tell() {
     if (!tell_of_startup()) return std::nullopt;
-    if (allowance_ == 0) return ModuleKnowledge::partial;
-    if (g_told_count == 0 && is_latest(nullptr, 0)) return ModuleKnowledge::complete;
+    if (allowance_ == 0) return ModuleKnowledge::kPartial;
+    if (g_told_count == 0 && is_latest(nullptr, 0)) return ModuleKnowledge::kComplete;
     if (!agent_port::can_catch_faults(context_, false))
-      return g_told_count == 0 ? ModuleKnowledge::partial : ModuleKnowledge::unsettled;
+      return g_told_count == 0 ? ModuleKnowledge::kPartial : ModuleKnowledge::kUnsettled;
     if (!check_some()) return std::nullopt;
     // Another thread may be loading or unloading.
     for (int attempt = 0; attempt < 3; attempt++) {
       if (!check_latest() || !tell_of_new()) return std::nullopt;
-      if (allowance_ == 0) return ModuleKnowledge::partial;
+      if (allowance_ == 0) return ModuleKnowledge::kPartial;
       const ToldModule latest = g_told_count > 0 ? g_told[g_told_count - 1] : ToldModule{};
       if (!is_latest(latest.handle, latest.fingerprint)) continue;
       g_latest_fingerprint = latest.fingerprint;
       g_latest = latest.handle;
-      return ModuleKnowledge::complete;
+      return ModuleKnowledge::kComplete;
     }
-    return ModuleKnowledge::unsettled;
+    return ModuleKnowledge::kUnsettled;
   }
 
  private:
@@ -193,11 +193,11 @@ std::optional<ModuleKnowledge> tell_of_modules(const ThreadContext& context) {
     g_is_telling = 0;
     return knowledge;
   }
-  if (g_told_at_startup != agent_port::last_startup_module()) return ModuleKnowledge::partial;
+  if (g_told_at_startup != agent_port::last_startup_module()) return ModuleKnowledge::kPartial;
   const ModuleHandle latest = g_latest;
   const bool may_look = latest == nullptr || agent_port::can_catch_faults(context, false);
-  return may_look && is_latest(latest, g_latest_fingerprint) ? ModuleKnowledge::complete
-                                                             : ModuleKnowledge::unsettled;
+  return may_look && is_latest(latest, g_latest_fingerprint) ? ModuleKnowledge::kComplete
+                                                             : ModuleKnowledge::kUnsettled;
 }
 
 }  // namespace nfr::agent

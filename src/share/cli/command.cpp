@@ -25,7 +25,7 @@ int fail(const std::string& message) {
 }
 
 int fail_for_memory() {
-  os::note_shortage(os::Shortage::memory);
+  os::note_shortage(os::Shortage::kMemory);
   try {
     return fail("out of memory");
   } catch (const std::bad_alloc&) {

@@ -25,7 +25,7 @@ constinit std::atomic<bool> g_is_exhausted = false;
 
 // As a new-handler, it makes operator new try again by returning.
 void spend_reserve() {
-  note_shortage(Shortage::memory);
+  note_shortage(Shortage::kMemory);
   void* block = g_reserve.exchange(nullptr);
   if (block == nullptr) throw std::bad_alloc();
   std::free(block);
@@ -47,7 +47,7 @@ uint64_t memory_limit() {
 uint64_t with_room_to_spare(uint64_t size) { return std::min<uint64_t>(size, SIZE_MAX / 2) + g_reserve_size; }
 
 bool noted(bool fits) {
-  if (!fits) note_shortage(Shortage::memory);
+  if (!fits) note_shortage(Shortage::kMemory);
   return fits;
 }
 
@@ -77,7 +77,7 @@ bool renew_memory_reserve() {
 }
 
 void note_memory_exhausted() {
-  note_shortage(Shortage::memory);
+  note_shortage(Shortage::kMemory);
   g_is_exhausted = true;
   std::free(g_reserve.exchange(nullptr));
 }

@@ -19,8 +19,8 @@ std::string name_memory_limit(const OwnLimits& limits) {
 
 std::string name_limit(Shortage shortage) {
   const OwnLimits limits = own_limits();
-  if (shortage == Shortage::memory) return name_memory_limit(limits);
-  if (shortage == Shortage::descriptors)
+  if (shortage == Shortage::kMemory) return name_memory_limit(limits);
+  if (shortage == Shortage::kDescriptors)
     return "descriptors" +
            (limits.descriptors ? " (ulimit -n is " + std::to_string(*limits.descriptors) + ")" : "");
   return "threads (" + (limits.tasks ? "ulimit -u is " + std::to_string(*limits.tasks) + ", and " : "") +
@@ -31,7 +31,7 @@ std::string name_limit(Shortage shortage) {
 
 std::vector<std::string> take_new_shortages() {
   std::vector<std::string> names;
-  for (const Shortage shortage : {Shortage::memory, Shortage::descriptors, Shortage::threads}) {
+  for (const Shortage shortage : {Shortage::kMemory, Shortage::kDescriptors, Shortage::kThreads}) {
     if ((g_shortages_met & ~g_shortages_taken & bit_of(shortage)) == 0) continue;
     names.push_back(name_limit(shortage));
     g_shortages_taken |= bit_of(shortage);

@@ -11,7 +11,7 @@
 
 namespace nfr::os {
 
-enum class Shortage : uint8_t { memory, descriptors, threads };
+enum class Shortage : uint8_t { kMemory, kDescriptors, kThreads };
 
 // A bit for each. The noting is inline for libnfr_warmup, which has File and no more of the runtime.
 inline constinit std::atomic<unsigned> g_shortages_met = 0;
@@ -21,8 +21,8 @@ inline void note_shortage(Shortage shortage) { g_shortages_met |= bit_of(shortag
 
 // Does nothing unless this value of errno means a shortage.
 inline void note_shortage_of_error(int error) {
-  if (error == ENOMEM) note_shortage(Shortage::memory);
-  if (error == EMFILE || error == ENFILE) note_shortage(Shortage::descriptors);
+  if (error == ENOMEM) note_shortage(Shortage::kMemory);
+  if (error == EMFILE || error == ENFILE) note_shortage(Shortage::kDescriptors);
 }
 
 inline bool has_met_shortage() { return g_shortages_met != 0; }

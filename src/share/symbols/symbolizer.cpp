@@ -3,6 +3,12 @@
 #include "symbols/module_cache.hpp"
 
 namespace nfr {
+namespace {
+
+// Only the entry and the ModuleCache have such a module: no process, and no stack.
+constexpr long kIdleUseCount = 2;
+
+}  // namespace
 
 Symbolizer::Symbolizer(std::vector<std::string> debug_directories)
     : debug_directories_(std::move(debug_directories)) {
@@ -35,8 +41,6 @@ std::string_view Symbolizer::kernel_function_at(Address address) {
 }
 
 void Symbolizer::forget_unused() {
-  // Then only the entry and the ModuleCache have it: no process, and no stack.
-  static constexpr long kIdleUseCount = 2;
   std::erase_if(entries_, [](const auto& entry) { return entry.second.module.use_count() <= kIdleUseCount; });
   size_to_forget_at_ = entries_.size() + ModuleCache::kSpareModules;
 }

@@ -8,25 +8,25 @@
 namespace nfr {
 
 enum class RecordKind : uint32_t {
-  unfinished,
-  padding,
-  process_start,
-  thread_start,
-  thread_name,
-  thread_end,
-  module,
-  sample,
-  crash,
-  exit,
-  fork,
-  module_unloaded,
+  kUnfinished,
+  kPadding,
+  kProcessStart,
+  kThreadStart,
+  kThreadName,
+  kThreadEnd,
+  kModule,
+  kSample,
+  kCrash,
+  kExit,
+  kFork,
+  kModuleUnloaded,
 };
 
 inline constexpr size_t kThreadNameSize = 32;
 
 // Followed by the executable's path, the working directory and the arguments, each ended by a NUL.
 struct ProcessStartRecord {
-  static constexpr RecordKind kKind = RecordKind::process_start;
+  static constexpr RecordKind kKind = RecordKind::kProcessStart;
   Nanos time;
   ProcessId parent;
   uint32_t forked;
@@ -34,7 +34,7 @@ struct ProcessStartRecord {
 };
 
 struct ThreadStartRecord {
-  static constexpr RecordKind kKind = RecordKind::thread_start;
+  static constexpr RecordKind kKind = RecordKind::kThreadStart;
   Nanos time;
   ThreadId thread;
   ThreadId parent;
@@ -42,13 +42,13 @@ struct ThreadStartRecord {
 };
 
 struct ThreadNameRecord {
-  static constexpr RecordKind kKind = RecordKind::thread_name;
+  static constexpr RecordKind kKind = RecordKind::kThreadName;
   ThreadId thread;
   char name[kThreadNameSize];
 };
 
 struct ThreadEndRecord {
-  static constexpr RecordKind kKind = RecordKind::thread_end;
+  static constexpr RecordKind kKind = RecordKind::kThreadEnd;
   Nanos time;
   ThreadId thread;
   Nanos user_time;
@@ -58,16 +58,16 @@ struct ThreadEndRecord {
 // The agent tells of each module that is loaded or unloaded, ahead of the samples that depend on it. A new
 // module also replaces those that it overlaps. Each sample says how far the telling has come.
 enum class ModuleKnowledge : uint32_t {
-  complete,
+  kComplete,
   // Some that are loaded have not been told yet.
-  partial,
+  kPartial,
   // They were changing too fast. Only those that the program started with are sure.
-  unsettled,
+  kUnsettled,
 };
 
 // Followed by kHeadSize bytes for the start of the mapped file, which identify it, and then the path.
 struct ModuleRecord {
-  static constexpr RecordKind kKind = RecordKind::module;
+  static constexpr RecordKind kKind = RecordKind::kModule;
   static constexpr size_t kHeadSize = 1024;
   // The program started with it, so it never leaves.
   uint32_t is_permanent;
@@ -77,7 +77,7 @@ struct ModuleRecord {
 };
 
 struct ModuleUnloadedRecord {
-  static constexpr RecordKind kKind = RecordKind::module_unloaded;
+  static constexpr RecordKind kKind = RecordKind::kModuleUnloaded;
   Address dynamic_section;
 };
 
@@ -107,14 +107,14 @@ struct CapturedStack {
 };
 
 struct SampleRecord {
-  static constexpr RecordKind kKind = RecordKind::sample;
+  static constexpr RecordKind kKind = RecordKind::kSample;
   // The CPU time that the sample stands for.
   Nanos weight;
   CapturedStack capture;
 };
 
 struct CrashRecord {
-  static constexpr RecordKind kKind = RecordKind::crash;
+  static constexpr RecordKind kKind = RecordKind::kCrash;
   int32_t signal;
   int32_t code;
   Address address;
@@ -123,13 +123,13 @@ struct CrashRecord {
 
 // The process is about to fork, so the recorder should not leave before the child has called.
 struct ForkRecord {
-  static constexpr RecordKind kKind = RecordKind::fork;
+  static constexpr RecordKind kKind = RecordKind::kFork;
   Nanos time;
 };
 
 // The process is in exit(), and waits a little for the recorder to close its ring.
 struct ExitRecord {
-  static constexpr RecordKind kKind = RecordKind::exit;
+  static constexpr RecordKind kKind = RecordKind::kExit;
   static constexpr int64_t kUnknownStatus = INT64_MIN;
   int64_t status;
 };

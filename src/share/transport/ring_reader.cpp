@@ -34,7 +34,7 @@ double RingReader::drain(const Visitor& visit, Writers writers) {
   for (size_t budget = capacity; budget > 0;) {
     const RingCursors cursors = RingCursors::unpack(control_->cursors.load(std::memory_order_acquire));
     if (cursors.read != read_ || cursors.write >= capacity) {
-      discard_all(cursors, Writers::running);
+      discard_all(cursors, Writers::kRunning);
       break;
     }
     if (cursors.write == read_) break;
@@ -43,9 +43,9 @@ double RingReader::drain(const Visitor& visit, Writers writers) {
 
     auto* header = reinterpret_cast<RecordHeader*>(&records_[read_]);
     const RecordKind kind = header->kind.load(std::memory_order_acquire);
-    if (kind == RecordKind::unfinished && writers == Writers::running) break;
-    if (kind == RecordKind::padding && cursors.write < read_) {
-      header->kind.store(RecordKind::unfinished, std::memory_order_relaxed);
+    if (kind == RecordKind::kUnfinished && writers == Writers::kRunning) break;
+    if (kind == RecordKind::kPadding && cursors.write < read_) {
+      header->kind.store(RecordKind::kUnfinished, std::memory_order_relaxed);
       budget -= std::min(budget, capacity - read_);
       release_to(0);
       continue;
@@ -54,11 +54,11 @@ double RingReader::drain(const Visitor& visit, Writers writers) {
     const uint32_t size = header->size.load(std::memory_order_relaxed);
     const size_t room = cursors.write > read_ ? cursors.write - read_ : capacity - read_ - 1;
     if (size < sizeof(RecordHeader) || size % RecordHeader::kAlignment != 0 || size > room) {
-      discard_all(cursors, kind == RecordKind::unfinished ? Writers::gone : Writers::running);
+      discard_all(cursors, kind == RecordKind::kUnfinished ? Writers::kGone : Writers::kRunning);
       break;
     }
     const std::span<uint8_t> record = records_.subspan(read_, size);
-    if (kind == RecordKind::unfinished) {
+    if (kind == RecordKind::kUnfinished) {
       loss_.bytes += size;
     } else {
       visit(kind, record.subspan(sizeof(RecordHeader)));
@@ -86,7 +86,7 @@ void RingReader::release_to(uint32_t offset) {
 void RingReader::discard_all(RingCursors cursors, Writers writers) {
   const bool plausible = cursors.read == read_ && cursors.write < records_.size();
   loss_.bytes += plausible ? cursors.used(records_.size()) : sizeof(RecordHeader);
-  if (writers == Writers::running) {
+  if (writers == Writers::kRunning) {
     loss_.damaged = true;
     std::ranges::fill(records_, uint8_t{0});
   }

@@ -22,7 +22,7 @@ class RingReader {
  public:
   // The bytes may change under the visitor, which must copy whatever it checks.
   using Visitor = std::function<void(RecordKind, ByteSpan)>;
-  enum class Writers { running, gone };
+  enum class Writers { kRunning, kGone };
 
   static Result<RingReader> open(std::span<uint8_t> memory);
 

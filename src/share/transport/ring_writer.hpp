@@ -27,7 +27,7 @@ class RingWriter {
   // lost, when the ring is full. Samples leave a little room for the records that explain them.
   template <typename Record>
   Record* reserve(size_t extra = 0) const {
-    const size_t spare = Record::kKind == RecordKind::sample ? capacity_ / 32 : 0;
+    const size_t spare = Record::kKind == RecordKind::kSample ? capacity_ / 32 : 0;
     RecordHeader* header = reserve_bytes(sizeof(RecordHeader) + sizeof(Record) + extra, spare);
     return header == nullptr ? nullptr : reinterpret_cast<Record*>(header + 1);
   }
@@ -56,7 +56,7 @@ class RingWriter {
       const uint32_t start = wraps ? 0 : now.write;
       const uint64_t next = RingCursors{start + size, now.read}.pack();
       if (!control_->cursors.compare_exchange_weak(word, next, std::memory_order_acquire)) continue;
-      if (wraps) header_at(now.write)->kind.store(RecordKind::padding, std::memory_order_release);
+      if (wraps) header_at(now.write)->kind.store(RecordKind::kPadding, std::memory_order_release);
       header_at(start)->size.store(size, std::memory_order_relaxed);
       return header_at(start);
     }

@@ -23,9 +23,9 @@ void CallChecker::begin_sample(const ModuleMap& modules) {
 CallChecker::Verdict CallChecker::check(Address word, Address callee) {
   const MappedModule* caller = modules_->find(word);
   const std::optional<CallSite> call = caller != nullptr ? call_before(word, *caller) : std::nullopt;
-  if (!call) return Verdict::no_call;
+  if (!call) return Verdict::kNoCall;
   int jumps_left = kMaxTailCalls;
-  return call->target ? leads_to(*call->target, *caller, callee, jumps_left) : Verdict::possible;
+  return call->target ? leads_to(*call->target, *caller, callee, jumps_left) : Verdict::kPossible;
 }
 
 bool CallChecker::calls_directly(Address word, Address callee) const {
@@ -55,23 +55,23 @@ std::optional<CallChecker::Function> CallChecker::function_at(Address pc) const 
 
 CallChecker::Verdict CallChecker::leads_to(Address target, const MappedModule& mapped, Address callee,
                                            int& jumps_left) {
-  if (in_same_function(callee, target)) return Verdict::confirmed;
-  if (jumps_left-- <= 0 || !mapped.contains(target)) return Verdict::possible;
+  if (in_same_function(callee, target)) return Verdict::kConfirmed;
+  if (jumps_left-- <= 0 || !mapped.contains(target)) return Verdict::kPossible;
   const bool is_near = mapped.contains(callee);
   const std::optional<Function> function = function_at(target);
   if (!function) {
     // Without unwind data, only a second prologue shows that another function has begun.
-    if (!is_near || function_at(callee)) return Verdict::possible;
-    if (callee - target >= kMaxOutlined) return Verdict::refuted;
+    if (!is_near || function_at(callee)) return Verdict::kPossible;
+    if (callee - target >= kMaxOutlined) return Verdict::kRefuted;
     const unsigned prologues = outline(mapped, target, callee + 1).prologues;
-    return prologues == 0 ? Verdict::possible : prologues == 1 ? Verdict::confirmed : Verdict::refuted;
+    return prologues == 0 ? Verdict::kPossible : prologues == 1 ? Verdict::kConfirmed : Verdict::kRefuted;
   }
 
   const CodeOutline code = outline(mapped, target, function->end);
   // A program needs no stub for its own functions, although a library does.
   if (code.is_stub && is_near && mapped.module->elf().segment(elf::kInterpreter) != nullptr)
-    return Verdict::refuted;
-  Verdict best = code.has_unknown_exits ? Verdict::possible : Verdict::refuted;
+    return Verdict::kRefuted;
+  Verdict best = code.has_unknown_exits ? Verdict::kPossible : Verdict::kRefuted;
   for (const Address exit : code.exits) {
     // A function's cold part jumps back into it, which leads nowhere new.
     const std::optional<Function> next = function_at(exit + mapped.bias);
@@ -79,7 +79,7 @@ CallChecker::Verdict CallChecker::leads_to(Address target, const MappedModule& m
                              jumps_left < kMaxTailCalls - 1 && !in_same_function(callee, next->start) &&
                              !outline(mapped, exit + mapped.bias, next->end).is_stub;
     if (!is_way_back) best = std::max(best, leads_to(exit + mapped.bias, mapped, callee, jumps_left));
-    if (best == Verdict::confirmed || !has_allowance()) break;
+    if (best == Verdict::kConfirmed || !has_allowance()) break;
   }
   return best;
 }

@@ -11,13 +11,13 @@ class CallChecker {
  public:
   enum class Verdict {
     // The word follows no call, or lies outside every module.
-    no_call,
+    kNoCall,
     // The call leads to other functions only.
-    refuted,
+    kRefuted,
     // It goes through a pointer or a stub.
-    possible,
+    kPossible,
     // It leads to the function, at once or by tail calls.
-    confirmed,
+    kConfirmed,
   };
 
   // Renews the allowance of code to read, and forgets the outlines if there are too many.

@@ -33,12 +33,12 @@ bool Walker::recover_frame(WalkPosition position) {
   const size_t known = walk_.frames.size();
   const Rule rule = rule_at(*walk_.frames.back().module, position.pc);
   const CodeOutline code = checker_.outline_around(position.pc);
-  const bool has_rule = rule.kind != Rule::Kind::none;
-  const bool is_fixed = code.frame_is_fixed && rule.kind == Rule::Kind::from_frame_pointer;
+  const bool has_rule = rule.kind != Rule::Kind::kNone;
+  const bool is_fixed = code.frame_is_fixed && rule.kind == Rule::Kind::kFromFramePointer;
   const Address first = position.stack_pointer + code.least_frame_size + kCpuAbi.saved_return_address;
 
   std::vector<WalkedFrame> best;
-  Fit best_fit = Fit::stale;
+  Fit best_fit = Fit::kStale;
   bool passed_a_call = false;
   for (Address slot = first; !is_fixed || slot - first <= kArgumentBytes; slot += sizeof(Address)) {
     const std::optional<Address> word = sample_->word_at(slot);
@@ -49,16 +49,16 @@ bool Walker::recover_frame(WalkPosition position) {
     const WalkPosition framed{position.pc, position.stack_pointer, slot - kCpuAbi.saved_return_address};
     const bool is_generated =
         modules_->find(*word) == nullptr && caller_by_frame_pointer(framed, *sample_, *modules_);
-    if (is_generated && is_fixed && slot == first) verdict = Verdict::possible;
+    if (is_generated && is_fixed && slot == first) verdict = Verdict::kPossible;
     // Without unwind data tail calls go unseen, so a call that seemed to lead elsewhere may be the one.
-    passed_a_call |= !has_rule && (verdict == Verdict::refuted || is_generated);
-    const bool worth_a_trial = verdict == Verdict::confirmed ||
-                               (verdict == Verdict::possible && best_fit < Fit::possible && !passed_a_call);
+    passed_a_call |= !has_rule && (verdict == Verdict::kRefuted || is_generated);
+    const bool worth_a_trial = verdict == Verdict::kConfirmed ||
+                               (verdict == Verdict::kPossible && best_fit < Fit::kPossible && !passed_a_call);
     if (!worth_a_trial) continue;
 
-    if (try_frame(framed, rule, code.prologues == 0 && (has_rule || verdict == Verdict::possible))) {
-      const Fit fit = is_fixed && slot == first ? Fit::certain : fit_of_trial(known, verdict);
-      if (fit == Fit::certain || (is_fixed && fit != Fit::stale)) return true;
+    if (try_frame(framed, rule, code.prologues == 0 && (has_rule || verdict == Verdict::kPossible))) {
+      const Fit fit = is_fixed && slot == first ? Fit::kCertain : fit_of_trial(known, verdict);
+      if (fit == Fit::kCertain || (is_fixed && fit != Fit::kStale)) return true;
       // Frames that lead back through this function tell who called it. Others are older remains.
       const std::span<const WalkedFrame> callers = std::span(walk_.frames).subspan(known);
       const bool is_reentry_caller =
@@ -83,11 +83,11 @@ bool Walker::try_frame(const WalkPosition& framed, const Rule& rule, bool may_be
   const Address word = *sample_->word_at(slot);
   const size_t known = walk_.frames.size();
   std::optional<WalkPosition> with_frame;
-  if (rule.kind == Rule::Kind::from_frame_pointer) {
+  if (rule.kind == Rule::Kind::kFromFramePointer) {
     const Address caller_stack = slot - static_cast<Address>(rule.return_address_offset);
     const Address saved = caller_stack + static_cast<Address>(rule.frame_pointer_offset);
     with_frame = {word - 1, caller_stack, sample_->word_at(saved).value_or(kUnknownFramePointer)};
-  } else if (rule.kind >= Rule::Kind::detailed) {
+  } else if (rule.kind >= Rule::Kind::kDetailed) {
     // A function that realigns the stack keeps a copy of its return address beside its frame pointer.
     libunwind_index_.reset();
     with_frame = step_slowly(framed, {framed, known - 1});
@@ -106,7 +106,7 @@ bool Walker::try_frame(const WalkPosition& framed, const Rule& rule, bool may_be
     return reached;
   };
   if (with_frame && reaches_root(*with_frame)) return true;
-  return may_be_frameless && rule.kind != Rule::Kind::from_frame_pointer &&
+  return may_be_frameless && rule.kind != Rule::Kind::kFromFramePointer &&
          reaches_root({word - 1, slot + sizeof(Address), kUnknownFramePointer});
 }
 
@@ -114,7 +114,7 @@ bool Walker::try_frame(const WalkPosition& framed, const Rule& rule, bool may_be
 Walker::Fit Walker::fit_of_trial(size_t known, Verdict first_call) {
   const std::vector<WalkedFrame>& frames = walk_.frames;
   const Address recovered = frames[known - 1].pc;
-  const bool has_rule = rule_at(*frames[known - 1].module, recovered).kind != Rule::Kind::none;
+  const bool has_rule = rule_at(*frames[known - 1].module, recovered).kind != Rule::Kind::kNone;
   bool reenters = false;
   for (size_t index = known; index < frames.size(); index++) {
     const WalkedFrame& callee = frames[index];
@@ -124,15 +124,15 @@ Walker::Fit Walker::fit_of_trial(size_t known, Verdict first_call) {
     const Rule rule = rule_at(*callee.module, callee.pc);
     if (rule.is_signal_frame) continue;
     // The verdict on code without unwind data is rough, and serves only where there is no better one.
-    if (rule.kind == Rule::Kind::none && has_rule) continue;
+    if (rule.kind == Rule::Kind::kNone && has_rule) continue;
     const Address word = frames[index + 1].pc + 1;
     const Verdict verdict = checker_.check(word, callee.pc);
-    if (verdict == Verdict::refuted || !checker_.has_allowance() ||
-        (verdict == Verdict::possible && checker_.calls_directly(word, recovered))) {
-      return Fit::stale;
+    if (verdict == Verdict::kRefuted || !checker_.has_allowance() ||
+        (verdict == Verdict::kPossible && checker_.calls_directly(word, recovered))) {
+      return Fit::kStale;
     }
   }
-  return first_call == Verdict::confirmed ? Fit::certain : reenters ? Fit::last_resort : Fit::possible;
+  return first_call == Verdict::kConfirmed ? Fit::kCertain : reenters ? Fit::kLastResort : Fit::kPossible;
 }
 
 }  // namespace nfr

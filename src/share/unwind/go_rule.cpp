@@ -18,12 +18,12 @@ Rule compile_go_rule(const GoTable& table, Address address) {
   const std::optional<GoTable::Function> function = table.find(address);
   if (!function) return {};
   // mcall never returns: the scheduler starts afresh on the thread's own stack.
-  if (function->is_top_frame || function->name == "runtime.mcall") return {Rule::Kind::root};
-  if (function->switches_stacks) return {Rule::Kind::other_stack};
+  if (function->is_top_frame || function->name == "runtime.mcall") return {Rule::Kind::kRoot};
+  if (function->switches_stacks) return {Rule::Kind::kOtherStack};
   const int32_t growth = table.stack_growth(*function, address).value_or(-1);
   // The table does not say where a return address that came in a register is kept.
   if (growth < 0 || growth > kMaxFrameSize || kCpuAbi.pushed_by_call == 0) return {};
-  return {Rule::Kind::from_stack_pointer, is_injected(function->name), growth + kCpuAbi.pushed_by_call,
+  return {Rule::Kind::kFromStackPointer, is_injected(function->name), growth + kCpuAbi.pushed_by_call,
           -kCpuAbi.pushed_by_call,
           growth > 0 ? kCpuAbi.saved_frame_pointer - kCpuAbi.caller_stack_pointer : 0};
 }

@@ -10,11 +10,11 @@ namespace nfr {
 // libunwind, reading a copied stack and the modules' files in place of a process.
 class LibunwindCursor {
  public:
-  enum class Step { moved, reached_root, failed };
+  enum class Step { kMoved, kReachedRoot, kFailed };
   // Its cache goes by address alone, so it is right only while every start is given the same modules.
-  enum class Caching { off, on };
+  enum class Caching { kOff, kOn };
 
-  explicit LibunwindCursor(Caching caching = Caching::off);
+  explicit LibunwindCursor(Caching caching = Caching::kOff);
   LibunwindCursor(const LibunwindCursor&) = delete;
   ~LibunwindCursor();
 

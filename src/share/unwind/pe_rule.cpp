@@ -28,7 +28,7 @@ enum PeStep : uint8_t {
 
 // A frame while it is taken down. The offsets are from the register that `kind` names.
 struct Teardown {
-  Rule::Kind kind = Rule::Kind::from_stack_pointer;
+  Rule::Kind kind = Rule::Kind::kFromStackPointer;
   int64_t stack_pointer = 0;
   std::optional<int64_t> saved_frame_pointer;
 
@@ -48,9 +48,9 @@ struct Teardown {
               .frame_pointer_offset = static_cast<int32_t>(saved)};
     // A function may save it in the first word of its caller's frame, but an offset of 0 means "not saved".
     if (saved_frame_pointer == size) {
-      rule.kind = Rule::Kind::detailed;
+      rule.kind = Rule::Kind::kDetailed;
       rule.details.base =
-          kind == Rule::Kind::from_frame_pointer ? kCpuAbi.frame_pointer : kCpuAbi.stack_pointer;
+          kind == Rule::Kind::kFromFramePointer ? kCpuAbi.frame_pointer : kCpuAbi.stack_pointer;
       rule.details.frame_pointer_from_base = true;
       rule.frame_pointer_offset = rule.frame_size;
     }
@@ -81,8 +81,8 @@ std::optional<Rule::Kind> undo_prologue(const PeUnwindInfo& info, Address done, 
       case kSetFrameRegister:
         if (!has_run) break;
         // The walker carries no other register.
-        if (info.frame_register != kRbp) return Rule::Kind::other_stack;
-        frame = {Rule::Kind::from_frame_pointer, bottom = -info.frame_offset};
+        if (info.frame_register != kRbp) return Rule::Kind::kOtherStack;
+        frame = {Rule::Kind::kFromFramePointer, bottom = -info.frame_offset};
         break;
       case kSave:
       case kSaveFar:
@@ -92,16 +92,16 @@ std::optional<Rule::Kind> undo_prologue(const PeUnwindInfo& info, Address done, 
       case kSaveVector: in.bytes(2); break;
       case kSaveVectorFar: in.bytes(4); break;
       case kEpiloguePlace:
-        if (info.version == 1) return Rule::Kind::none;
+        if (info.version == 1) return Rule::Kind::kNone;
         break;
       // Such as the frame of an interrupt, which holds the stack pointer to go on with.
-      default: return Rule::Kind::other_stack;
+      default: return Rule::Kind::kOtherStack;
     }
     if (has_run) frame.stack_pointer += growth;
   }
   if (saved_above_bottom && !frame.saved_frame_pointer)
     frame.saved_frame_pointer = bottom + *saved_above_bottom;
-  return in.ok() ? std::nullopt : std::optional(Rule::Kind::none);
+  return in.ok() ? std::nullopt : std::optional(Rule::Kind::kNone);
 }
 
 // As opposed to a place within a function, or to a cold part of one, which has a frame but no prologue.

@@ -18,7 +18,7 @@ enum Instruction : uint8_t {
   kAdvance4 = 0x04,
   kOffsetExtended = 0x05,
   kRestoreExtended = 0x06,
-  kUndefined = 0x07,
+  kMakeUndefined = 0x07,
   kSameValue = 0x08,
   kRegister = 0x09,
   kRememberState = 0x0a,
@@ -75,8 +75,8 @@ std::optional<int64_t> from_frame_pointer(ByteSpan expression, std::string_view 
 }
 
 struct Location {
-  enum class Kind : uint8_t { unchanged, undefined, saved, saved_at_frame_pointer, in_register, complex };
-  Kind kind = Kind::unchanged;
+  enum class Kind : uint8_t { kUnchanged, kUndefined, kSaved, kSavedAtFramePointer, kInRegister, kComplex };
+  Kind kind = Kind::kUnchanged;
   // Or the register's number.
   int64_t offset = 0;
 };
@@ -122,34 +122,34 @@ class Interpreter {
       case kAdvance1: advance(in_.byte()); break;
       case kAdvance2: advance(in_.native<uint16_t>()); break;
       case kAdvance4: advance(in_.native<uint32_t>()); break;
-      case kOffset: column(row_, operand) = {saved, factored(false)}; break;
+      case kOffset: column(row_, operand) = {kSaved, factored(false)}; break;
       case kOffsetExtended:
       case kOffsetExtendedSigned: {
         Location& location = next_column();
-        location = {saved, factored(instruction == kOffsetExtendedSigned)};
+        location = {kSaved, factored(instruction == kOffsetExtendedSigned)};
         break;
       }
       case kRestore: restore(operand); break;
       case kRestoreExtended: restore(read_uleb128(in_)); break;
-      case kUndefined: next_column() = {undefined}; break;
-      case kSameValue: next_column() = {unchanged}; break;
+      case kMakeUndefined: next_column() = {kUndefined}; break;
+      case kSameValue: next_column() = {kUnchanged}; break;
       case kRegister: {
         Location& location = next_column();
         const uint64_t holder = read_uleb128(in_);
-        location = {holder < kCpuAbi.register_count ? in_register : complex, static_cast<int64_t>(holder)};
+        location = {holder < kCpuAbi.register_count ? kInRegister : kComplex, static_cast<int64_t>(holder)};
         unsafe_ |= holder > kCpuAbi.register_count && !kCpuAbi.has_register_windows;
         break;
       }
       case kValueOffset:
       case kValueOffsetSigned:
-        next_column() = {complex};
+        next_column() = {kComplex};
         read_uleb128(in_);
         break;
       case kExpression:
       case kValueExpression: {
         Location& location = next_column();
         const std::optional<int64_t> offset = from_frame_pointer(next_expression(), "");
-        location = {offset && instruction == kExpression ? saved_at_frame_pointer : complex,
+        location = {offset && instruction == kExpression ? kSavedAtFramePointer : kComplex,
                     offset.value_or(0)};
         break;
       }
@@ -233,40 +233,40 @@ std::optional<Rule> rule_of(const Row& row, bool is_signal_frame) {
   const bool has_link_register = kCpuAbi.pushed_by_call == 0;
   // Where the frame address is not the caller's stack pointer, that is saved like any register.
   const bool follows_frame_address =
-      row.stack_pointer.kind == unchanged || (kCpuAbi.frame_address_offset != 0 && !is_signal_frame);
+      row.stack_pointer.kind == kUnchanged || (kCpuAbi.frame_address_offset != 0 && !is_signal_frame);
   if (row.cfa_register.value_or(UINT64_MAX) >= kCpuAbi.register_count || !follows_frame_address ||
-      row.frame_pointer.kind == complex || row.return_address.kind == complex ||
-      (row.return_address.kind == unchanged && !has_link_register) || !fits(row.cfa_offset) ||
+      row.frame_pointer.kind == kComplex || row.return_address.kind == kComplex ||
+      (row.return_address.kind == kUnchanged && !has_link_register) || !fits(row.cfa_offset) ||
       !fits(row.return_address.offset) || !fits(row.frame_pointer.offset)) {
     return std::nullopt;
   }
   const bool from_frame = row.cfa_register == kCpuAbi.frame_pointer;
   if (!from_frame &&
-      (row.frame_pointer.kind == saved_at_frame_pointer || row.return_address.kind == saved_at_frame_pointer))
+      (row.frame_pointer.kind == kSavedAtFramePointer || row.return_address.kind == kSavedAtFramePointer))
     return std::nullopt;
 
   const auto offset_of = [](const Location& location) {
-    return static_cast<int32_t>(location.kind == saved ? location.offset + kCpuAbi.frame_address_offset
-                                : location.kind == saved_at_frame_pointer ? location.offset
-                                                                          : 0);
+    return static_cast<int32_t>(location.kind == kSaved ? location.offset + kCpuAbi.frame_address_offset
+                                : location.kind == kSavedAtFramePointer ? location.offset
+                                                                        : 0);
   };
   const auto register_of = [](const Location& location) {
-    return location.kind == in_register ? static_cast<uint8_t>(location.offset) : Rule::Details::kInMemory;
+    return location.kind == kInRegister ? static_cast<uint8_t>(location.offset) : Rule::Details::kInMemory;
   };
   const Rule::Details details{static_cast<uint8_t>(*row.cfa_register),
-                              row.return_address.kind == unchanged
+                              row.return_address.kind == kUnchanged
                                   ? static_cast<uint8_t>(kCpuAbi.link_register)
                                   : register_of(row.return_address),
                               register_of(row.frame_pointer),
                               row.cfa_is_stored,
-                              row.return_address.kind == saved_at_frame_pointer,
-                              row.frame_pointer.kind == saved_at_frame_pointer};
+                              row.return_address.kind == kSavedAtFramePointer,
+                              row.frame_pointer.kind == kSavedAtFramePointer};
   const bool from_stack = row.cfa_register == kCpuAbi.stack_pointer;
   const bool is_usual = (from_stack || from_frame) && !row.cfa_is_stored &&
-                        row.return_address.kind == saved && row.frame_pointer.kind < saved_at_frame_pointer;
-  return Rule{!is_usual    ? Rule::Kind::detailed
-              : from_stack ? Rule::Kind::from_stack_pointer
-                           : Rule::Kind::from_frame_pointer,
+                        row.return_address.kind == kSaved && row.frame_pointer.kind < kSavedAtFramePointer;
+  return Rule{!is_usual    ? Rule::Kind::kDetailed
+              : from_stack ? Rule::Kind::kFromStackPointer
+                           : Rule::Kind::kFromFramePointer,
               is_signal_frame,
               static_cast<int32_t>(row.cfa_offset - kCpuAbi.frame_address_offset - kCpuAbi.stack_bias),
               offset_of(row.return_address),
@@ -280,12 +280,12 @@ Rule compile_rule(const FrameEntry& entry, Address address) {
   Interpreter interpreter(entry, address);
   const std::optional<Row> row = interpreter.run();
   if (!row || interpreter.saw_unsafe_expression()) return {};
-  if (row->return_address.kind == Location::Kind::undefined) return {Rule::Kind::root};
+  if (row->return_address.kind == Location::Kind::kUndefined) return {Rule::Kind::kRoot};
   if (row->has_new_window) return pd_rule_by_convention();
   if (const std::optional<Rule> rule = rule_of(*row, entry.is_signal_frame)) return *rule;
   const bool is_safe = row->cfa_register.value_or(0) < kCpuAbi.register_count &&
                        entry.return_address_column <= kCpuAbi.register_count;
-  return {is_safe ? Rule::Kind::complex : Rule::Kind::none, entry.is_signal_frame};
+  return {is_safe ? Rule::Kind::kComplex : Rule::Kind::kNone, entry.is_signal_frame};
 }
 
 }  // namespace nfr

@@ -26,7 +26,7 @@ inline Address return_address_in(Address word) {
 inline std::optional<WalkPosition> step_by_rule(const Rule& rule, const WalkPosition& position,
                                                 const StackSample& sample) {
   const Address base =
-      rule.kind == Rule::Kind::from_stack_pointer ? position.stack_pointer : position.frame_pointer;
+      rule.kind == Rule::Kind::kFromStackPointer ? position.stack_pointer : position.frame_pointer;
   const Address caller_stack = base + static_cast<Address>(rule.frame_size);
   const std::optional<Address> return_address =
       sample.word_at(caller_stack + static_cast<Address>(rule.return_address_offset));
@@ -42,7 +42,7 @@ inline std::optional<WalkPosition> step_by_rule(const Rule& rule, const WalkPosi
   return caller;
 }
 
-// For Rule::Kind::detailed. `registers` are the frame's own, if they are known.
+// For Rule::Kind::kDetailed. `registers` are the frame's own, if they are known.
 std::optional<WalkPosition> step_by_details(const Rule& rule, const WalkPosition& position,
                                             const StackSample& sample, const Frame* registers);
 

@@ -33,20 +33,20 @@ Rule rule_from_port(const Module& module, Address address) {
     const Rule rule = compile_rule(*entry, address);
     // An empty entry describes a leaf, but assembly that has a frame may come with one too.
     const bool is_empty = as_text(entry->instructions).find_first_not_of('\0') == std::string_view::npos;
-    if (rule.kind != Rule::Kind::detailed || !is_empty) return rule;
+    if (rule.kind != Rule::Kind::kDetailed || !is_empty) return rule;
     const Rule own = rule_from_port(module, address);
-    return own.kind != Rule::Kind::none ? own : rule;
+    return own.kind != Rule::Kind::kNone ? own : rule;
   }
   Rule rule = compile_go_rule(module.go_table(), address);
-  if (rule.kind == Rule::Kind::none) rule = rule_from_port(module, address);
-  rule.may_begin_threads = rule.kind == Rule::Kind::none && begins_threads(module, address);
+  if (rule.kind == Rule::Kind::kNone) rule = rule_from_port(module, address);
+  rule.may_begin_threads = rule.kind == Rule::Kind::kNone && begins_threads(module, address);
   return rule;
 }
 
 bool lacks_register(const Rule& rule, const WalkPosition& position, const StackSample& sample) {
-  if (!sample.only_pc_and_sp || rule.is_signal_frame || rule.kind == Rule::Kind::from_stack_pointer)
+  if (!sample.only_pc_and_sp || rule.is_signal_frame || rule.kind == Rule::Kind::kFromStackPointer)
     return false;
-  return rule.kind >= Rule::Kind::detailed || position.frame_pointer == kUnknownFramePointer;
+  return rule.kind >= Rule::Kind::kDetailed || position.frame_pointer == kUnknownFramePointer;
 }
 
 }  // namespace
@@ -102,12 +102,12 @@ bool Walker::walk_from(WalkPosition position) {
     const bool is_caller = !walk_.frames.empty();
     walk_.frames.push_back({position.pc, mapped});
     const Rule rule = mapped != nullptr ? rule_at(*mapped, position.pc) : Rule{};
-    if (rule.kind >= Rule::Kind::root) return rule.kind == Rule::Kind::root;
+    if (rule.kind >= Rule::Kind::kRoot) return rule.kind == Rule::Kind::kRoot;
     // The system's return from a handler was never called: its address is its first instruction.
     if (rule.is_signal_frame && is_caller) walk_.frames.back().pc++;
 
-    if (rule.kind != Rule::Kind::none) {
-      const std::optional<WalkPosition> caller = rule.kind >= Rule::Kind::detailed
+    if (rule.kind != Rule::Kind::kNone) {
+      const std::optional<WalkPosition> caller = rule.kind >= Rule::Kind::kDetailed
                                                      ? step_slowly(position, anchor)
                                                      : step_by_rule(rule, position, *sample_);
       if (!caller) {
@@ -132,7 +132,7 @@ bool Walker::walk_from(WalkPosition position) {
     walk_.guessed = true;
     if (!is_caller && !sample_->only_pc_and_sp && try_link_register(position)) return true;
     std::optional<WalkPosition> caller = caller_by_frame_pointer(position, *sample_, *modules_);
-    if (const Rule chain = pd_rule_by_convention(); chain.kind != Rule::Kind::none) {
+    if (const Rule chain = pd_rule_by_convention(); chain.kind != Rule::Kind::kNone) {
       caller = step_by_details(chain, position, *sample_, nullptr);
       if (!caller || caller->pc-- == 0) return caller.has_value();
     }
@@ -154,7 +154,7 @@ bool Walker::try_link_register(const WalkPosition& position) {
 // For the last frame. It looks the rule up again, since handing it over slows the loop of walk_from.
 std::optional<WalkPosition> Walker::step_slowly(const WalkPosition& position, const Anchor& anchor) {
   const Rule rule = rule_at(*walk_.frames.back().module, position.pc);
-  if (rule.kind == Rule::Kind::detailed) {
+  if (rule.kind == Rule::Kind::kDetailed) {
     const bool has_registers = walk_.frames.size() == 1 && !sample_->only_pc_and_sp;
     if (const auto caller =
             step_by_details(rule, position, *sample_, has_registers ? &sample_->top : nullptr))
@@ -196,7 +196,7 @@ std::optional<WalkPosition> Walker::step_by_libunwind(const Anchor& anchor) {
   for (size_t& index = *libunwind_index_; index < walk_.frames.size(); index++) {
     // It must run no entry that compile_rule has not vetted.
     if (libunwind_.pc() - walk_.frames[index].pc > 1) return std::nullopt;
-    if (libunwind_.step() != LibunwindCursor::Step::moved) return std::nullopt;
+    if (libunwind_.step() != LibunwindCursor::Step::kMoved) return std::nullopt;
   }
   return WalkPosition{libunwind_.pc(), libunwind_.value_of(kCpuAbi.stack_pointer),
                       libunwind_.value_of(kCpuAbi.frame_pointer)};

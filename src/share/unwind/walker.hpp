@@ -41,7 +41,7 @@ class Walker {
   };
 
   // How well the frames that a trial has added explain the recovered one, worst first.
-  enum class Fit { stale, last_resort, possible, certain };
+  enum class Fit { kStale, kLastResort, kPossible, kCertain };
 
   bool walk_from(WalkPosition position);
   std::optional<WalkPosition> step_slowly(const WalkPosition& position, const Anchor& anchor);

@@ -45,7 +45,7 @@ std::string request_metadata() {
   std::vector<jfr::TypeDescriptor> types;
   jfr::FieldDescriptor start_time{};
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
-    if (type.kind == jfr::TypeDescriptor::Kind::event) {
+    if (type.kind == jfr::TypeDescriptor::Kind::kEvent) {
       start_time = type.fields[0];
     } else {
       types.push_back(type);
@@ -56,7 +56,7 @@ std::string request_metadata() {
                                          {"kind", TypeId::kString},
                                          {"payload", TypeId::kString},
                                          {"checksum", TypeId::kLong}};
-  types.push_back({kRequestTypeId, kRequestType, jfr::TypeDescriptor::Kind::event, {}, fields});
+  types.push_back({kRequestTypeId, kRequestType, jfr::TypeDescriptor::Kind::kEvent, {}, fields});
   return jfr::metadata_record(types, utc_offset());
 }
 

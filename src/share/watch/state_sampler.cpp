@@ -89,28 +89,28 @@ void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos
     tally.name = process.threads.at(id).name;
     Usage& usage = tally.usage;
     // One that sleeps and has not run since is where it was, which spares most of the reading.
-    const bool was_asleep = thread.state == os::ThreadState::sleeping;
+    const bool was_asleep = thread.state == os::ThreadState::kSleeping;
     const std::optional<os::ThreadActivity> activity =
         was_asleep && used == 0 ? thread.activity : thread.probe->activity();
     if (!activity) continue;
     if (!was_asleep || *activity != thread.activity) {
       usage.cpu += std::max<Nanos>(activity->cpu - thread.activity.cpu, 0);
-      usage.queued +=
-          thread.delay.advance(thread.activity, *activity, thread.state == os::ThreadState::running, elapsed);
+      usage.queued += thread.delay.advance(thread.activity, *activity,
+                                           thread.state == os::ThreadState::kRunning, elapsed);
       thread.activity = *activity;
       thread.state = thread.probe->state();
       // It may have woken since, and then has no channel.
-      std::string channel = thread.state == os::ThreadState::running ? "" : thread.probe->wait_channel();
+      std::string channel = thread.state == os::ThreadState::kRunning ? "" : thread.probe->wait_channel();
       if (!channel.empty()) thread.channel = std::move(channel);
     } else if (looks_at_sleepers) {
       thread.state = thread.probe->state();
     }
     switch (thread.state) {
-      case os::ThreadState::running: usage.running += elapsed; continue;
-      case os::ThreadState::stopped: usage.stopped += elapsed; continue;
-      case os::ThreadState::ended: continue;
-      case os::ThreadState::sleeping: usage.sleeping += elapsed; break;
-      case os::ThreadState::disk_wait: usage.disk_wait += elapsed;
+      case os::ThreadState::kRunning: usage.running += elapsed; continue;
+      case os::ThreadState::kStopped: usage.stopped += elapsed; continue;
+      case os::ThreadState::kEnded: continue;
+      case os::ThreadState::kSleeping: usage.sleeping += elapsed; break;
+      case os::ThreadState::kDiskWait: usage.disk_wait += elapsed;
     }
     usage.channels[thread.channel] += elapsed;
   }

@@ -16,7 +16,7 @@ class StateSampler final : public jfr::SampleSource {
   StateSampler(std::vector<ProcessId> roots, Nanos period)
       : roots_(std::move(roots)), period_(period), follower_(roots_[0], false) {}
 
-  jfr::SourceKind kind() const override { return jfr::SourceKind::proc; }
+  jfr::SourceKind kind() const override { return jfr::SourceKind::kProc; }
   void attach(jfr::Pipeline& pipeline) override;
   void set_interval(Nanos, jfr::Pipeline&) override {}
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_look_); }
@@ -30,7 +30,7 @@ class StateSampler final : public jfr::SampleSource {
   struct ThreadProbe {
     std::unique_ptr<os::ThreadProbe> probe;
     os::ThreadActivity activity;
-    os::ThreadState state = os::ThreadState::running;
+    os::ThreadState state = os::ThreadState::kRunning;
     std::string channel;
     QueueDelay delay;
   };

@@ -17,17 +17,17 @@ class Loader {
 
   bool add(const SavedRecord& head, ByteReader in) {
     Agent& agent = agents_[head.agent];
-    if (head.kind == RecordKind::process_start) {
+    if (head.kind == RecordKind::kProcessStart) {
       in.native<ProcessStartRecord>();
       agent.executable = in.c_string();
       agent.directory = in.c_string();
-    } else if (head.kind == RecordKind::module) {
+    } else if (head.kind == RecordKind::kModule) {
       add_module(agent, in);
-    } else if (head.kind == RecordKind::module_unloaded) {
+    } else if (head.kind == RecordKind::kModuleUnloaded) {
       const Address inside = in.native<ModuleUnloadedRecord>().dynamic_section;
       agent.modules.unload(inside, inside + 1);
       agent.map.reset();
-    } else if (head.kind == RecordKind::sample) {
+    } else if (head.kind == RecordKind::kSample) {
       const CapturedStack capture = in.native<SampleRecord>().capture;
       const std::string& stack =
           saved_.stack_bytes.emplace_back(as_text(agent.stacks.restore(capture, in.rest())));

@@ -19,7 +19,7 @@ constexpr std::clock_t kRoundLength = CLOCKS_PER_SEC / 25;
 class Oracle {
  public:
   explicit Oracle(const SavedStacks& saved) : saved_(saved) {
-    while (cursors_.size() < saved.maps.size()) cursors_.emplace_back(LibunwindCursor::Caching::on);
+    while (cursors_.size() < saved.maps.size()) cursors_.emplace_back(LibunwindCursor::Caching::kOn);
   }
 
   // Whether it reached the root.
@@ -27,10 +27,10 @@ class Oracle {
     addresses_.clear();
     LibunwindCursor& cursor = cursors_[stack.map];
     if (!cursor.start(stack.sample.top, stack.sample, saved_.maps[stack.map])) return false;
-    LibunwindCursor::Step step = LibunwindCursor::Step::moved;
-    for (; step == LibunwindCursor::Step::moved && addresses_.size() < kMaxFrames; step = cursor.step())
+    LibunwindCursor::Step step = LibunwindCursor::Step::kMoved;
+    for (; step == LibunwindCursor::Step::kMoved && addresses_.size() < kMaxFrames; step = cursor.step())
       addresses_.push_back(cursor.pc());
-    return step == LibunwindCursor::Step::reached_root;
+    return step == LibunwindCursor::Step::kReachedRoot;
   }
 
   // The sampled address, then return addresses.

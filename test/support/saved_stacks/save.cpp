@@ -26,11 +26,11 @@ class Saver {
     while (std::unique_ptr<os::AgentMemory> memory = listener_.accept()) {
       const ProcessId process = memory->process();
       // A second ring from one process means that it has run another program.
-      if (auto earlier = agents_.extract(process)) drain(earlier.mapped(), RingReader::Writers::gone);
+      if (auto earlier = agents_.extract(process)) drain(earlier.mapped(), RingReader::Writers::kGone);
       if (const Result<RingReader> ring = RingReader::open(memory->bytes()))
         agents_.emplace(process, Agent{agent_count_++, std::move(memory), *ring});
     }
-    for (auto& [process, agent] : agents_) drain(agent, RingReader::Writers::running);
+    for (auto& [process, agent] : agents_) drain(agent, RingReader::Writers::kRunning);
   }
 
   Status finish() {

@@ -38,7 +38,7 @@ struct Agreement {
   // A frame that both pointers describe may be given by either, so only rules of one kind are compared.
   void add(const Rule& read, const Rule& compilers) {
     asked++;
-    if (read.kind != Rule::Kind::none && read.kind == compilers.kind)
+    if (read.kind != Rule::Kind::kNone && read.kind == compilers.kind)
       (read.frame_size == compilers.frame_size ? right : wrong)++;
   }
 };
@@ -84,10 +84,10 @@ TEST_F(MuslRules, AgreeWithTheCompilersTablesInTheCLibrary) {
 TEST_F(MuslRules, FindTheSavedFramePointer) {
   // push %rbp; mov %rsp, %rbp; sub %rax, %rsp; nop; leave; ret
   const std::vector<uint8_t> code = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x29, 0xc4, 0x90, 0xc9, 0xc3};
-  EXPECT_EQ(rule_in(code, 0).kind, Rule::Kind::from_stack_pointer);
+  EXPECT_EQ(rule_in(code, 0).kind, Rule::Kind::kFromStackPointer);
   EXPECT_EQ(rule_in(code, 0).frame_size, 8);
   EXPECT_EQ(rule_in(code, 0).frame_pointer_offset, 0);
-  EXPECT_EQ(rule_in(code, 7).kind, Rule::Kind::from_frame_pointer);
+  EXPECT_EQ(rule_in(code, 7).kind, Rule::Kind::kFromFramePointer);
   EXPECT_EQ(rule_in(code, 7).frame_size, 16);
   EXPECT_EQ(rule_in(code, 7).frame_pointer_offset, -16);
 }
@@ -101,15 +101,15 @@ TEST_F(MuslRules, DoNotTakePushesForACall) {
 
 TEST_F(MuslRules, GiveNoneWithoutAWayToAReturn) {
   // A jump to itself, a trap, and an instruction that is cut short.
-  EXPECT_EQ(rule_in({0xeb, 0xfe, 0xc3}, 0).kind, Rule::Kind::none);
-  EXPECT_EQ(rule_in({0x0f, 0x0b, 0xc3}, 0).kind, Rule::Kind::none);
-  EXPECT_EQ(rule_in({0x48, 0x81, 0xc4, 0xc3}, 0).kind, Rule::Kind::none);
+  EXPECT_EQ(rule_in({0xeb, 0xfe, 0xc3}, 0).kind, Rule::Kind::kNone);
+  EXPECT_EQ(rule_in({0x0f, 0x0b, 0xc3}, 0).kind, Rule::Kind::kNone);
+  EXPECT_EQ(rule_in({0x48, 0x81, 0xc4, 0xc3}, 0).kind, Rule::Kind::kNone);
   // push %rax; call *%rax, which never returns; and the next function's ret.
-  EXPECT_EQ(rule_in({0x50, 0xff, 0xd0, 0xc3}, 2).kind, Rule::Kind::none);
+  EXPECT_EQ(rule_in({0x50, 0xff, 0xd0, 0xc3}, 2).kind, Rule::Kind::kNone);
 }
 
 TEST_F(MuslRules, KnowAThreadsStartAndASignalsReturn) {
-  EXPECT_EQ(rule_in({0x31, 0xed, 0x5f, 0x41, 0xff, 0xd1, 0xf4}, 5).kind, Rule::Kind::root);
+  EXPECT_EQ(rule_in({0x31, 0xed, 0x5f, 0x41, 0xff, 0xd1, 0xf4}, 5).kind, Rule::Kind::kRoot);
   const std::vector<uint8_t> restorer = {0x90, 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
   EXPECT_TRUE(rule_in(restorer, 0).is_signal_frame);
   EXPECT_TRUE(rule_in(restorer, 1).is_signal_frame);

@@ -42,15 +42,15 @@ class ProbedChild : public testing::Test {
 TEST_F(ProbedChild, IsStoppedByASignal) {
   kill(child_, SIGSTOP);
   ASSERT_EQ(waitpid(child_, nullptr, WUNTRACED), child_);
-  EXPECT_EQ(state(), ThreadState::stopped);
+  EXPECT_EQ(state(), ThreadState::kStopped);
 }
 
 TEST_F(ProbedChild, IsStoppedByATracerUnlessThatIsTheRecorder) {
   if (ptrace(PTRACE_SEIZE, child_, 0, 0) != 0) GTEST_SKIP() << "this machine denies ptrace";
   ptrace(PTRACE_INTERRUPT, child_, 0, 0);
   ASSERT_EQ(waitpid(child_, nullptr, 0), child_);
-  EXPECT_EQ(state(), ThreadState::running);
-  EXPECT_EQ(state_for_another(), ThreadState::stopped);
+  EXPECT_EQ(state(), ThreadState::kRunning);
+  EXPECT_EQ(state_for_another(), ThreadState::kStopped);
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ class Recovery : public testing::Test {
     const StackSample sample{captured.top, stack_pointer, captured.stack};
     LibunwindCursor cursor;
     ASSERT_TRUE(cursor.start(captured.top, sample, map_));
-    ASSERT_EQ(cursor.step(), LibunwindCursor::Step::moved);
+    ASSERT_EQ(cursor.step(), LibunwindCursor::Step::kMoved);
     Frame caller{cursor.pc() - 1, {}};
     for (const unsigned number : {kCpuAbi.stack_pointer, kCpuAbi.frame_pointer})
       caller.registers[number] = cursor.value_of(number);

@@ -65,7 +65,7 @@ constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls,    kT
 using Groups = uint32_t;
 constexpr Groups bit(Calls calls) { return 1U << static_cast<int>(calls); }
 constexpr Groups kAllGroups = (1U << std::size(kGroups)) - 1;
-constexpr Groups kDependentGroups = 2 * bit(Calls::programs) - 1;
+constexpr Groups kDependentGroups = 2 * bit(Calls::kPrograms) - 1;
 
 // One set serves all threads, though a filter may bind only some.
 constinit std::atomic<Groups> g_forbidden;
@@ -94,14 +94,14 @@ void give_up(Groups groups) {
   const Groups lost = groups & ~g_forbidden;
   if (lost == 0) return;
   if (!owns_agent_state()) {
-    t_child_confined = t_child_confined || (lost & bit(Calls::programs)) != 0;
+    t_child_confined = t_child_confined || (lost & bit(Calls::kPrograms)) != 0;
     return;
   }
-  if ((lost & bit(Calls::sampling)) != 0 && may_make(Calls::signals)) stop_all_timers();
+  if ((lost & bit(Calls::kSampling)) != 0 && may_make(Calls::kSignals)) stop_all_timers();
   // The program may yet want the signal, when the timers can no longer move.
-  if ((lost & bit(Calls::threads)) != 0) yield_borrowed_signal();
-  if ((lost & bit(Calls::signals)) != 0) withdraw_fault_handlers();
-  if ((lost & bit(Calls::programs)) != 0) withdraw_invitation();
+  if ((lost & bit(Calls::kThreads)) != 0) yield_borrowed_signal();
+  if ((lost & bit(Calls::kSignals)) != 0) withdraw_fault_handlers();
+  if ((lost & bit(Calls::kPrograms)) != 0) withdraw_invitation();
   g_forbidden |= groups;
 }
 
@@ -145,7 +145,7 @@ long confine(long system_call, long first, long second, long third, long (*call)
 }
 
 bool may_make(Calls calls) {
-  const bool starts_another = calls == Calls::processes || calls == Calls::programs;
+  const bool starts_another = calls == Calls::kProcesses || calls == Calls::kPrograms;
   if (starts_another && t_child_confined && !owns_agent_state()) return false;
   return (g_forbidden.load(std::memory_order_relaxed) & bit(calls)) == 0;
 }

@@ -21,7 +21,7 @@ namespace nfr::agent_port {
 
 void* make_event_memory(size_t size) {
   prepare_for_events();
-  if (!may_make(Calls::events)) return nullptr;
+  if (!may_make(Calls::kEvents)) return nullptr;
   // Its user could turn stack traces on, and so read what the system keeps from them.
   const bool is_private =
       is_privileged() || (geteuid() != 0 && libc().prctl(PR_GET_DUMPABLE, 0, 0, 0, 0) != 1);
@@ -56,7 +56,7 @@ void find_own_stack(Address& low, Address& high) {
   pthread_attr_t attributes;
   if (const Thread* sampled = current_thread(); sampled != nullptr && sampled->stack_high != 0) {
     thread = *sampled;
-  } else if (!may_make(Calls::signals) || !may_make(Calls::events)) {
+  } else if (!may_make(Calls::kSignals) || !may_make(Calls::kEvents)) {
     thread.stack_high = 0;
   } else if (current_thread_id() == getpid()) {
     find_main_stack(thread);

@@ -34,7 +34,7 @@ void* find_next(const char* name, SymbolVersion version) {
 }
 
 template <typename Function>
-Function next(const char* name, SymbolVersion version = SymbolVersion::current) {
+Function next(const char* name, SymbolVersion version = SymbolVersion::kCurrent) {
   return reinterpret_cast<Function>(find_next(name, version));
 }
 
@@ -48,13 +48,13 @@ const link_map* find_own_module() {
   return module;
 }
 
-void* find_next_function(const char* name) { return find_next(name, SymbolVersion::current); }
+void* find_next_function(const char* name) { return find_next(name, SymbolVersion::kCurrent); }
 
 void address_event(sigevent& event, pid_t thread) { event._sigev_un._tid = thread; }
 
 // From the start of the list, since the program may hold the copy that counts.
 bool is_single_threaded() {
-  const void* flag = find_from(_r_debug.r_map, nullptr, "__libc_single_threaded", SymbolVersion::current);
+  const void* flag = find_from(_r_debug.r_map, nullptr, "__libc_single_threaded", SymbolVersion::kCurrent);
   return flag != nullptr ? *static_cast<const char*>(flag) != 0 : !find_thread_functions();
 }
 
@@ -87,12 +87,12 @@ using namespace nfr::agent_port;
                  attributes, arguments, variables);                                                 \
   }
 
-WRAP_SPAWN(versioned_pidfd_spawn, pidfd_spawn, false, "GLIBC_2.39", current)
-WRAP_SPAWN(versioned_pidfd_spawnp, pidfd_spawnp, true, "GLIBC_2.39", current)
+WRAP_SPAWN(versioned_pidfd_spawn, pidfd_spawn, false, "GLIBC_2.39", kCurrent)
+WRAP_SPAWN(versioned_pidfd_spawnp, pidfd_spawnp, true, "GLIBC_2.39", kCurrent)
 // Before glibc 2.15 these handed a file that is no program to the shell.
 #ifdef NFR_FIRST_SPAWN_VERSION
-WRAP_SPAWN(versioned_posix_spawn, posix_spawn, false, NFR_FIRST_SPAWN_VERSION, superseded)
-WRAP_SPAWN(versioned_posix_spawnp, posix_spawnp, true, NFR_FIRST_SPAWN_VERSION, superseded)
+WRAP_SPAWN(versioned_posix_spawn, posix_spawn, false, NFR_FIRST_SPAWN_VERSION, kSuperseded)
+WRAP_SPAWN(versioned_posix_spawnp, posix_spawnp, true, NFR_FIRST_SPAWN_VERSION, kSuperseded)
 #endif
 
 __asm__(".symver versioned_execveat, execveat@GLIBC_2.34");

@@ -96,7 +96,7 @@ int lock_program_memory(int flags) {
 
 // Pages that cannot be touched are not filled, so there is time to unlock them.
 void* map_own_memory(size_t size, size_t guard) {
-  const bool is_locked = g_locks_future && may_make(Calls::locking);
+  const bool is_locked = g_locks_future && may_make(Calls::kLocking);
   const bool is_plain = guard == 0 && !is_locked;
   constexpr int kAccess = PROT_READ | PROT_WRITE;
   void* memory =
@@ -104,7 +104,7 @@ void* map_own_memory(size_t size, size_t guard) {
   if (memory == MAP_FAILED) return nullptr;
   if (is_locked) libc().syscall(SYS_munlock, memory, size);
   if (is_plain || mprotect(static_cast<char*>(memory) + guard, size - guard, kAccess) == 0) return memory;
-  if (may_make(Calls::release)) munmap(memory, size);
+  if (may_make(Calls::kRelease)) munmap(memory, size);
   return nullptr;
 }
 
@@ -114,7 +114,7 @@ using namespace nfr::agent_port;
 
 NFR_EXPORT int mlockall(int flags) {
   const bool spares_agent =
-      (flags & MCL_CURRENT) != 0 && recorder_address() != nullptr && may_make(Calls::locking);
+      (flags & MCL_CURRENT) != 0 && recorder_address() != nullptr && may_make(Calls::kLocking);
   const int result = spares_agent ? lock_program_memory(flags) : libc().mlockall(flags);
   if (result == 0) g_locks_future = (flags & MCL_FUTURE) != 0;
   return result;

@@ -102,7 +102,7 @@ bool is_cut(uint32_t lifeline) { return (lifeline & FUTEX_OWNER_DIED) != 0; }
 
 void release_shared_memory() {
   const auto page = static_cast<size_t>(getpagesize());
-  if (may_make(Calls::release) && g_memory.size > page)
+  if (may_make(Calls::kRelease) && g_memory.size > page)
     madvise(static_cast<char*>(g_memory.start) + page, g_memory.size - page, MADV_REMOVE);
 }
 

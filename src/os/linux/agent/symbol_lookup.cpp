@@ -66,7 +66,7 @@ void* find_symbol(const link_map& module, const char* name, SymbolVersion versio
       continue;
     void* const address = reinterpret_cast<void*>(module.l_addr + symbol.st_value);
     const bool is_superseded = versions != nullptr && (versions[index] & kHiddenVersion) != 0;
-    if (is_superseded == (version == SymbolVersion::superseded)) return address;
+    if (is_superseded == (version == SymbolVersion::kSuperseded)) return address;
     if (!is_superseded) current = address;
   }
   return current;

@@ -13,7 +13,7 @@ namespace nfr::agent_port {
 Address dynamic_address(const link_map& module, long tag);
 
 // Superseded: the one that is kept for old programs, if there are two.
-enum class SymbolVersion { current, superseded };
+enum class SymbolVersion { kCurrent, kSuperseded };
 // Null if the module does not define it.
 void* find_symbol(const link_map& module, const char* name, SymbolVersion version);
 

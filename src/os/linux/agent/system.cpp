@@ -163,7 +163,7 @@ uint32_t resident_blocks(Address first, uint32_t count) {
   const Address start = first & ~(page - 1);
   // At a gap in the address space the call fails, but has told of the pages before it.
   unsigned char pages[33] = {1};
-  if (may_make(Calls::residency))
+  if (may_make(Calls::kResidency))
     libc().syscall(SYS_mincore, start, first - start + count * kMemoryBlock, pages);
   uint32_t blocks = 0;
   for (uint32_t block = 0; block < count; block++)

@@ -31,7 +31,7 @@ void after_rename(long name) {
 // The program sets an action behind the C library's back.
 void before_raw_action(int signal) {
   if (signal == kBorrowedSignal) yield_borrowed_signal();
-  if (signal != reserved_signal() || !has_yielded_signal() || !may_make(Calls::signals) ||
+  if (signal != reserved_signal() || !has_yielded_signal() || !may_make(Calls::kSignals) ||
       !owns_agent_state())
     return;
   stop_all_timers();
@@ -42,7 +42,7 @@ void before_raw_action(int signal) {
 // then ends the wait. The reserved signal cannot be blocked for so long, since setuid waits for it.
 template <typename Call>
 long wait_for_ring(Call call) {
-  if (current_thread() == nullptr || has_yielded_signal() || !may_make(Calls::signals)) return call();
+  if (current_thread() == nullptr || has_yielded_signal() || !may_make(Calls::kSignals)) return call();
   const sigset_t sampling = only(kBorrowedSignal);
   sigset_t before;
   change_true_mask(SIG_BLOCK, &sampling, &before);

@@ -47,7 +47,7 @@ void address_event(sigevent& event, pid_t thread) { event.sigev_notify_thread_id
 // musl keeps its count to itself, and starts threads for timers and AIO that no wrapper sees.
 bool is_single_threaded() {
   constexpr int kFieldsFromNameToThreads = 18;
-  if (recorder_address() == nullptr || !may_make(Calls::processes)) return false;
+  if (recorder_address() == nullptr || !may_make(Calls::kProcesses)) return false;
   const ErrnoKeeper errno_keeper;
   int cancellation = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);

@@ -22,7 +22,7 @@ constexpr int64_t kMaxFollowedFrameSize = 1 << 24;
 
 // An address, from the stack or the frame pointer as it was at the start of the way.
 struct StackPlace {
-  Rule::Kind base = Rule::Kind::none;
+  Rule::Kind base = Rule::Kind::kNone;
   int64_t offset = 0;
 
   bool operator==(const StackPlace&) const = default;
@@ -30,8 +30,8 @@ struct StackPlace {
 
 struct Way {
   Address pc = 0;
-  StackPlace stack{Rule::Kind::from_stack_pointer};
-  StackPlace frame{Rule::Kind::from_frame_pointer};
+  StackPlace stack{Rule::Kind::kFromStackPointer};
+  StackPlace frame{Rule::Kind::kFromFramePointer};
   // Where this way has pushed the frame pointer, and where it has popped one that it had not pushed.
   StackPlace pushed_frame;
   StackPlace saved_frame;
@@ -98,9 +98,9 @@ Rule follow_to_return(const CodeImage& image, const Way& start) {
     const bool is_branch = opcode >> 4 == 0x7 || opcode >> 4 == (Instruction::kEscaped + 0x80) >> 4;
     const bool is_trap = opcode == 0xf4 || opcode == 0xcc || opcode == Instruction::kEscaped + 0x0b;
     if (opcode == 0xc3) {
-      if (const Rule rule = rule_at_return(way); rule.kind != Rule::Kind::none) return rule;
+      if (const Rule rule = rule_at_return(way); rule.kind != Rule::Kind::kNone) return rule;
     } else if (opcode == 0xe8 || indirect == 2) {
-      if (way.at_first_call.base == Rule::Kind::none) way.at_first_call = way.stack;
+      if (way.at_first_call.base == Rule::Kind::kNone) way.at_first_call = way.stack;
       ways.push_back(way);
     } else if (is_jump || is_branch) {
       if (is_branch) ways.push_front(way);
@@ -142,7 +142,7 @@ bool follows_call(const CodeImage& image, Address address) {
 // A handler returns to it with the stack pointer at the ucontext_t.
 Rule signal_return_rule() {
   constexpr uint8_t kStackPointer = 7;
-  return {.kind = Rule::Kind::detailed,
+  return {.kind = Rule::Kind::kDetailed,
           .is_signal_frame = true,
           .frame_size = 160,
           .return_address_offset = 168,
@@ -161,7 +161,7 @@ Rule pd_native_unwind_rule(const CodeImage& image, Address address) {
   // mov $SYS_rt_sigreturn, %rax; syscall
   constexpr uint8_t kSignalReturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
   const Address next = address + 1;
-  if (has_code(image, next - sizeof kThreadStart, kThreadStart)) return {Rule::Kind::root};
+  if (has_code(image, next - sizeof kThreadStart, kThreadStart)) return {Rule::Kind::kRoot};
   if (has_code(image, next, kSignalReturn) || has_code(image, address, kSignalReturn))
     return signal_return_rule();
 

@@ -88,7 +88,7 @@ void withdraw_alternate_stack(Thread& thread) {
 
 int change_alternate_stack(const stack_t* wanted, stack_t* old) {
   Thread* thread = current_thread();
-  if (thread == nullptr || !may_make(Calls::signals) || !owns_agent_state())
+  if (thread == nullptr || !may_make(Calls::kSignals) || !owns_agent_state())
     return libc().sigaltstack(wanted, old);
   stack_t before;
   if (libc().sigaltstack(nullptr, &before) != 0) return -1;
@@ -127,7 +127,7 @@ bool has_seen_small_stack() { return g_has_seen_small_stack; }
 void run_with_room(const stack_t& stack, void (*work)(void*), void* argument) {
   if (!is_cramped(stack)) return work(argument);
   const Thread* thread = current_thread();
-  if (thread == nullptr || !may_make(Calls::signals) || stack.ss_sp == agent_stack(*thread).ss_sp) return;
+  if (thread == nullptr || !may_make(Calls::kSignals) || stack.ss_sp == agent_stack(*thread).ss_sp) return;
   Move move{agent_stack(*thread), {}, false, work, argument};
   call_on(move.agent_stack, work_on_agent_stack, &move);
   if (move.has_moved) libc().sigaltstack(&move.program_stack, nullptr);

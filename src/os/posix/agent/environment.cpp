@@ -77,14 +77,14 @@ const char* options_entry() {
 
 // Not by setenv, which allocates, and which a shell replaces with one that does not work yet.
 void extend_invitation() {
-  const ChildEnvironment extended(environ, ChildEnvironment::Agent::added_openly);
+  const ChildEnvironment extended(environ, ChildEnvironment::Agent::kAddedOpenly);
   void* memory =
       mmap(nullptr, extended.memory_needed(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory != MAP_FAILED) environ = const_cast<char**>(extended.build(memory));
 }
 
 ChildEnvironment::ChildEnvironment(char* const* variables, Agent agent)
-    : variables_(variables), wants_agent_(agent != Agent::removed) {
+    : variables_(variables), wants_agent_(agent != Agent::kRemoved) {
   bool has_options = false;
   bool has_address = false;
   for (; variables != nullptr && variables[count_] != nullptr; count_++) {
@@ -96,8 +96,8 @@ ChildEnvironment::ChildEnvironment(char* const* variables, Agent agent)
   has_library_ =
       preload_ != nullptr && std::strstr(preload_, wants_agent_ ? "libnfr.so" : agent_library()) != nullptr;
   // Options without an address would start a second recorder.
-  lacks_address_ = agent == Agent::added_openly || (wants_agent_ && has_options && !has_address);
-  hidden_ = agent == Agent::added && !has_options;
+  lacks_address_ = agent == Agent::kAddedOpenly || (wants_agent_ && has_options && !has_address);
+  hidden_ = agent == Agent::kAdded && !has_options;
 }
 
 size_t ChildEnvironment::memory_needed() const {

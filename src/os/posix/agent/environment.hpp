@@ -22,7 +22,7 @@ void withdraw_invitation();
 class ChildEnvironment {
  public:
   // With `added_openly`, the program that gets it keeps what was added in sight.
-  enum class Agent { removed, added, added_openly };
+  enum class Agent { kRemoved, kAdded, kAddedOpenly };
 
   ChildEnvironment(char* const* variables, Agent agent);
 

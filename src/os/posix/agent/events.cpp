@@ -59,7 +59,7 @@ void unlock(EventLock which) {
 }
 
 void prepare_for_events() {
-  if (may_make(Calls::signals)) g_event_process = getpid();
+  if (may_make(Calls::kSignals)) g_event_process = getpid();
   g_has_event_thread_key =
       find_thread_functions() &&
       libc().pthread_key_create(&g_event_thread_key, [](void*) { agent::on_event_thread_end(); }) == 0;
@@ -75,7 +75,7 @@ void call_about_events(bool (*is_done)()) {
   constexpr Nanos kMaxWait = kSecond;
   int cancellation = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-  if (may_make(Calls::processes) && tell_of_events()) {
+  if (may_make(Calls::kProcesses) && tell_of_events()) {
     for (const Nanos end = os::monotonic_time() + kMaxWait; !is_done() && os::monotonic_time() < end;)
       nap_briefly();
   }
@@ -84,10 +84,10 @@ void call_about_events(bool (*is_done)()) {
 
 void watch_thread_end(EventThread& thread) {
   const ErrnoKeeper errno_keeper;
-  const bool may_ask = may_make(Calls::signals);
+  const bool may_ask = may_make(Calls::kSignals);
   thread.process = may_ask ? getpid() : g_event_process;
   thread.thread = static_cast<int32_t>(may_ask ? current_thread_id() : thread_id_of(pthread_self()));
-  if (may_make(Calls::threads)) read_thread_name(thread.name);
+  if (may_make(Calls::kThreads)) read_thread_name(thread.name);
   if (g_has_event_thread_key) libc().pthread_setspecific(g_event_thread_key, &thread);
 }
 

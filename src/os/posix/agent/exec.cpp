@@ -57,9 +57,9 @@ int exec_list(const char* path, bool search_path, bool has_environment, const ch
 // The loader complains on the program's standard error about a library that it cannot load.
 ChildEnvironment::Agent agent_for(const Program& program) {
   const ErrnoKeeper errno_keeper;
-  const bool is_wanted = agent::is_recording() && may_make(Calls::programs) &&
+  const bool is_wanted = agent::is_recording() && may_make(Calls::kPrograms) &&
                          faccessat(AT_FDCWD, agent_library(), R_OK, 0) == 0 && agent_fits(program);
-  return is_wanted ? ChildEnvironment::Agent::added : ChildEnvironment::Agent::removed;
+  return is_wanted ? ChildEnvironment::Agent::kAdded : ChildEnvironment::Agent::kRemoved;
 }
 
 }  // namespace

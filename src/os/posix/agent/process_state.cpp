@@ -42,13 +42,13 @@ bool join_recording(bool forked, Nanos first_interval) {
 }
 
 void before_fork() {
-  if (may_make(Calls::processes) && owns_agent_state()) agent::before_fork();
+  if (may_make(Calls::kProcesses) && owns_agent_state()) agent::before_fork();
 }
 
 void after_fork_in_child() {
   const ErrnoKeeper errno_keeper;
-  if (may_make(Calls::signals)) g_process = getpid();
-  const bool recording = may_make(Calls::processes) && join_recording(true, 0);
+  if (may_make(Calls::kSignals)) g_process = getpid();
+  const bool recording = may_make(Calls::kProcesses) && join_recording(true, 0);
   if (!recording) agent::on_fork_without_recording();
   restart_threads_in_child();
 }
@@ -67,7 +67,7 @@ void join(const char* address) {
   if (has_signal_interceptor()) return agent::announce_events();
   g_process = getpid();
   g_running = true;
-  if (std::strstr(address + kIntervalOffset, os::kWithoutMincore) != nullptr) forbid(Calls::residency);
+  if (std::strstr(address + kIntervalOffset, os::kWithoutMincore) != nullptr) forbid(Calls::kResidency);
   if (!join_recording(false, leading_number(address + kIntervalOffset))) {
     g_running = false;
     return;
@@ -82,7 +82,7 @@ void join(const char* address) {
 
 // So that a dump on exit exists when the program has ended, and survives the end of a container.
 void wait_for_last_dump(std::optional<int> status) {
-  if (!may_make(Calls::processes) || getpid() != g_recorder_starter || !agent::is_recording()) return;
+  if (!may_make(Calls::kProcesses) || getpid() != g_recorder_starter || !agent::is_recording()) return;
   agent::on_exit(status);
   if (!wake_recorder()) return;
   const timespec nap{0, kMillisecond};
@@ -115,7 +115,7 @@ const char* recorder_address() { return g_running ? g_address : nullptr; }
 
 const char* invitation() { return g_address[0] != '\0' ? g_address : nullptr; }
 
-bool owns_agent_state() { return !may_make(Calls::signals) || getpid() == g_process; }
+bool owns_agent_state() { return !may_make(Calls::kSignals) || getpid() == g_process; }
 
 void start_agent() {
   if (environ == nullptr || g_started.exchange(true)) return;

@@ -35,7 +35,7 @@ int sampling_signal() { return g_sampling_signal; }
 FullHandler reserved_signal_handler() { return g_reserved_signal_handler; }
 
 void yield_borrowed_signal() {
-  if (g_is_yielding || recorder_address() == nullptr || !may_make(Calls::threads) || !owns_agent_state())
+  if (g_is_yielding || recorder_address() == nullptr || !may_make(Calls::kThreads) || !owns_agent_state())
     return;
   if (g_is_yielding.exchange(true)) return;
   const ErrnoKeeper errno_keeper;
@@ -48,7 +48,7 @@ void yield_borrowed_signal() {
 
 void retake_reserved_signal() {
   const ErrnoKeeper errno_keeper;
-  if (has_yielded_signal() && may_make(Calls::signals)) take_reserved_signal();
+  if (has_yielded_signal() && may_make(Calls::kSignals)) take_reserved_signal();
 }
 
 }  // namespace nfr::agent_port

@@ -22,7 +22,7 @@ struct Leftover {
 }  // namespace
 
 ScratchMemory::ScratchMemory(size_t size) : size_(size) {
-  if (size == 0 || !may_make(Calls::release)) return;
+  if (size == 0 || !may_make(Calls::kRelease)) return;
   const ErrnoKeeper errno_keeper;
   free_leftover();
   start_ = map_own_memory(size, 0);
@@ -37,7 +37,7 @@ ScratchMemory::~ScratchMemory() {
 }
 
 void ScratchMemory::free_leftover() {
-  if (t_leftover.start == nullptr || !may_make(Calls::release) || t_leftover.user == getpid()) return;
+  if (t_leftover.start == nullptr || !may_make(Calls::kRelease) || t_leftover.user == getpid()) return;
   const Leftover leftover = std::exchange(t_leftover, {});
   munmap(leftover.start, leftover.size);
 }

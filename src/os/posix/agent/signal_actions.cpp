@@ -179,7 +179,7 @@ struct sigaction program_action(int signal) {
 void reset_program_action(int signal) {
   struct sigaction action = program_action(signal);
   action.sa_handler = SIG_DFL;
-  if (may_make(Calls::signals)) {
+  if (may_make(Calls::kSignals)) {
     change_guarded_action(guard_of(signal), &action, nullptr);
   } else {
     guard_of(signal).store(action);

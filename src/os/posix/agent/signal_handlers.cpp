@@ -43,7 +43,7 @@ void take_sample(Thread& thread, const siginfo_t& info, void* context) {
   if (hold_back_if_blocked(info, mask_in(context))) return nullptr;
   struct sigaction action = program_action(kBorrowedSignal);
   const FullHandler handler = take_handler(kBorrowedSignal, action);
-  if (handler != nullptr && may_make(Calls::signals)) {
+  if (handler != nullptr && may_make(Calls::kSignals)) {
     for (int signal = 1; signal < NSIG; signal++) {
       if (contains(mask_in(context), signal)) set_member(action.sa_mask, signal, true);
     }

@@ -119,7 +119,7 @@ void give_back_mask(const Thread& thread) {
 
 bool hold_back_if_blocked(const siginfo_t& info, sigset_t& interrupted_mask) {
   const Thread* thread = current_thread();
-  if (thread == nullptr || !is_only_believed_blocked(*thread, interrupted_mask) || !may_make(Calls::signals))
+  if (thread == nullptr || !is_only_believed_blocked(*thread, interrupted_mask) || !may_make(Calls::kSignals))
     return false;
   yield_borrowed_signal();
   set_member(interrupted_mask, kBorrowedSignal, true);
@@ -130,7 +130,7 @@ bool hold_back_if_blocked(const siginfo_t& info, sigset_t& interrupted_mask) {
 void before_collecting(const sigset_t& signals) {
   if (!contains(signals, kBorrowedSignal)) return;
   yield_borrowed_signal();
-  if (const Thread* thread = current_thread(); thread != nullptr && may_make(Calls::signals))
+  if (const Thread* thread = current_thread(); thread != nullptr && may_make(Calls::kSignals))
     give_back_mask(*thread);
 }
 
@@ -144,7 +144,7 @@ void discard_pending_timer_signal() {
 }
 
 TrueSignalMask::TrueSignalMask() : thread_(current_thread()) {
-  if (thread_ == nullptr || !may_make(Calls::signals)) return;
+  if (thread_ == nullptr || !may_make(Calls::kSignals)) return;
   const sigset_t system = true_mask();
   sigset_t believed = system;
   show_as_believed(*thread_, believed);

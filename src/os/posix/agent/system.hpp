@@ -31,26 +31,26 @@ using ExchangedFlag = std::atomic<int>;
 enum class Calls {
   // Each of the first five needs those before it.
   // Returning from the sampling handler.
-  sampling,
+  kSampling,
   // Actions, masks, alternate stacks, timers, and telling who is calling.
-  signals,
+  kSignals,
   // Setting up and taking down a thread.
-  threads,
+  kThreads,
   // Making a ring and handing it over.
-  processes,
+  kProcesses,
   // Loading the agent into another program.
-  programs,
+  kPrograms,
 
   // Asking which pages are in memory.
-  residency,
+  kResidency,
   // Giving pages back.
-  release,
+  kRelease,
   // Locking the program's memory without the agent's.
-  locking,
+  kLocking,
   // Making the memory for the program's own events.
-  events,
+  kEvents,
   // Making a USDT probe.
-  probes,
+  kProbes,
 };
 bool may_make(Calls calls);
 // For a sandbox that was there before the agent.

@@ -116,7 +116,7 @@ NFR_REALIGNS_STACK void on_thread_end(void* value) {
     libc().pthread_setspecific(g_end_key, value);
     return;
   }
-  if (!may_make(Calls::threads) || !owns_agent_state()) return;
+  if (!may_make(Calls::kThreads) || !owns_agent_state()) return;
   const ErrnoKeeper errno_keeper;
   remove_timer(thread);
   ScratchMemory::free_leftover();
@@ -143,7 +143,7 @@ void find_thread_stack(Thread& thread, Address frame) {
 
 [[gnu::noinline]] void prepare_new_thread(Thread& thread) {
   const ErrnoKeeper errno_keeper;
-  if (!may_make(Calls::threads)) return;
+  if (!may_make(Calls::kThreads)) return;
   find_thread_stack(thread, reinterpret_cast<Address>(__builtin_frame_address(0)));
   adopt_calling_thread(thread);
 }
@@ -176,7 +176,7 @@ void make_end_key() {
 
 Thread* plan_thread(const pthread_attr_t* attributes) {
   start_agent();
-  if (!agent::is_recording() || !may_make(Calls::threads) || !owns_agent_state()) return nullptr;
+  if (!agent::is_recording() || !may_make(Calls::kThreads) || !owns_agent_state()) return nullptr;
   const ErrnoKeeper errno_keeper;
   make_end_key();
   Thread* thread = g_has_end_key ? acquire_thread() : nullptr;
@@ -265,7 +265,7 @@ void replace_all_timers() {
 void set_timer(AgentThread& agent_thread, Nanos first, Nanos interval) {
   auto& thread = static_cast<Thread&>(agent_thread);
   const Timer timer = thread.timer;
-  if (timer <= kNoTimer || !may_make(Calls::signals)) return;
+  if (timer <= kNoTimer || !may_make(Calls::kSignals)) return;
   if (interval != 0) thread.interval = interval;
   arm_timer(timer, first, interval);
 }

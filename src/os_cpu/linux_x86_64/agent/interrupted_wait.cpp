@@ -38,7 +38,7 @@ bool is_ring(uint32_t descriptor, uint32_t flags) {
   while ((descriptor /= 10) != 0);
   start = std::copy_backward(kDirectory, std::end(kDirectory) - 1, start);
   char target[sizeof kRing] = {};
-  return may_make(Calls::processes) && readlinkat(AT_FDCWD, start, target, sizeof target) > 0 &&
+  return may_make(Calls::kProcesses) && readlinkat(AT_FDCWD, start, target, sizeof target) > 0 &&
          std::memcmp(target, kRing, sizeof kRing) == 0;
 }
 

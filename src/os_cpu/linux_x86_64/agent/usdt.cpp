@@ -98,7 +98,7 @@ void describe_probe(ProbeFile& file, std::string_view provider, std::string_view
 }  // namespace
 
 int make_probe(std::string_view provider, std::string_view name, size_t arguments, Probe& probe) {
-  if (!may_make(Calls::probes)) return EPERM;
+  if (!may_make(Calls::kProbes)) return EPERM;
   // The caller holds a lock. It is too large for a small stack.
   static ProbeFile file;
   file.note = {};

@@ -36,14 +36,14 @@ int show(const os::ControlReply& reply) {
     start = end + 1;
   }
   using enum os::ControlReply::Outcome;
-  if (reply.outcome == done) return print_result(text);
-  return (reply.outcome == failed ? fail : cli::wrong_usage)(std::string(trim(text)));
+  if (reply.outcome == kDone) return print_result(text);
+  return (reply.outcome == kFailed ? fail : cli::wrong_usage)(std::string(trim(text)));
 }
 
 // As in `nfr -XX:StartFlightRecording ./server & nfr cmd $! ...`, where that may not even be nfr yet.
 void wait_for_launcher(ProcessId process) {
   const Nanos start = os::monotonic_time();
-  while (!os::has_recorder(process) && !os::has_recorder(process, os::Side::process)) {
+  while (!os::has_recorder(process) && !os::has_recorder(process, os::Side::kProcess)) {
     const std::vector<std::string> words = os::arguments_of(process).value_or({});
     const bool is_launcher = words.size() > 1 && base_name(words[0]) == "nfr" && words[1].starts_with("-XX:");
     if (os::monotonic_time() - start >= (is_launcher ? kSecond : 20 * kMillisecond)) return;
@@ -99,7 +99,7 @@ class CmdCommand final : public Command {
     for (const std::string& word : std::span(words_).subspan(1)) line += as_argument(word) + ' ';
     wait_for_launcher(*process);
     const bool is_elsewhere = !os::has_recorder(*process);
-    const bool is_inside = is_elsewhere && os::has_recorder(*process, os::Side::process);
+    const bool is_inside = is_elsewhere && os::has_recorder(*process, os::Side::kProcess);
     // Its paths are the caller's, which the recorder inside could not honour.
     if (is_elsewhere && line.starts_with("JFR.start ")) {
       const Result<jfr::SourceKind> source = source_to_attach_with(line, *asked);
@@ -111,10 +111,10 @@ class CmdCommand final : public Command {
       Terminal terminal;
       return jfr::start_detached_recorder(*process, *source, line, show, terminal);
     }
-    if (*asked != jfr::SourceKind::automatic)
+    if (*asked != jfr::SourceKind::kAutomatic)
       note("--source has no effect here: it is for a JFR.start on a process that has no recorder yet.");
     const Result<os::ControlReply> reply =
-        os::send_command(*process, line, kPatience, is_inside ? os::Side::process : os::Side::caller);
+        os::send_command(*process, line, kPatience, is_inside ? os::Side::kProcess : os::Side::kCaller);
     if (reply && is_inside && reply->text.find('/') != std::string::npos)
       note(fmt::format("the process has files of its own. From here, its / is /proc/{}/root.", *process));
     if (reply) return show(*reply);

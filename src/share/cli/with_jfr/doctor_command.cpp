@@ -24,7 +24,7 @@ std::string format_row(const Row& row) {
   constexpr const char* kVerdicts[] = {"yes", "partly", "no", "lacking"};
   std::string text =
       fmt::format("{:<9}{:<9}{}\n", name_of(row.source), kVerdicts[static_cast<int>(row.access.level)],
-                  row.access.level == full ? row.service : row.access.cause);
+                  row.access.level == kFull ? row.service : row.access.cause);
   if (!row.access.remedy.empty()) text += fmt::format("{:<18}{}\n", "", row.access.remedy);
   return text;
 }
@@ -70,11 +70,11 @@ class DoctorCommand final : public Command {
       return Row{source, service, jfr::access_to_source(source, process)};
     };
     const Row rows[] = {
-        row(jfr::SourceKind::agent,
+        row(jfr::SourceKind::kAgent,
             process ? "the process has a recorder already" : "samples from inside, with stacks of any size"),
-        row(jfr::SourceKind::kernel, "samples without interrupting, with the kernel's frames"),
-        row(jfr::SourceKind::suspend, "stops a running thread for each sample"),
-        row(jfr::SourceKind::proc, "CPU by thread, and the stacks of waiting threads for --wall")};
+        row(jfr::SourceKind::kKernel, "samples without interrupting, with the kernel's frames"),
+        row(jfr::SourceKind::kSuspend, "stops a running thread for each sample"),
+        row(jfr::SourceKind::kProc, "CPU by thread, and the stacks of waiting threads for --wall")};
     std::string text = fmt::format("Sources for {}:\n\nsource   works\n", subject);
     for (const Row& each : rows) text += format_row(each);
     const std::span with_stacks = std::span(rows).first(3);

@@ -41,11 +41,11 @@ class ListCommand final : public Command {
   int run() override {
     Rows rows;
     for (const ProcessId process : os::published_processes()) {
-      if (!rows.contains(process)) rows.merge(ask_for_rows(process, os::Side::caller));
+      if (!rows.contains(process)) rows.merge(ask_for_rows(process, os::Side::kCaller));
     }
     for (const ProcessId process : os::all_processes()) {
-      if (rows.contains(process) || !os::has_recorder(process, os::Side::process)) continue;
-      const Rows inside = ask_for_rows(process, os::Side::process);
+      if (rows.contains(process) || !os::has_recorder(process, os::Side::kProcess)) continue;
+      const Rows inside = ask_for_rows(process, os::Side::kProcess);
       if (const auto row = inside.find(os::id_from_inside(process)); row != inside.end())
         rows[process] = row->second;
     }

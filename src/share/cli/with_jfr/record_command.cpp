@@ -89,7 +89,7 @@ class RecordCommand : public Command {
     }
     if (const Status parsed = parse_options(); !parsed) return wrong_usage(parsed.error().message);
     if (request_.settings.wall_period() != 0 &&
-        os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented)
+        os::inspection_access(std::nullopt).level == os::Access::Level::kNotImplemented)
       return fail("--wall is not implemented on this platform");
     tell_of_idle_options();
     return process_.empty() ? launch() : attach();
@@ -107,7 +107,7 @@ class RecordCommand : public Command {
     if (!process) return wrong_usage(about("--pid", process.error()).message);
     const Result<jfr::RecordedBy> recorded = jfr::record_attach(request_, *process, terminal_);
     if (!recorded) return fail(recorded.error().message);
-    return *recorded == jfr::RecordedBy::its_recorder ? summarize_file(request_) : kDone;
+    return *recorded == jfr::RecordedBy::kItsRecorder ? summarize_file(request_) : kDone;
   }
 
   Status parse_options() {
@@ -141,7 +141,7 @@ class RecordCommand : public Command {
       changes.push_back({assignment.substr(0, assignment.find('='))});
     for (const std::string& text : dcmd::idle_event_settings(changes, request_.settings))
       note("--set: " + text);
-    if (!interval_.empty() && request_.source == jfr::SourceKind::proc)
+    if (!interval_.empty() && request_.source == jfr::SourceKind::kProc)
       note("--interval has no effect, since the proc source takes no CPU samples.");
   }
 

@@ -40,7 +40,7 @@ std::string recorder_help(const std::string& topic) {
   Terminal terminal;
   const os::ControlReply reply =
       jfr::RecorderService(terminal).execute(topic == "JFR." ? "help" : "help " + topic);
-  return reply.outcome == os::ControlReply::Outcome::done ? reply.text : "";
+  return reply.outcome == os::ControlReply::Outcome::kDone ? reply.text : "";
 }
 
 std::vector<std::string_view> recorder_option_values(std::string_view key) {

@@ -29,9 +29,9 @@ struct Request {
 
   // The reply, if there is no more to do.
   std::optional<ControlReply> parse(Syntax& syntax, std::vector<Argument>* rest = nullptr) {
-    if (wants_help) return ControlReply{done, syntax.help()};
+    if (wants_help) return ControlReply{kDone, syntax.help()};
     const Status parsed = syntax.parse(arguments, notes, rest);
-    return parsed ? std::nullopt : std::optional(ControlReply{wrong_usage, parsed.error().message});
+    return parsed ? std::nullopt : std::optional(ControlReply{kWrongUsage, parsed.error().message});
   }
 };
 
@@ -57,23 +57,23 @@ ControlReply write(std::string_view verb, const Recording* recording, const jfr:
                    const std::string& path) {
   const Result<jfr::DumpOutcome> dumped = jfr::write_dump(chunks, path);
   if (!dumped)
-    return {failed, fmt::format("Could not write {}: {}", printable(path), dumped.error().message)};
-  return {done,
+    return {kFailed, fmt::format("Could not write {}: {}", printable(path), dumped.error().message)};
+  return {kDone,
           fmt::format("{} recording{}, {} written to:\n\n{}{}", verb,
                       recording != nullptr ? fmt::format(" \"{}\"", printable(recording->options.name)) : "",
                       format_size(dumped->size), printable(path), describe_missing(*dumped))};
 }
 
 ControlReply start(Request& request) {
-  if (request.wants_help) return {done, start_help()};
+  if (request.wants_help) return {kDone, start_help()};
   auto options = parse_start(request.arguments, request.control.working_directory(), request.notes);
-  if (!options) return {wrong_usage, "Could not start recording: " + options.error().message};
+  if (!options) return {kWrongUsage, "Could not start recording: " + options.error().message};
   const Result<const Recording*> recording = request.control.start(*options);
-  if (!recording) return {failed, "Could not start recording: " + recording.error().message};
+  if (!recording) return {kFailed, "Could not start recording: " + recording.error().message};
   std::ranges::move(
       idle_start_options(*options, request.control.abilities(), request.control.configuration()),
       std::back_inserter(request.notes));
-  return {done, describe_start(**recording, request.process)};
+  return {kDone, describe_start(**recording, request.process)};
 }
 
 std::string describe(const Recording& recording, bool verbose) {
@@ -85,7 +85,7 @@ std::string describe(const Recording& recording, bool verbose) {
   constexpr const char* kStates[] = {"delayed", "running", "stopped"};
   text += fmt::format(" ({})\n", kStates[static_cast<int>(recording.state)]);
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
-    if (!verbose || type.kind != jfr::TypeDescriptor::Kind::event) continue;
+    if (!verbose || type.kind != jfr::TypeDescriptor::Kind::kEvent) continue;
     const jfr::EventSetting& setting = options.settings[type.id];
     const std::string period = setting.period_text();
     text += fmt::format("\n {} ({})\n   [enabled={}{}]", type.annotations.front().values.front(), type.name,
@@ -102,15 +102,15 @@ ControlReply check(Request& request) {
   syntax.add_flag("verbose", "Show each event's settings", verbose);
   if (const auto reply = request.parse(syntax)) return *reply;
   const Result<const Recording*> wanted = find_recording(request, name);
-  if (!wanted) return {failed, wanted.error().message};
+  if (!wanted) return {kFailed, wanted.error().message};
   std::string text;
   for (const Recording& recording : request.control.recordings()) {
     if (*wanted == nullptr || *wanted == &recording)
       text += (text.empty() ? "" : "\n") + describe(recording, verbose);
   }
-  if (!text.empty()) return {done, text};
-  return {done, fmt::format("No available recordings.\n\nUse nfr cmd {} JFR.start to start a recording.",
-                            request.process)};
+  if (!text.empty()) return {kDone, text};
+  return {kDone, fmt::format("No available recordings.\n\nUse nfr cmd {} JFR.start to start a recording.",
+                             request.process)};
 }
 
 void add_limits(Syntax& syntax, Nanos& max_age, jfr::ChunkSelection& selection) {
@@ -143,17 +143,17 @@ ControlReply dump(Request& request) {
   syntax.add_jvm_only({"path-to-gc-roots"});
   if (const auto reply = request.parse(syntax)) return *reply;
   if (max_age != 0 && (syntax.was_given("begin") || syntax.was_given("end"))) {
-    return {wrong_usage, "Dump failed: maxage cannot be combined with begin or end."};
+    return {kWrongUsage, "Dump failed: maxage cannot be combined with begin or end."};
   }
-  if (selection.begin >= selection.end) return {wrong_usage, "Dump failed: begin must come before end."};
+  if (selection.begin >= selection.end) return {kWrongUsage, "Dump failed: begin must come before end."};
   if (max_age != 0) selection.begin = now - max_age;
   if (request.control.recordings().empty())
-    return {failed, "No recordings to dump from. Use JFR.start to start a recording."};
+    return {kFailed, "No recordings to dump from. Use JFR.start to start a recording."};
   const Result<const Recording*> recording = find_recording(request, name);
-  if (!recording) return {failed, recording.error().message};
+  if (!recording) return {kFailed, recording.error().message};
 
   const jfr::Chunks chunks = select(request.control.snapshot(*recording, "JFR.dump"), selection);
-  if (chunks.empty()) return {failed, "Dump failed. No data found in the specified interval."};
+  if (chunks.empty()) return {kFailed, "Dump failed. No data found in the specified interval."};
   const bool to_own_file = filename.empty() && *recording != nullptr && !(*recording)->destination.empty();
   return write("Dumped", *recording, chunks,
                to_own_file ? (*recording)->destination : request.control.resolve(filename, *recording));
@@ -167,17 +167,17 @@ ControlReply stop(Request& request) {
   syntax.add_text("filename", "Write it here, not to its own filename; with neither it is discarded",
                   filename);
   if (const auto reply = request.parse(syntax)) return *reply;
-  if (name.empty()) return {wrong_usage, "JFR.stop needs name=NAME. Use JFR.check to list the recordings."};
+  if (name.empty()) return {kWrongUsage, "JFR.stop needs name=NAME. Use JFR.check to list the recordings."};
   const Result<const Recording*> found = find_recording(request, name);
-  if (!found) return {failed, found.error().message};
+  if (!found) return {kFailed, found.error().message};
   const Recording& recording = **found;
 
   const std::string path =
       filename.empty() ? recording.destination : request.control.resolve(filename, &recording);
-  const bool writes = !path.empty() && recording.state != Recording::State::delayed;
+  const bool writes = !path.empty() && recording.state != Recording::State::kDelayed;
   if (const Status usable = writes ? jfr::check_dump_path(path) : Status(); !usable) {
-    return {failed, fmt::format("Could not write {}: {}. The recording is left as it was.", printable(path),
-                                usable.error().message)};
+    return {kFailed, fmt::format("Could not write {}: {}. The recording is left as it was.", printable(path),
+                                 usable.error().message)};
   }
   if (!writes && !filename.empty())
     request.notes.emplace_back("filename has no effect, since the recording had not started yet.");
@@ -185,26 +185,26 @@ ControlReply stop(Request& request) {
   ControlReply reply =
       writes
           ? write("Stopped", &recording, recording.chunks, path)
-          : ControlReply{done, fmt::format("Stopped recording \"{}\".", printable(recording.options.name))};
-  if (reply.outcome != done)
-    return {failed, reply.text + ". The recording is stopped, and kept for another try."};
+          : ControlReply{kDone, fmt::format("Stopped recording \"{}\".", printable(recording.options.name))};
+  if (reply.outcome != kDone)
+    return {kFailed, reply.text + ". The recording is stopped, and kept for another try."};
   request.control.close(recording);
   return reply;
 }
 
 ControlReply configure(Request& request) {
-  if (request.wants_help) return {done, configuration_help()};
+  if (request.wants_help) return {kDone, configuration_help()};
   jfr::RecordingControl& control = request.control;
   if (!request.arguments.empty()) {
     auto wanted = parse_configuration(request.arguments, control.configuration(), request.notes);
-    if (!wanted) return {wrong_usage, wanted.error().message};
-    if (const Status set = control.configure(std::move(*wanted)); !set) return {failed, set.error().message};
+    if (!wanted) return {kWrongUsage, wanted.error().message};
+    if (const Status set = control.configure(std::move(*wanted)); !set) return {kFailed, set.error().message};
   }
   const jfr::RecorderConfiguration& now = control.configuration();
   std::filesystem::path dump_path = control.working_directory();
   if (!now.dump_path.empty()) dump_path /= now.dump_path;
   return {
-      done,
+      kDone,
       fmt::format("Current configuration:\n\nPreserve repository: {}\nRepository path: {}\nDump path: {}\n"
                   "Stack depth: {}\nMemory size: {}\nMax chunk size: {}\nDebug memory: {}",
                   now.preserve_repository,
@@ -223,17 +223,17 @@ ControlReply view(Request& request) {
   std::vector<Argument> rest;
   if (const auto reply = request.parse(syntax, &rest)) return *reply;
   const auto stray = std::ranges::find(rest, true, &Argument::has_value);
-  if (stray != rest.end()) return {wrong_usage, syntax.unknown(stray->key).message};
+  if (stray != rest.end()) return {kWrongUsage, syntax.unknown(stray->key).message};
   if (rest.size() != 1)
-    return {wrong_usage, "JFR.view needs one event type or view: " + join(report::view_names(), ", ")};
-  if (const Status known = check_view(rest[0].key); !known) return {wrong_usage, known.error().message};
+    return {kWrongUsage, "JFR.view needs one event type or view: " + join(report::view_names(), ", ")};
+  if (const Status known = check_view(rest[0].key); !known) return {kWrongUsage, known.error().message};
   if (request.control.recordings().empty())
-    return {failed, "No recording data available. Start a recording with JFR.start."};
+    return {kFailed, "No recording data available. Start a recording with JFR.start."};
 
   if (max_age != 0) selection.begin = request.control.now_since_epoch() - max_age;
   const Result<std::string> text =
       render_view(rest[0].key, select(request.control.snapshot(nullptr, ""), selection), options);
-  return text ? ControlReply{done, *text} : ControlReply{failed, text.error().message};
+  return text ? ControlReply{kDone, *text} : ControlReply{kFailed, text.error().message};
 }
 
 constexpr struct {
@@ -260,12 +260,13 @@ ControlReply dispatch(const std::string& name, Request& request) {
     return reply;
   }
   if (!name.empty())
-    return {unknown_command,
+    return {kUnknownCommand,
             fmt::format("Unknown diagnostic command '{}'{}", printable(name.substr(0, 200)),
                         suggestion(name.find('.') == std::string::npos ? "JFR." + name : name, names))};
-  return {done, fmt::format(
-                    "The following commands are available:\n{}\nhelp\n\nFor more on one, use 'help COMMAND'.",
-                    join(names, "\n"))};
+  return {
+      kDone,
+      fmt::format("The following commands are available:\n{}\nhelp\n\nFor more on one, use 'help COMMAND'.",
+                  join(names, "\n"))};
 }
 
 }  // namespace
@@ -285,7 +286,7 @@ std::string describe_start(const Recording& recording, ProcessId process) {
 
 ControlReply execute(std::string_view line, jfr::RecordingControl& control, ProcessId process) {
   Result<std::vector<Argument>> words = split_arguments(line, " \t\r\n");
-  if (!words) return {wrong_usage, words.error().message + '\n'};
+  if (!words) return {kWrongUsage, words.error().message + '\n'};
   const auto take_word = [&] {
     std::string word = words->empty() ? "" : words->front().key;
     if (!words->empty()) words->erase(words->begin());

@@ -14,7 +14,7 @@ namespace {
 const jfr::TypeDescriptor* own_event_named(std::string_view name) {
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
     const bool matches = type.name == name || type.name.substr(type.name.rfind('.') + 1) == name;
-    if (matches && type.kind == jfr::TypeDescriptor::Kind::event) return &type;
+    if (matches && type.kind == jfr::TypeDescriptor::Kind::kEvent) return &type;
   }
   return nullptr;
 }
@@ -47,7 +47,7 @@ std::vector<std::string> idle_start_options(const jfr::RecordingOptions& options
                                             const jfr::RecorderAbilities& recorder,
                                             const jfr::RecorderConfiguration& configuration) {
   std::vector<std::string> notes;
-  if (options.source != jfr::SourceKind::automatic && options.source != recorder.source) {
+  if (options.source != jfr::SourceKind::kAutomatic && options.source != recorder.source) {
     notes.push_back(fmt::format(
         "source={0} has no effect here: this recorder samples with the {1} source, and keeps it. To choose, "
         "start the program with `nfr -XX:StartFlightRecording:source={0} PROGRAM`.",
@@ -55,7 +55,7 @@ std::vector<std::string> idle_start_options(const jfr::RecordingOptions& options
   }
   if (options.settings.sampling_interval() != 0 && !configuration.sample_threads) {
     notes.emplace_back("This recording takes no CPU samples, since samplethreads is false.");
-  } else if (options.settings.sampling_interval() != 0 && recorder.source == jfr::SourceKind::proc) {
+  } else if (options.settings.sampling_interval() != 0 && recorder.source == jfr::SourceKind::kProc) {
     notes.emplace_back("This recording takes no CPU samples, since its source is proc.");
   }
   if (options.settings.wall_period() != 0 && !recorder.samples_waits)

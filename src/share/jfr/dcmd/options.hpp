@@ -25,7 +25,7 @@ struct StartUp {
   jfr::RecorderConfiguration configuration;
   std::vector<jfr::RecordingOptions> recordings;
   // The one that the recordings ask for together.
-  jfr::SourceKind source = jfr::SourceKind::automatic;
+  jfr::SourceKind source = jfr::SourceKind::kAutomatic;
   std::vector<std::string> notes;
   // The same as JFR.* commands, for a recorder that is running already.
   std::vector<std::string> commands;

@@ -13,7 +13,7 @@ Status check_view(std::string_view name) {
   known.insert(known.end(), {"all-views", "all-events"});
   if (std::ranges::find(known, name) != known.end()) return {};
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
-    if (type.kind == jfr::TypeDescriptor::Kind::event && analysis::is_named({.name = type.name}, name))
+    if (type.kind == jfr::TypeDescriptor::Kind::kEvent && analysis::is_named({.name = type.name}, name))
       return {};
   }
   return Error{fmt::format("unknown view '{}'{}. Name an event type, or one of: {}", printable(name),

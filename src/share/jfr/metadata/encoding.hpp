@@ -12,7 +12,7 @@
 namespace nfr::jfr {
 
 // Stands for a constant in a pool.
-enum class PoolKey : uint32_t { null = 0 };
+enum class PoolKey : uint32_t { kNull = 0 };
 
 // Readers show it as "N/A".
 inline constexpr int64_t kMissing = INT64_MIN;

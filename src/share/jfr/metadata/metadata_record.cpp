@@ -57,9 +57,9 @@ void write_annotations(TreeWriter& tree, std::span<const Annotation> annotations
 void write_type(TreeWriter& tree, const TypeDescriptor& type) {
   using enum TypeDescriptor::Kind;
   Attributes attributes = {{"name", std::string(type.name)}, {"id", id_of(type.id)}};
-  if (type.kind == simple) attributes.emplace_back("simpleType", "true");
-  if (type.kind == annotation) attributes.emplace_back("superType", "java.lang.annotation.Annotation");
-  if (type.kind == event) attributes.emplace_back("superType", "jdk.jfr.Event");
+  if (type.kind == kSimple) attributes.emplace_back("simpleType", "true");
+  if (type.kind == kAnnotation) attributes.emplace_back("superType", "java.lang.annotation.Annotation");
+  if (type.kind == kEvent) attributes.emplace_back("superType", "jdk.jfr.Event");
   tree.element("class", attributes, type.fields.size() + type.annotations.size());
   for (const FieldDescriptor& field : type.fields) {
     attributes = {{"name", std::string(field.name)}, {"class", id_of(field.type)}};

@@ -29,7 +29,7 @@ struct EventDefaults {
 };
 
 struct TypeDescriptor {
-  enum class Kind { value, simple, annotation, event };
+  enum class Kind { kValue, kSimple, kAnnotation, kEvent };
 
   TypeId id;
   std::string_view name;

@@ -16,7 +16,7 @@ void ProcessEvents::on_thread_start(RecordedProcess&, RecordedThread& thread, co
                                     Nanos time) {
   if (!settings_[TypeId::kThreadStart].enabled) return;
   const PoolKey key = thread.label->key(writer_);
-  const PoolKey parent_key = parent != nullptr ? parent->label->key(writer_) : PoolKey::null;
+  const PoolKey parent_key = parent != nullptr ? parent->label->key(writer_) : PoolKey::kNull;
   writer_.write(time, events::ThreadStart{.event_thread = key, .thread = key, .parent_thread = parent_key});
 }
 

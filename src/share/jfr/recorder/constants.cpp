@@ -72,7 +72,7 @@ PoolKey Constants::symbol(std::string_view text) { return symbols_.intern(encode
 
 PoolKey Constants::process(std::string_view name, ProcessId id) {
   const std::string label = std::string(name) + " (pid " + std::to_string(id) + ")";
-  return groups_.intern(encode(PoolKey::null, std::string_view(label)));
+  return groups_.intern(encode(PoolKey::kNull, std::string_view(label)));
 }
 
 PoolKey Constants::thread(std::string_view name, ThreadId id, PoolKey process, ProcessId process_id) {
@@ -83,7 +83,7 @@ PoolKey Constants::method(std::string_view module, std::string_view name,
                           std::span<const std::string> parameters) {
   // A class that starts with '[' would be taken for an array.
   const PoolKey type =
-      classes_.intern(encode(PoolKey::null, symbol(replaced(module, ";[", ",_")), PoolKey::null, 0));
+      classes_.intern(encode(PoolKey::kNull, symbol(replaced(module, ";[", ",_")), PoolKey::kNull, 0));
   return methods_.intern(
       encode(type, symbol(replaced(name, ";", ",")), symbol(descriptor_of(parameters)), 0, false));
 }

@@ -10,7 +10,7 @@
 namespace nfr::jfr {
 
 // Converters know these by number.
-enum class FrameType : uint8_t { interpreted, jit_compiled, inlined, native, cpp, kernel };
+enum class FrameType : uint8_t { kInterpreted, kJitCompiled, kInlined, kNative, kCpp, kKernel };
 
 // The constants of one type. A key never changes its meaning, because readers carry keys from one chunk to
 // the next; yet every chunk repeats the constants that it uses, because readers may start anywhere.

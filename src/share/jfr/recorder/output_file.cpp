@@ -39,7 +39,7 @@ std::string unused_partial_path(fs::path path) {
 Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path, Target kind) {
   if (path.empty()) return Error{"the name is empty"};
   Result<os::HeldPath> held =
-      os::hold_path(path, kind == Target::anything ? os::PathUse::write_through_links : os::PathUse::write);
+      os::hold_path(path, kind == Target::kAnything ? os::PathUse::kWriteThroughLinks : os::PathUse::kWrite);
   if (!held) return held.error();
   std::error_code error;
   const fs::file_status status =
@@ -48,7 +48,7 @@ Result<std::unique_ptr<OutputFile>> OutputFile::create(const std::string& path, 
   if (fs::is_directory(status) || path.ends_with('/')) return Error{"it is a directory"};
   if (error && error != std::errc::no_such_file_or_directory) return Error{error.message()};
   const bool direct = fs::exists(status) && !fs::is_regular_file(status);
-  if (direct && kind == Target::regular_file) return Error{"it is not a regular file"};
+  if (direct && kind == Target::kRegularFile) return Error{"it is not a regular file"};
   if (held->may_follow && !direct) held->route = follow_links(held->route).string();
   const std::string target = held->route;
   // Renaming would get round a file's own protection.

@@ -13,10 +13,10 @@ namespace nfr::jfr {
 class OutputFile : public ChunkStore {
  public:
   // A recorder that serves a program must neither wait on a pipe nor follow a link that someone has planted.
-  enum class Target { anything, regular_file };
+  enum class Target { kAnything, kRegularFile };
 
   // Fails for whatever can be known now to make the recording fail later.
-  static Result<std::unique_ptr<OutputFile>> create(const std::string& path, Target kind = Target::anything);
+  static Result<std::unique_ptr<OutputFile>> create(const std::string& path, Target kind = Target::kAnything);
   OutputFile(const OutputFile&) = delete;
   // Removes the unfinished file if it holds nothing.
   ~OutputFile() override;

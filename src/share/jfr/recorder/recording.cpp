@@ -62,12 +62,12 @@ std::string describe_missing(const DumpOutcome& outcome) {
 }
 
 Status check_dump_path(const std::string& path) {
-  const auto output = OutputFile::create(path, OutputFile::Target::regular_file);
+  const auto output = OutputFile::create(path, OutputFile::Target::kRegularFile);
   return output ? Status() : output.error();
 }
 
 Result<DumpOutcome> write_dump(const Chunks& chunks, const std::string& path) {
-  const auto output = OutputFile::create(path, OutputFile::Target::regular_file);
+  const auto output = OutputFile::create(path, OutputFile::Target::kRegularFile);
   if (!output) return output.error();
   DumpOutcome outcome;
   for (const auto& chunk : chunks) {

@@ -28,7 +28,7 @@ struct RecordingOptions {
   std::string name;
   Settings settings;
   // It counts only for the recordings that a recorder starts with.
-  SourceKind source = SourceKind::automatic;
+  SourceKind source = SourceKind::kAutomatic;
   Nanos delay = 0;
   Nanos duration = kForever;
   bool disk = true;
@@ -46,7 +46,7 @@ struct RecordingOptions {
 };
 
 struct Recording {
-  enum class State { delayed, running, stopped };
+  enum class State { kDelayed, kRunning, kStopped };
 
   // Lets go of the oldest chunks until the limits hold. The newest always stays.
   void trim(Nanos now_since_epoch, uint64_t memory_size);
@@ -56,7 +56,7 @@ struct Recording {
   RecordingOptions options;
   // The file name, expanded and absolute; empty if there is none.
   std::string destination;
-  State state = State::delayed;
+  State state = State::kDelayed;
   // On the monotonic clock. While it is delayed, when it will start.
   Nanos start = 0;
   Chunks chunks;

@@ -23,7 +23,7 @@ struct RecorderConfiguration {
 
 // What a running recorder can no longer change.
 struct RecorderAbilities {
-  SourceKind source = SourceKind::automatic;
+  SourceKind source = SourceKind::kAutomatic;
   bool samples_waits = true;
   bool has_standard_output = true;
 };

@@ -71,7 +71,7 @@ Repository::~Repository() {
 
 Status Repository::open(const std::string& parent, const std::string& name) {
   const std::string path = (fs::path(parent) / name).string();
-  const Result<os::HeldPath> place = os::hold_path(path, os::PathUse::make_directory);
+  const Result<os::HeldPath> place = os::hold_path(path, os::PathUse::kMakeDirectory);
   if (!place) return place.error();
   // The name can be guessed, and the parent may be open to all.
   std::string suffix;

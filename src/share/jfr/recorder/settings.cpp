@@ -19,7 +19,7 @@ constexpr Nanos kMinPeriod = 10 * kMillisecond;
 Result<const TypeDescriptor*> find_event(std::string_view name) {
   std::vector<std::string_view> names;
   for (const TypeDescriptor& type : known_types()) {
-    if (type.kind != TypeDescriptor::Kind::event) continue;
+    if (type.kind != TypeDescriptor::Kind::kEvent) continue;
     const std::string_view short_name = type.name.substr(type.name.rfind('.') + 1);
     if (type.name == name || short_name == name) return &type;
     names.push_back(name.find('.') == std::string_view::npos ? short_name : type.name);
@@ -56,7 +56,7 @@ std::string EventSetting::period_text() const {
 
 Settings::Settings() {
   for (const TypeDescriptor& type : known_types()) {
-    if (type.kind != TypeDescriptor::Kind::event) continue;
+    if (type.kind != TypeDescriptor::Kind::kEvent) continue;
     EventSetting& setting = events_[static_cast<size_t>(type.id)];
     setting.enabled = type.defaults.enabled;
     if (!type.defaults.period.empty()) static_cast<void>(set_period(type.id, setting, type.defaults.period));
@@ -79,7 +79,7 @@ Settings Settings::minimal() {
 
 bool Settings::has(std::string_view event, std::string_view setting) {
   for (const TypeDescriptor& type : known_types()) {
-    if (type.kind != TypeDescriptor::Kind::event || type.name != event) continue;
+    if (type.kind != TypeDescriptor::Kind::kEvent || type.name != event) continue;
     return (setting == "enabled" && !type.defaults.fixed) ||
            (setting == "period" && !type.defaults.period.empty());
   }
@@ -88,7 +88,7 @@ bool Settings::has(std::string_view event, std::string_view setting) {
 
 bool Settings::resembles_an_event(std::string_view name) {
   return find_event(name) || std::ranges::any_of(known_types(), [&](const TypeDescriptor& type) {
-           return type.kind == TypeDescriptor::Kind::event &&
+           return type.kind == TypeDescriptor::Kind::kEvent &&
                   edit_distance(name.substr(0, 100), type.name) <= 2;
          });
 }
@@ -104,7 +104,7 @@ bool Settings::is_for_application(std::string_view event) {
   if (event.empty() || is_reserved_event_name(event) || event.starts_with("com.oracle.")) return false;
   if (event.find_first_of("*?") != std::string_view::npos) return true;
   return !resembles_an_event(event) && std::ranges::none_of(known_types(), [&](const TypeDescriptor& type) {
-    return type.kind == TypeDescriptor::Kind::event &&
+    return type.kind == TypeDescriptor::Kind::kEvent &&
            edit_distance(event.substr(0, 100), type.name.substr(type.name.find('.') + 1)) <= 2;
   });
 }

@@ -23,8 +23,8 @@ SettingsFile SettingsFile::built_in(const std::string& name, const std::string& 
   file.name_ = name;
   file.starts_from_defaults_ = true;
   file.inputs_["method-profiling"] = {
-      Input::Kind::selection, "", {{"off", off}, {"normal", "20 ms"}, {"high", "10 ms"}, {"max", "1 ms"}}};
-  file.conditions_ = {{"sampling", "false", "true", {Test::Kind::equal, "method-profiling", off}}};
+      Input::Kind::kSelection, "", {{"off", off}, {"normal", "20 ms"}, {"high", "10 ms"}, {"max", "1 ms"}}};
+  file.conditions_ = {{"sampling", "false", "true", {Test::Kind::kEqual, "method-profiling", off}}};
   file.assignments_ = {{"jdk.ExecutionSample", "enabled", "true", "sampling"},
                        {"jdk.ExecutionSample", "period", interval, "method-profiling"},
                        {"jdk.ThreadCPULoad", "period", "10 s"}};
@@ -39,7 +39,7 @@ Result<SettingsFile> SettingsFile::open(const std::string& name, const std::stri
   }
   const std::string path = (std::filesystem::path(directory) / name).string();
   std::error_code error;
-  const Result<os::HeldPath> held = os::hold_path(path, os::PathUse::read);
+  const Result<os::HeldPath> held = os::hold_path(path, os::PathUse::kRead);
   const bool is_file = held && std::filesystem::is_regular_file(held->route, error);
   for (const auto& [known, interval] : {std::pair("default", "20 ms"), std::pair("profile", "10 ms")}) {
     if (name == known || (!is_file && name == std::string(known) + ".jfc")) return built_in(known, interval);
@@ -65,15 +65,15 @@ Status SettingsFile::set_option(const std::string& name, const std::string& valu
   Input& input = inputs_[name];
   input.overridden = true;
   input.value = value;
-  if (input.kind == Input::Kind::flag) {
+  if (input.kind == Input::Kind::kFlag) {
     const Result<bool> flag = parse_boolean(value);
     if (!flag) return flag.error();
     input.value = *flag ? "true" : "false";
   }
-  if (input.kind == Input::Kind::time && value != "infinity" && value != "off") {
+  if (input.kind == Input::Kind::kTime && value != "infinity" && value != "off") {
     if (const Result<Nanos> time = parse_duration(value); !time) return time.error();
   }
-  if (input.kind != Input::Kind::selection) return {};
+  if (input.kind != Input::Kind::kSelection) return {};
 
   std::vector<std::string_view> names;
   for (const auto& [choice, choice_value] : input.choices) {
@@ -87,7 +87,7 @@ Status SettingsFile::set_option(const std::string& name, const std::string& valu
 }
 
 bool SettingsFile::holds(const Test& test, bool& overridden) const {
-  if (test.kind == Test::Kind::equal) {
+  if (test.kind == Test::Kind::kEqual) {
     const auto input = inputs_.find(test.input);
     if (input == inputs_.end()) return false;
     overridden = overridden || input->second.overridden;
@@ -95,8 +95,8 @@ bool SettingsFile::holds(const Test& test, bool& overridden) const {
   }
   size_t holding = 0;
   for (const Test& part : test.parts) holding += holds(part, overridden) ? 1 : 0;
-  return test.kind == Test::Kind::all ? holding == test.parts.size()
-                                      : (holding > 0) == (test.kind == Test::Kind::any);
+  return test.kind == Test::Kind::kAll ? holding == test.parts.size()
+                                       : (holding > 0) == (test.kind == Test::Kind::kAny);
 }
 
 std::optional<std::string> SettingsFile::controlled_value(const std::string& control) const {

@@ -25,7 +25,7 @@ class SettingsFile {
   Status apply_to(Settings& settings) const;
 
   struct Test {
-    enum class Kind { equal, all, any, none } kind = Kind::all;
+    enum class Kind { kEqual, kAll, kAny, kNone } kind = Kind::kAll;
     std::string input;
     std::string value;
     std::vector<Test> parts;
@@ -35,7 +35,7 @@ class SettingsFile {
   friend class SettingsParser;
 
   struct Input {
-    enum class Kind { selection, flag, text, time } kind = Kind::text;
+    enum class Kind { kSelection, kFlag, kText, kTime } kind = Kind::kText;
     std::string value;
     // Of a selection: each name and its value.
     std::vector<std::pair<std::string, std::string>> choices;

@@ -16,8 +16,8 @@ Result<SourceKind> parse_source_kind(std::string_view name) {
 }
 
 Result<SourceKind> common_source(SourceKind first, SourceKind second) {
-  if (first == SourceKind::automatic || first == second) return second;
-  if (second == SourceKind::automatic) return first;
+  if (first == SourceKind::kAutomatic || first == second) return second;
+  if (second == SourceKind::kAutomatic) return first;
   return Error{fmt::format("a recorder has one source, and both {} and {} are asked for", name_of(first),
                            name_of(second))};
 }

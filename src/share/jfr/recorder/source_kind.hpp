@@ -7,7 +7,7 @@
 namespace nfr::jfr {
 
 // The ways to sample CPU time. `automatic` is only ever asked for.
-enum class SourceKind : uint8_t { automatic, agent, kernel, suspend, proc };
+enum class SourceKind : uint8_t { kAutomatic, kAgent, kKernel, kSuspend, kProc };
 
 // As --source and source= spell them, in the order of the enumerators.
 inline constexpr std::string_view kSourceNames[] = {"auto", "agent", "kernel", "suspend", "proc"};

@@ -16,7 +16,7 @@ class ThreadLabel {
   PoolKey key(ChunkWriter& writer) const {
     PoolKey& key = key_.in(writer);
     Constants& constants = writer.constants();
-    if (key == PoolKey::null)
+    if (key == PoolKey::kNull)
       key = constants.thread(name_, id_, constants.process(process_name_, process_), process_);
     return key;
   }

@@ -18,7 +18,7 @@ Result<Attachment> prepare_attachment(ProcessId process, SourceKind source, Nano
   const auto watch = os::watch_exit(process);
   Result<ProgramStart> program = describe_program(process);
   if (!program) return refuse(program.error().message);
-  if (source == SourceKind::agent) {
+  if (source == SourceKind::kAgent) {
     return refuse(
         "it has no agent that takes commands, and nfr injects no code.\nLeave out --source, or start it with "
         "`nfr -XX:StartFlightRecording PROGRAM`.");

@@ -54,7 +54,7 @@ void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource s
   log_debug("recording process {} with the {} source: {}", root, name_of(source_kind_), source_reason_);
   scope().set_root(root, std::move(program));
   for (Source* each : sources_) each->attach(pipeline_);
-  if (source_kind_ == SourceKind::proc) periodic_.thread_loads().expect_no_samples();
+  if (source_kind_ == SourceKind::kProc) periodic_.thread_loads().expect_no_samples();
   if (was_running) resources().count_cpu_from_now();
   last_trim_ = clock_.now();
   periodic_.attach(last_trim_);
@@ -288,7 +288,7 @@ void FlightRecorder::write_plan(Nanos now) {
                                      millis(writer_.since_epoch(recording.start)), millis(options.duration)});
   }
   for (const TypeDescriptor& type : known_types()) {
-    if (type.kind != TypeDescriptor::Kind::event) continue;
+    if (type.kind != TypeDescriptor::Kind::kEvent) continue;
     const EventSetting& setting = settings_[type.id];
     const auto id = static_cast<int64_t>(type.id);
     writer_.write(now, events::ActiveSetting{id, "enabled", setting.enabled ? "true" : "false"});

@@ -129,7 +129,7 @@ class FlightRecorder final : public LoopWork {
   std::unique_ptr<Source> wall_;
   // Those three, in the order in which they are collected. Empty once sampling has stopped.
   std::vector<Source*> sources_;
-  SourceKind source_kind_ = SourceKind::automatic;
+  SourceKind source_kind_ = SourceKind::kAutomatic;
   std::string source_reason_;
   bool source_entered_root_ = false;
 

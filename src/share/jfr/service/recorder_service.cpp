@@ -33,7 +33,7 @@ std::string on_one_line(std::string text) {
 
 // A limit that has made a command fail concerns whoever sent it.
 os::ControlReply with_limits_met(os::ControlReply reply) {
-  if (reply.outcome != os::ControlReply::Outcome::failed) return reply;
+  if (reply.outcome != os::ControlReply::Outcome::kFailed) return reply;
   for (const std::string& limit : os::withdraw_new_shortages())
     reply.text = std::string(trim(reply.text)) + "\nThe recorder is short of " + limit + ".\n";
   return reply;
@@ -149,13 +149,13 @@ os::ControlReply RecorderService::execute(const std::string& line) try {
   if (line != dcmd::kListCommand)
     return with_limits_met(dcmd::execute(line, manager_, manager_.recorder().scope().root()));
   const auto running =
-      std::ranges::count(manager_.recordings(), Recording::State::running, &Recording::state);
+      std::ranges::count(manager_.recordings(), Recording::State::kRunning, &Recording::state);
   os::ControlReply reply;
   for (const auto& [id, process] : manager_.recorder().processes().all())
     reply.text += fmt::format("{}\t{}\t{}\n", id, running, printable(process.program.command));
   return reply;
 } catch (const std::bad_alloc&) {
-  return {os::ControlReply::Outcome::failed, "The recorder has too little memory for this command.\n"};
+  return {os::ControlReply::Outcome::kFailed, "The recorder has too little memory for this command.\n"};
 }
 
 void RecorderService::add_waits(os::WaitSet& waits) const {

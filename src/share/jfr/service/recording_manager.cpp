@@ -54,7 +54,7 @@ Recording& RecordingManager::find(const Recording& recording) {
 
 RecorderAbilities RecordingManager::abilities() const {
   return {recorder_.source_kind(),
-          os::inspection_access(std::nullopt).level != os::Access::Level::not_implemented,
+          os::inspection_access(std::nullopt).level != os::Access::Level::kNotImplemented,
           has_standard_output_};
 }
 
@@ -80,9 +80,9 @@ RecordingPlan RecordingManager::plan() const {
                      kMaxChunkAge,
                      configuration_.debug_memory};
   for (const Recording& recording : recordings_) {
-    if (recording.state != running) continue;
+    if (recording.state != kRunning) continue;
     plan.recordings.push_back(
-        {recording.id, recording.options, recording.destination, running, recording.start});
+        {recording.id, recording.options, recording.destination, kRunning, recording.start});
     for (const uint64_t limit :
          {recording.options.max_size, recording.options.disk ? 0 : configuration_.memory_size}) {
       if (limit > 0)
@@ -110,7 +110,7 @@ void RecordingManager::begin_chunk() {
 
 void RecordingManager::keep(const std::shared_ptr<const StoredChunk>& chunk) {
   for (Recording& recording : recordings_) {
-    if (recording.state != running) continue;
+    if (recording.state != kRunning) continue;
     recording.chunks.push_back(chunk);
     recording.trim(now_since_epoch(), configuration_.memory_size);
   }
@@ -207,7 +207,7 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
   Recording& recording = recordings_.emplace_back(std::move(planned));
   recording.start = clock_.now() + recording.options.delay;
   if (recording.options.delay == 0) {
-    between_chunks([&] { recording.state = running; });
+    between_chunks([&] { recording.state = kRunning; });
     if (const Status stored = recorder_.confirm_chunk(); !stored) {
       recordings_.pop_back();
       begin_chunk();
@@ -217,24 +217,24 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
   }
   last_id_++;
   log_debug("recording {} ({}) is {}", recording.id, recording.options.name,
-            recording.state == running ? "running" : "delayed");
+            recording.state == kRunning ? "running" : "delayed");
   return &recording;
 }
 
 void RecordingManager::stop(const Recording& recording) {
   log_debug("recording {} stops", recording.id);
   count_deleted_chunks();
-  between_chunks([&] { find(recording).state = stopped; });
+  between_chunks([&] { find(recording).state = kStopped; });
   triggers_.erase(recording.id);
 }
 
 void RecordingManager::close(const Recording& recording) {
-  if (recording.state == running) stop(recording);
+  if (recording.state == kRunning) stop(recording);
   recordings_.remove_if([id = recording.id](const Recording& candidate) { return candidate.id == id; });
 }
 
 Chunks RecordingManager::snapshot(const Recording* recording, std::string_view reason) {
-  if (recording == nullptr || recording->state == running) {
+  if (recording == nullptr || recording->state == kRunning) {
     count_deleted_chunks();
     if (!reason.empty())
       recorder_.write(
@@ -252,8 +252,8 @@ Chunks RecordingManager::snapshot(const Recording* recording, std::string_view r
 void RecordingManager::add_waits(os::WaitSet& waits) const {
   recorder_.add_waits(waits);
   for (const Recording& recording : recordings_) {
-    if (recording.state != stopped)
-      waits.wake_by(recording.state == delayed ? recording.start : end_of(recording));
+    if (recording.state != kStopped)
+      waits.wake_by(recording.state == kDelayed ? recording.start : end_of(recording));
   }
   for (const auto& [id, trigger] : triggers_) waits.wake_by(trigger.next_check());
 }
@@ -276,9 +276,9 @@ void RecordingManager::tell_of_trouble() {
 }
 
 void RecordingManager::attend(Recording& recording, Nanos now) {
-  if (recording.state == delayed && now >= recording.start)
-    between_chunks([&] { recording.state = running; });
-  if (recording.state != running) return;
+  if (recording.state == kDelayed && now >= recording.start)
+    between_chunks([&] { recording.state = kRunning; });
+  if (recording.state != kRunning) return;
   if (now < end_of(recording)) {
     if (recording.options.triggers.any()) check_trigger(recording, now);
     return;
@@ -328,7 +328,7 @@ bool RecordingManager::dump_on_exit(std::string_view reason, bool orderly, bool 
   tell_of_trouble();
   bool all_written = true;
   for (Recording& recording : recordings_) {
-    if (recording.state == delayed || recording.is_written || (orderly && !recording.options.dump_on_exit))
+    if (recording.state == kDelayed || recording.is_written || (orderly && !recording.options.dump_on_exit))
       continue;
     if (recording.destination.empty()) recording.destination = resolve("", &recording);
     all_written = dump_unasked(recording.chunks, recording.destination, reason) && all_written;

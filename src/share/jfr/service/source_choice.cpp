@@ -25,11 +25,11 @@ Attempt try_source(SourceKind kind, const SourceTarget& target) {
   log_debug("the {} source is {}{}{}", name_of(kind), access.is_usable() ? "permitted" : "not available",
             access.cause.empty() ? "" : ": ", access.cause);
   if (!access.is_usable()) return {nullptr, access};
-  if (kind == SourceKind::suspend) return {make_suspend_source(target), access};
-  if (kind == SourceKind::proc) return {make_proc_source(target), access};
+  if (kind == SourceKind::kSuspend) return {make_suspend_source(target), access};
+  if (kind == SourceKind::kProc) return {make_proc_source(target), access};
   Result<std::unique_ptr<SampleSource>> source = make_kernel_source(target);
   if (source) return {std::move(*source), access};
-  return {nullptr, {os::Access::Level::denied, source.error().message, source.error().remedy}};
+  return {nullptr, {os::Access::Level::kDenied, source.error().message, source.error().remedy}};
 }
 
 os::Access access_to_agent(std::optional<ProcessId> process) {
@@ -37,14 +37,14 @@ os::Access access_to_agent(std::optional<ProcessId> process) {
   constexpr Nanos kProbePatience = 2 * kSecond;
   const Result<std::string> library = find_agent_library();
   if (!library && library.error().not_implemented)
-    return {not_implemented, "it is not implemented on this platform"};
+    return {kNotImplemented, "it is not implemented on this platform"};
   if (!process) {
     if (library) return {};
     const std::string& message = library.error().message;
-    return {denied, printable(message.substr(0, message.find('\n'))), "Install nfr with `make install`."};
+    return {kDenied, printable(message.substr(0, message.find('\n'))), "Install nfr with `make install`."};
   }
   if (os::send_command(*process, dcmd::kListCommand, kProbePatience)) return {};
-  return {denied, "it has no recorder that this user can reach, and nfr injects no code",
+  return {kDenied, "it has no recorder that this user can reach, and nfr injects no code",
           "Start it with `nfr -XX:StartFlightRecording PROGRAM`."};
 }
 
@@ -60,31 +60,31 @@ ChosenSource chosen(Attempt attempt, std::string reason) {
 }  // namespace
 
 os::Access access_to_source(SourceKind kind, std::optional<ProcessId> process) {
-  if (kind == SourceKind::agent) return access_to_agent(process);
-  if (kind == SourceKind::proc) return os::inspection_access(process);
+  if (kind == SourceKind::kAgent) return access_to_agent(process);
+  if (kind == SourceKind::kProc) return os::inspection_access(process);
   os::Access access =
-      kind == SourceKind::kernel ? os::kernel_sampler_access(process) : os::suspension_access(process);
+      kind == SourceKind::kKernel ? os::kernel_sampler_access(process) : os::suspension_access(process);
   if (access.is_usable() && process && !os::has_native_word_size(*process)) {
-    return {os::Access::Level::denied, "it is built for another word size",
+    return {os::Access::Level::kDenied, "it is built for another word size",
             "Use a build of nfr for that word size."};
   }
   return access;
 }
 
 Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Console& console) {
-  if (kind != SourceKind::automatic) {
+  if (kind != SourceKind::kAutomatic) {
     Attempt asked = try_source(kind, target);
     if (asked.source == nullptr)
       return Error{fmt::format("the {} source is not available: {}", name_of(kind), in_words(asked.access))};
     return chosen(std::move(asked), "it was asked for");
   }
   // Even when it is blind to system time, since a stop can cut a transfer short.
-  Attempt kernel = try_source(SourceKind::kernel, target);
+  Attempt kernel = try_source(SourceKind::kKernel, target);
   if (kernel.source != nullptr) return chosen(std::move(kernel), "it never interrupts the program");
-  Attempt suspend = try_source(SourceKind::suspend, target);
+  Attempt suspend = try_source(SourceKind::kSuspend, target);
   if (suspend.source != nullptr) {
     const std::string reason = "the kernel source is not available: " + kernel.access.cause;
-    if (kernel.access.level == os::Access::Level::denied)
+    if (kernel.access.level == os::Access::Level::kDenied)
       console.note(reason + ". Each sample will stop a thread briefly.");
     return chosen(std::move(suspend), reason);
   }
@@ -100,13 +100,13 @@ Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Co
 }
 
 std::string LaunchPlan::why_the_agent() const {
-  return source == SourceKind::automatic ? "the program was launched, and the agent needs no privilege"
-                                         : "it was asked for";
+  return source == SourceKind::kAutomatic ? "the program was launched, and the agent needs no privilege"
+                                          : "it was asked for";
 }
 
 Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console& console) const {
   Result<ChosenSource> opened = open_source(source, {process, true, interval}, console);
-  if (source != SourceKind::automatic) return opened;
+  if (source != SourceKind::kAutomatic) return opened;
   // The program still runs, and the recording has the other events.
   if (!opened) {
     console.note("the recording will have no samples: " + opened.error().message);
@@ -117,15 +117,15 @@ Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console
 }
 
 Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source) {
-  if (source != SourceKind::automatic && source != SourceKind::agent) return LaunchPlan{source, false};
+  if (source != SourceKind::kAutomatic && source != SourceKind::kAgent) return LaunchPlan{source, false};
   Result<AgentPlan> agent = plan_agent(program_path);
   if (!agent && agent.error().not_implemented) {
-    if (source == SourceKind::agent) return Error{"the agent source is not implemented on this platform"};
+    if (source == SourceKind::kAgent) return Error{"the agent source is not implemented on this platform"};
     return LaunchPlan{source, false, {"", "this platform has none"}};
   }
   if (!agent) return agent.error();
   if (!agent->obstacle.empty()) log_debug("the agent cannot enter {}: {}", program_path, agent->obstacle);
-  if (source == SourceKind::agent || !agent->is_open_to_other_sources)
+  if (source == SourceKind::kAgent || !agent->is_open_to_other_sources)
     return LaunchPlan{source, true, *agent};
   const os::Access kernel = os::kernel_sampler_access(std::nullopt);
   const os::Access suspend = os::suspension_access(std::nullopt);

@@ -19,7 +19,7 @@ Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Co
 // How a program is to be recorded, as far as that is known before it starts.
 struct LaunchPlan {
   // As it was asked for.
-  SourceKind source = SourceKind::automatic;
+  SourceKind source = SourceKind::kAutomatic;
   bool uses_agent = true;
   // If it does not, `library` is empty, and `obstacle` is why "auto" has passed the agent over.
   AgentPlan agent;

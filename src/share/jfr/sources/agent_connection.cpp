@@ -86,7 +86,7 @@ double AgentConnection::drain(Pipeline& pipeline, RingReader::Writers writers) {
 
 bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline) {
   if (!started_) {
-    return kind == RecordKind::process_start &&
+    return kind == RecordKind::kProcessStart &&
            with_record<ProcessStartRecord>(bytes, [&](const auto& record, ByteSpan text) {
              return on_process_start(record, text, pipeline);
            });
@@ -94,50 +94,50 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline
   RecordedProcess* process = pipeline.processes.find(memory_->process());
   if (process == nullptr || process->threads.size() > kMaxThreads) return false;
   switch (kind) {
-    case RecordKind::sample:
+    case RecordKind::kSample:
       return with_record<SampleRecord>(bytes, [&](const auto& record, ByteSpan stack) {
         return on_sample(record, stack, *process, pipeline);
       });
-    case RecordKind::crash:
+    case RecordKind::kCrash:
       return with_record<CrashRecord>(bytes, [&](const auto& record, ByteSpan stack) {
         pipeline.samples.write_crash(*process, record.capture.thread, plausible(record.capture.time),
                                      {record.signal, record.code, record.address},
                                      resolve(record.capture, stack, *process, pipeline));
         return true;
       });
-    case RecordKind::fork:
+    case RecordKind::kFork:
       return with_record<ForkRecord>(bytes, [&](const auto& record, ByteSpan) {
         Scope::announce_child(*process, plausible(record.time));
         return true;
       });
-    case RecordKind::exit:
+    case RecordKind::kExit:
       return with_record<ExitRecord>(bytes, [&](const auto& record, ByteSpan) {
         std::optional<int> status;
         if (record.status != ExitRecord::kUnknownStatus) status = static_cast<uint8_t>(record.status);
         pipeline.scope.announce_exit(*process, status);
         return true;
       });
-    case RecordKind::module:
+    case RecordKind::kModule:
       return with_record<ModuleRecord>(bytes, [&](const auto& record, ByteSpan rest) {
         return on_module(record, rest, *process, pipeline);
       });
-    case RecordKind::module_unloaded:
+    case RecordKind::kModuleUnloaded:
       return with_record<ModuleUnloadedRecord>(bytes, [&](const auto& record, ByteSpan) {
         process->address_space.unload(record.dynamic_section);
         return true;
       });
-    case RecordKind::thread_start:
+    case RecordKind::kThreadStart:
       return with_record<ThreadStartRecord>(bytes, [&](const auto& record, ByteSpan) {
         pipeline.processes.start_thread(*process, record.thread, record.parent, name_in(record.name),
                                         plausible(record.time));
         return true;
       });
-    case RecordKind::thread_name:
+    case RecordKind::kThreadName:
       return with_record<ThreadNameRecord>(bytes, [&](const auto& record, ByteSpan) {
         ProcessTable::rename_thread(*process, record.thread, name_in(record.name));
         return true;
       });
-    case RecordKind::thread_end:
+    case RecordKind::kThreadEnd:
       return with_record<ThreadEndRecord>(bytes, [&](const auto& record, ByteSpan) {
         if (!is_cpu_time(record.user_time) || !is_cpu_time(record.system_time)) return false;
         stacks_.forget(record.thread);
@@ -188,11 +188,11 @@ bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, Recor
 
 StackId AgentConnection::resolve(const CapturedStack& captured, ByteSpan stack, RecordedProcess& process,
                                  Pipeline& pipeline) {
-  const bool is_settled = captured.modules != ModuleKnowledge::unsettled;
+  const bool is_settled = captured.modules != ModuleKnowledge::kUnsettled;
   return pipeline.resolver.resolve(
       {process, captured.thread, plausible(captured.time),
        StackSample{captured.top, captured.stack_address, stacks_.restore(captured, stack)},
-       is_settled ? ModuleReports::loader_list : ModuleReports::unsettled});
+       is_settled ? ModuleReports::kLoaderList : ModuleReports::kUnsettled});
 }
 
 bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,

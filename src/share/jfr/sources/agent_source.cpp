@@ -24,7 +24,7 @@ class AgentSource : public SampleSource {
  public:
   explicit AgentSource(std::unique_ptr<os::AgentListener> listener) : listener_(std::move(listener)) {}
 
-  SourceKind kind() const override { return SourceKind::agent; }
+  SourceKind kind() const override { return SourceKind::kAgent; }
   bool has_entered_root() const override { return entered_root_; }
 
   void set_interval(Nanos interval, Pipeline&) override {
@@ -49,7 +49,7 @@ class AgentSource : public SampleSource {
     last_round_ = os::monotonic_time();
     double fullness = 0;
     for (const auto& [process, connection] : connections_) {
-      fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::running));
+      fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::kRunning));
     }
     if (fullness > kComfortableFullness) pause_ = std::max(pause_ / 4, kMinPause);
     if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, longest_pause(interval_));
@@ -58,7 +58,7 @@ class AgentSource : public SampleSource {
   void release(ProcessId process, Pipeline& pipeline) override {
     const auto found = connections_.find(process);
     if (found == connections_.end()) return;
-    found->second->drain(pipeline, RingReader::Writers::gone);
+    found->second->drain(pipeline, RingReader::Writers::kGone);
     connections_.erase(found);
   }
 
@@ -88,7 +88,7 @@ class AgentSource : public SampleSource {
     entered_root_ = entered_root_ || process == pipeline.scope.root();
     auto& connection = connections_[process] = std::make_unique<AgentConnection>(std::move(memory), *ring);
     connection->set_interval(interval_);
-    connection->drain(pipeline, RingReader::Writers::running);
+    connection->drain(pipeline, RingReader::Writers::kRunning);
   }
 
   std::unique_ptr<os::AgentListener> listener_;

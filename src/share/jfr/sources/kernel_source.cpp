@@ -41,7 +41,7 @@ class KernelSource : public SampleSource {
     return {};
   }
 
-  SourceKind kind() const override { return SourceKind::kernel; }
+  SourceKind kind() const override { return SourceKind::kKernel; }
 
   void attach(Pipeline& pipeline) override {
     if (launching_) return;
@@ -147,10 +147,10 @@ class KernelSource : public SampleSource {
   RecordedProcess* process_of(const KernelRecord& record, Pipeline& pipeline) {
     // An id of 0 or less is that of a process which has been freed, or is outside the recorder's namespace.
     if (static_cast<int32_t>(record.process) <= 0 || static_cast<int32_t>(record.thread) <= 0) return nullptr;
-    if (record.kind == KernelRecord::Kind::start && record.process != record.parent_process)
+    if (record.kind == KernelRecord::Kind::kStart && record.process != record.parent_process)
       return &start_child(record, pipeline);
     RecordedProcess* process = pipeline.processes.find(record.process);
-    if (process != nullptr || record.kind == KernelRecord::Kind::end) return process;
+    if (process != nullptr || record.kind == KernelRecord::Kind::kEnd) return process;
     // Its start was lost.
     Result<ProgramStart> program = describe_program(record.process);
     if (!program) return nullptr;
@@ -171,17 +171,17 @@ class KernelSource : public SampleSource {
 
   void handle(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
     switch (record.kind) {
-      case KernelRecord::Kind::sample: on_sample(record, process, pipeline); break;
-      case KernelRecord::Kind::mapping:
+      case KernelRecord::Kind::kSample: on_sample(record, process, pipeline); break;
+      case KernelRecord::Kind::kMapping:
         process.address_space.map(process.id, record.mapping, pipeline.modules);
         pipeline.processes.notice_modules(process, record.time);
         break;
-      case KernelRecord::Kind::thread_name:
+      case KernelRecord::Kind::kThreadName:
         ProcessTable::rename_thread(process, record.thread, record.name);
         break;
-      case KernelRecord::Kind::exec: on_exec(record, process, pipeline); break;
-      case KernelRecord::Kind::start: on_start(record, process, pipeline); break;
-      case KernelRecord::Kind::end: on_end(record, process, pipeline);
+      case KernelRecord::Kind::kExec: on_exec(record, process, pipeline); break;
+      case KernelRecord::Kind::kStart: on_start(record, process, pipeline); break;
+      case KernelRecord::Kind::kEnd: on_end(record, process, pipeline);
     }
   }
 
@@ -223,7 +223,7 @@ class KernelSource : public SampleSource {
 
   void on_sample(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
     if (is_blind()) system_time_.count_sample(process.id, record.thread);
-    Capture capture{process, record.thread, record.time, {}, ModuleReports::mappings, record.kernel_frames};
+    Capture capture{process, record.thread, record.time, {}, ModuleReports::kMappings, record.kernel_frames};
     capture.is_between_programs =
         !record.kernel_frames.empty() && record.stack_size == 0 &&
         (!record.has_top || process.address_space.reported().find(record.top.pc) == nullptr);

@@ -10,7 +10,7 @@ class ProcSource : public SampleSource {
  public:
   explicit ProcSource(const SourceTarget& target) : follower_(target.root, target.launching) {}
 
-  SourceKind kind() const override { return SourceKind::proc; }
+  SourceKind kind() const override { return SourceKind::kProc; }
   void set_interval(Nanos, Pipeline&) override {}
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(follower_.next_look()); }
 

@@ -14,7 +14,7 @@ class SuspendSource : public SampleSource {
  public:
   explicit SuspendSource(const SourceTarget& target) : follower_(target.root, target.launching) {}
 
-  SourceKind kind() const override { return SourceKind::suspend; }
+  SourceKind kind() const override { return SourceKind::kSuspend; }
 
   void attach(Pipeline& pipeline) override { apply(follower_.look(pipeline.processes, true), pipeline); }
 

@@ -118,7 +118,7 @@ void Suspender::sample_round(os::SuspendedThreadTask& task, Round round) {
           const bool may_be_running = thread.activity != before || account.was_caught;
           account.was_caught = false;
           if (!may_be_running || (thread.id == id && thread.activity.cpu < kCpuBeforeFirstStop) ||
-              thread.probe->state() != os::ThreadState::running)
+              thread.probe->state() != os::ThreadState::kRunning)
             return;
           if (!task.request(id, thread.id)) return;
           account.round = round;
@@ -136,11 +136,11 @@ bool Suspender::is_fair(Watch::Thread& thread, Place place, Nanos now) const {
   const Account& account = thread.state;
   const bool was_on_processor = activity.turns == account.when_asked.turns;
   // It may have fallen asleep, or been woken, during the round. Its counters say how much the system is due.
-  const bool is_doubtful = place == Place::wait || (place == Place::system_call && !was_on_processor);
+  const bool is_doubtful = place == Place::kWait || (place == Place::kSystemCall && !was_on_processor);
   if (is_doubtful && account.system_accounted > thread.probe->system_time()) return false;
   // In a virtual machine the request can take longer to interrupt a thread than that takes to make its next
   // call, where it then stops. So calls get at most half as much again as the system has counted.
-  if (place == Place::system_call) {
+  if (place == Place::kSystemCall) {
     const Nanos counted = thread.probe->system_time() - account.system_at_start;
     if (account.system_accounted - account.system_at_start > counted + counted / 2 + kSystemTimeStep)
       return false;
@@ -160,7 +160,7 @@ void Suspender::on_stop(ProcessId process, ThreadId id, const Frame& top, Place 
   if (found == watched->second.watch.threads().end() || !watched->second.watch.read(found->second, now))
     return;
   if (is_fair(found->second, place, now)) capture(process, found->second, top, place, now);
-  if (place != Place::wait) count_pause(process, found->second);
+  if (place != Place::kWait) count_pause(process, found->second);
 }
 
 // Since it was asked, the thread has waited for a processor or stood still. One that had no processor then
@@ -183,7 +183,7 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   const Nanos weight =
       std::min(activity.cpu - std::exchange(account.accounted, activity.cpu), largest_weight(interval_));
   if (weight <= 0) return;
-  if (place != Place::own_code) account.system_accounted += weight;
+  if (place != Place::kOwnCode) account.system_accounted += weight;
 
   const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];
   const size_t wanted = watched_.at(process).extents->size_above(stack_pointer);
@@ -193,7 +193,7 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   const std::lock_guard lock(mutex_);
   static const size_t room = os::buffer_size_within_limits(kMaxCapturedBytes);
   if (captured_bytes_ > room) {
-    if (room < kMaxCapturedBytes) os::note_shortage(os::Shortage::memory);
+    if (room < kMaxCapturedBytes) os::note_shortage(os::Shortage::kMemory);
     return;
   }
   captured_bytes_ += sizeof capture + copied.size();

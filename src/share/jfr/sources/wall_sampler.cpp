@@ -16,9 +16,9 @@ constexpr Nanos kWritePeriod = kSecond;
 constexpr int kMaxUnseenPeriods = 16;
 
 std::string_view name_of(ThreadState state) {
-  return state == ThreadState::running     ? "running"
-         : state == ThreadState::disk_wait ? "disk wait"
-         : state == ThreadState::stopped   ? "stopped"
+  return state == ThreadState::kRunning    ? "running"
+         : state == ThreadState::kDiskWait ? "disk wait"
+         : state == ThreadState::kStopped  ? "stopped"
                                            : "sleeping";
 }
 
@@ -27,7 +27,7 @@ std::string_view name_of(ThreadState state) {
 void WallSampler::configure(const Settings& wanted, Pipeline&) {
   if (wanted.wall_period() == period_) return;
   // Such a port cannot tell a thread that waits from one that lacks a processor.
-  if (os::inspection_access(std::nullopt).level == os::Access::Level::not_implemented) return;
+  if (os::inspection_access(std::nullopt).level == os::Access::Level::kNotImplemented) return;
   period_ = wanted.wall_period();
   started_ = last_write_ = next_poll_ = os::monotonic_time();
   watched_.clear();
@@ -127,7 +127,7 @@ void WallSampler::observe(RecordedProcess& process, Watch::Thread& thread, const
 std::optional<WallSampler::Wait> WallSampler::read_wait(RecordedProcess& process, Watch::Thread& thread,
                                                         Nanos now) {
   Wait wait{thread.probe->state()};
-  if (wait.state == ThreadState::running || wait.state == ThreadState::ended) return std::nullopt;
+  if (wait.state == ThreadState::kRunning || wait.state == ThreadState::kEnded) return std::nullopt;
   wait.where = thread.probe->wait();
   StackSample sample{{wait.where.pc}, wait.where.stack_pointer};
   if (wait.where.pc != 0) {
@@ -215,7 +215,7 @@ void WallSampler::write_event(const Account& account, Nanos end, Nanos length, c
       wait.stack, [&writer = pipeline_.writer, label = account.label, end, length, state = wait.state,
                    where = wait.where](const Stack&, const StackKeys& keys) {
         const auto symbol = [&](std::string_view text) {
-          return text.empty() ? PoolKey::null : writer.constants().symbol(text);
+          return text.empty() ? PoolKey::kNull : writer.constants().symbol(text);
         };
         writer.write(end - length,
                      events::WallClockSample{length, label->key(writer), keys.stack, symbol(name_of(state)),
@@ -235,7 +235,7 @@ void WallSampler::write_ran(Account& account, Nanos now, bool is_last_chance) {
     weight -= sample.weight;
     if (length <= 0) continue;
     account.ran -= length;
-    write_event(account, sample.time, length, {.state = ThreadState::running, .stack = sample.stack});
+    write_event(account, sample.time, length, {.state = ThreadState::kRunning, .stack = sample.stack});
   }
   account.samples.clear();
 }

@@ -28,7 +28,7 @@ class WallSampler final : public Source, public SampleObserver {
 
  private:
   struct Wait {
-    os::ThreadState state = os::ThreadState::sleeping;
+    os::ThreadState state = os::ThreadState::kSleeping;
     os::ThreadWait where;
     StackId stack;
   };

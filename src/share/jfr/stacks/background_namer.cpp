@@ -45,7 +45,7 @@ void BackgroundNamer::name(Batch& batch) {
         request.frames = {{{std::string(symbolizer_.kernel_function_at(request.offset))}}};
       }
     } catch (const std::bad_alloc&) {
-      os::note_shortage(os::Shortage::memory);
+      os::note_shortage(os::Shortage::kMemory);
       request.frames = {request.module != nullptr ? frame_by_offset(*request.module, request.offset)
                                                   : SourceFrame()};
     }

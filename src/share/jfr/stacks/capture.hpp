@@ -10,13 +10,13 @@ namespace nfr::jfr {
 // What a source has reported of the process's modules by the time that it hands over a capture.
 enum class ModuleReports : uint8_t {
   // Nothing, so the modules on the stack are checked against the process.
-  none,
+  kNone,
   // Every mapping of code.
-  mappings,
+  kMappings,
   // What the loader lists. Other code is searched for.
-  loader_list,
+  kLoaderList,
   // The loader's list was changing, so only the permanent modules are certain.
-  unsettled
+  kUnsettled
 };
 
 // A thread at one moment, as every source hands it over. Its registers and bytes are not trusted.
@@ -26,7 +26,7 @@ struct Capture {
   ThreadId thread = 0;
   Nanos time = 0;
   std::optional<StackSample> stack;
-  ModuleReports reports = ModuleReports::none;
+  ModuleReports reports = ModuleReports::kNone;
   // Leaf first.
   std::span<const Address> kernel_frames;
   // In an exec or an exit a thread has no stack of a program, so none is missing.

@@ -7,7 +7,7 @@ namespace nfr::jfr {
 void InstructionCounts::add(const Stack& stack, const StackKeys& keys, int64_t samples, Nanos time) {
   constexpr size_t kMaxHeld = 4000;
   const StackFrame& leaf = stack.frames.front();
-  if (leaf.kind != FrameKind::native) return;
+  if (leaf.kind != FrameKind::kNative) return;
   auto& counts = counts_.in(writer_);
   const std::pair<uint64_t, uint64_t> place(leaf.module, leaf.offset);
   auto entry = counts.find(place);

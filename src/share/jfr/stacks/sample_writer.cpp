@@ -29,7 +29,7 @@ Nanos SampleWriter::write_samples(ProcessId process, RecordedThread& thread, Nan
   totals_.samples += samples;
   totals_.sampled_cpu += count * interval;
   stacks_.with_keys(stack, [=, this, label = thread.label](const Stack& named, const StackKeys& keys) {
-    if (keys.stack == PoolKey::null) {
+    if (keys.stack == PoolKey::kNull) {
       take_back(samples);
       dropped_ += samples;
       return;
@@ -47,7 +47,7 @@ void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nano
                          const StackId& stack) {
   RecordedThread& thread = ProcessTable::thread(process, id);
   // The loader's entry point is the root for a moment only, so the latest counts.
-  if (const StackFrame& root = stack->frames.back(); stack->reaches_root && root.kind == FrameKind::native)
+  if (const StackFrame& root = stack->frames.back(); stack->reaches_root && root.kind == FrameKind::kNative)
     thread.root = {stack->module_of(root), root.offset};
   write_samples(process.id, thread, time, weight, stack);
 }

@@ -9,19 +9,19 @@ namespace nfr::jfr {
 
 enum class FrameKind : uint8_t {
   // In a module.
-  native,
-  kernel,
+  kNative,
+  kKernel,
   // Generated code that has a name.
-  generated,
+  kGenerated,
   // Outside every module, and without a name.
-  unknown,
+  kUnknown,
   // Stands for time whose stack cannot be seen.
-  placeholder
+  kPlaceholder
 };
 
 // A frame before it has a name.
 struct StackFrame {
-  FrameKind kind = FrameKind::unknown;
+  FrameKind kind = FrameKind::kUnknown;
   // Of a native frame.
   ModuleId module = 0;
   // In the module's file, in the kernel's memory, or for the other kinds in Stack::labels.
@@ -33,11 +33,11 @@ struct StackFrame {
 // A stack in the pools of one chunk.
 struct StackKeys {
   // Null if the recorder had no memory for it.
-  PoolKey stack = PoolKey::null;
+  PoolKey stack = PoolKey::kNull;
   bool is_truncated = false;
   // The function that holds the first frame's code, and the innermost one that is inlined there, if any.
-  PoolKey leaf_function = PoolKey::null;
-  PoolKey leaf_inlined = PoolKey::null;
+  PoolKey leaf_function = PoolKey::kNull;
+  PoolKey leaf_inlined = PoolKey::kNull;
 };
 
 // A stack as data. It has all that naming needs, so it outlives its process and any chunk.

@@ -34,14 +34,14 @@ void StackResolver::add_frames(const Capture& capture, std::span<const WalkedFra
       stacks_.add_native(frame.module->module, frame.pc - frame.module->bias);
     } else {
       const std::string_view name = process.generated_code.find(process.id, frame.pc, capture.time);
-      stacks_.add_label(name.empty() ? FrameKind::unknown : FrameKind::generated, name);
+      stacks_.add_label(name.empty() ? FrameKind::kUnknown : FrameKind::kGenerated, name);
     }
   }
 }
 
 StackId StackResolver::placeholder(std::string_view label, const ThreadRoot& root) {
   stacks_.begin();
-  stacks_.add_label(FrameKind::placeholder, label);
+  stacks_.add_label(FrameKind::kPlaceholder, label);
   if (root.module != nullptr) stacks_.add_native(root.module, root.offset);
   return stacks_.intern(true);
 }
@@ -49,9 +49,9 @@ StackId StackResolver::placeholder(std::string_view label, const ThreadRoot& roo
 const Walk& StackResolver::unwind(const Capture& capture) {
   const AddressSpace& space = capture.process.address_space;
   switch (capture.reports) {
-    case ModuleReports::mappings: return walk(capture, space.reported());
-    case ModuleReports::unsettled: return walk(capture, space.permanent());
-    case ModuleReports::loader_list: return unwind_by_loader_list(capture);
+    case ModuleReports::kMappings: return walk(capture, space.reported());
+    case ModuleReports::kUnsettled: return walk(capture, space.permanent());
+    case ModuleReports::kLoaderList: return unwind_by_loader_list(capture);
     default: return unwind_checked(capture);
   }
 }

@@ -14,7 +14,7 @@ void StackTable::begin() {
 }
 
 void StackTable::add_native(const std::shared_ptr<const Module>& module, Address offset) {
-  frames_.push_back({FrameKind::native, module->id(), offset});
+  frames_.push_back({FrameKind::kNative, module->id(), offset});
   if (std::ranges::find(modules_, &module) == modules_.end()) modules_.push_back(&module);
 }
 
@@ -25,7 +25,7 @@ void StackTable::add_label(FrameKind kind, std::string_view label) {
 
 StackId StackTable::intern(bool reaches_root) {
   // Readers expect a frame.
-  if (frames_.empty()) add_label(FrameKind::unknown, "");
+  if (frames_.empty()) add_label(FrameKind::kUnknown, "");
   uint64_t sum = labels_.empty() ? 0 : MixingHash()(std::string_view(labels_));
   for (const StackFrame& frame : frames_) sum = sum * 0x100'0000'01b3 + frame.offset + (frame.module << 40);
   const size_t hash = MixingHash()(sum);

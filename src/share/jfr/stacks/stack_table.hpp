@@ -13,7 +13,7 @@ class StackTable {
   // A stack is built from its leaf on, and then interned.
   void begin();
   void add_native(const std::shared_ptr<const Module>& module, Address offset);
-  void add_kernel(Address address) { frames_.push_back({FrameKind::kernel, 0, address}); }
+  void add_kernel(Address address) { frames_.push_back({FrameKind::kKernel, 0, address}); }
   void add_label(FrameKind kind, std::string_view label);
   // The modules must have lived until now.
   StackId intern(bool reaches_root);

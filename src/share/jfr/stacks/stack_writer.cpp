@@ -27,18 +27,18 @@ StackWriter::StackWriter(ChunkWriter& writer, StackTable& stacks, std::vector<st
 
 bool StackWriter::look_alike(const Stack& first, const Stack& second) const {
   const PoolKey key = first.keys.in(writer_).stack;
-  return &first == &second || (key != PoolKey::null && key == second.keys.in(writer_).stack);
+  return &first == &second || (key != PoolKey::kNull && key == second.keys.in(writer_).stack);
 }
 
 // Empty if a name is missing, which has then been asked for.
 std::optional<StackKeys> StackWriter::keys_of(const Stack& stack) try {
   StackKeys& known = stack.keys.in(writer_);
-  if (known.stack != PoolKey::null) return known;
+  if (known.stack != PoolKey::kNull) return known;
   const std::optional<StackKeys> keys = encode(stack);
   if (keys) known = *keys;
   return keys;
 } catch (const std::bad_alloc&) {
-  os::note_shortage(os::Shortage::memory);
+  os::note_shortage(os::Shortage::kMemory);
   return StackKeys();
 }
 
@@ -51,7 +51,7 @@ std::optional<StackKeys> StackWriter::encode(const Stack& stack) {
     const NamedPlace& place = place_of(stack, frame);
     is_named = is_named && place.count > 0;
     // Where the kernel hides its names, one frame says it all.
-    if (!is_named || (frame.kind == FrameKind::kernel && encoded_ == place.bytes)) continue;
+    if (!is_named || (frame.kind == FrameKind::kKernel && encoded_ == place.bytes)) continue;
     if (count == 0) {
       keys.leaf_function = place.function;
       keys.leaf_inlined = place.inlined;
@@ -75,16 +75,16 @@ const StackWriter::NamedPlace& StackWriter::place_of(const Stack& stack, const S
     return label_;
   };
   switch (frame.kind) {
-    case FrameKind::generated: return labelled("jit", stack.label_of(frame), FrameType::jit_compiled);
-    case FrameKind::placeholder: return labelled("kernel", stack.label_of(frame), FrameType::kernel);
-    case FrameKind::unknown: return labelled("unknown", "[unknown]", FrameType::native);
-    case FrameKind::native:
-    case FrameKind::kernel: break;
+    case FrameKind::kGenerated: return labelled("jit", stack.label_of(frame), FrameType::kJitCompiled);
+    case FrameKind::kPlaceholder: return labelled("kernel", stack.label_of(frame), FrameType::kKernel);
+    case FrameKind::kUnknown: return labelled("unknown", "[unknown]", FrameType::kNative);
+    case FrameKind::kNative:
+    case FrameKind::kKernel: break;
   }
   Names& names = names_.in(writer_);
   const std::pair<uint64_t, uint64_t> place(frame.module, frame.offset);
   if (const auto known = names.places.find(place); known != names.places.end()) return known->second;
-  const auto module = frame.kind == FrameKind::native ? stack.module_of(frame) : nullptr;
+  const auto module = frame.kind == FrameKind::kNative ? stack.module_of(frame) : nullptr;
   wanted_.push_back({module, module != nullptr ? module->files() : nullptr, frame.offset});
   if (names.modules_asked_for.emplace(frame.module, true).second) wants_new_module_ = true;
   return names.places[place];
@@ -141,10 +141,10 @@ void StackWriter::learn(const BackgroundNamer::Request& answer) {
         module != nullptr
             ? writer_.constants().method(module->name(), name.qualified, name.parameters)
             : writer_.constants().method("kernel", name.qualified.empty() ? "[kernel]" : name.qualified, {});
-    const FrameType type = module == nullptr ? FrameType::kernel
-                           : source.inlined  ? FrameType::inlined
-                           : name.is_cpp     ? FrameType::cpp
-                                             : FrameType::native;
+    const FrameType type = module == nullptr ? FrameType::kKernel
+                           : source.inlined  ? FrameType::kInlined
+                           : name.is_cpp     ? FrameType::kCpp
+                                             : FrameType::kNative;
     Constants::put_frame(place.bytes, method, source.line, type);
     if (place.count++ == 0 && source.inlined) place.inlined = method;
     place.function = method;
@@ -185,7 +185,7 @@ void StackWriter::abandon() {
   try {
     if (namer_.is_busy()) namer_.take(kForever);
   } catch (const std::bad_alloc&) {
-    os::note_shortage(os::Shortage::memory);
+    os::note_shortage(os::Shortage::kMemory);
   }
   wanted_ = {};
   std::vector<HeldEvent> held = std::exchange(held_, {});

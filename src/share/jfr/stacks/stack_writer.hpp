@@ -49,8 +49,8 @@ class StackWriter {
   struct NamedPlace {
     std::string bytes;
     size_t count = 0;
-    PoolKey function = PoolKey::null;
-    PoolKey inlined = PoolKey::null;
+    PoolKey function = PoolKey::kNull;
+    PoolKey inlined = PoolKey::kNull;
   };
 
   struct Names {

@@ -11,18 +11,18 @@ namespace nfr {
 struct Rule {
   enum class Kind : uint8_t {
     // There is no unwind data, or it is damaged.
-    none,
+    kNone,
     // The caller's stack pointer is the stack or the frame pointer, plus `frame_size`.
-    from_stack_pointer,
-    from_frame_pointer,
+    kFromStackPointer,
+    kFromFramePointer,
     // The same, as `details` say.
-    detailed,
+    kDetailed,
     // It takes an expression, which libunwind evaluates.
-    complex,
+    kComplex,
     // The kinds from here on end a walk. This is a thread's first function.
-    root,
+    kRoot,
     // The function may have switched stacks, so what lies above it need not be its caller.
-    other_stack,
+    kOtherStack,
   };
 
   // Registers are indexes into Frame::registers. All but the stack and the frame pointer are known only in
@@ -40,7 +40,7 @@ struct Rule {
     bool frame_pointer_from_base : 1 = false;
   };
 
-  Kind kind = Kind::none;
+  Kind kind = Kind::kNone;
   // The caller was interrupted, so its address is not a return address.
   bool is_signal_frame = false;
   int32_t frame_size = 0;
@@ -48,7 +48,7 @@ struct Rule {
   int32_t return_address_offset = 0;
   int32_t frame_pointer_offset = 0;
   Details details{};
-  // Of Kind::none: as a caller, it is the root.
+  // Of Kind::kNone: as a caller, it is the root.
   bool may_begin_threads = false;
 };
 

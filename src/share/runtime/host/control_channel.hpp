@@ -12,9 +12,9 @@
 namespace nfr::os {
 
 struct ControlReply {
-  enum class Outcome { done, failed, wrong_usage, unknown_command };
+  enum class Outcome { kDone, kFailed, kWrongUsage, kUnknownCommand };
 
-  Outcome outcome = Outcome::done;
+  Outcome outcome = Outcome::kDone;
   std::string text;
 };
 

@@ -20,12 +20,12 @@ struct HeldPath {
 inline constexpr int kMaxLinksFollowed = 40;
 
 enum class PathUse {
-  read,
+  kRead,
   // A link at the end is left as it is.
-  write,
-  write_through_links,
+  kWrite,
+  kWriteThroughLinks,
   // As write, and the directories on the way are made.
-  make_directory,
+  kMakeDirectory,
 };
 
 // Fails if a user's link on the way leads to where that user could not do the same.

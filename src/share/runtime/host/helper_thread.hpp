@@ -27,7 +27,7 @@ Status start_helper_thread(std::thread& thread, const char* name, Work work) {
   } catch (const std::system_error& error) {
     // The system gives one error for a limit on tasks and for a stack that does not fit.
     constexpr uint64_t kStack = 1 << 20;
-    if (may_allocate(kStack)) note_shortage(Shortage::threads);
+    if (may_allocate(kStack)) note_shortage(Shortage::kThreads);
     return Error{"cannot start a thread: " + error.code().message()};
   }
   return {};

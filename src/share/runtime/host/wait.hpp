@@ -15,9 +15,9 @@ inline constexpr WaitHandle kNoHandle = -1;
 // What one turn of the recorder's loop waits for. Each part adds to it, then asks what was ready.
 class WaitSet {
  public:
-  enum class Ready { to_read, to_write };
+  enum class Ready { kToRead, kToWrite };
 
-  void add(WaitHandle handle, Ready when = Ready::to_read) {
+  void add(WaitHandle handle, Ready when = Ready::kToRead) {
     if (handle != kNoHandle) entries_.push_back({handle, when});
   }
   void wake_by(Nanos time) { deadline_ = time < deadline_ ? time : deadline_; }

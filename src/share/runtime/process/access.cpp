@@ -3,7 +3,7 @@
 namespace nfr::os {
 namespace {
 
-Access lacking() { return {Access::Level::not_implemented, "it is not implemented on this platform"}; }
+Access lacking() { return {Access::Level::kNotImplemented, "it is not implemented on this platform"}; }
 
 }  // namespace
 

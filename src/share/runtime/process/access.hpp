@@ -10,14 +10,14 @@
 namespace nfr::os {
 
 struct Access {
-  enum class Level { full, partial, denied, not_implemented };
+  enum class Level { kFull, kPartial, kDenied, kNotImplemented };
 
-  Level level = Level::full;
+  Level level = Level::kFull;
   // Unless it is full: what is missing and why, as a clause; and the smallest change that would help.
   std::string cause;
   std::string remedy;
 
-  bool is_usable() const { return level == Level::full || level == Level::partial; }
+  bool is_usable() const { return level == Level::kFull || level == Level::kPartial; }
 };
 
 // Without a process, each answers for one that the recorder would launch.

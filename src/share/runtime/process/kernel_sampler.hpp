@@ -9,9 +9,9 @@
 namespace nfr::os {
 
 struct KernelRecord {
-  enum class Kind { sample, mapping, thread_name, exec, start, end };
+  enum class Kind { kSample, kMapping, kThreadName, kExec, kStart, kEnd };
 
-  Kind kind = Kind::sample;
+  Kind kind = Kind::kSample;
   Nanos time = 0;
   ProcessId process = 0;
   ThreadId thread = 0;

@@ -14,7 +14,7 @@ namespace nfr::os {
 // One thread of the recorder makes, uses and destroys it, and then ends.
 class SuspendedThreadTask {
  public:
-  enum class Place { own_code, system_call, wait };
+  enum class Place { kOwnCode, kSystemCall, kWait };
   // It must be quick: copy now, and unwind later.
   using Task = std::function<void(ProcessId, ThreadId, const Frame& top, Place)>;
 

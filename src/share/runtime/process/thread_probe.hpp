@@ -21,7 +21,7 @@ struct ThreadActivity {
   bool operator==(const ThreadActivity&) const = default;
 };
 
-enum class ThreadState { running, sleeping, disk_wait, stopped, ended };
+enum class ThreadState { kRunning, kSleeping, kDiskWait, kStopped, kEnded };
 
 // What is not known, or not permitted, is empty.
 struct ThreadWait {

@@ -94,8 +94,8 @@ struct LibunwindCursor::State {
 
 LibunwindCursor::LibunwindCursor(Caching caching) : state_(std::make_unique<State>()) {
   if (state_->space == nullptr) return;
-  unw_set_caching_policy(state_->space, caching == Caching::on ? UNW_CACHE_GLOBAL : UNW_CACHE_NONE);
-  if (caching == Caching::on) unw_set_cache_size(state_->space, kCachedRows, 0);
+  unw_set_caching_policy(state_->space, caching == Caching::kOn ? UNW_CACHE_GLOBAL : UNW_CACHE_NONE);
+  if (caching == Caching::kOn) unw_set_cache_size(state_->space, kCachedRows, 0);
 }
 
 LibunwindCursor::~LibunwindCursor() {
@@ -110,7 +110,7 @@ bool LibunwindCursor::start(const Frame& frame, const StackSample& sample, const
 LibunwindCursor::Step LibunwindCursor::step() {
   state_->target.reads_left = kMaxReadsInStep;
   const int result = unw_step(&state_->cursor);
-  return result > 0 ? Step::moved : result == 0 ? Step::reached_root : Step::failed;
+  return result > 0 ? Step::kMoved : result == 0 ? Step::kReachedRoot : Step::kFailed;
 }
 
 Address LibunwindCursor::pc() const { return state_->read(UNW_REG_IP); }

@@ -151,10 +151,10 @@ class SettingsParser {
       const std::string_view kind = node.name();
       const std::string name = attribute(node, "name");
       if (kind == "flag") {
-        file_.inputs_[name] = {Input::Kind::flag, text_of(node)};
+        file_.inputs_[name] = {Input::Kind::kFlag, text_of(node)};
       } else if (kind == "text") {
         file_.inputs_[name] = {
-            attribute(node, "contentType") == "timespan" ? Input::Kind::time : Input::Kind::text,
+            attribute(node, "contentType") == "timespan" ? Input::Kind::kTime : Input::Kind::kText,
             text_of(node)};
       } else if (kind == "selection") {
         file_.inputs_[name] = read_selection(node);
@@ -171,7 +171,7 @@ class SettingsParser {
   }
 
   static Input read_selection(const pugi::xml_node& selection) {
-    Input input{Input::Kind::selection};
+    Input input{Input::Kind::kSelection};
     for (const pugi::xml_node& option : selection.children("option")) {
       input.choices.emplace_back(attribute(option, "name"), text_of(option));
       if (input.choices.back().first == attribute(selection, "default"))
@@ -186,11 +186,11 @@ class SettingsParser {
     if (kind == "test") {
       if (attribute(node, "operator") != "equal")
         return refuse(node.offset_debug(), "a test's operator must be 'equal'");
-      return Test{Test::Kind::equal, attribute(node, "name"), attribute(node, "value")};
+      return Test{Test::Kind::kEqual, attribute(node, "name"), attribute(node, "value")};
     }
     if (depth > 0 && kind != "and" && kind != "or" && kind != "not")
       return unknown(node, {"test", "and", "or", "not"});
-    Test test{kind == "or" ? Test::Kind::any : kind == "not" ? Test::Kind::none : Test::Kind::all};
+    Test test{kind == "or" ? Test::Kind::kAny : kind == "not" ? Test::Kind::kNone : Test::Kind::kAll};
     for (const pugi::xml_node& child : node.children()) {
       if (child.type() != pugi::node_element) continue;
       Result<Test> part = read_test(child, depth + 1);

@@ -21,7 +21,7 @@ Status add_to_running_recorder(ProcessId process, const dcmd::StartUp& start_up,
     const Result<os::ControlReply> reply = os::send_command(process, command, kCommandPatience);
     if (!reply)
       return Error{"cannot start a recording in a process that is being recorded: " + reply.error().message};
-    if (reply->outcome != os::ControlReply::Outcome::done) return Error{std::string(trim(reply->text))};
+    if (reply->outcome != os::ControlReply::Outcome::kDone) return Error{std::string(trim(reply->text))};
     for (const std::string_view line : split(reply->text, "\n")) {
       if (!line.starts_with(dcmd::kNotePrefix)) continue;
       const std::string text(line.substr(dcmd::kNotePrefix.size()));

@@ -35,11 +35,11 @@ bool record_until_end(FlightRecorder& recorder, Nanos deadline, Console& console
 Result<RecordedBy> record_attach(const RecordRequest& request, ProcessId process, Console& console) {
   using enum Delegation::Outcome;
   os::prepare_to_attach();
-  if (request.source == SourceKind::automatic || request.source == SourceKind::agent) {
+  if (request.source == SourceKind::kAutomatic || request.source == SourceKind::kAgent) {
     const auto [outcome, error] = record_through_recorder(request, process, console);
-    if (outcome == written) return RecordedBy::its_recorder;
-    if (outcome == failed || (outcome == refused && request.source == SourceKind::agent)) return error;
-    if (outcome == refused) console.note(error.message + "\nnfr attaches beside it.");
+    if (outcome == kWritten) return RecordedBy::kItsRecorder;
+    if (outcome == kFailed || (outcome == kRefused && request.source == SourceKind::kAgent)) return error;
+    if (outcome == kRefused) console.note(error.message + "\nnfr attaches beside it.");
   }
 
   auto output = OutputFile::create(request.output);
@@ -52,14 +52,14 @@ Result<RecordedBy> record_attach(const RecordRequest& request, ProcessId process
   if (!attachment) return attachment.error();
   recorder.attach(process, std::move(attachment->program), std::move(attachment->source), true);
   // It could be stopped just when it holds one of the process's threads.
-  if (recorder.source_kind() == SourceKind::suspend) os::refuse_job_control_stops();
+  if (recorder.source_kind() == SourceKind::kSuspend) os::refuse_job_control_stops();
   recorder.begin_chunk(request.plan());
   announce(request, recorder, process, console);
 
   const bool has_ended = record_until_end(recorder, request.deadline(), console);
   if (const Status saved = request.save(recorder, **output, console); !saved) return saved.error();
   request.summarize(recorder, has_ended ? recorder.scope().running_count() : 0, console);
-  return RecordedBy::this_recorder;
+  return RecordedBy::kThisRecorder;
 }
 
 }  // namespace nfr::jfr

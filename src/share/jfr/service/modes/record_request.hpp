@@ -11,7 +11,7 @@ namespace nfr::jfr {
 // The command's options, checked.
 struct RecordRequest {
   std::string output;
-  SourceKind source = SourceKind::automatic;
+  SourceKind source = SourceKind::kAutomatic;
   Settings settings;
   Nanos duration = kForever;
   size_t stack_depth = 0;
@@ -33,19 +33,19 @@ Result<os::ProgramEnd> record_launch(const RecordRequest& request, const std::ve
                                      Console& console);
 
 enum class RecordedBy : uint8_t {
-  this_recorder,
+  kThisRecorder,
   // The one that the process had. Only the file can tell the totals then.
-  its_recorder
+  kItsRecorder
 };
 Result<RecordedBy> record_attach(const RecordRequest& request, ProcessId process, Console& console);
 
 struct Delegation {
   enum class Outcome : uint8_t {
     // It has none, or one that records other processes too.
-    no_recorder,
-    refused,
-    failed,
-    written
+    kNoRecorder,
+    kRefused,
+    kFailed,
+    kWritten
   };
   Outcome outcome;
   Error error;

@@ -11,8 +11,8 @@ namespace {
 
 std::string_view why_unsampled(SourceKind source) {
   switch (source) {
-    case SourceKind::agent: return " (in static, setuid or very short-lived programs or threads)";
-    case SourceKind::proc: return " (this source takes no CPU samples)";
+    case SourceKind::kAgent: return " (in static, setuid or very short-lived programs or threads)";
+    case SourceKind::kProc: return " (this source takes no CPU samples)";
     default: return " (in setuid or very short-lived programs or threads)";
   }
 }

@@ -77,20 +77,20 @@ Delegation record_through_recorder(const RecordRequest& request, ProcessId proce
   using enum Delegation::Outcome;
   std::vector<ProcessId> processes = recorded_with(process);
   const auto watch = os::watch_exit(process);
-  if (processes.empty() || !watch) return {no_recorder};
+  if (processes.empty() || !watch) return {kNoRecorder};
   const auto others =
       std::ranges::count_if(processes, [&](ProcessId id) { return !descends_from(id, process); });
   // The recorder's file would hold them too.
-  if (others > 0 && request.source == SourceKind::automatic &&
+  if (others > 0 && request.source == SourceKind::kAutomatic &&
       (os::kernel_sampler_access(process).is_usable() || os::suspension_access(process).is_usable())) {
-    return {no_recorder};
+    return {kNoRecorder};
   }
   const std::string name = fmt::format("nfr-record-{}", os::own_process_id());
   const std::string earlier_file = os::file_identity(request.output).value_or("");
   const Result<os::ControlReply> started =
       os::send_command(process, start_command(request, name), kReplyPatience);
-  if (!started || started->outcome != os::ControlReply::Outcome::done) {
-    return {refused,
+  if (!started || started->outcome != os::ControlReply::Outcome::kDone) {
+    return {kRefused,
             {fmt::format("the recorder of process {} refuses: {}", process,
                          started ? printable(trim(started->text)) : started.error().message)}};
   }
@@ -114,12 +114,12 @@ Delegation record_through_recorder(const RecordRequest& request, ProcessId proce
   for (const ProcessId id : processes) {
     const Result<os::ControlReply> stopped = os::send_command(id, "JFR.stop name=" + name, kPatienceWithDump);
     if (!stopped) continue;
-    if (stopped->outcome == os::ControlReply::Outcome::done) return {written};
+    if (stopped->outcome == os::ControlReply::Outcome::kDone) return {kWritten};
     failure = printable(trim(stopped->text));
     break;
   }
   if ((*watch)->has_exited()) wait_for(os::monotonic_time() + kReplyPatience, is_written);
-  return is_written() ? Delegation{written} : Delegation{failed, request.cannot_write({failure})};
+  return is_written() ? Delegation{kWritten} : Delegation{kFailed, request.cannot_write({failure})};
 }
 
 }  // namespace nfr::jfr

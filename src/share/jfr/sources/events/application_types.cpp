@@ -92,7 +92,7 @@ Result<ApplicationType*> ApplicationTypes::define(const std::string& definition)
   if (!description.empty()) notes.push_back(annotation(TypeId::kDescription, {description}));
   writer_.add_type({type.id,
                     keep(unused_name(type.name)),
-                    TypeDescriptor::Kind::event,
+                    TypeDescriptor::Kind::kEvent,
                     annotations_.emplace_back(std::move(notes)),
                     fields,
                     {}});

@@ -242,7 +242,7 @@ bool EventConnection::write_record(const EventRecord& record, ByteReader in, con
   type->longest = std::max(type->longest, end - start);
   ChunkWriter& writer = context_.writer;
   if ((record.flags & EventRecord::kHasStack) == 0) {
-    write_event(writer, *type, {start, end, author.thread->key(writer), PoolKey::null}, values_);
+    write_event(writer, *type, {start, end, author.thread->key(writer), PoolKey::kNull}, values_);
     return true;
   }
   pipeline.stacks.with_keys(
