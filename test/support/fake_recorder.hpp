@@ -26,6 +26,24 @@ class FakeClock final : public Clock {
   Nanos epoch_ = 20000 * kDay;
 };
 
+class StringStore final : public jfr::ChunkStore {
+ public:
+  Status append(const ChunkHeader& header, std::string_view records) override {
+    if (file.size() == start_) file.resize(start_ + ChunkHeader::kSize);
+    file.replace(start_, ChunkHeader::kSize, header.encode()) += records;
+    return {};
+  }
+  Status close_chunk() override {
+    start_ = file.size();
+    return {};
+  }
+
+  std::string file;
+
+ private:
+  size_t start_ = 0;
+};
+
 class FakeConsole final : public jfr::Console {
  public:
   void note(const std::string& message) override { notes.push_back(message); }

@@ -7,6 +7,7 @@
 #include "jfr/consumer/recording.hpp"
 #include "jfr/recorder/chunk_writer.hpp"
 #include "support/damage.hpp"
+#include "support/fake_recorder.hpp"
 
 namespace nfr::test {
 namespace {
@@ -14,24 +15,6 @@ namespace {
 using consumer::Datum;
 // One line an event, with all of its values.
 using Lines = std::vector<std::string>;
-
-class StringStore final : public jfr::ChunkStore {
- public:
-  Status append(const ChunkHeader& header, std::string_view records) override {
-    if (file.size() == start_) file.resize(start_ + ChunkHeader::kSize);
-    file.replace(start_, ChunkHeader::kSize, header.encode()) += records;
-    return {};
-  }
-  Status close_chunk() override {
-    start_ = file.size();
-    return {};
-  }
-
-  std::string file;
-
- private:
-  size_t start_ = 0;
-};
 
 struct Written {
   std::string file;
