@@ -139,12 +139,22 @@ def test_stacks_that_outgrow_the_memory(way, source, nfr, build, tmp_path):
 
 
 def test_recording_in_memory_gives_up_history(nfr, build, tmp_path):
-    command = [program(build, "labyrinth"), 3]
-    outcome = record_within(
-        nfr, tmp_path, f"--data={4 * MB}", "flag", "agent", *command, options=",disk=false"
-    )
+    # How soon the memory is full depends on how many samples a busy machine gives.
+    script = f"until [ -e stop ]; do {program(build, 'labyrinth')} 1; done; exit {PROGRAMS_STATUS}"
+    file, log = tmp_path / "out.jfr", tmp_path / "messages"
+    flag = f"{START}:source=agent,filename={file},jdk.ExecutionSample#period=1ms,disk=false"
+    with log.open("w") as messages:
+        command = ["prlimit", f"--data={4 * MB}", nfr.path, flag, "sh", "-c", script]
+        run = subprocess.Popen(command, cwd=tmp_path, env=environment(tmp_path), stderr=messages)
+    try:
+        wait_until(lambda: "older data was dropped" in log.read_text(), "the memory is full")
+    finally:
+        (tmp_path / "stop").touch()
+    assert run.wait(TIMEOUT_SECONDS) == PROGRAMS_STATUS
+    wait_until(lambda: "nfr: wrote" in log.read_text(), "the recording is written")
+
+    outcome = outcome_of(nfr, file, log.read_text())
     assert outcome.messages.count("ulimit -d") == 1
-    assert "older data was dropped" in outcome.messages
     assert_stacks_of_labyrinth_are_true(outcome.stacks)
 
 
