@@ -43,11 +43,11 @@ void StateSampler::release(ProcessId process, jfr::Pipeline&) {
 void StateSampler::look(jfr::ProcessTable& table) {
   const jfr::Pace pace;
   const Nanos now = os::monotonic_time();
-  const Nanos elapsed = last_look_ == 0 ? 0 : now - last_look_;
+  const Nanos elapsed = last_poll_ == 0 ? 0 : now - last_poll_;
   for (const auto& [id, process] : table.all()) look_at(process, now, elapsed);
   seen_.duration += elapsed;
   seen_.looks++;
-  last_look_ = now;
+  last_poll_ = now;
   next_look_ =
       std::max(std::max(next_look_, now - period_) + period_, pace.next_time(kPauseToLook, 0, kSecond));
 }

@@ -51,7 +51,7 @@ class StateSampler final : public jfr::SampleSource {
   jfr::ProcessFollower follower_;
   std::map<ProcessId, ProcessProbe> probes_;
   Observation seen_;
-  Nanos last_look_ = 0;
+  Nanos last_poll_ = 0;
   Nanos next_look_ = 0;
   Nanos next_following_ = 0;
 };

@@ -28,17 +28,17 @@ class TimelineExporter : public Exporter {
       : calls_({request.measure, std::move(request.filter), analysis::Detail::kSamples}) {}
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
-    return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(circumstances_))(chunk);
+    return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(recording_info_))(chunk);
   }
   const analysis::Profile& profile() const final { return calls_.profile; }
 
  protected:
   analysis::CallProfile& calls() { return calls_; }
-  const analysis::RecordingInfo& circumstances() const { return circumstances_; }
+  const analysis::RecordingInfo& recording_info() const { return recording_info_; }
 
  private:
   analysis::CallProfile calls_;
-  analysis::RecordingInfo circumstances_;
+  analysis::RecordingInfo recording_info_;
 };
 
 // With the feature zlib. Without it, gives `data` as it is.

@@ -56,7 +56,7 @@ class PprofExporter final : public Exporter {
     const auto read_samples = [this](const consumer::Chunk& same) {
       return profile_.read(same, [this](const analysis::ChunkSamples& samples) { add(samples); });
     };
-    return consumer::both(read_samples, consumer::visitor_of(circumstances_))(chunk);
+    return consumer::both(read_samples, consumer::visitor_of(recording_info_))(chunk);
   }
 
   const analysis::Profile& profile() const override { return profile_; }
@@ -67,8 +67,8 @@ class PprofExporter final : public Exporter {
     write_types(out);
     write_samples(out);
     write_code(out);
-    out.add_int64(proto::kTime, circumstances_.start);
-    out.add_int64(proto::kDuration, consumer::wrapping_subtract(circumstances_.end, circumstances_.start));
+    out.add_int64(proto::kTime, recording_info_.start);
+    out.add_int64(proto::kDuration, consumer::wrapping_subtract(recording_info_.end, recording_info_.start));
     const std::string losses = describe_losses(profile_);
     for (const std::string_view line : split(losses, "\n")) out.add_int64(proto::kComment, string_id(line));
     for (const std::string* text : strings_) out.add_string(proto::kStringTable, *text);
@@ -171,7 +171,7 @@ class PprofExporter final : public Exporter {
 
   void write_mapping(pbf_writer& out, const std::string& module, uint32_t id) {
     const std::vector<const analysis::RecordingInfo::Library*> builds =
-        circumstances_.libraries_named(module);
+        recording_info_.libraries_named(module);
     pbf_writer mapping(out, proto::kMapping);
     mapping.add_uint64(proto::kId, id);
     // A frame does not say which of several builds it is from.
@@ -196,8 +196,9 @@ class PprofExporter final : public Exporter {
       return id;
     };
     // pprof takes the first for the program.
-    const std::string program(base_name(circumstances_.command.substr(0, circumstances_.command.find(' '))));
-    if (!circumstances_.libraries_named(program).empty()) mapping_of(program);
+    const std::string program(
+        base_name(recording_info_.command.substr(0, recording_info_.command.find(' '))));
+    if (!recording_info_.libraries_named(program).empty()) mapping_of(program);
     for (const auto& [lines, id] : locations_) {
       const uint32_t mapping = mapping_of(profile_.functions[lines.back().first].module);
       pbf_writer location(out, proto::kLocation);
@@ -217,7 +218,7 @@ class PprofExporter final : public Exporter {
   }
 
   analysis::Profile profile_;
-  analysis::RecordingInfo circumstances_;
+  analysis::RecordingInfo recording_info_;
   std::map<Lines, uint32_t> locations_;
   std::map<Labels, uint32_t> labels_;
   // Of locations.

@@ -12,7 +12,7 @@ class SpeedscopeExporter final : public TimelineExporter {
 
   void write(const TextSink& sink) override {
     json_.open('{').member("$schema", "https://www.speedscope.app/file-format-schema.json");
-    json_.member("exporter", "nfr " NFR_VERSION).member("name", circumstances().command);
+    json_.member("exporter", "nfr " NFR_VERSION).member("name", recording_info().command);
     json_.key("shared").open('{').key("frames").open('[');
     for (analysis::FunctionId id = 0; id < profile().functions.size(); id++) {
       const analysis::Function& function = profile().functions[id];

@@ -38,7 +38,7 @@ class TraceExporter final : public TimelineExporter {
       if (!write_slices(thread, threads[index], sink)) return;
     }
     if (!write_spans(sink)) return;
-    const analysis::RecordingInfo& about = circumstances();
+    const analysis::RecordingInfo& about = recording_info();
     write_counter("CPU", "processors", about.program_load, static_cast<double>(about.processors));
     write_counter("Resident memory", "MB", about.resident, 1.0 / kMegabyte);
     for (const analysis::RecordingInfo::Crash& crash : about.crashes)
@@ -88,7 +88,7 @@ class TraceExporter final : public TimelineExporter {
   }
 
   Nanos since_origin(Nanos time) const {
-    return std::clamp<Nanos>(consumer::wrapping_subtract(time, circumstances().start), 0, INT64_MAX / 2);
+    return std::clamp<Nanos>(consumer::wrapping_subtract(time, recording_info().start), 0, INT64_MAX / 2);
   }
 
   Json& open_event(std::string_view phase, std::string_view name, const analysis::ThreadIdentity& thread,
@@ -105,7 +105,7 @@ class TraceExporter final : public TimelineExporter {
   void write_counter(std::string_view name, std::string_view unit,
                      std::span<const analysis::RecordingInfo::Reading> readings, double scale) {
     for (const analysis::RecordingInfo::Reading& reading : readings) {
-      open_event("C", name, {.process_id = circumstances().process_id}, since_origin(reading.time));
+      open_event("C", name, {.process_id = recording_info().process_id}, since_origin(reading.time));
       json_.key("args").open('{').member(unit, reading.value * scale).close('}').close('}');
     }
   }

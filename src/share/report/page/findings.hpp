@@ -23,7 +23,7 @@ struct Finding {
 };
 
 // What the recording says whatever its samples: crashes, throttling, a busy machine and growing memory.
-std::vector<Finding> find_in_circumstances(const analysis::RecordingInfo& about);
+std::vector<Finding> find_in_recording_info(const analysis::RecordingInfo& about);
 // Hot workers and plateaus. The profile needs Detail::kSamples.
 std::vector<Finding> find_in_samples(const analysis::CallProfile& calls,
                                      const analysis::RecordingInfo& about);

@@ -106,7 +106,7 @@ std::string Report::html(const std::string& title, const std::string& input) {
             "",
             "",
             {"table.js", "timeline.js", "report_page.js"}};
-  std::vector<Finding> findings = find_in_circumstances(about_);
+  std::vector<Finding> findings = find_in_recording_info(about_);
   if (std::optional<Finding> slowest = events_.finding(about_.origin))
     findings.push_back(std::move(*slowest));
   std::string losses = describe_losses(profile());

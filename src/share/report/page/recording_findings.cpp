@@ -101,7 +101,7 @@ std::optional<Finding> memory_finding(const analysis::RecordingInfo& about) {
 
 }  // namespace
 
-std::vector<Finding> find_in_circumstances(const analysis::RecordingInfo& about) {
+std::vector<Finding> find_in_recording_info(const analysis::RecordingInfo& about) {
   std::vector<Finding> findings;
   for (const analysis::RecordingInfo::Crash& crash : about.crashes)
     findings.push_back(crash_finding(crash, about));
