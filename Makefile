@@ -15,7 +15,7 @@ c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
 .PHONY: all install package test test-programs unit-test system-test test-ports fuzz bench stress soak
-.PHONY: lint format clean configured has-ruff
+.PHONY: lint compile-alone format clean configured has-ruff lint-build
 .NOTPARALLEL:
 
 all: configured
@@ -51,7 +51,7 @@ test-ports:
 # FUZZERS names some of them. Each runs for FUZZ_SECONDS.
 FUZZ_SECONDS ?= 600
 fuzz: all
-	./configure --build-dir=build/fuzz --no-default --clang --unity --sanitize=address,undefined,fuzzer-no-link
+	./configure --build-dir=build/fuzz --no-default --clang --sanitize=address,undefined,fuzzer-no-link
 	cmake --build build/fuzz --parallel $(JOBS) --target nfr_fuzzers
 	"$(PYTHON)" test/fuzz/run_fuzzers.py --build build/fuzz --nfr "$(BUILD)/bin/nfr" --jobs $(JOBS) \
 	  --seconds $(FUZZ_SECONDS) $(FUZZERS)
@@ -68,16 +68,22 @@ SOAK_SECONDS ?= 1800
 soak: all
 	"$(PYTHON)" test/stress/soak.py --build "$(BUILD)" --seconds $(SOAK_SECONDS)
 
-# The quick checks come first. clang-tidy needs the generated headers, which nfr_generated makes.
-lint: configured has-ruff
+# The quick checks come first.
+lint: configured has-ruff lint-build
 	"$(PYTHON)" make/tools/check_layers.py src
 	@echo clang-format; clang-format --dry-run --Werror $(c_units) $(c_headers)
 	$(ruff) check
 	$(ruff) format --check
 	mypy
-	./configure --build-dir=build/lint --unity --no-optimize --no-default >/dev/null
-	cmake --build build/lint --target nfr_generated
 	"$(PYTHON)" make/tools/tidy.py $(JOBS) build/lint $(wildcard build/ports/*)
+
+compile-alone: lint-build
+	"$(PYTHON)" make/tools/compile_alone.py $(JOBS) build/lint $(wildcard build/ports/*)
+
+# Clang needs the compile commands and the generated headers.
+lint-build:
+	./configure --build-dir=build/lint --no-optimize --no-default >/dev/null
+	cmake --build build/lint --target nfr_generated
 
 format: has-ruff
 	@echo clang-format; clang-format -i $(c_units) $(c_headers)

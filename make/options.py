@@ -67,7 +67,12 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
     add("--sanitize", metavar="LIST", type=_sanitizers, help=f"any of {','.join(_SANITIZERS)}")
     add("--werror", action="store_true", help="treat warnings as errors; always on when CI=true")
     add("--no-optimize", action="store_true", help="compile faster, for a slower nfr")
-    add("--unity", action="store_true", help="compile each library as one file; always on when CI=true")
+    add(
+        "--unity",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="compile many files as one; --no-unity is slower once, and rebuilds a changed file in seconds",
+    )
     add(
         "--clang", action="store_true", help="compile C++ with Clang where the target allows it; it is faster"
     )
@@ -93,7 +98,7 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
         sanitizers=given.sanitize or "",
         werror=given.werror or in_ci,
         optimize=not given.no_optimize,
-        unity=given.unity or in_ci,
+        unity=given.unity,
         clang=given.clang,
         make_default=not given.no_default,
         install_packages=given.install_packages,

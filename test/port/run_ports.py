@@ -64,7 +64,7 @@ def _configure(report: Report, install: bool, clang: bool) -> None:
     if _directory(report.platform).parent.name != "ports":
         return
     options = [f"--target={target}", f"--build-dir={_directory(report.platform)}", "--no-default", "--werror"]
-    options += ["--unity", "--no-optimize", *["--install-packages"] * install, *["--clang"] * clang]
+    options += ["--no-optimize", *["--install-packages"] * install, *["--clang"] * clang]
     _step(report, sys.executable, ROOT / "configure", *options)
     if install:
         try:

@@ -53,7 +53,7 @@ def _cpython(launch: Launch, directory: Path) -> Results:
 def _own_build(launch: Launch, directory: Path) -> Results:
     build = directory / "build"
     shutil.rmtree(build, ignore_errors=True)
-    options = ["--no-default", "--no-optimize", "--unity", f"--build-dir={build}"]
+    options = ["--no-default", "--no-optimize", f"--build-dir={build}"]
     results = {"configure": str(launch([ROOT / "configure", *options], ROOT).returncode)}
     results["make"] = str(launch(["make", f"BUILD={build}", "JOBS=4"], ROOT).returncode)
     for file in [*build.glob("bin/*"), *build.glob("lib/*"), *build.rglob("*.o")]:
