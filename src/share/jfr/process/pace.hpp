@@ -15,9 +15,12 @@ class Pace {
   // The work begins.
   Pace() = default;
 
-  // When to do it next, now that it has ended.
+  // How long to leave it, now that it has ended.
+  Nanos pause(int pause_to_work, Nanos shortest, Nanos longest) const {
+    return std::clamp((own_cpu() - start_) * pause_to_work, shortest, longest);
+  }
   Nanos next_time(int pause_to_work, Nanos shortest, Nanos longest) const {
-    return os::monotonic_time() + std::clamp((own_cpu() - start_) * pause_to_work, shortest, longest);
+    return os::monotonic_time() + pause(pause_to_work, shortest, longest);
   }
 
  private:

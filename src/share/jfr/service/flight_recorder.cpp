@@ -29,7 +29,7 @@ int64_t millis(Nanos time) { return time == kForever ? kForever : time / kMillis
 FlightRecorder::FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories, Clock& clock)
     : clock_(clock),
       writer_(store, settings_, clock),
-      pipeline_(writer_, settings_, std::move(debug_directories)),
+      pipeline_(writer_, settings_, std::move(debug_directories), clock),
       periodic_(writer_, settings_,
                 {pipeline_.processes, pipeline_.scope, pipeline_.resources, pipeline_.process_events},
                 information_, pipeline_.counters) {

@@ -13,13 +13,17 @@ namespace nfr::jfr {
 struct Pipeline {
   // Debug files are looked for in `debug_directories`, then in the system's.
   Pipeline(ChunkWriter& chunk_writer, const Settings& current,
-           std::vector<std::string> debug_directories = {})
-      : writer(chunk_writer), settings(current), stacks(writer, stack_table, std::move(debug_directories)) {}
+           std::vector<std::string> debug_directories = {}, const Clock& recorder_clock = system_clock())
+      : writer(chunk_writer),
+        settings(current),
+        clock(recorder_clock),
+        stacks(writer, stack_table, std::move(debug_directories)) {}
   Pipeline(const Pipeline&) = delete;
 
   ChunkWriter& writer;
   // Everything is off while no chunk is open.
   const Settings& settings;
+  const Clock& clock;
   CPUPerformanceInterface counters;
   ModuleCache modules;
   LossLog losses{writer, settings};

@@ -39,10 +39,10 @@ EventCollector::EventCollector(ChunkWriter& writer, const Settings& settings)
       static_cast<uint64_t>(os::monotonic_time()) << 22 ^ static_cast<uint64_t>(os::own_process_id());
 }
 
-void EventCollector::configure(const Settings& wanted, Pipeline&) {
+void EventCollector::configure(const Settings& wanted, Pipeline& pipeline) {
   EventRules& rules = context_->rules;
   if (rules.recordings == 0) {
-    context_->recording_since = os::monotonic_time();
+    context_->recording_since = pipeline.clock.now();
     next_search_ = 0;
   }
   rules.recordings = rules.count = 0;
@@ -80,7 +80,7 @@ bool EventCollector::connect(ProcessId process, Pipeline& pipeline) {
   if (!reader) {
     refused_.insert(place->identity);
     pipeline.losses.write_problem(
-        os::monotonic_time(),
+        pipeline.clock.now(),
         fmt::format("cannot read the events of process {}: {}", process, reader.error().message));
   } else if (*reader) {
     connections_[place->identity] = std::make_unique<EventConnection>(std::move(*memory), std::move(**reader),
@@ -102,11 +102,11 @@ void EventCollector::search(Pipeline& pipeline, Nanos now) {
   // Often at first, for a program that has just been launched, and then at next to no cost.
   const Nanos age = now - context_->recording_since;
   next_search_ =
-      pace.next_time(age < kSecond ? 20 : 4000, std::clamp(age / 2, 2 * kMillisecond, kSecond), kMinute);
+      now + pace.pause(age < kSecond ? 20 : 4000, std::clamp(age / 2, 2 * kMillisecond, kSecond), kMinute);
 }
 
 void EventCollector::collect(Pipeline& pipeline, bool urgent) {
-  const Nanos now = os::monotonic_time();
+  const Nanos now = pipeline.clock.now();
   search(pipeline, now);
   if (connections_.empty() || (!urgent && now < next_round_)) return;
   const bool with_housekeeping = urgent || now >= next_housekeeping_;
