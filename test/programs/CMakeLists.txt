@@ -43,3 +43,8 @@ foreach(name IN ITEMS alpha omega)
   target_compile_definitions(plugin_${name} PRIVATE WORK=${name}_work)
   add_dependencies(nfr_test_programs plugin_${name})
 endforeach()
+
+add_executable(program_static_elusive elusive.c)
+set_target_properties(program_static_elusive PROPERTIES OUTPUT_NAME static_elusive)
+target_link_options(program_static_elusive PRIVATE -static)
+add_dependencies(nfr_test_programs program_static_elusive)

@@ -161,6 +161,7 @@ class SocketListener : public AgentListener {
       }
       const Descriptor connection = std::move(callers_[next]);
       callers_.erase(callers_.begin() + static_cast<ptrdiff_t>(next));
+      is_woken_ = is_woken_ || size == 0;
       if (size <= 0) continue;
       const Descriptor file = take_attachment(message);
       if (std::string_view(message.secret, static_cast<size_t>(size)) != secret_) return nullptr;
@@ -175,6 +176,7 @@ class SocketListener : public AgentListener {
 
   std::vector<ProcessId> take_missed_callers() override { return std::exchange(missed_callers_, {}); }
   std::vector<ProcessId> take_event_callers() override { return std::exchange(event_callers_, {}); }
+  bool take_wake_up() override { return std::exchange(is_woken_, false); }
 
  private:
   bool admit_caller() {
@@ -197,6 +199,7 @@ class SocketListener : public AgentListener {
   Nanos paused_until_ = 0;
   std::vector<ProcessId> missed_callers_;
   std::vector<ProcessId> event_callers_;
+  bool is_woken_ = false;
 };
 
 }  // namespace

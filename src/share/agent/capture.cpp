@@ -1,6 +1,7 @@
 // The sampling path. Everything here runs in a signal handler on the program's time.
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/agent_state.hpp"
 #include "agent/stack_blocks.hpp"
@@ -91,7 +92,7 @@ void start_timer(AgentThread& thread) {
   agent_port::set_timer(thread, 1 + interval / 1024 * phase, interval);
 }
 
-void on_timer(AgentThread& thread, const ThreadContext& context, unsigned periods) {
+void on_timer(AgentThread& thread, const ThreadContext& context, SampleOrigin origin, unsigned periods) {
   if (!is_recording()) {
     agent_port::set_timer(thread, 0, 0);
     agent_port::release_shared_memory();
@@ -105,9 +106,14 @@ void on_timer(AgentThread& thread, const ThreadContext& context, unsigned period
     if (thread.interval != old_interval) return;
   }
   if (wanted == 0) return;
-  const Nanos weight = thread.interval * periods;
+  thread.untold_time += thread.interval * periods;
+  // The recorder's timer samples the program's own code, so there the tick has only to count.
+  const bool had_timer = std::exchange(thread.has_recorder_timer, origin == SampleOrigin::kRecorderTimer);
+  if (had_timer && origin == SampleOrigin::kTick) return;
+  const Nanos weight = std::exchange(thread.untold_time, 0);
   if (auto* record = capture<SampleRecord>(thread, context)) {
     record->weight = weight;
+    record->origin = origin;
     RingWriter::commit(record);
   } else {
     g_ring.control()->lost_cpu_time.fetch_add(weight, std::memory_order_relaxed);

@@ -33,7 +33,8 @@ void begin_ring(agent_port::SharedMemory memory, const void* argument) {
   const size_t text_size = executable_size + directory_size + process.arguments_size;
   auto* record = ring.reserve<ProcessStartRecord>(text_size);
   if (record == nullptr) return;
-  *record = {os::monotonic_time(), process.parent, process.forked, static_cast<uint32_t>(text_size)};
+  *record = {os::monotonic_time(), process.process, process.parent, process.forked,
+             static_cast<uint32_t>(text_size)};
   auto* text = reinterpret_cast<char*>(record + 1);
   text += copy_text(text, executable_size, process.executable);
   text += copy_text(text, directory_size, process.directory);
@@ -78,6 +79,8 @@ void on_program_loaded() { tell_of_modules(ThreadContext{nullptr}); }
 
 void on_thread_start(AgentThread& thread, ThreadId parent, const char* name) {
   thread.sent_stack.known = 0;
+  thread.untold_time = 0;
+  thread.has_recorder_timer = false;
   if (auto* record = reserve_if_recording<ThreadStartRecord>()) {
     record->time = os::monotonic_time();
     record->thread = thread.id;
@@ -110,6 +113,21 @@ void on_exit(std::optional<int> status) {
     RingWriter::commit(record);
   }
 }
+
+void on_process_end(Nanos cpu_time) {
+  if (auto* record = reserve_if_recording<ProcessEndRecord>()) {
+    record->cpu_time = cpu_time;
+    RingWriter::commit(record);
+  }
+}
+
+void welcome_recorder_timers(bool is_welcome) {
+  if (g_ring.control() != nullptr) g_ring.control()->welcomes_timers = is_welcome ? 1 : 0;
+}
+
+bool has_recorder_timers() { return is_recording() && g_ring.control()->has_timers != 0; }
+
+uint32_t recorder_timer_tag() { return g_ring.control() != nullptr ? g_ring.control()->timer_tag.load() : 0; }
 
 void on_thread_end(const AgentThread& thread, Nanos user_time, Nanos system_time) {
   if (auto* record = reserve_if_recording<ThreadEndRecord>()) {

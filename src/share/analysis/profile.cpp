@@ -62,6 +62,8 @@ class ChunkProfile {
 
     Losses& losses = profile.losses;
     losses.unsampled_cpu = saturating_add(losses.unsampled_cpu, losses_.unsampled_cpu);
+    for (UnsampledProgram& program : losses_.unsampled_programs)
+      add_unsampled(losses.unsampled_programs, std::move(program));
     losses.lost_samples = saturating_add(losses.lost_samples, losses_.lost_samples);
     losses.lost_events = saturating_add(losses.lost_events, losses_.lost_events);
     losses.lost_bytes = saturating_add(losses.lost_bytes, losses_.lost_bytes);
@@ -123,8 +125,7 @@ class ChunkProfile {
 
   void read_other(const Datum& event) {
     if (event.type() == source_type_) source_ = event["source"].text(kMaxSettingLength);
-    if (event.type() == unsampled_type_ && measure_ == Measure::kCpu)
-      losses_.unsampled_cpu = saturating_add(losses_.unsampled_cpu, event["cpuTime"].integer());
+    if (event.type() == unsampled_type_ && measure_ == Measure::kCpu) read_unsampled(event);
     if (event.type() == loss_type_) read_loss(event);
     if (event.type() == notice_type_) add_reason(event["text"]);
     if (event.type() == setting_type_ && !sample_types_.empty() &&
@@ -132,6 +133,13 @@ class ChunkProfile {
         event["name"].text(kMaxSettingLength) == "period") {
       samples_.interval = parse_duration(event["value"].text(kMaxSettingLength)).value_or(samples_.interval);
     }
+  }
+
+  void read_unsampled(const Datum& event) {
+    const Nanos cpu = event["cpuTime"].integer();
+    losses_.unsampled_cpu = saturating_add(losses_.unsampled_cpu, cpu);
+    add_unsampled(losses_.unsampled_programs,
+                  {event["program"].text(kMaxReasonLength), cpu, event["cause"].text(kMaxReasonLength)});
   }
 
   void read_loss(const Datum& event) {

@@ -5,6 +5,7 @@
 #include "analysis/filter.hpp"
 #include "analysis/measure.hpp"
 #include "jfr/consumer/recording.hpp"
+#include "utilities/unsampled_program.hpp"
 
 namespace nfr::analysis {
 
@@ -12,6 +13,8 @@ namespace nfr::analysis {
 struct Losses {
   // A sum of signed terms: nothing is missing unless it is positive.
   Nanos unsampled_cpu = 0;
+  // As far as it can be traced.
+  std::vector<UnsampledProgram> unsampled_programs;
   int64_t lost_samples = 0;
   // Of the program's own.
   int64_t lost_events = 0;

@@ -71,7 +71,14 @@ void write_totals(const analysis::Profile& profile, Json& json) {
       .member("truncated_stacks", losses.truncated_stacks)
       .key("reasons")
       .array(losses.reasons)
-      .close('}');
+      .key("unsampled_programs")
+      .open('[');
+  for (const UnsampledProgram& program : losses.unsampled_programs) {
+    json.open('{').member("program", program.name).member("cpu_ns", program.cpu).key("cause");
+    program.cause.empty() ? json.raw("null") : json.value(program.cause);
+    json.close('}');
+  }
+  json.close(']').close('}');
 }
 
 std::string format_share(double part, double whole) {
@@ -88,6 +95,8 @@ std::string describe_losses(const analysis::Profile& profile) {
   if (losses.unsampled_cpu > 0) {
     text += fmt::format("CPU that no sample saw: {}, {} of all CPU.\n", format_duration(losses.unsampled_cpu),
                         format_share(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)));
+    if (!losses.unsampled_programs.empty())
+      text += fmt::format("By program: {}.\n", list_unsampled(losses.unsampled_programs, 5));
   }
   if (losses.has_dropped()) {
     text += describe_dropped(profile);

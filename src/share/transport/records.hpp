@@ -2,6 +2,7 @@
 
 // What an agent tells its recorder. Changing any layout here needs a new RingControl::kVersion.
 
+#include "runtime/agent/sample_origin.hpp"
 #include "runtime/cpu/cpu_abi.hpp"
 #include "utilities/time.hpp"
 
@@ -20,6 +21,7 @@ enum class RecordKind : uint32_t {
   kExit,
   kFork,
   kModuleUnloaded,
+  kProcessEnd,
 };
 
 inline constexpr size_t kThreadNameSize = 32;
@@ -28,6 +30,8 @@ inline constexpr size_t kThreadNameSize = 32;
 struct ProcessStartRecord {
   static constexpr RecordKind kKind = RecordKind::kProcessStart;
   Nanos time;
+  // As it knows them. In a container the recorder has other ids.
+  ProcessId process;
   ProcessId parent;
   uint32_t forked;
   uint32_t text_size;
@@ -108,8 +112,9 @@ struct CapturedStack {
 
 struct SampleRecord {
   static constexpr RecordKind kKind = RecordKind::kSample;
-  // The CPU time that the sample stands for.
+  // The CPU time that the agent's timer has counted since the thread's last sample.
   Nanos weight;
+  SampleOrigin origin;
   CapturedStack capture;
 };
 
@@ -125,6 +130,12 @@ struct CrashRecord {
 struct ForkRecord {
   static constexpr RecordKind kKind = RecordKind::kFork;
   Nanos time;
+};
+
+// The process is about to end, and has used this much.
+struct ProcessEndRecord {
+  static constexpr RecordKind kKind = RecordKind::kProcessEnd;
+  Nanos cpu_time;
 };
 
 // The process is in exit(), and waits a little for the recorder to close its ring.

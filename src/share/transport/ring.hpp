@@ -14,7 +14,7 @@ namespace nfr {
 
 struct RingControl {
   static constexpr uint32_t kMagic = 0x6e667221;
-  static constexpr uint32_t kVersion = 2;
+  static constexpr uint32_t kVersion = 3;
   // The records start this far into the shared memory.
   static constexpr size_t kSize = 256;
 
@@ -27,6 +27,13 @@ struct RingControl {
   std::atomic<uint32_t> closed;
   // The system changes it if the recorder dies. It is 0 until the recorder has taken the ring.
   std::atomic<uint32_t> lifeline;
+
+  // Whether the agent takes the signals of the recorder's timers, and whether the recorder may have any
+  // running. Each side sets its own word before it reads the other's.
+  std::atomic<uint32_t> welcomes_timers;
+  std::atomic<uint32_t> has_timers;
+  // From the recorder: what marks those signals.
+  std::atomic<uint32_t> timer_tag;
 
   // What the agent could not deliver.
   std::atomic<uint64_t> lost_bytes;

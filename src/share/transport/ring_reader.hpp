@@ -35,6 +35,15 @@ class RingReader {
   void set_interval(Nanos interval) { control_->interval.store(interval, std::memory_order_relaxed); }
   void close() { control_->closed.store(1, std::memory_order_relaxed); }
 
+  bool welcomes_timers() const { return control_->welcomes_timers != 0; }
+  // Before a timer is started. If it is false, none may be.
+  bool begin_timers(uint32_t tag) {
+    control_->timer_tag = tag;
+    control_->has_timers = 1;
+    return welcomes_timers();
+  }
+  void end_timers() { control_->has_timers = 0; }
+
  private:
   explicit RingReader(std::span<uint8_t> memory);
 

@@ -13,6 +13,7 @@
 #include "posix/agent/environment.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
+#include "posix/agent/recorder_timers.hpp"
 #include "posix/agent/sampling_signal.hpp"
 #include "posix/agent/signal_actions.hpp"
 #include "posix/agent/system.hpp"
@@ -97,6 +98,8 @@ void give_up(Groups groups) {
     t_child_confined = t_child_confined || (lost & bit(Calls::kPrograms)) != 0;
     return;
   }
+  // Afterwards it could not ask the recorder for that.
+  if ((lost & bit(Calls::kProcesses)) != 0) dismiss_recorder_timers();
   if ((lost & bit(Calls::kSampling)) != 0 && may_make(Calls::kSignals)) stop_all_timers();
   // The program may yet want the signal, when the timers can no longer move.
   if ((lost & bit(Calls::kThreads)) != 0) yield_borrowed_signal();

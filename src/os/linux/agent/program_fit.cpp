@@ -71,7 +71,7 @@ bool is_for_this_cpu(const ElfW(Ehdr) & header) {
          header.e_machine == __ehdr_start.e_machine;
 }
 
-bool has_unfit_libc(int program, const ElfW(Ehdr) & header) {
+ProgramFit fit_of_loader(int program, const ElfW(Ehdr) & header) {
   for (size_t i = 0; i < header.e_phnum; i++) {
     ElfW(Phdr) segment;
     const auto place = static_cast<off_t>(header.e_phoff + i * sizeof segment);
@@ -81,10 +81,11 @@ bool has_unfit_libc(int program, const ElfW(Ehdr) & header) {
     if (pread(program, loader, sizeof loader - 1, static_cast<off_t>(segment.p_offset)) <= 0) break;
     char target[kMaxFirstLineLength] = {};
     const bool is_link = readlinkat(AT_FDCWD, loader, target, sizeof target - 1) > 0;
-    return (std::strstr(loader, "/ld-musl-") != nullptr) != is_musl() ||
-           is_loader_too_old(is_link ? target : loader);
+    const bool is_unfit = (std::strstr(loader, "/ld-musl-") != nullptr) != is_musl() ||
+                          is_loader_too_old(is_link ? target : loader);
+    return is_unfit ? ProgramFit::kUnfit : ProgramFit::kTakesAgent;
   }
-  return false;
+  return ProgramFit::kStatic;
 }
 
 int open_interpreter(int script) {
@@ -97,7 +98,7 @@ int open_interpreter(int script) {
 
 struct Inspection {
   const Program& program;
-  bool fits;
+  ProgramFit fit;
 };
 
 // What it opens is closed as it ends. A file that cannot be read is taken for the usual kind.
@@ -106,7 +107,9 @@ int inspect(void* state) {
   int file = open_program(inspection.program);
   auto header = elf_header_of(file);
   if (!header) header = elf_header_of(file = open_interpreter(file));
-  inspection.fits = !header || (is_for_this_cpu(*header) && !has_unfit_libc(file, *header));
+  inspection.fit = !header                    ? ProgramFit::kTakesAgent
+                   : is_for_this_cpu(*header) ? fit_of_loader(file, *header)
+                                              : ProgramFit::kUnfit;
   // On a return, an older glibc would end the whole process.
   return static_cast<int>(libc().syscall(SYS_exit, 0));
 }
@@ -114,16 +117,16 @@ int inspect(void* state) {
 }  // namespace
 
 // Closing a file among the program's own descriptors would release the program's locks on it.
-bool agent_fits(const Program& program) {
+ProgramFit fit_of(const Program& program) {
   const ScratchMemory stack(kInspectionStackSize);
-  if (program.path == nullptr || stack.get() == nullptr) return false;
-  Inspection inspection{program, false};
+  if (program.path == nullptr || stack.get() == nullptr) return ProgramFit::kUnfit;
+  Inspection inspection{program, ProgramFit::kUnfit};
   const SignalsBlocked blocked;
   int cancellation = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   run_with_own_descriptors(inspect, &inspection, static_cast<char*>(stack.get()) + kInspectionStackSize);
   pthread_setcancelstate(cancellation, nullptr);
-  return inspection.fits;
+  return inspection.fit;
 }
 
 }  // namespace nfr::agent_port

@@ -109,8 +109,12 @@ void release_shared_memory() {
 bool tell_of_events() { return invitation() != nullptr && hand_over(-1, false); }
 
 bool wake_recorder() {
+  int cancellation = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   const int connection = connect_to_recorder();
-  return connection >= 0 && close(connection) == 0;
+  const bool is_woken = connection >= 0 && close(connection) == 0;
+  pthread_setcancelstate(cancellation, nullptr);
+  return is_woken;
 }
 
 SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),

@@ -74,6 +74,17 @@ void read_thread_times(Nanos& user, Nanos& system) {
   system = to_nanos(usage.ru_stime);
 }
 
+Nanos read_process_time() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return to_nanos(usage.ru_utime) + to_nanos(usage.ru_stime);
+}
+
+bool is_recorder_signal(const siginfo_t& info) {
+  return info.si_signo == SIGURG && info.si_code == POLL_IN &&
+         static_cast<uint32_t>(info.si_fd) + 1 == agent::recorder_timer_tag();
+}
+
 void find_main_stack(AgentThread& thread) {
   rlimit limit{};
   if (getrlimit(RLIMIT_STACK, &limit) != 0) return;

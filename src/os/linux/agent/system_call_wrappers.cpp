@@ -51,6 +51,12 @@ long wait_for_ring(Call call) {
   return result;
 }
 
+// The child will have no agent of its own, so the recorder has to look for it.
+[[gnu::noinline]] void before_raw_clone() {
+  const ErrnoKeeper errno_keeper;
+  if (agent::is_recording() && may_make(Calls::kProcesses)) wake_recorder();
+}
+
 template <typename Pointer>
 Pointer* as(long argument) {
   return reinterpret_cast<Pointer*>(argument);
@@ -121,6 +127,8 @@ NFR_EXPORT long syscall(long number, ...) {
     case SYS_execveat:
     case SYS_rt_sigaction:
     case SYS_signalfd4: return make_watched_call(number, a, b, c, d, e, f);
+    // The child may get another stack, so this must end in the tail call.
+    case SYS_clone: before_raw_clone(); [[fallthrough]];
     default: return libc().syscall(number, a, b, c, d, e, f);
   }
 }

@@ -57,9 +57,12 @@ int exec_list(const char* path, bool search_path, bool has_environment, const ch
 // The loader complains on the program's standard error about a library that it cannot load.
 ChildEnvironment::Agent agent_for(const Program& program) {
   const ErrnoKeeper errno_keeper;
-  const bool is_wanted = agent::is_recording() && may_make(Calls::kPrograms) &&
-                         faccessat(AT_FDCWD, agent_library(), R_OK, 0) == 0 && agent_fits(program);
-  return is_wanted ? ChildEnvironment::Agent::kAdded : ChildEnvironment::Agent::kRemoved;
+  if (!agent::is_recording()) return ChildEnvironment::Agent::kRemoved;
+  const bool may_load = may_make(Calls::kPrograms) && faccessat(AT_FDCWD, agent_library(), R_OK, 0) == 0;
+  const ProgramFit fit = may_load ? fit_of(program) : ProgramFit::kUnfit;
+  // No agent will call from there, so the recorder has to look for it.
+  if (fit != ProgramFit::kTakesAgent && may_make(Calls::kProcesses)) wake_recorder();
+  return fit != ProgramFit::kUnfit ? ChildEnvironment::Agent::kAdded : ChildEnvironment::Agent::kRemoved;
 }
 
 }  // namespace

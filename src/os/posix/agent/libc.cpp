@@ -53,6 +53,7 @@ const Libc& libc() {
   RESOLVE(signalfd);
   RESOLVE(raise);
   RESOLVE(abort);
+  resolve(g_libc.exit_at_once, "_exit");
   RESOLVE(execve);
   RESOLVE(execvpe);
   RESOLVE(fexecve);

@@ -43,6 +43,7 @@ struct Libc {
   int (*signalfd)(int, const sigset_t*, int);
   int (*raise)(int);
   void (*abort)();
+  void (*exit_at_once)(int);
   int (*execve)(const char*, char* const*, char* const*);
   int (*execvpe)(const char*, char* const*, char* const*);
   int (*fexecve)(int, char* const*, char* const*);

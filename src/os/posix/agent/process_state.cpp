@@ -11,6 +11,7 @@
 #include "posix/agent/environment.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/recorder_start.hpp"
+#include "posix/agent/recorder_timers.hpp"
 #include "posix/agent/signal_actions.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent/threads.hpp"
@@ -34,6 +35,7 @@ bool join_recording(bool forked, Nanos first_interval) {
   static char directory[PATH_MAX];
   if (getcwd(directory, sizeof directory) == nullptr) directory[0] = '\0';
   ProcessDescription process{};
+  process.process = g_process;
   process.parent = getppid();
   process.forked = forked;
   process.directory = directory;
@@ -51,6 +53,7 @@ void after_fork_in_child() {
   const bool recording = may_make(Calls::kProcesses) && join_recording(true, 0);
   if (!recording) agent::on_fork_without_recording();
   restart_threads_in_child();
+  if (recording) invite_recorder_timers();
 }
 
 // Newer headers turn strtoll into a function that older C libraries lack.
@@ -76,6 +79,7 @@ void join(const char* address) {
   install_signal_handlers();
   pthread_atfork(before_fork, nullptr, after_fork_in_child);
   start_first_thread();
+  invite_recorder_timers();
   agent::on_program_loaded();
   agent::announce_events();
 }

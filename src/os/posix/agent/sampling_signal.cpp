@@ -4,6 +4,7 @@
 
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
+#include "posix/agent/recorder_timers.hpp"
 #include "posix/agent/signal_actions.hpp"
 #include "posix/agent/signal_handlers.hpp"
 #include "posix/agent/system.hpp"
@@ -39,6 +40,7 @@ void yield_borrowed_signal() {
     return;
   if (g_is_yielding.exchange(true)) return;
   const ErrnoKeeper errno_keeper;
+  dismiss_recorder_timers();
   get_system_action(kBorrowedSignal, g_sampling_action);
   if (!take_reserved_signal()) stop_all_timers();
   g_sampling_signal = reserved_signal();

@@ -32,7 +32,10 @@ FullHandler take_handler(int signal, const struct sigaction& action) {
 void take_sample(Thread& thread, const siginfo_t& info, void* context) {
   if (contains(mask_in(context), info.si_signo)) thread.was_sample_let_in = true;
   run_with_room(alternate_stack_in(context), [&] {
-    agent::on_timer(thread, ThreadContext{context}, 1 + static_cast<unsigned>(info.si_overrun));
+    const bool is_own = info.si_code == SI_TIMER;
+    agent::on_timer(thread, ThreadContext{context},
+                    is_own ? place_of_tick(context) : SampleOrigin::kRecorderTimer,
+                    is_own ? 1 + static_cast<unsigned>(info.si_overrun) : 0);
     // The handler that it was done for has ended, since such a handler blocks samples.
     if (std::exchange(thread.has_stepped_aside, false)) step_in_front(SIGABRT);
     resume_interrupted_wait(thread, context);

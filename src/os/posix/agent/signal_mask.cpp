@@ -11,6 +11,7 @@
 #include "posix/agent/alternate_stack.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
+#include "posix/agent/recorder_timers.hpp"
 #include "posix/agent/sampling_signal.hpp"
 #include "posix/agent/signal_set.hpp"
 #include "posix/agent/system.hpp"
@@ -151,7 +152,10 @@ TrueSignalMask::TrueSignalMask() : thread_(current_thread()) {
   changed_ = std::memcmp(&system, &believed, kSystemMaskSize) != 0;
   if (!changed_) return;
   // The change may take a handler's shield away.
-  if (runs_on_program_stack(*thread_)) set_timer(*thread_, 0, 0);
+  if (runs_on_program_stack(*thread_)) {
+    set_timer(*thread_, 0, 0);
+    dismiss_recorder_timers();
+  }
   set_system_mask(believed, &mask_before_);
 }
 

@@ -142,8 +142,23 @@ struct Program {
   bool search_path = false;
   int directory = AT_FDCWD;
 };
-// Whether the agent's library is fit to be loaded into it. False when that cannot be found out.
-bool agent_fits(const Program& program);
+enum class ProgramFit {
+  kTakesAgent,
+  // It ignores the agent's library, and hands it on to its children.
+  kStatic,
+  // It would fail on the library, or that cannot be found out.
+  kUnfit
+};
+ProgramFit fit_of(const Program& program);
+
+// Whether place_of_tick works. If not, time in the system would get no stacks beside the recorder's timers.
+bool can_place_ticks();
+// From the context of a signal that the agent's own timer has sent.
+SampleOrigin place_of_tick(const void* context);
+// Whether it comes from one of the recorder's timers.
+bool is_recorder_signal(const siginfo_t& info);
+// Of all its threads.
+Nanos read_process_time();
 // Has a dlopen of "libnfr.so", as by Python's ctypes, find the preloaded agent wherever that is installed.
 void answer_to_plain_name();
 // The path under which the agent's library was loaded; null if that was apart from the program, by dlmopen.

@@ -14,6 +14,7 @@
 #include "posix/agent/alternate_stack.hpp"
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
+#include "posix/agent/recorder_timers.hpp"
 #include "posix/agent/sampling_signal.hpp"
 #include "posix/agent/scratch_memory.hpp"
 #include "posix/agent/signal_mask.hpp"
@@ -205,7 +206,7 @@ int create_thread(pthread_t* id, const pthread_attr_t* attributes, void* (*routi
 Thread* current_thread() { return t_thread; }
 
 bool is_timer_signal(const siginfo_t& info) {
-  return info.si_code == SI_TIMER && info.si_value.sival_ptr == &g_timer_tag;
+  return (info.si_code == SI_TIMER && info.si_value.sival_ptr == &g_timer_tag) || is_recorder_signal(info);
 }
 
 stack_t agent_stack(const Thread& thread) {
@@ -248,6 +249,7 @@ void restart_threads_in_child() {
 }
 
 void stop_all_timers() {
+  dismiss_recorder_timers();
   g_timers_stopped = true;
   for (Thread* thread = g_all; thread != nullptr; thread = thread->next_of_all) remove_timer(*thread);
 }

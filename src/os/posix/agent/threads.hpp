@@ -52,7 +52,7 @@ void stop_all_timers();
 // The sampling signal has changed.
 void replace_all_timers();
 
-// Whether the signal came from one of the agent's timers.
+// Whether the signal came from one of the agent's timers, or the recorder's.
 bool is_timer_signal(const siginfo_t& info);
 
 // The memory below `thread`.

@@ -42,7 +42,8 @@ int summarize_file(const jfr::RecordRequest& request) {
             {.samples = profile.samples,
              .truncated = losses.truncated_stacks,
              .sampled_cpu = profile.sampled_time,
-             .unsampled_cpu = losses.unsampled_cpu},
+             .unsampled_cpu = losses.unsampled_cpu,
+             .unsampled_programs = losses.unsampled_programs},
             {static_cast<uint64_t>(losses.lost_bytes), static_cast<uint64_t>(losses.lost_samples),
              static_cast<uint64_t>(losses.lost_events)},
             application_events};

@@ -64,6 +64,8 @@
   <event name="nfr.UnsampledCPU" label="Unsampled CPU" category="Program, Profiling" fixed="true"
          description="CPU time of the recorded processes that no sample stands for, since the last such event">
     <field name="cpuTime" type="long" unit="nanos" label="CPU Time"/>
+    <field name="program" type="string" label="Program"/>
+    <field name="cause" type="string" label="Cause"/>
   </event>
   <event name="jdk.ThreadStart" label="Thread Start" category="Program" thread="true" stack="true">
     <field name="thread" type="java.lang.Thread" pooled="true" label="New Thread"/>
@@ -250,5 +252,12 @@
     <field name="sleeping" type="float" unit="share" label="Sleeping"/>
     <field name="diskWait" type="float" unit="share" label="Disk Wait"/>
     <field name="waitChannel" type="jdk.types.Symbol" pooled="true" label="Commonest Wait Channel"/>
+  </event>
+  <event name="nfr.SourceChange" label="Source Change" category="Flight Recorder" fixed="true"
+         description="A process is not sampled as the others are">
+    <field name="pid" type="long" label="Process Id"/>
+    <field name="program" type="string" label="Program"/>
+    <field name="source" type="string" label="Source"/>
+    <field name="reason" type="string" label="Reason"/>
   </event>
 </metadata>

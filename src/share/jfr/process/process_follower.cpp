@@ -48,7 +48,8 @@ Result<ProgramStart> describe_program(ProcessId process) {
                                               : shell_quote(arguments)};
 }
 
-ProcessFollower::ProcessFollower(ProcessId root, bool launching) : root_(root) {
+ProcessFollower::ProcessFollower(ProcessId root, bool launching, std::optional<SourceKind> cover)
+    : root_(root), cover_(cover) {
   if (!launching) return;
   launcher_image_ = os::describe_process(root).value_or({}).image;
   // The program may leave an orphan before the first look.
@@ -65,13 +66,13 @@ ProcessFollower::Changes ProcessFollower::look(ProcessTable& table, bool thoroug
   creations_ = os::creation_count().value_or(creations_ + 1);
   Changes changes;
   bool any_has_run = false;
-  for (auto& [id, process] : table.all())
-    any_has_run = look_at(process, table, thorough, changes) || any_has_run;
-  if (thorough) searched_.clear();
-  if (thorough ||
-      (creations_ != creations_at_search_ && (any_has_run || now_ - last_search_ > kMaxTimeWithoutSearch))) {
-    find_children(table, changes);
+  for (auto& [id, process] : table.all()) {
+    if (process.cover == cover_) any_has_run = look_at(process, table, thorough, changes) || any_has_run;
   }
+  if (thorough) searched_.clear();
+  const bool may_have_children =
+      creations_ != creations_at_search_ && (any_has_run || now_ - last_search_ > kMaxTimeWithoutSearch);
+  if (!cover_ && (thorough || may_have_children)) find_children(table, changes);
   next_look_ = thorough ? 0 : pace.next_time(kPauseToLook, kMinLookPeriod, kMaxLookPeriod);
   return changes;
 }
@@ -102,13 +103,13 @@ bool ProcessFollower::look_at(RecordedProcess& process, ProcessTable& table, boo
 
   const bool may_differ = std::exchange(seen.creations, creations_) != creations_ || thorough ||
                           description->thread_count != process.threads.size();
-  if ((may_differ && list_threads(process, table)) || has_execed || is_new)
+  if ((may_differ && list_threads(process, table, now_)) || has_execed || is_new)
     changes.threads.push_back(process.id);
   read_names(process, seen);
   return true;
 }
 
-bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTable& table) const {
+bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTable& table, Nanos now) {
   std::vector<ThreadId> living = os::threads_of(process.id);
   std::ranges::sort(living);
   std::vector<ThreadId> ended;
@@ -116,8 +117,8 @@ bool ProcessFollower::list_threads(RecordedProcess& process, ProcessTable& table
     if (!std::ranges::binary_search(living, id)) ended.push_back(id);
   }
   std::erase_if(living, [&](ThreadId id) { return process.threads.contains(id); });
-  for (const ThreadId id : ended) table.end_thread(process, id, std::nullopt, now_);
-  for (const ThreadId id : living) table.start_thread(process, id, 0, os::thread_name(process.id, id), now_);
+  for (const ThreadId id : ended) table.end_thread(process, id, std::nullopt, now);
+  for (const ThreadId id : living) table.start_thread(process, id, 0, os::thread_name(process.id, id), now);
   return !ended.empty() || !living.empty();
 }
 

@@ -16,7 +16,8 @@ class ProcessFollower {
   };
 
   // A root that is `launching` has yet to run its program, and is left alone until it does.
-  ProcessFollower(ProcessId root, bool launching);
+  // For a source that covers for another, it keeps to the processes with that `cover`, and finds no new ones.
+  ProcessFollower(ProcessId root, bool launching, std::optional<SourceKind> cover = std::nullopt);
 
   // Looks take a small share of the time, however large the tree.
   Nanos next_look() const { return next_look_; }
@@ -25,6 +26,8 @@ class ProcessFollower {
   bool is_launching() const { return launcher_image_ != 0; }
   // Someone else has kept the tree so far.
   void forget() { seen_.clear(); }
+  // Makes its threads in the table those that live now. True if that is a change.
+  static bool list_threads(RecordedProcess& process, ProcessTable& table, Nanos now);
 
  private:
   struct Seen {
@@ -37,11 +40,11 @@ class ProcessFollower {
   };
 
   bool look_at(RecordedProcess& process, ProcessTable& table, bool thorough, Changes& changes);
-  bool list_threads(RecordedProcess& process, ProcessTable& table) const;
   void read_names(RecordedProcess& process, Seen& seen) const;
   void find_children(ProcessTable& table, Changes& changes);
 
   ProcessId root_;
+  std::optional<SourceKind> cover_;
   // Of the root before its exec; 0 after it.
   uint64_t launcher_image_ = 0;
   std::map<ProcessId, Seen> seen_;

@@ -32,6 +32,8 @@ RecordedProcess& ProcessTable::start_program(ProcessId id, ProgramStart program,
   }
   process.generated_code = {};
   process.has_agent = false;
+  process.agent_obstacle = {};
+  if (!process.cover) process.source_reason.clear();
   log_debug("process {}, child of {}, {} {}", id, program.parent, program.forked ? "is a fork of" : "runs",
             program.name);
   process.program = std::move(program);

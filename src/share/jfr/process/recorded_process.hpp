@@ -5,6 +5,8 @@
 
 #include "jfr/process/activity_gate.hpp"
 #include "jfr/process/address_space.hpp"
+#include "jfr/process/thread_ids.hpp"
+#include "jfr/recorder/source_kind.hpp"
 #include "jfr/recorder/thread_label.hpp"
 #include "runtime/machine/cpu_performance.hpp"
 #include "runtime/process/process.hpp"
@@ -60,6 +62,24 @@ struct RecordedProcess {
   // An agent tells when the program has events of its own, so the others have to be searched.
   bool has_agent = false;
   ActivityGate events_gate;
+  // Of a process with an agent.
+  ThreadIds thread_ids;
+  // Why its agent's samples cannot be relied on, if that is known from the start.
+  std::string_view agent_obstacle;
+
+  // The source that samples it in the place of the recording's own.
+  std::optional<SourceKind> cover;
+  // Why it is not sampled as the others are, if it is not.
+  std::string source_reason;
+  // Running totals: what its samples stand for, those that were lost, and the most that it is known to have
+  // used.
+  Nanos sampled_cpu = 0;
+  Nanos lost_cpu = 0;
+  Nanos known_cpu = 0;
+  // As it ended, so known_cpu is all of it.
+  bool has_told_its_cpu = false;
+  // Empty unless a cause is known for which its program lacks samples.
+  std::string why_unsampled;
 
   // ResourceAccount keeps these.
   ProcessCpuTimes times;

@@ -89,13 +89,8 @@ ProgramStart describe_launch(const std::string& path, const std::vector<std::str
 }
 
 std::string why_no_samples(const std::string& program, const AgentPlan& plan) {
-  const std::string_view cause = plan.obstacle.empty()
-                                     ? "it may gain privileges as it starts, use ThreadSanitizer, run under "
-                                       "a static interpreter, or have too "
-                                       "low a limit on memory, file size or descriptors"
-                                     : std::string_view(plan.obstacle);
-  return fmt::format("{} has no samples, because the agent could not enter it: {}.", printable(program),
-                     cause);
+  return fmt::format("{} has no samples, because the agent could not enter it{}.", printable(program),
+                     plan.obstacle.empty() ? "" : ": " + plan.obstacle);
 }
 
 }  // namespace nfr::jfr

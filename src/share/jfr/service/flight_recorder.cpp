@@ -55,7 +55,10 @@ void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource s
   scope().set_root(root, std::move(program));
   for (Source* each : sources_) each->attach(pipeline_);
   if (source_kind_ == SourceKind::kProc) periodic_.thread_loads().expect_no_samples();
-  if (was_running) resources().count_cpu_from_now();
+  if (was_running) {
+    resources().count_cpu_from_now();
+    pipeline_.unsampled.restart();
+  }
   last_trim_ = clock_.now();
   periodic_.attach(last_trim_);
 }
@@ -76,7 +79,8 @@ void FlightRecorder::prepare_for_fork() {
 }
 
 RecordingTotals FlightRecorder::totals() const {
-  return {pipeline_.samples.totals(), pipeline_.losses.total(), events_.events_written()};
+  return {pipeline_.samples.totals(), pipeline_.losses.total(), events_.events_written(),
+          pipeline_.source_changes.covering_sources()};
 }
 
 void FlightRecorder::add_waits(os::WaitSet& waits) const {
@@ -240,6 +244,7 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
   if (std::exchange(paused_, false)) {
     periodic_.resume(now);
     pipeline_.samples.skip_unsampled(resources().read_cpu_times().total());
+    pipeline_.unsampled.restart();
   }
   open_chunk(now);
 }
@@ -275,6 +280,7 @@ void FlightRecorder::open_chunk(Nanos now) {
   write_plan(now);
   if (unstored_.bytes > 0)
     pipeline_.losses.write_loss(now, unstored_, "events could not be stored: " + why_unstored_);
+  pipeline_.source_changes.on_chunk_begin(now);
   periodic_.on_chunk_begin(now);
 }
 
@@ -349,7 +355,7 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
     pipeline_.samples.write_instruction_counts(now);
   });
   unless_memory_runs_out([&] {
-    pipeline_.samples.write_unsampled(now, used.total());
+    pipeline_.samples.write_unsampled(now, used.total(), pipeline_.unsampled);
     notice_shortages();
   });
   static_cast<void>(store(now, is_last));

@@ -23,6 +23,7 @@ struct RecordingPlan {
 struct RecordingTotals : SampleTotals {
   LossCounts lost;
   uint64_t application_events = 0;
+  std::vector<SourceKind> covering_sources;
 };
 
 // Joins the sources and the periodic events to a store, and rotates the chunks.

@@ -7,6 +7,7 @@
 #include "jfr/dcmd/commands.hpp"
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/views.hpp"
+#include "jfr/service/source_choice.hpp"
 #include "jfr/sources/agent_source.hpp"
 #include "runtime/agent/lifeline.hpp"
 #include "runtime/host/background.hpp"
@@ -61,8 +62,9 @@ Result<std::pair<std::string, ChosenSource>> RecorderService::listen(const dcmd:
   auto listener = os::listen_for_agents(first_interval(start_up));
   if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
   std::string address = (*listener)->address();
-  return std::pair(std::move(address), ChosenSource{make_agent_source(std::move(*listener)),
-                                                    "the agent has been in the program from its start"});
+  return std::pair(std::move(address),
+                   make_agent_source(std::move(*listener), cover_policy(start_up.source, false),
+                                     "the agent has been in the program from its start"));
 }
 
 Status RecorderService::attach(ProcessId root, ProgramStart program, ChosenSource source) {

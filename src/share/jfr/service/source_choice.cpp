@@ -99,6 +99,17 @@ Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Co
                            suspend.access.remedy, ways_round)};
 }
 
+CoverPolicy cover_policy(SourceKind asked, bool may_be_stopped) {
+  CoverPolicy policy;
+  if (asked == SourceKind::kAutomatic) policy.sources.push_back(SourceKind::kKernel);
+  if (asked == SourceKind::kAutomatic && may_be_stopped) policy.sources.push_back(SourceKind::kSuspend);
+  policy.open = [](SourceKind kind, const SourceTarget& target) -> Result<std::unique_ptr<SampleSource>> {
+    if (kind == SourceKind::kKernel) return make_kernel_source(target);
+    return make_suspend_source(target);
+  };
+  return policy;
+}
+
 std::string LaunchPlan::why_the_agent() const {
   return source == SourceKind::kAutomatic ? "the program was launched, and the agent needs no privilege"
                                           : "it was asked for";

@@ -4,7 +4,7 @@
 
 #include "jfr/service/agent_plan.hpp"
 #include "jfr/service/console.hpp"
-#include "jfr/sources/source.hpp"
+#include "jfr/sources/cover.hpp"
 #include "runtime/process/access.hpp"
 
 namespace nfr::jfr {
@@ -15,6 +15,10 @@ os::Access access_to_source(SourceKind kind, std::optional<ProcessId> process);
 // A source that works from outside. For "auto" it is the least intrusive one that gives stacks.
 // The error says what stands in the way of each, and what would help.
 Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Console& console);
+
+// What covers for the agent. Nothing does if that was asked for by name. `suspend` can shorten a write, so
+// it is left out unless a thread `may_be_stopped`.
+CoverPolicy cover_policy(SourceKind asked, bool may_be_stopped);
 
 // How a program is to be recorded, as far as that is known before it starts.
 struct LaunchPlan {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jfr/sources/off_tick_timers.hpp"
 #include "jfr/sources/source.hpp"
 #include "runtime/agent/agent_listener.hpp"
 #include "transport/ring_reader.hpp"
@@ -11,10 +12,14 @@ namespace nfr::jfr {
 // malformed or impossible is dropped and counted.
 class AgentConnection {
  public:
-  AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring);
+  // `timers` is null where there are none.
+  AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring, os::SignalTimers* timers);
   AgentConnection(const AgentConnection&) = delete;
   // Tells the agent to stop.
-  ~AgentConnection() { ring_.close(); }
+  ~AgentConnection() {
+    timers_.stop_all();
+    ring_.close();
+  }
 
   void set_interval(Nanos interval);
   // Returns how full the ring was.
@@ -22,17 +27,21 @@ class AgentConnection {
 
  private:
   bool handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline);
+  bool handle_fate(RecordKind kind, ByteSpan bytes, RecordedProcess& process, Pipeline& pipeline);
+  bool handle_activity(RecordKind kind, ByteSpan bytes, RecordedProcess& process, Pipeline& pipeline);
   bool on_process_start(const ProcessStartRecord& record, ByteSpan text, Pipeline& pipeline);
   bool on_module(const ModuleRecord& record, ByteSpan rest, RecordedProcess& process, Pipeline& pipeline);
   bool on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process, Pipeline& pipeline);
   StackId resolve(const CapturedStack& captured, ByteSpan stack, RecordedProcess& process,
                   Pipeline& pipeline);
+  // As the recorder's clock has it.
   Nanos plausible(Nanos time) const;
   const ModuleCache::Files& files();
   void notice_lost_privileges(Nanos now);
 
   std::unique_ptr<os::AgentMemory> memory_;
   RingReader ring_;
+  OffTickTimers timers_;
   ModuleCache::Files files_;
   // They have been read during this drain.
   bool has_fresh_files_ = false;
@@ -41,9 +50,13 @@ class AgentConnection {
   StackRestorer stacks_;
   Nanos interval_ = 0;
   bool started_ = false;
+  // Another source covers the process, so only its crash and its end are taken from here.
+  bool is_muted_ = false;
   std::string executable_;
   std::string directory_;
 
+  // How far the agent's clock is ahead.
+  Nanos clock_offset_ = 0;
   Nanos start_time_ = 0;
   Nanos claimed_cpu_ = 0;
   Nanos lost_cpu_remainder_ = 0;

@@ -11,6 +11,7 @@ namespace {
 // round seldom, and sooner while a ring fills fast.
 constexpr Nanos kMinPause = 2 * kMillisecond;
 constexpr Nanos kFirstPause = 10 * kMillisecond;
+constexpr Nanos kPauseBeforeTimers = 25 * kMillisecond;
 constexpr double kComfortableFullness = 0.05;
 // In one round, so that a fork storm cannot starve the rest of the recorder.
 constexpr int kMaxAdmissions = 4096;
@@ -22,28 +23,39 @@ Nanos longest_pause(Nanos interval) {
 
 class AgentSource : public SampleSource {
  public:
-  explicit AgentSource(std::unique_ptr<os::AgentListener> listener) : listener_(std::move(listener)) {}
+  AgentSource(std::unique_ptr<os::AgentListener> listener, std::unique_ptr<os::SignalTimers> timers,
+              CoverPolicy cover)
+      : listener_(std::move(listener)), timers_(std::move(timers)), cover_(std::move(cover)) {}
 
   SourceKind kind() const override { return SourceKind::kAgent; }
   bool has_entered_root() const override { return entered_root_; }
 
-  void set_interval(Nanos interval, Pipeline&) override {
+  void set_interval(Nanos interval, Pipeline& pipeline) override {
+    cover_.set_interval(interval, pipeline);
     interval_ = interval;
     pause_ = std::min(pause_, longest_pause(interval));
     for (const auto& [process, connection] : connections_) connection->set_interval(interval);
   }
 
+  void prepare_for_fork(Pipeline& pipeline) override { cover_.prepare_for_fork(pipeline); }
+
   void add_waits(os::WaitSet& waits) const override {
+    cover_.add_waits(waits);
     listener_->add_handles(waits);
     waits.wake_by(last_round_ + pause_);
   }
 
-  void collect(Pipeline& pipeline, bool) override {
+  void collect(Pipeline& pipeline, bool urgent) override {
+    cover_.read_cpu_times(pipeline, urgent);
     for (int admitted = 0; admitted < kMaxAdmissions; admitted++) {
       std::unique_ptr<os::AgentMemory> memory = listener_->accept();
       if (memory == nullptr) break;
+      // The caller may be the child of a covered process, and so be covered itself.
+      cover_.collect(pipeline, false);
       admit(std::move(memory), pipeline);
     }
+    if (listener_->take_wake_up()) cover_.be_alert();
+    cover_.collect(pipeline, urgent);
     for (const ProcessId process : listener_->take_missed_callers()) follow_unsampled(process, pipeline);
     for (const ProcessId process : listener_->take_event_callers()) pipeline.event_callers.push_back(process);
     last_round_ = os::monotonic_time();
@@ -51,22 +63,32 @@ class AgentSource : public SampleSource {
     for (const auto& [process, connection] : connections_) {
       fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::kRunning));
     }
+    cover_.judge(pipeline);
+    if (const RecordedProcess* root = pipeline.processes.find(pipeline.scope.root()))
+      entered_root_ = entered_root_ || root->cover;
     if (fullness > kComfortableFullness) pause_ = std::max(pause_ / 4, kMinPause);
     if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, longest_pause(interval_));
   }
 
   void release(ProcessId process, Pipeline& pipeline) override {
+    disconnect(process, pipeline);
+    cover_.release(process, pipeline);
+  }
+
+ private:
+  void disconnect(ProcessId process, Pipeline& pipeline) {
     const auto found = connections_.find(process);
     if (found == connections_.end()) return;
     found->second->drain(pipeline, RingReader::Writers::kGone);
     connections_.erase(found);
   }
 
- private:
   // In the table its CPU time counts as unsampled, and the recorder stays for as long as it runs.
   void follow_unsampled(ProcessId process, Pipeline& pipeline) {
-    release(process, pipeline);
+    disconnect(process, pipeline);
     entered_root_ = entered_root_ || process == pipeline.scope.root();
+    if (const RecordedProcess* known = pipeline.processes.find(process); known != nullptr && known->cover)
+      return;
     if (Result<ProgramStart> program = describe_program(process))
       pipeline.processes.start_program(process, std::move(*program), os::monotonic_time());
   }
@@ -74,7 +96,7 @@ class AgentSource : public SampleSource {
   void admit(std::unique_ptr<os::AgentMemory> memory, Pipeline& pipeline) {
     const ProcessId process = memory->process();
     // A second ring from one process means that it has run another program.
-    release(process, pipeline);
+    disconnect(process, pipeline);
     Result<RingReader> ring = RingReader::open(memory->bytes());
     if (!ring) {
       pipeline.losses.write_notice(os::monotonic_time(),
@@ -86,12 +108,21 @@ class AgentSource : public SampleSource {
       return follow_unsampled(process, pipeline);
     }
     entered_root_ = entered_root_ || process == pipeline.scope.root();
-    auto& connection = connections_[process] = std::make_unique<AgentConnection>(std::move(memory), *ring);
+    auto& connection = connections_[process] =
+        std::make_unique<AgentConnection>(std::move(memory), *ring, timers_.get());
     connection->set_interval(interval_);
     connection->drain(pipeline, RingReader::Writers::kRunning);
+    // It has said at once that its samples cannot be relied on.
+    if (const RecordedProcess* known = pipeline.processes.find(process);
+        known && !known->agent_obstacle.empty())
+      cover_.be_alert();
+    // Its threads are soon to get their timers.
+    pause_ = std::min(pause_, kPauseBeforeTimers);
   }
 
   std::unique_ptr<os::AgentListener> listener_;
+  std::unique_ptr<os::SignalTimers> timers_;
+  Cover cover_;
   std::map<ProcessId, std::unique_ptr<AgentConnection>> connections_;
   Nanos interval_ = 0;
   Nanos last_round_ = 0;
@@ -101,8 +132,13 @@ class AgentSource : public SampleSource {
 
 }  // namespace
 
-std::unique_ptr<SampleSource> make_agent_source(std::unique_ptr<os::AgentListener> listener) {
-  return std::make_unique<AgentSource>(std::move(listener));
+ChosenSource make_agent_source(std::unique_ptr<os::AgentListener> listener, CoverPolicy cover,
+                               std::string reason) {
+  Result<std::unique_ptr<os::SignalTimers>> timers = os::open_signal_timers();
+  if (!timers) reason += "; " + on_tick_because(timers.error().message);
+  return {std::make_unique<AgentSource>(std::move(listener), timers ? std::move(*timers) : nullptr,
+                                        std::move(cover)),
+          std::move(reason)};
 }
 
 }  // namespace nfr::jfr

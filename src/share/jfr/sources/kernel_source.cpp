@@ -26,13 +26,17 @@ constexpr size_t kMaxKernelCopySize = 64 << 10;
 class KernelSource : public SampleSource {
  public:
   explicit KernelSource(const SourceTarget& target)
-      : root_(target.root), launching_(target.launching), follower_(target.root, target.launching) {}
+      : root_(target.root),
+        launching_(target.launching),
+        cover_(target.cover_by(SourceKind::kKernel)),
+        follower_(target.root, target.launching, cover_),
+        system_time_(cover_) {}
 
   Status open(Nanos interval) {
     Result<std::unique_ptr<os::KernelSampler>> opened = os::open_kernel_sampler(interval);
     if (!opened) return opened.error();
     followed_.clear();
-    for (const ThreadId thread : os::threads_of(root_)) {
+    for (const ThreadId thread : cover_ ? std::vector<ThreadId>() : os::threads_of(root_)) {
       if (Status followed = (*opened)->follow(thread, launching_); !followed) return followed;
       followed_.insert(thread);
     }
@@ -64,6 +68,24 @@ class KernelSource : public SampleSource {
     if (interval != 0) reopen(pipeline);
   }
 
+  // Its children inherit the timers, and so come with it.
+  Status add_process(RecordedProcess& process, Pipeline& pipeline) override {
+    if (sampler_ == nullptr) return Error{"perf events cannot be opened"};
+    std::set<ThreadId> followed;
+    for (int pass = 0; pass < kMaxPasses; pass++) {
+      const size_t known = followed.size();
+      for (const ThreadId thread : os::threads_of(process.id)) {
+        if (!followed.insert(thread).second) continue;
+        if (Status added = sampler_->follow(thread, false); !added) return added;
+      }
+      if (followed.size() == known) break;
+    }
+    ProcessFollower::list_threads(process, pipeline.processes, os::monotonic_time());
+    read_address_space(process, pipeline);
+    if (is_blind()) system_time_.restart(process, pipeline);
+    return {};
+  }
+
   void prepare_for_fork(Pipeline& pipeline) override { set_interval(0, pipeline); }
 
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_round_); }
@@ -85,7 +107,8 @@ class KernelSource : public SampleSource {
 
   void release(ProcessId id, Pipeline& pipeline) override {
     RecordedProcess* process = pipeline.processes.find(id);
-    if (process != nullptr && is_blind() && pipeline.resources.still_has_its_id(*process))
+    if (process != nullptr && process->cover == cover_ && is_blind() &&
+        pipeline.resources.still_has_its_id(*process))
       system_time_.write(*process, pipeline);
     system_time_.forget(id);
   }
@@ -110,6 +133,7 @@ class KernelSource : public SampleSource {
   bool follow_new_threads(const ProcessTable& table) {
     bool any = false;
     for (const auto& [id, process] : table.all()) {
+      if (process.cover != cover_) continue;
       for (const auto& [thread_id, thread] : process.threads) {
         if (!followed_.insert(thread_id).second) continue;
         any = true;
@@ -121,10 +145,14 @@ class KernelSource : public SampleSource {
     return any;
   }
 
-  static void read_address_spaces(Pipeline& pipeline) {
+  static void read_address_space(RecordedProcess& process, Pipeline& pipeline) {
+    process.address_space.assume_reported(process.id, pipeline.modules);
+    pipeline.processes.notice_modules(process, os::monotonic_time());
+  }
+
+  void read_address_spaces(Pipeline& pipeline) const {
     for (auto& [id, process] : pipeline.processes.all()) {
-      process.address_space.assume_reported(id, pipeline.modules);
-      pipeline.processes.notice_modules(process, os::monotonic_time());
+      if (process.cover == cover_) read_address_space(process, pipeline);
     }
   }
 
@@ -150,11 +178,13 @@ class KernelSource : public SampleSource {
     if (record.kind == KernelRecord::Kind::kStart && record.process != record.parent_process)
       return &start_child(record, pipeline);
     RecordedProcess* process = pipeline.processes.find(record.process);
-    if (process != nullptr || record.kind == KernelRecord::Kind::kEnd) return process;
+    if (process != nullptr) return process->cover == cover_ ? process : nullptr;
+    if (record.kind == KernelRecord::Kind::kEnd) return nullptr;
     // Its start was lost.
     Result<ProgramStart> program = describe_program(record.process);
     if (!program) return nullptr;
     process = &pipeline.processes.start_program(record.process, std::move(*program), record.time);
+    process->cover = cover_;
     process->address_space.assume_reported(process->id, pipeline.modules);
     return process;
   }
@@ -166,7 +196,10 @@ class KernelSource : public SampleSource {
     program.forked = true;
     program.environment.clear();
     system_time_.forget(record.process);
-    return pipeline.processes.start_program(record.process, std::move(program), record.time);
+    RecordedProcess& child =
+        pipeline.processes.start_program(record.process, std::move(program), record.time);
+    child.cover = cover_;
+    return child;
   }
 
   void handle(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
@@ -250,6 +283,7 @@ class KernelSource : public SampleSource {
 
   ProcessId root_;
   bool launching_;
+  const std::optional<SourceKind> cover_;
   ProcessFollower follower_;
   Nanos interval_ = 0;
   std::unique_ptr<os::KernelSampler> sampler_;

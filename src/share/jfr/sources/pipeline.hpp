@@ -3,6 +3,8 @@
 #include "jfr/process/process_events.hpp"
 #include "jfr/process/resource_account.hpp"
 #include "jfr/process/scope.hpp"
+#include "jfr/process/source_changes.hpp"
+#include "jfr/process/unsampled_account.hpp"
 #include "jfr/stacks/sample_writer.hpp"
 #include "jfr/stacks/stack_resolver.hpp"
 
@@ -31,6 +33,8 @@ struct Pipeline {
   ProcessTable processes;
   Scope scope{processes};
   ResourceAccount resources{processes, counters};
+  UnsampledAccount unsampled{processes};
+  SourceChanges source_changes{processes, writer};
   ProcessEvents process_events{processes, writer, settings};
 
   StackTable stack_table;

@@ -36,19 +36,26 @@ class SampleSource : public Source {
   void configure(const Settings& wanted, Pipeline& pipeline) final {
     set_interval(wanted.sampling_interval(), pipeline);
   }
-
- protected:
   // 0 asks for no samples at present.
   virtual void set_interval(Nanos interval, Pipeline& pipeline) = 0;
+
+  // For a source that covers for another. The process's `cover` names this one already.
+  virtual Status add_process(RecordedProcess&, Pipeline&) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 };
 
 // What a sample source that works from outside is made for.
 struct SourceTarget {
+  // 0 if it is to cover for another source, and has only the processes that are added to it.
   ProcessId root = 0;
   // The process exists, and its program does not yet.
   bool launching = false;
   // The first that will be set; 0 if none is known.
   Nanos interval = 0;
+
+  // The `cover` of the processes that a source of this kind has.
+  std::optional<SourceKind> cover_by(SourceKind kind) const {
+    return root == 0 ? std::optional(kind) : std::nullopt;
+  }
 };
 
 struct ChosenSource {

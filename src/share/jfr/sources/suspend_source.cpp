@@ -12,7 +12,8 @@ constexpr Nanos kUnwindPeriod = 20 * kMillisecond;
 
 class SuspendSource : public SampleSource {
  public:
-  explicit SuspendSource(const SourceTarget& target) : follower_(target.root, target.launching) {}
+  explicit SuspendSource(const SourceTarget& target)
+      : cover_(target.cover_by(SourceKind::kSuspend)), follower_(target.root, target.launching, cover_) {}
 
   SourceKind kind() const override { return SourceKind::kSuspend; }
 
@@ -29,7 +30,17 @@ class SuspendSource : public SampleSource {
       return;
     }
     suspender_ = std::move(*started);
-    for (const auto& [id, process] : pipeline.processes.all()) set_target(process, false);
+    for (const auto& [id, process] : pipeline.processes.all()) {
+      if (process.cover == cover_) set_target(process, false);
+    }
+  }
+
+  Status add_process(RecordedProcess& process, Pipeline& pipeline) override {
+    if (suspender_ == nullptr) return Error{"the recorder cannot start a thread"};
+    ProcessFollower::list_threads(process, pipeline.processes, os::monotonic_time());
+    process.address_space.refresh(process.id, pipeline.modules);
+    set_target(process, false);
+    return {};
   }
 
   void prepare_for_fork(Pipeline& pipeline) override { set_interval(0, pipeline); }
@@ -86,6 +97,7 @@ class SuspendSource : public SampleSource {
     if (extents != process->address_space.stack_extents()) set_target(*process, true);
   }
 
+  const std::optional<SourceKind> cover_;
   ProcessFollower follower_;
   Nanos interval_ = 0;
   std::unique_ptr<Suspender> suspender_;

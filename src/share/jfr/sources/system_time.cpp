@@ -30,9 +30,14 @@ SystemTimeLedger::Reading read_cpu_times(const RecordedProcess& process, bool wi
 void SystemTime::restart(Pipeline& pipeline) {
   processes_.clear();
   lost_ = 0;
-  for (const auto& [id, process] : pipeline.processes.all())
-    processes_[id].ledger = SystemTimeLedger(read_cpu_times(process, true, pipeline.counters));
+  for (const auto& [id, process] : pipeline.processes.all()) {
+    if (process.cover == cover_) restart(process, pipeline);
+  }
   next_look_ = os::monotonic_time() + kMinReadPeriod;
+}
+
+void SystemTime::restart(const RecordedProcess& process, Pipeline& pipeline) {
+  processes_[process.id] = {SystemTimeLedger(read_cpu_times(process, true, pipeline.counters))};
 }
 
 void SystemTime::begin_batch(Nanos time, Nanos interval, uint64_t lost_samples) {
@@ -53,6 +58,7 @@ void SystemTime::write(Pipeline& pipeline, bool urgent) {
   if (os::monotonic_time() < next_look_ && !urgent) return;
   const Pace pace;
   for (auto& [id, process] : pipeline.processes.all()) {
+    if (process.cover != cover_) continue;
     Followed& followed = processes_[id];
     const Nanos clock = os::cpu_clock(id).value_or(0);
     if (std::exchange(followed.clock, clock) != clock || !followed.ended.empty()) write(process, pipeline);
@@ -68,8 +74,8 @@ void SystemTime::write(RecordedProcess& process, Pipeline& pipeline) {
   const SystemTimeLedger::Dues dues = followed.ledger.settle(
       reading, {interval_, pipeline.counters.processor_count().value_or(1), lost_ + now - counted_until_});
   const auto write_due = [&](RecordedThread& thread, Nanos time, Nanos due) {
-    pipeline.samples.write_system_time(process.id, thread, time, due,
-                                       pipeline.resolver.placeholder("[system time]", thread.root));
+    pipeline.samples.write_system_time(process, thread, time, due,
+                                       pipeline.resolver.placeholder(kSystemTimeLabel, thread.root));
   };
   for (const auto& [id, due] : dues.living) write_due(ProcessTable::thread(process, id), now, due);
   for (size_t at = 0; at < dues.ended.size(); at++)

@@ -9,8 +9,12 @@ namespace nfr::jfr {
 // say what they are.
 class SystemTime {
  public:
-  // What the tree has used so far is not to be written.
+  // It keeps to the processes with this `cover`.
+  explicit SystemTime(std::optional<SourceKind> cover) : cover_(cover) {}
+
+  // What they have used so far is not to be written.
   void restart(Pipeline& pipeline);
+  void restart(const RecordedProcess& process, Pipeline& pipeline);
   // All samples up to `time` are counted before the next write, as taken or as lost.
   void begin_batch(Nanos time, Nanos interval, uint64_t lost_samples);
   void start_thread(ProcessId process, ThreadId thread) { processes_[process].ledger.start_thread(thread); }
@@ -39,6 +43,7 @@ class SystemTime {
     Nanos clock = 0;
   };
 
+  std::optional<SourceKind> cover_;
   std::map<ProcessId, Followed> processes_;
   Nanos interval_ = 0;
   Nanos counted_until_ = 0;

@@ -8,7 +8,7 @@
 namespace nfr::jfr {
 
 // Returns the time that the events stand for. It counts as sampled at once, although they may be held.
-Nanos SampleWriter::write_samples(ProcessId process, RecordedThread& thread, Nanos time, Nanos weight,
+Nanos SampleWriter::write_samples(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
                                   const StackId& stack) {
   const Nanos interval = settings_.sampling_interval();
   if (interval == 0) return 0;
@@ -28,6 +28,7 @@ Nanos SampleWriter::write_samples(ProcessId process, RecordedThread& thread, Nan
   thread.last_sample = time;
   totals_.samples += samples;
   totals_.sampled_cpu += count * interval;
+  process.sampled_cpu += count * interval;
   stacks_.with_keys(stack, [=, this, label = thread.label](const Stack& named, const StackKeys& keys) {
     if (keys.stack == PoolKey::kNull) {
       take_back(samples);
@@ -39,7 +40,7 @@ Nanos SampleWriter::write_samples(ProcessId process, RecordedThread& thread, Nan
     totals_.truncated += keys.is_truncated ? samples : 0;
     if (settings_[TypeId::kInstructionSamples].enabled) instructions_.add(named, keys, count, time);
   });
-  if (observer_ != nullptr) observer_->on_cpu_sample(process, thread.id, time, count * interval, stack);
+  if (observer_ != nullptr) observer_->on_cpu_sample(process.id, thread.id, time, count * interval, stack);
   return count * interval;
 }
 
@@ -49,11 +50,11 @@ void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nano
   // The loader's entry point is the root for a moment only, so the latest counts.
   if (const StackFrame& root = stack->frames.back(); stack->reaches_root && root.kind == FrameKind::kNative)
     thread.root = {stack->module_of(root), root.offset};
-  write_samples(process.id, thread, time, weight, stack);
+  write_samples(process, thread, time, weight, stack);
 }
 
-void SampleWriter::write_system_time(ProcessId process, RecordedThread& thread, Nanos time, Nanos weight,
-                                     const StackId& stack) {
+void SampleWriter::write_system_time(RecordedProcess& process, RecordedThread& thread, Nanos time,
+                                     Nanos weight, const StackId& stack) {
   // Spread over the whole stretch, among the samples that it already has.
   thread.last_sample = std::min(thread.last_sample, time - weight);
   totals_.stackless_cpu += write_samples(process, thread, time, weight, stack);
@@ -93,11 +94,13 @@ void SampleWriter::take_back(uint64_t samples) {
   totals_.sampled_cpu -= static_cast<Nanos>(samples) * settings_.sampling_interval();
 }
 
-void SampleWriter::write_unsampled(Nanos now, Nanos cpu_used) {
+void SampleWriter::write_unsampled(Nanos now, Nanos cpu_used, UnsampledAccount& account) {
   const Nanos unsampled = cpu_used - skipped_cpu_ - totals_.sampled_cpu - totals_.unsampled_cpu;
-  if (unsampled <= 0) return;
-  totals_.unsampled_cpu += unsampled;
-  writer_.write(now, events::UnsampledCPU{unsampled});
+  for (UnsampledProgram& part : account.divide(unsampled, settings_.sampling_interval())) {
+    totals_.unsampled_cpu += part.cpu;
+    writer_.write(now, events::UnsampledCPU{part.cpu, part.name, part.cause});
+    add_unsampled(totals_.unsampled_programs, std::move(part));
+  }
 }
 
 }  // namespace nfr::jfr

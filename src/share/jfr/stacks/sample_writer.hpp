@@ -1,12 +1,15 @@
 #pragma once
 
-#include "jfr/process/recorded_process.hpp"
+#include "jfr/process/unsampled_account.hpp"
 #include "jfr/recorder/loss_log.hpp"
 #include "jfr/stacks/instruction_counts.hpp"
 #include "jfr/stacks/stack_writer.hpp"
 #include "runtime/program_end.hpp"
 
 namespace nfr::jfr {
+
+// Stands for time in the system that has no stack.
+inline constexpr std::string_view kSystemTimeLabel = "[system time]";
 
 struct Crash {
   int signal = 0;
@@ -21,6 +24,8 @@ struct SampleTotals {
   Nanos unsampled_cpu = 0;
   // The part of sampled_cpu that is system time without a stack.
   Nanos stackless_cpu = 0;
+  // As far as unsampled_cpu can be traced.
+  std::vector<UnsampledProgram> unsampled_programs;
 };
 
 // It is told how running threads spend their time.
@@ -42,7 +47,7 @@ class SampleWriter {
   // One event for each interval in `weight`, so that a reader which only counts them gets CPU time.
   void write(RecordedProcess& process, ThreadId thread, Nanos time, Nanos weight, const StackId& stack);
   // For time that is known from counters alone. The thread may have left the table.
-  void write_system_time(ProcessId process, RecordedThread& thread, Nanos time, Nanos weight,
+  void write_system_time(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
                          const StackId& stack);
 
   // The source has kept a thread from running for this long.
@@ -63,7 +68,7 @@ class SampleWriter {
   // For samples that had been written but could not be stored.
   void take_back(uint64_t samples);
   // The part of `cpu_used`, a running total, that neither a sample nor an earlier call accounts for.
-  void write_unsampled(Nanos now, Nanos cpu_used);
+  void write_unsampled(Nanos now, Nanos cpu_used, UnsampledAccount& account);
   // The same part, left out because no recording was running.
   void skip_unsampled(Nanos cpu_used) {
     skipped_cpu_ = cpu_used - totals_.sampled_cpu - totals_.unsampled_cpu;
@@ -72,7 +77,7 @@ class SampleWriter {
   const SampleTotals& totals() const { return totals_; }
 
  private:
-  Nanos write_samples(ProcessId process, RecordedThread& thread, Nanos time, Nanos weight,
+  Nanos write_samples(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
                       const StackId& stack);
 
   ChunkWriter& writer_;

@@ -40,6 +40,8 @@ class AgentListener {
   virtual std::vector<ProcessId> take_missed_callers() = 0;
   // Those that accept() has meanwhile found to call agent_port::call_about_events.
   virtual std::vector<ProcessId> take_event_callers() = 0;
+  // Whether accept() has meanwhile met a call that only wakes the recorder.
+  virtual bool take_wake_up() = 0;
 };
 
 // Agents sample at `first_interval` until the recorder has accepted them and says otherwise.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "runtime/agent/sample_origin.hpp"
 #include "runtime/cpu/top_frame.hpp"
 #include "utilities/time.hpp"
 
@@ -26,6 +27,10 @@ struct AgentThread {
   Address stack_high;
   // What the thread's timer is set to.
   Nanos interval;
+  // Counted by that timer, and not yet told.
+  Nanos untold_time;
+  // A timer of the recorder's has fired since.
+  bool has_recorder_timer;
   SentStack sent_stack;
 };
 
@@ -40,6 +45,7 @@ struct LoadedModule {
 };
 
 struct ProcessDescription {
+  ProcessId process;
   ProcessId parent;
   bool forked;
   const char* executable;
@@ -65,8 +71,18 @@ void on_thread_end(const AgentThread& thread, Nanos user_time, Nanos system_time
 void on_thread_name(ThreadId thread, const char* name);
 // Starts the thread's timer at the interval that the recorder wants.
 void start_timer(AgentThread& thread);
-// In a signal handler, when the thread has used `periods` more intervals of CPU time.
-void on_timer(AgentThread& thread, const ThreadContext& context, unsigned periods);
+// In a signal handler, when the thread has used `periods` more intervals of CPU time. That is 0 for a timer
+// of the recorder's.
+void on_timer(AgentThread& thread, const ThreadContext& context, SampleOrigin origin, unsigned periods);
+// Says whether the port takes the signals of such timers; see runtime/process/signal_timers.hpp. At first it
+// does not.
+void welcome_recorder_timers(bool is_welcome);
+// Whether some may still fire.
+bool has_recorder_timers();
+// What marks their signals; 0 if there have been none.
+uint32_t recorder_timer_tag();
+// As late as possible, with the CPU time of the whole process.
+void on_process_end(Nanos cpu_time);
 // In the handler of a signal that is going to end the program.
 void on_crash(AgentThread& thread, const ThreadContext& context, int signal, int code, Address address);
 // In exit(), if the program started the recorder itself. The recorder answers by closing the ring.

@@ -25,7 +25,7 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(FlightRecorder& rec
     auto listener = os::listen_for_agents(interval);
     if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
     invitation = {plan.agent.library, (*listener)->address()};
-    source = ChosenSource{make_agent_source(std::move(*listener)), plan.why_the_agent()};
+    source = make_agent_source(std::move(*listener), cover_policy(plan.source, true), plan.why_the_agent());
   } else {
     before_start = [&](ProcessId process) {
       source = plan.open(process, interval, console);

@@ -2,22 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "runtime/shortage.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
-namespace {
-
-std::string_view why_unsampled(SourceKind source) {
-  switch (source) {
-    case SourceKind::kAgent: return " (in static, setuid or very short-lived programs or threads)";
-    case SourceKind::kProc: return " (this source takes no CPU samples)";
-    default: return " (in setuid or very short-lived programs or threads)";
-  }
-}
-
-}  // namespace
 
 std::string summary_line(const RecordOutcome& outcome) {
   const RecordingTotals& totals = outcome.totals;
@@ -38,14 +26,18 @@ std::string summary_line(const RecordOutcome& outcome) {
   if (totals.stackless_cpu > 0)
     line += fmt::format(", {} as [system time] without stacks", with_share(totals.stackless_cpu));
   if (totals.unsampled_cpu > std::max(2 * outcome.interval, all_cpu / 100)) {
-    line += fmt::format(
-        ", {} unsampled{}", with_share(totals.unsampled_cpu),
-        totals.unsampled_cpu > all_cpu / 2 && !os::has_met_shortage() ? why_unsampled(outcome.source) : "");
+    line += fmt::format(", {} unsampled", with_share(totals.unsampled_cpu));
+    if (outcome.source == SourceKind::kProc) {
+      line += " (this source takes no CPU samples)";
+    } else if (!totals.unsampled_programs.empty()) {
+      line += fmt::format(" [{}]", list_unsampled(totals.unsampled_programs, 3));
+    }
   }
   if (outcome.still_running > 0)
     line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));
-  return line + fmt::format(", source {}. View it: nfr view hot-methods {}{}", name_of(outcome.source),
-                            outcome.has_wall_clock ? "--wall " : "",
+  line += fmt::format(", source {}", name_of(outcome.source));
+  for (const SourceKind cover : totals.covering_sources) line += fmt::format(" and {}", name_of(cover));
+  return line + fmt::format(". View it: nfr view hot-methods {}{}", outcome.has_wall_clock ? "--wall " : "",
                             printable(shell_quote({&outcome.path, 1})));
 }
 

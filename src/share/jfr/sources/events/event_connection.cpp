@@ -200,9 +200,9 @@ EventConnection::Author EventConnection::find_author(const EventReader::Writer& 
   unfollowed_.id = outer_id(writer.process, [&] { return keys_of(pipeline.processes.all()); });
   RecordedProcess* followed = pipeline.processes.find(unfollowed_.id);
   RecordedProcess& process = followed != nullptr ? *followed : unfollowed_;
-  // An agent names threads as the program does.
-  const ThreadId id =
-      process.has_agent ? writer.thread : outer_id(writer.thread, [&] { return keys_of(process.threads); });
+  // An agent has had its threads looked up, also those that have ended since.
+  const ThreadId id = process.has_agent ? process.thread_ids.outer(writer.thread)
+                                        : outer_id(writer.thread, [&] { return keys_of(process.threads); });
   if (const auto thread = process.threads.find(id); thread != process.threads.end())
     return {&process, thread->second.label};
   return {&process,
