@@ -27,7 +27,8 @@ class Cost:
 
 def _inside(bench: Bench, tool: str, hertz: int) -> float:
     rate = hertz if tool in sample_cost.WITH_OWN_TIMER else min(hertz, sample_cost.ticks_a_second(bench))
-    return rate * sample_cost.seconds_added(bench, tool)
+    on_tick = _inside(bench, sample_cost.AGENT_ON_TICK, hertz) if tool == AGENT else 0
+    return rate * sample_cost.seconds_added(bench, tool) + on_tick
 
 
 def _cost(bench: Bench, program: str, tool: str, recorder: Command, hertz: int, seconds: float = 0) -> Cost:

@@ -74,9 +74,12 @@ def _async_profiler(bench: Bench, spinner: Command) -> list[Gap]:
     return spun.tick_gaps(profilers.async_profiler_samples(directory))
 
 
-def _nfr_kernel(bench: Bench, spinner: Command) -> list[Gap]:
+def _nfr_off_tick(source: str, bench: Bench, spinner: Command) -> list[Gap]:
     """Of the gaps without a tick, the samples are the longest."""
-    spun = spin(profilers.nfr_record_with(bench, "kernel", bench.scratch / "spin.jfr", _HERTZ), spinner)
+    file = bench.scratch / "spin.jfr"
+    # The agent's perf timers need what the kernel source needs.
+    with_kernel = profilers.nfr_record_with(bench, "kernel", file, _HERTZ)
+    spun = spin(with_kernel if source == "kernel" else profilers.nfr_record(bench, file, _HERTZ), spinner)
     gaps = sorted((gap for gap in spun.gaps if not gap.holds_tick), key=lambda gap: gap.length)
     return gaps[-profilers.nfr_samples(spun.messages) :]
 
@@ -94,20 +97,22 @@ def _perf(stacks: str, bench: Bench, spinner: Command) -> list[Gap]:
 
 
 TICK, FLOOR, AGENT, KERNEL = "the tick alone", "empty handler (the floor)", "nfr, agent", "nfr, kernel"
+AGENT_ON_TICK = "nfr, the agent's count on the tick"
 PERF_DWARF, PERF_FRAME_POINTERS = "perf, DWARF", "perf, frame pointers"
 GPERFTOOLS, ASYNC_PROFILER = "gperftools", "async-profiler"
 _TOOLS: dict[str, Callable[[Bench, Command], list[Gap]]] = {
     TICK: _tick_alone,
     FLOOR: _empty_handler,
-    AGENT: _nfr,
+    AGENT_ON_TICK: _nfr,
     GPERFTOOLS: _gperftools,
     ASYNC_PROFILER: _async_profiler,
-    KERNEL: _nfr_kernel,
+    AGENT: functools.partial(_nfr_off_tick, "agent"),
+    KERNEL: functools.partial(_nfr_off_tick, "kernel"),
     PERF_DWARF: functools.partial(_perf, "dwarf"),
     PERF_FRAME_POINTERS: functools.partial(_perf, "fp"),
 }
 # The others sample on the kernel's tick.
-WITH_OWN_TIMER = (KERNEL, PERF_DWARF, PERF_FRAME_POINTERS)
+WITH_OWN_TIMER = (AGENT, KERNEL, PERF_DWARF, PERF_FRAME_POINTERS)
 _TO_PERF = 1.1
 
 
@@ -128,7 +133,7 @@ def _runs(bench: Bench, depth: int) -> dict[str, list[float] | UnavailableError]
     for _ in range(rounds):
         for tool, sample_gaps in _TOOLS.items():
             # A tick's cost wanders on a virtual machine, so the pair that is judged by it gets the most time.
-            length = seconds if tool in (FLOOR, AGENT) else 0.4
+            length = seconds if tool in (FLOOR, AGENT, AGENT_ON_TICK) else 0.4
             spinner: Command = [bench.helper("spinner"), str(depth), str(length)]
             try:
                 micros[tool].append(_median_micros(tool, sample_gaps(bench, spinner)))
@@ -167,7 +172,8 @@ def measure(bench: Bench) -> Table:
     targets = {AGENT: TARGET, KERNEL: _TO_PERF}
     for depth in _DEPTHS:
         for tool, runs in _runs(bench, depth).items():
-            other, name = (PERF_DWARF, "perf's") if tool in WITH_OWN_TIMER else (FLOOR, "the floor")
+            is_like_perf = tool in WITH_OWN_TIMER and tool != AGENT
+            other, name = (PERF_DWARF, "perf's") if is_like_perf else (FLOOR, "the floor")
             try:
                 ratio = _micros(bench, depth, tool) / _micros(bench, depth, other)
             except UnavailableError as obstacle:
@@ -177,6 +183,6 @@ def measure(bench: Bench) -> Table:
             verdict = [f"≤ {targets[tool]}x", table.judge(ratio <= targets[tool])] if tool in targets else []
             table.add(str(depth), tool, spread(runs), f"{ratio:.2f}x {name}", *verdict)
     table.note(
-        "The last three sample on a timer of their own, so their figures hold no tick. The others hold one."
+        "The last four sample on a timer of their own, so their figures hold no tick. The others hold one."
     )
     return table
