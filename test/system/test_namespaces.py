@@ -68,3 +68,16 @@ def test_threads_in_a_container_have_one_id_and_their_waits(source, nfr, build, 
     }
     waits = collapsed(nfr, recorded.file, "--wall")
     assert any("main" in stack and "wait4" in stack[-1] for stack in waits), waits
+
+
+@each_sampling_source
+def test_a_recorder_whose_proc_shows_other_ids(source, nfr, build, tmp_path):
+    require(nfr, source)
+    require_namespace(nfr, OWN_IDS)
+    file = tmp_path / "out.jfr"
+    recorder = [nfr.path, "record", "--source", source, "--wall", "-o", file, "--"]
+    result = nfr.run(*OWN_IDS[:-1], *recorder, "sh", "-c", f"{program(build, 'split')} 0.4; true")
+    assert sum(count for stack, count in collapsed(nfr, file).items() if "sixty" in stack) >= 15, (
+        result.stderr
+    )
+    assert any("wait4" in stack[-1] for stack in collapsed(nfr, file, "--wall"))

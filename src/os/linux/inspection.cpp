@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "linux/proc_ids.hpp"
 #include "linux/procfs.hpp"
 #include "posix/descriptor.hpp"
 #include "utilities/hash_map.hpp"
@@ -15,7 +16,9 @@ namespace nfr::os {
 namespace {
 
 std::optional<TaskStat> stat_of(ProcessId process) {
-  return parse_task_stat(read_system_file(proc_path(process, "stat")));
+  std::optional<TaskStat> stat = parse_task_stat(read_system_file(proc_path(process, "stat")));
+  if (stat) stat->parent = own_id_of(stat->parent);
+  return stat;
 }
 
 }  // namespace
@@ -25,7 +28,8 @@ Result<ProcessDescription> describe_process(ProcessId process) {
   if (!stat) return Error{"there is no such process"};
   if (stat->is_secondary_thread) {
     const auto group = number_of_line(read_system_file(proc_path(process, "status")), "Tgid");
-    return Error{fmt::format("that is a thread of process {0}.\nName the process: {0}.", group.value_or(0))};
+    return Error{fmt::format("that is a thread of process {0}.\nName the process: {0}.",
+                             own_id_of(group.value_or(0)))};
   }
   if (stat->is_kernel_thread) return Error{"it is a thread of the kernel"};
   if (stat->has_ended() && stat->threads <= 1)
@@ -58,7 +62,7 @@ std::string thread_name(ProcessId process, ThreadId thread) {
 }
 
 std::vector<ThreadId> threads_of(ProcessId process) {
-  std::vector<ThreadId> threads = numbered_entries(proc_path(process, "task"));
+  std::vector<ThreadId> threads = ids_listed_in(proc_path(process, "task"));
   // The first thread stays listed for as long as any other lives.
   const std::optional<TaskStat> first =
       parse_task_stat(read_system_file(task_path(process, process, "stat")));
@@ -66,7 +70,7 @@ std::vector<ThreadId> threads_of(ProcessId process) {
   return threads;
 }
 
-std::vector<ProcessId> all_processes() { return numbered_entries("/proc"); }
+std::vector<ProcessId> all_processes() { return ids_listed_in("/proc"); }
 
 Result<ProcessId> parent_of(ProcessId process) {
   if (const std::optional<TaskStat> stat = stat_of(process)) return stat->parent;

@@ -6,6 +6,7 @@
 
 #include <climits>
 
+#include "linux/proc_ids.hpp"
 #include "posix/descriptor.hpp"
 #include "runtime/process/process_memory.hpp"
 #include "runtime/process/thread_probe.hpp"
@@ -37,11 +38,11 @@ std::string_view take_word(std::string_view& text) {
 }  // namespace
 
 std::string task_path(ProcessId process, ThreadId thread, std::string_view name) {
-  return proc_path(process, "task/" + std::to_string(thread) + "/" + std::string(name));
+  return proc_path(process, "task/" + std::to_string(id_in_proc(thread)) + "/" + std::string(name));
 }
 
 std::string proc_path(ProcessId process, std::string_view name) {
-  return "/proc/" + std::to_string(process) + "/" + std::string(name);
+  return "/proc/" + std::to_string(id_in_proc(process)) + "/" + std::string(name);
 }
 
 std::string read_system_file(const std::string& path) {
@@ -63,20 +64,20 @@ std::string read_link(const std::string& path, int directory) {
   return {target, static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
-std::vector<int64_t> numbered_entries(const std::string& directory) {
+std::vector<int64_t> ids_listed_in(const std::string& directory) {
   std::vector<int64_t> numbers;
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(directory.c_str()), closedir);
   if (stream == nullptr) note_shortage_of_error(errno);
   while (const dirent* entry = stream != nullptr ? readdir(stream.get()) : nullptr) {
-    if (const std::optional<int64_t> number = parse_number<int64_t>(entry->d_name))
-      numbers.push_back(*number);
+    const std::optional<int64_t> shown = parse_number<int64_t>(entry->d_name);
+    if (const int64_t id = shown ? own_id_of(*shown) : 0; id != 0) numbers.push_back(id);
   }
   return numbers;
 }
 
 ThreadId living_thread(ProcessId process) {
   if (!read_link(proc_path(process, "exe")).empty()) return process;
-  for (const ThreadId thread : numbered_entries(proc_path(process, "task"))) {
+  for (const ThreadId thread : ids_listed_in(proc_path(process, "task"))) {
     if (thread != process) return thread;
   }
   return process;

@@ -26,7 +26,7 @@ std::string descriptor_path(int descriptor);
 // Each is empty if it cannot be read.
 std::string read_system_file(const std::string& path);
 std::string read_link(const std::string& path, int directory = AT_FDCWD);
-std::vector<int64_t> numbered_entries(const std::string& directory);
+std::vector<int64_t> ids_listed_in(const std::string& directory);
 
 // /proc/PID shows no memory or files once the first thread has ended, but /proc/TID of another does.
 ThreadId living_thread(ProcessId process);
