@@ -115,7 +115,8 @@ def test_a_program_that_no_source_may_enter_is_named(unprivileged, build):
     assert missing["cause"].startswith("no other source can sample it: ")
 
 
-def test_short_processes_are_named(nfr, tmp_path):
-    script = "for i in $(seq 400); do /bin/true; done"
+@pytest.mark.parametrize("name", ["elusive", "static_elusive"])
+def test_short_processes_are_named(name, nfr, build, tmp_path):
+    script = f"for i in $(seq 400); do {program(build, name)}; done; true"
     recorded = record(nfr, tmp_path, "--", "sh", "-c", script)
-    assert unsampled_programs(nfr, recorded.file)["true"]["cause"] == "too short-lived to sample"
+    assert unsampled_programs(nfr, recorded.file)[name]["cause"] == "too short-lived to sample"

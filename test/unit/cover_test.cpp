@@ -84,6 +84,14 @@ TEST_F(Unsampled, ShortProcessesAddUpLessTheSamplesThatSomeGot) {
   EXPECT_THAT(divide(150), ElementsAre(FieldsAre("sed", 150 * kMillisecond, "too short-lived to sample")));
 }
 
+TEST_F(Unsampled, ProgramsThatNobodyCouldMeasureShareTheRest) {
+  for (int count = 0; count < 30; count++) account_.count_unmeasured(count < 20 ? "busybox" : "ldconfig");
+  EXPECT_THAT(divide(90),
+              ElementsAre(FieldsAre("busybox + ldconfig", 90 * kMillisecond, "too short-lived to sample")));
+  account_.count_unmeasured("busybox");
+  EXPECT_THAT(divide(5000), ElementsAre(FieldsAre("", 5 * kSecond, "")));
+}
+
 TEST_F(Unsampled, NeverNamesMoreThanIsMissingInAll) {
   run("first", 300, 0);
   run("second", 200, 0);

@@ -114,6 +114,14 @@ void on_exit(std::optional<int> status) {
   }
 }
 
+void before_exec_without_agent(const char* path) {
+  const char* slash = std::strrchr(path, '/');
+  if (auto* record = reserve_if_recording<ExecWithoutAgentRecord>()) {
+    copy_text(record->name, sizeof record->name, slash != nullptr ? slash + 1 : path);
+    RingWriter::commit(record);
+  }
+}
+
 void on_process_end(Nanos cpu_time) {
   if (auto* record = reserve_if_recording<ProcessEndRecord>()) {
     record->cpu_time = cpu_time;

@@ -22,6 +22,7 @@ enum class RecordKind : uint32_t {
   kFork,
   kModuleUnloaded,
   kProcessEnd,
+  kExecWithoutAgent,
 };
 
 inline constexpr size_t kThreadNameSize = 32;
@@ -130,6 +131,12 @@ struct CrashRecord {
 struct ForkRecord {
   static constexpr RecordKind kKind = RecordKind::kFork;
   Nanos time;
+};
+
+// The process, or a child of it, is about to run a program from which no agent will call.
+struct ExecWithoutAgentRecord {
+  static constexpr RecordKind kKind = RecordKind::kExecWithoutAgent;
+  char name[kThreadNameSize];
 };
 
 // The process is about to end, and has used this much.

@@ -61,7 +61,10 @@ ChildEnvironment::Agent agent_for(const Program& program) {
   const bool may_load = may_make(Calls::kPrograms) && faccessat(AT_FDCWD, agent_library(), R_OK, 0) == 0;
   const ProgramFit fit = may_load ? fit_of(program) : ProgramFit::kUnfit;
   // No agent will call from there, so the recorder has to look for it.
-  if (fit != ProgramFit::kTakesAgent && may_make(Calls::kProcesses)) wake_recorder();
+  if (fit != ProgramFit::kTakesAgent && may_make(Calls::kProcesses)) {
+    if (fit == ProgramFit::kStatic) agent::before_exec_without_agent(program.path);
+    wake_recorder();
+  }
   return fit != ProgramFit::kUnfit ? ChildEnvironment::Agent::kAdded : ChildEnvironment::Agent::kRemoved;
 }
 

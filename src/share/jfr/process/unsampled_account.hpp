@@ -17,6 +17,8 @@ class UnsampledAccount final : public ProcessListener {
   // Divides `total`, all that has had no sample since the last call, largest first. A last part without a
   // name holds what cannot be traced.
   std::vector<UnsampledProgram> divide(Nanos total, Nanos interval);
+  // A process has run that program, and may have ended before anyone could read its time.
+  void count_unmeasured(const std::string& program) { debt_of(program).unmeasured++; }
   // What has been used so far does not count.
   void restart() { divide(0, 0); }
 
@@ -34,11 +36,14 @@ class UnsampledAccount final : public ProcessListener {
     // Of the ended processes among them.
     int64_t processes = 0;
     Nanos cpu_of_ended = 0;
+    int64_t unmeasured = 0;
   };
 
   void on_program_start(RecordedProcess& process, Nanos time) override;
   void on_process_end(RecordedProcess& process, Nanos time) override;
-  Debt& settle(const RecordedProcess& process);
+  Debt& debt_of(const std::string& program);
+  Debt& settle(RecordedProcess& process);
+  UnsampledProgram untraced(Nanos cpu, Nanos interval) const;
 
   ProcessTable& processes_;
   std::map<ProcessId, Settled> settled_;

@@ -177,6 +177,11 @@ bool AgentConnection::handle_activity(RecordKind kind, ByteSpan bytes, RecordedP
       return with_record<ModuleRecord>(bytes, [&](const auto& record, ByteSpan rest) {
         return on_module(record, rest, process, pipeline);
       });
+    case RecordKind::kExecWithoutAgent:
+      return with_record<ExecWithoutAgentRecord>(bytes, [&](const auto& record, ByteSpan) {
+        pipeline.unsampled.count_unmeasured(std::string(name_in(record.name)));
+        return true;
+      });
     case RecordKind::kModuleUnloaded:
       return with_record<ModuleUnloadedRecord>(bytes, [&](const auto& record, ByteSpan) {
         process.address_space.unload(record.dynamic_section);
