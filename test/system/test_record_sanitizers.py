@@ -24,6 +24,6 @@ def test_a_program_with_address_sanitizer_is_sampled(nfr, tmp_path):
 
 
 def test_the_agent_stands_down_under_thread_sanitizer(nfr, tmp_path):
-    recorded = record(nfr, tmp_path, "-i", "1ms", "--", build_with("thread", tmp_path))
+    recorded = record(nfr, tmp_path, "--source", "agent", "-i", "1ms", "--", build_with("thread", tmp_path))
     assert recorded.samples == 0
     assert "could not enter" in recorded.result.stderr

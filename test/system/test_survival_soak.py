@@ -25,9 +25,9 @@ def cpu_seconds(pid: int) -> float:
 
 def test_disk_and_memory_stay_bounded(nfr, build, jdk25, tmp_path):
     chunks, disk, memory = {}, [], []
-    with Service(
-        nfr, tmp_path, [start_flag(f"maxsize={MAX_SIZE},filename=end.jfr,{FAST}")], churn(build)
-    ) as service:
+    # A source that covers for the short threads would add its rings at some moment, which is no growth.
+    flag = start_flag(f"source=agent,maxsize={MAX_SIZE},filename=end.jfr,{FAST}")
+    with Service(nfr, tmp_path, [flag], churn(build)) as service:
         start = time.monotonic()
         while (elapsed := time.monotonic() - start) < SECONDS or sum(chunks.values()) < WRAPS * MAX_SIZE:
             assert elapsed < 2 * SECONDS + 60, f"only {sum(chunks.values())} bytes were written"
