@@ -22,6 +22,9 @@ constexpr size_t kMaxPathLength = 4096;
 // another takes its addresses.
 constexpr size_t kRemembered = 512;
 constexpr size_t kCheckedInOneSample = 32;
+// A new build of a library can take over the path, the handle and the addresses of the old one. Having just
+// been loaded, it is among the last few, whose first bytes are compared too.
+constexpr size_t kComparedByContent = 4;
 // For a forked child, whose recorder knows nothing yet. It also ends the walk of a list that has become a
 // cycle.
 constexpr int kMaxToldInOneSample = 1024;
@@ -30,6 +33,7 @@ struct ToldModule {
   ModuleHandle handle;
   Address dynamic_section;
   uint32_t fingerprint;
+  uint32_t content;
 };
 
 // These belong to the thread that has set g_is_telling.
@@ -50,6 +54,17 @@ uint32_t fingerprint(const LoadedModule& module) {
   for (size_t i = 0; i < kMaxPathLength && module.path[i] != '\0'; i++)
     sum = sum * 33 + static_cast<uint8_t>(module.path[i]);
   return static_cast<uint32_t>(sum * 0x9e3779b97f4a7c15 >> 32);
+}
+
+// They hold the build id, if there is one. 0 if they cannot be read.
+uint32_t hash_of_head(ModuleHandle handle) {
+  uint64_t sum = 0;
+  const bool is_read = ThreadCrashProtection::call([&] {
+    const auto* words = reinterpret_cast<const Address*>(agent_port::describe_module(handle).header);
+    for (size_t i = 0; i < ModuleRecord::kHeadSize / sizeof(Address); i++)
+      sum = sum * 0x100000001b3 + words[i];
+  });
+  return is_read ? static_cast<uint32_t>(sum * 0x9e3779b97f4a7c15 >> 32) : 0;
 }
 
 bool is_still_loaded(ModuleHandle handle, uint32_t told_fingerprint) {
@@ -131,7 +146,11 @@ class Telling {
   }
 
   static bool check(size_t index) {
-    if (is_still_loaded(g_told[index].handle, g_told[index].fingerprint)) return true;
+    const ToldModule& told = g_told[index];
+    if (is_still_loaded(told.handle, told.fingerprint) &&
+        (index + kComparedByContent < g_told_count || told.content == 0 ||
+         agent_port::is_loader_unloading() || hash_of_head(told.handle) == told.content))
+      return true;
     auto* record = g_ring.reserve<ModuleUnloadedRecord>();
     if (record == nullptr) return false;
     record->dynamic_section = g_told[index].dynamic_section;
@@ -164,7 +183,7 @@ class Telling {
           g_told_count > 0 ? g_told[g_told_count - 1].handle : agent_port::last_startup_module();
       for (; allowance_ > 0 && (handle = agent_port::next_module(handle)) != nullptr; allowance_--) {
         const LoadedModule module = agent_port::describe_module(handle);
-        const ToldModule told{handle, module.dynamic_section, fingerprint(module)};
+        const ToldModule told{handle, module.dynamic_section, fingerprint(module), hash_of_head(handle)};
         had_room = tell_of_load(module, false, true);
         if (!had_room) return;
         if (g_told_count == kRemembered) forget(0, kRemembered / 4);

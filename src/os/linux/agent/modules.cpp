@@ -14,6 +14,9 @@
 #include "posix/agent/system.hpp"
 #include "posix/agent_address.hpp"
 
+// Weak, as musl has none. It never unloads a library.
+extern "C" [[gnu::weak, gnu::visibility("default")]] r_debug loader_state __asm__("_r_debug");
+
 namespace nfr::agent_port {
 namespace {
 
@@ -87,6 +90,11 @@ ModuleHandle next_module(ModuleHandle module) { return next_of(static_cast<const
 bool is_listed(ModuleHandle module) {
   const link_map* before = __atomic_load_n(&static_cast<const link_map*>(module)->l_prev, __ATOMIC_ACQUIRE);
   return before != nullptr && next_of(before) == module;
+}
+
+bool is_loader_unloading() {
+  constexpr int kDeleting = 2;
+  return &loader_state != nullptr && static_cast<int>(loader_state.r_state) == kDeleting;
 }
 
 LoadedModule describe_module(ModuleHandle handle) {

@@ -139,6 +139,8 @@ ModuleHandle last_startup_module();
 ModuleHandle next_module(ModuleHandle module);
 // False for a module that has been unloaded, unless another has taken over its handle.
 bool is_listed(ModuleHandle module);
+// While it is, a listed module may be unmapped.
+bool is_loader_unloading();
 LoadedModule describe_module(ModuleHandle module);
 
 }  // namespace agent_port
