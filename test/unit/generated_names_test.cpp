@@ -1,5 +1,6 @@
 // Names that come from lists of text: generated code's, and the kernel's.
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "symbols/jit_map.hpp"
@@ -32,6 +33,15 @@ TEST(JitNames, LaterCodeReplacesAllThatItOverlaps) {
   EXPECT_EQ(names.find(0x1010), "new");
   EXPECT_EQ(names.find(0x101f), "");
   EXPECT_EQ(names.find(0x1020), "c");
+}
+
+TEST(JitNames, AHugeListLosesItsOldestNamesAndSaysSo) {
+  JitNames names;
+  const std::string name(1000, 'n');
+  for (int line = 1; line <= 40000; line++) names.append(fmt::format("{:x} 10 {}\n", 16 * line, name));
+  EXPECT_EQ(names.find(16), "");
+  EXPECT_EQ(names.find(Address{16} * 40000), name);
+  EXPECT_TRUE(names.take_overflow());
 }
 
 TEST(JitNames, BadLinesCostOnlyThemselves) {

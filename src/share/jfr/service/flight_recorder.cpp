@@ -171,7 +171,7 @@ void FlightRecorder::step(const os::WaitSet& waits) {
 void FlightRecorder::write_what_is_due() {
   const Nanos now = clock_.now();
   notice_clock_step();
-  notice_lost_lines();
+  notice_lost_names();
   notice_shortages();
   periodic_.write_due(now);
   if (writer_.chunk_size() >= std::min(plan_.max_chunk_size, chunk_size_that_fits_.value_or(UINT64_MAX)) ||
@@ -317,7 +317,9 @@ void FlightRecorder::notice_clock_step() {
                 (offset > 0 ? " ahead of" : " behind") + " the recording's times");
 }
 
-void FlightRecorder::notice_lost_lines() {
+void FlightRecorder::notice_lost_names() {
+  if (pipeline_.resolver.has_dropped_names() && !std::exchange(told_of_dropped_names_, true))
+    write_problem("a perf map lists more code than the recorder keeps, so its oldest names were dropped");
   if (!pipeline_.stacks.has_lost_lines() || std::exchange(told_of_lost_lines_, true)) return;
   write_problem("the debug data does not fit in its " + format_size(plan_.debug_memory) +
                 " of memory, so some functions have no lines or inlined frames. --debug-memory or "
@@ -351,7 +353,7 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
   unless_memory_runs_out([&] {
     used = resources().read_cpu_times();
     pipeline_.stacks.catch_up(patience);
-    notice_lost_lines();
+    notice_lost_names();
     pipeline_.samples.write_instruction_counts(now);
   });
   unless_memory_runs_out([&] {

@@ -110,7 +110,7 @@ class FlightRecorder final : public LoopWork {
   void close_chunk(Nanos now, Nanos patience, bool is_last);
   void write_plan(Nanos now);
   void notice_clock_step();
-  void notice_lost_lines();
+  void notice_lost_names();
   void notice_shortages();
   Status store(Nanos now, bool is_last);
 
@@ -137,6 +137,7 @@ class FlightRecorder final : public LoopWork {
   // No recording has been running, so the rates and the unsampled time start afresh.
   bool paused_ = false;
   bool told_of_lost_lines_ = false;
+  bool told_of_dropped_names_ = false;
   // Once memory has been short, chunks stay below this size and have no lines.
   std::optional<uint64_t> chunk_size_that_fits_;
   bool has_stopped_sampling_ = false;

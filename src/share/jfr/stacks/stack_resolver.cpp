@@ -35,6 +35,7 @@ void StackResolver::add_frames(const Capture& capture, std::span<const WalkedFra
     } else {
       const std::string_view name = process.generated_code.find(process.id, frame.pc, capture.time);
       stacks_.add_label(name.empty() ? FrameKind::kUnknown : FrameKind::kGenerated, name);
+      has_dropped_names_ = process.generated_code.take_overflow() || has_dropped_names_;
     }
   }
 }

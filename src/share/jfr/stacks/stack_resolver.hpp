@@ -17,6 +17,8 @@ class StackResolver {
   // The most frames that are unwound.
   void set_depth(size_t frames) { depth_ = frames; }
   void release_caches() { walker_.start_afresh(); }
+  // Whether names of generated code have been dropped for lack of room.
+  bool has_dropped_names() const { return has_dropped_names_; }
 
   StackId resolve(const Capture& capture);
   // For time whose stack cannot be seen: the label, below the root if that is known.
@@ -34,6 +36,7 @@ class StackResolver {
   StackTable& stacks_;
   Walker walker_;
   size_t depth_ = 1;
+  bool has_dropped_names_ = false;
 };
 
 }  // namespace nfr::jfr
