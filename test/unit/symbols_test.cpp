@@ -6,6 +6,7 @@
 #include "support/modules.hpp"
 #include "support/scratch_directory.hpp"
 #include "symbols/debug_file.hpp"
+#include "symbols/long_name.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::test {
@@ -151,7 +152,35 @@ TEST(Demangling, ANameThatExplodesIsCutShort) {
     rust += fmt::format("TB{0}{1}_B{0}{1}_E", kDigits[link / 62], kDigits[link % 62]);
   }
   const std::string name = demangle("_R" + rust + "E").qualified;
-  EXPECT_TRUE(name.starts_with("f::<(u8, u8), ") && name.ends_with("...")) << name;
+  EXPECT_TRUE(name.starts_with("f::<(u8, u8), ") && name.size() <= kMaxNameLength) << name;
+}
+
+TEST(Demangling, ASuffixIsCutOnlyWhereItIsOne) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"_ZN3sim4stepEv._omp_fn.0", "sim::step._omp_fn.0"},
+      {"step._omp_fn.1.constprop.0.cold", "step._omp_fn.1"},
+      {"_Z1fv.__uniq.123456.llvm.42", "f"},
+      {"f.cold.1", "f"},
+      {"f.specialized.2", "f"},
+      {"sum.avx2", "sum.avx2"},
+      {"pkg.part.Body", "pkg.part.Body"},
+      {"pkg.cold_path", "pkg.cold_path"},
+      {"_ZN44_$LT$store..part..Body$u20$as$u20$a..Run$GT$2go17h0123456789abcdefE.llvm.7",
+       "<store::part::Body as a::Run>::go"},
+      {"_ZN3app20caf$ue9$$LT$a..b$GT$17h0123456789abcdefE", "app::caf\u00e9<a::b>"}};
+  for (const auto& [symbol, name] : cases) EXPECT_EQ(demangle(symbol).qualified, name);
+}
+
+TEST(LongNames, LoseTemplateArgumentsAndStayApart) {
+  const auto shorten = [](const std::string& name) { return shorten_name(name, name); };
+  const std::string filler(kMaxNameLength, 'x');
+  const std::string first = shorten("Engine<List<" + filler + ", 1>, int>::operator<< <long>");
+  EXPECT_THAT(first, testing::MatchesRegex(R"(Engine<List<\.\.\.#[0-9a-f]+>, int>::operator<< <long>)"));
+  EXPECT_NE(first, shorten("Engine<List<" + filler + ", 2>, int>::operator<< <long>"));
+
+  const std::string plain = shorten("head_" + filler + "_tail");
+  EXPECT_TRUE(plain.starts_with("head_") && plain.ends_with("_tail") && plain.size() <= kMaxNameLength);
+  EXPECT_NE(plain, shorten("head_x" + filler + "_tail"));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ inline bool is_mangled(std::string_view symbol) {
 }
 
 // For C, C++ and Rust. The copies and pieces that a compiler makes of a function, such as f.cold and
-// f.isra.0, get the function's name.
+// f.isra.0, get the function's name. A name that is too long is shortened.
 FunctionName demangle(std::string_view symbol);
 
 }  // namespace nfr

@@ -5,7 +5,7 @@
 namespace nfr {
 
 // A longer signature is cut short.
-inline constexpr size_t kMaxSignatureLength = 64 << 10;
+inline constexpr size_t kMaxSignatureLength = 1 << 20;
 
 struct Demangled {
   // Empty if the symbol is not understood.
