@@ -15,6 +15,10 @@ struct SourcePosition {
   std::string_view inlined_symbol;
   // 0 if unknown.
   int line = 0;
+  // Of an inlined C++ function whose symbol is its bare name: what stands before that.
+  std::string scope;
+  // Of the function that holds the code, if the debug data names it.
+  std::string_view own_symbol;
 };
 
 struct SourceLine {

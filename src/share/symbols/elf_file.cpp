@@ -83,6 +83,21 @@ bool ElfFile::has_head(ByteSpan head) const {
   return std::ranges::equal(own.first(size), theirs.first(size));
 }
 
+std::string_view ElfFile::library_name() const {
+  const elf::Segment* dynamic = segment(elf::kDynamic);
+  if (dynamic == nullptr) return {};
+  std::optional<Address> strings;
+  std::optional<Address> name;
+  for (ByteReader in(slice(bytes(), dynamic->offset, dynamic->file_size));
+       in.remaining() >= sizeof(elf::Dynamic);) {
+    const auto entry = in.native<elf::Dynamic>();
+    if (entry.tag == elf::kEndTag) break;
+    if (entry.tag == elf::kStringsTag) strings = entry.value;
+    if (entry.tag == elf::kLibraryNameTag) name = entry.value;
+  }
+  return strings && name ? c_string(slice_from(bytes_at(*strings), *name)) : std::string_view();
+}
+
 ByteSpan ElfFile::build_id() const {
   for (const elf::Segment& segment : segments_) {
     if (segment.type != elf::kNote) continue;

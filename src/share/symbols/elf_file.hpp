@@ -26,6 +26,8 @@ class ElfFile final : public ObjectFile {
 
   // Not a library, although it may be position-independent.
   bool is_program() const;
+  // Its SONAME. Empty if it has none.
+  std::string_view library_name() const;
   ByteSpan build_id() const override;
   bool has_head(ByteSpan head) const override;
 

@@ -81,6 +81,7 @@ enum DynamicTag : Address {
   kStringsTag = 5,
   kSymbolsTag = 6,
   kStringsSizeTag = 10,
+  kLibraryNameTag = 14,
   kGnuHashTag = 0x6ffffef5
 };
 enum SymbolType : uint8_t { kUntyped = 0, kFunction = 2, kIndirectFunction = 10 };

@@ -14,18 +14,36 @@ class ByteCopy : public os::MappedFile {
   std::vector<uint8_t> bytes_;
 };
 
+// libz of libz.so.1.2.13, and libc of libc-2.28.so.
+std::string_view stem_of_library(std::string_view name) {
+  name = name.substr(0, name.find(".so"));
+  const size_t dash = name.rfind('-');
+  return dash != std::string_view::npos &&
+                 name.find_first_not_of("0123456789.", dash + 1) == std::string_view::npos
+             ? name.substr(0, dash)
+             : name;
+}
+
+// The loader knows a library by a link, and the kernel by its file. Its own name suits both, unless the file
+// has been given another on purpose.
+std::string_view name_of_module(std::string_view path, const ElfFile& file) {
+  const std::string_view own = base_name(file.library_name());
+  return !own.empty() && stem_of_library(own) == stem_of_library(base_name(path)) ? own : base_name(path);
+}
+
 }  // namespace
 
 Module::Module(ModuleId id, std::string path, std::unique_ptr<os::MappedFile> mapping, Files files)
     : id_(id),
       path_(std::move(path)),
-      name_(base_name(path_)),
       files_(std::move(files)),
       mapping_(std::move(mapping)),
       pe_(PeFile::parse(mapping_->bytes())),
       elf_(mapping_->bytes()),
       frame_table_(elf_),
-      go_table_(elf_) {}
+      go_table_(elf_) {
+  name_ = name_of_module(path_, elf_);
+}
 
 std::optional<CallSite> Module::call_before(Address address, Address bias) const {
   constexpr size_t kMaxKept = 10000;

@@ -3,11 +3,19 @@
 #include <fmt/core.h>
 
 #include "symbols/debug_file.hpp"
+#include "symbols/long_name.hpp"
 #include "symbols/pe_symbols.hpp"
+#include "symbols/plt_stubs.hpp"
 #include "utilities/log.hpp"
 
 namespace nfr {
 namespace {
+
+SourceFrame frame_of_stub(std::string_view target) {
+  FunctionName name = target.empty() ? FunctionName{"[stubs]"} : demangle(target);
+  name.qualified += "@plt";
+  return {std::move(name)};
+}
 
 class ElfNames final : public ModuleNames {
  public:
@@ -27,16 +35,23 @@ class ElfNames final : public ModuleNames {
   std::vector<SourceFrame> describe(Address address) override {
     if (const auto function = module_.go_table().find(address); function && !function->name.empty())
       return describe_go(*function, address);
-    const std::optional<FrameEntry> entry = module_.frame_table().find(address);
-    const std::string_view symbol =
-        symbols_.find(address, entry ? std::optional(entry->start) : std::nullopt);
-    if (symbol.empty()) return {frame_by_offset(module_, entry ? entry->start : address)};
+    if (const auto target = target_of_plt_stub(module_.elf(), symbols_, address))
+      return {frame_of_stub(*target)};
+    const std::optional<Address> start = start_of_function(address);
+    const std::string_view symbol = symbols_.find(address, start);
+    if (symbol.empty()) return {frame_by_offset(module_, start.value_or(address))};
     if (!debug_info_) return {{demangle(symbol)}};
 
     std::vector<SourceFrame> frames;
     for (const SourcePosition& position : debug_info_->positions(address)) {
-      const bool inlined = !position.inlined_symbol.empty();
-      frames.push_back({demangle(inlined ? position.inlined_symbol : symbol), position.line, inlined});
+      if (position.inlined_symbol.empty()) {
+        frames.push_back({demangle(symbols_.find(address, start, position.own_symbol)), position.line});
+      } else if (is_mangled(position.inlined_symbol)) {
+        frames.push_back({demangle(position.inlined_symbol), position.line, true});
+      } else {
+        const std::string name = position.scope + std::string(position.inlined_symbol);
+        frames.push_back({{shorten_name(name, name)}, position.line, true});
+      }
     }
     return frames;
   }
@@ -61,6 +76,14 @@ class ElfNames final : public ModuleNames {
   }
 
  private:
+  // Assembly may have neither a size nor an unwind entry, and then reaches to the next symbol.
+  std::optional<Address> start_of_function(Address address) const {
+    if (const std::optional<FrameEntry> entry = module_.frame_table().find(address)) return entry->start;
+    if (!symbols_.find(address, std::nullopt).empty()) return std::nullopt;
+    const std::optional<Address> start = symbols_.start_of_unsized(address);
+    return start && !module_.frame_table().find(*start) ? start : std::nullopt;
+  }
+
   // The table's name is the same with and without symbols. It is not demangled: its dots are no suffixes.
   std::vector<SourceFrame> describe_go(const GoTable::Function& function, Address address) {
     std::vector<SourceFrame> frames;

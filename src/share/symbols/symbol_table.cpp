@@ -15,7 +15,10 @@ constexpr uint32_t kMaxNameOffset = (1U << 28) - 1;
 constexpr int kLookBack = 32;
 
 // Of several names for one function, the one that its callers write: read, not __libc_read.
-auto plainness(std::string_view name) { return std::tuple(name.find_first_not_of('_'), name.size(), name); }
+// Where the linker has folded two functions, the debug data describes only the `preferred` one.
+auto plainness(std::string_view name, std::string_view preferred) {
+  return std::tuple(name.find_first_not_of('_'), name != preferred, name.size(), name);
+}
 
 }  // namespace
 
@@ -42,14 +45,20 @@ void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
                          (file.sections()[symbol.section].flags & elf::kExecutableSection) != 0;
     const bool is_function =
         type == elf::kFunction || type == elf::kIndirectFunction || type == elf::kUntyped;
-    // Some assemblers mark where code or data begins, with names such as $x.
+    const std::string_view name =
+        symbol.size == 0 ? c_string(slice_from(string_tables_[table], symbol.name)) : "";
+    // Some assemblers mark where code or data begins, with names such as $x. NASM lists f.loop, a label in f.
     const bool is_mark =
-        symbol.size == 0 && c_string(slice_from(string_tables_[table], symbol.name)).starts_with('$');
-    if (in_code && is_function && !is_mark && symbol.name != 0 && symbol.name <= kMaxNameOffset &&
-        symbol.size <= UINT32_MAX) {
-      entries_.push_back({static_cast<Address>(symbol.value) & ~Address{kCpuAbi.mode_bits},
-                          static_cast<uint32_t>(symbol.size), symbol.name, table});
-    }
+        name.starts_with('$') || (type == elf::kUntyped && name.find('.') != std::string_view::npos);
+    if (!in_code || !is_function || is_mark || symbol.name == 0 || symbol.name > kMaxNameOffset) continue;
+    const Address start = static_cast<Address>(symbol.value) & ~Address{kCpuAbi.mode_bits};
+    const elf::Section& code = file.sections()[symbol.section];
+    // Between two exported symbols there may be functions that have been stripped.
+    const uint64_t reach = symbols.type == elf::kSymbols && start - code.address < code.size
+                               ? code.address + code.size - start
+                               : 0;
+    const uint64_t size = std::min<uint64_t>(symbol.size != 0 ? symbol.size : reach, INT32_MAX);
+    entries_.push_back({start, static_cast<uint32_t>(size), symbol.size != 0, symbol.name, table});
   }
 }
 
@@ -58,27 +67,41 @@ std::string_view SymbolTable::name_of(const Entry& entry) const {
   return name.substr(0, name.find('@'));
 }
 
-const SymbolTable::Entry* SymbolTable::find_entry(Address address,
-                                                  std::optional<Address> function_start) const {
+const SymbolTable::Entry* SymbolTable::find_entry(Address address, std::optional<Address> function_start,
+                                                  std::string_view preferred) const {
   const Entry* best = nullptr;
   auto entry = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
   for (int steps = 0; entry != entries_.begin() && steps < kLookBack; steps++) {
     --entry;
     if (best != nullptr && entry->start != best->start) break;
     const bool holds =
-        entry->size > 0 ? address - entry->start < entry->size : entry->start == function_start;
-    if (holds && (best == nullptr || plainness(name_of(*entry)) < plainness(name_of(*best)))) best = &*entry;
+        entry->has_size ? address - entry->start < entry->size : entry->start == function_start;
+    if (holds &&
+        (best == nullptr || plainness(name_of(*entry), preferred) < plainness(name_of(*best), preferred)))
+      best = &*entry;
   }
   return best;
 }
 
-std::string_view SymbolTable::find(Address address, std::optional<Address> function_start) const {
-  const Entry* entry = find_entry(address, function_start);
+std::optional<Address> SymbolTable::start_of_unsized(Address address) const {
+  const auto after = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
+  if (after == entries_.begin()) return std::nullopt;
+  const Address start = std::prev(after)->start;
+  const std::span same(std::ranges::lower_bound(entries_, start, {}, &Entry::start), after);
+  const auto has_size = [](const Entry& entry) { return entry.has_size != 0; };
+  const auto reaches = [&](const Entry& entry) { return address - start < entry.size; };
+  return std::ranges::none_of(same, has_size) && std::ranges::any_of(same, reaches) ? std::optional(start)
+                                                                                    : std::nullopt;
+}
+
+std::string_view SymbolTable::find(Address address, std::optional<Address> function_start,
+                                   std::string_view preferred) const {
+  const Entry* entry = find_entry(address, function_start, preferred);
   return entry == nullptr ? std::string_view() : name_of(*entry);
 }
 
 std::optional<std::pair<Address, Address>> SymbolTable::extent(Address address) const {
-  const Entry* entry = find_entry(address, std::nullopt);
+  const Entry* entry = find_entry(address, std::nullopt, {});
   if (entry == nullptr) return std::nullopt;
   return std::pair(entry->start, entry->start + entry->size);
 }

@@ -9,6 +9,7 @@
 #include "symbols/demangle.hpp"
 #include "symbols/line_program.hpp"
 #include "symbols/with_elfutils/dwarf_image.hpp"
+#include "symbols/with_elfutils/function_scope.hpp"
 #include "utilities/hash_map.hpp"
 
 namespace nfr {
@@ -114,6 +115,17 @@ bool is_part_of(Dwarf_Die& inlined, Dwarf_Die& function) {
          number_of(inlined, DW_AT_call_column) == number_of(inlined, DW_AT_decl_column);
 }
 
+bool is_cpp(int language) {
+  // The last two are C++17 and C++20, which older headers lack.
+  constexpr int kLanguages[] = {DW_LANG_C_plus_plus,
+                                DW_LANG_C_plus_plus_03,
+                                DW_LANG_C_plus_plus_11,
+                                DW_LANG_C_plus_plus_14,
+                                0x2a,
+                                0x2b};
+  return std::ranges::count(kLanguages, language) > 0;
+}
+
 class Libdw : public DebugInfo {
  public:
   Libdw(const ElfFile& file, const DebugPlaces& places) : share_(places.budget), image_(file, places) {}
@@ -139,13 +151,14 @@ class Libdw : public DebugInfo {
     if (functions == nullptr) return outermost_first;
     std::optional<Dwarf_Die> scope = functions->find(address);
     Dwarf_Die function = scope.value_or(Dwarf_Die{});
+    if (scope) outermost_first[0].own_symbol = symbol_of(function);
     for (int depth = 0; scope && depth < kDeepestNesting; depth++) {
       scope = inner_scope(*scope, address);
       if (!scope || dwarf_tag(&*scope) != DW_TAG_inlined_subroutine || symbol_of(*scope).empty()) continue;
       if (is_part_of(*scope, function)) continue;
       function = *scope;
       outermost_first.back().line = number_of(*scope, DW_AT_call_line);
-      outermost_first.push_back({symbol_of(*scope), 0});
+      outermost_first.push_back({symbol_of(*scope), 0, scope_unless_mangled(*scope)});
     }
     if (Dwarf_Line* line = dwarf_getsrc_die(&*unit, address))
       dwarf_lineno(line, &outermost_first.back().line);
@@ -164,6 +177,21 @@ class Libdw : public DebugInfo {
   }
 
  private:
+  std::string scope_unless_mangled(Dwarf_Die& call) {
+    constexpr size_t kMaxKeptScopes = 10000;
+    Dwarf_Attribute link;
+    Dwarf_Die origin;
+    Dwarf_Die unit;
+    if (is_mangled(symbol_of(call)) ||
+        dwarf_formref_die(dwarf_attr(&call, DW_AT_abstract_origin, &link), &origin) == nullptr ||
+        dwarf_diecu(&call, &unit, nullptr, nullptr) == nullptr || !is_cpp(dwarf_srclang(&unit)))
+      return "";
+    if (scopes_.size() > kMaxKeptScopes) scopes_.clear();
+    const auto [entry, is_new] = scopes_.try_emplace(reinterpret_cast<Address>(origin.addr));
+    if (is_new) entry.value() = scope_of_function(origin);
+    return entry->second;
+  }
+
   static std::optional<Dwarf_Die> inner_scope(Dwarf_Die scope, Address address) {
     std::optional<Dwarf_Die> inner;
     for_each_child(scope, [&](Dwarf_Die& die) {
@@ -227,6 +255,7 @@ class Libdw : public DebugInfo {
   Dwarf* dwarf_ = image_.get();
   std::optional<RangeIndex> units_;
   HashMap<uint64_t, std::unique_ptr<RangeIndex>> functions_;
+  HashMap<uint64_t, std::string> scopes_;
 };
 
 }  // namespace
