@@ -24,9 +24,7 @@ Nanos timer_interval(Nanos wanted) { return wanted < kMinInterval || wanted > kD
 size_t largest_copy() { return g_ring.capacity() / 8 & ~(kBlock - 1); }
 
 StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context, Address stack_pointer) {
-  // The red zone, but never the block below, which may not be mapped.
-  const Address below = std::min<Address>(kCpuAbi.red_zone, stack_pointer % kBlock);
-  const Address start = (stack_pointer - below) & ~(sizeof(Address) - 1);
+  const Address start = start_of_red_zone(stack_pointer, context);
   if (stack_pointer >= thread.stack_low && stack_pointer < thread.stack_high) {
     // A long stretch may hold the guard page of a coroutine's stack that was carved out of this one.
     if (thread.stack_high - start > 2 * kBlock) agent_port::can_catch_faults(context, false);

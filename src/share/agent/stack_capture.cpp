@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/cpu/cpu_abi.hpp"
 #include "runtime/cpu/stack_copy.hpp"
 #include "runtime/host/crash_protection.hpp"
 
@@ -16,6 +17,18 @@ void mark_unread(char* to, size_t size) {
 }
 
 }  // namespace
+
+Address start_of_red_zone(Address stack_pointer, const ThreadContext& context) {
+  const Address block = stack_pointer & ~(kBlock - 1);
+  const Address start = (stack_pointer - kCpuAbi.red_zone) & ~(sizeof(Address) - 1);
+  if (stack_pointer - block >= kCpuAbi.red_zone) return start;
+  // The block below may be a guard, or unmapped. If it is not in memory, nothing has been put there.
+  Address word = 0;
+  const bool is_readable = block != 0 && agent_port::can_catch_faults(context, true) &&
+                           (agent_port::resident_blocks(block - kBlock, 1) & 1) != 0 &&
+                           copy_stack(reinterpret_cast<char*>(&word), {start, sizeof word}) != 0;
+  return is_readable ? start : block;
+}
 
 StackRange range_of_own_stack(Address start, Address high, size_t limit) {
   return {start, start < high ? std::min<size_t>(high - start, limit) & ~(sizeof(Address) - 1) : 0};

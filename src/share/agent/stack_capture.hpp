@@ -19,6 +19,9 @@ struct StackRange {
   uint32_t absent_blocks = 0;
 };
 
+// Where the copy of an interrupted stack begins: as far down the red zone as can be read.
+Address start_of_red_zone(Address stack_pointer, const ThreadContext& context);
+
 // For a place in the thread's own stack, which ends at `high`.
 StackRange range_of_own_stack(Address start, Address high, size_t limit);
 // For a place anywhere else. Unless a fault would be caught, only its own block is surely there.
