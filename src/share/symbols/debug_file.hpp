@@ -24,6 +24,9 @@ std::unique_ptr<os::MappedFile> find_shared_debug_file(ByteSpan build_id, const 
 // at a third of the speed.
 std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& share);
 
+// The content of a compressed section. Empty if it is damaged, or larger than `limit` or the memory allows.
+std::vector<uint8_t> inflate_section(const ElfFile& file, const elf::Section& section, size_t limit);
+
 // What libdw allocates when it opens such a file by itself.
 uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/memory_reserve.hpp"
+#include "symbols/debug_file.hpp"
 #include "utilities/varint.hpp"
 
 namespace nfr {
@@ -48,11 +50,33 @@ class AddressedReader : public ByteReader {
   Address address_;
 };
 
-// The part of a record after its length.
+// A CIE or an FDE.
+struct FrameRecord {
+  // The part after its length.
+  AddressedReader body;
+  bool is_64_bit;
+  // With its length.
+  size_t size;
+};
+
+FrameRecord record_in(ByteSpan bytes, Address address) {
+  ByteReader in(bytes);
+  uint64_t length = in.native<uint32_t>();
+  const bool is_64_bit = length == UINT32_MAX;
+  if (is_64_bit) length = in.native<uint64_t>();
+  const size_t head = bytes.size() - in.remaining();
+  const ByteSpan body = in.bytes(length);
+  return {{body, static_cast<Address>(address + head)}, is_64_bit, bytes.size() - in.remaining()};
+}
+
 AddressedReader record_at(const ElfFile& file, Address address) {
-  ByteReader in(file.bytes_at(address));
-  const auto length = in.native<uint32_t>();
-  return {in.bytes(length), address + sizeof length};
+  return record_in(file.bytes_at(address), address).body;
+}
+
+// The first field of a record in .debug_frame: the offset of its CIE, or nothing if it is a CIE.
+std::optional<uint64_t> read_cie_offset(FrameRecord& record) {
+  const uint64_t offset = record.is_64_bit ? record.body.native<uint64_t>() : record.body.native<uint32_t>();
+  return offset == (record.is_64_bit ? UINT64_MAX : UINT32_MAX) ? std::nullopt : std::optional(offset);
 }
 
 struct Encodings {
@@ -60,16 +84,20 @@ struct Encodings {
   bool has_augmentation_data = false;
 };
 
+// `in` stands behind the CIE's id.
 std::optional<Encodings> parse_cie(AddressedReader in, FrameEntry& entry) {
-  if (in.native<uint32_t>() != 0) return std::nullopt;
   const uint8_t version = in.byte();
   const std::string_view augmentation = in.c_string();
+  if (version != 1 && version != 3 && version != 4) return std::nullopt;
+  // The sizes of an address and of a segment selector.
+  if (version == 4 && (in.byte() != sizeof(Address) || in.byte() != 0)) return std::nullopt;
   entry.code_alignment = read_uleb128(in);
   entry.data_alignment = read_sleb128(in);
   entry.return_address_column = version == 1 ? in.byte() : read_uleb128(in);
 
   Encodings encodings{kAbsolute, augmentation.starts_with('z')};
-  if ((version != 1 && version != 3) || (!augmentation.empty() && !encodings.has_augmentation_data))
+  // These letters have no data. Any other may have some, of a length that only the z would give.
+  if (!encodings.has_augmentation_data && augmentation.find_first_not_of("SBG") != std::string_view::npos)
     return std::nullopt;
   AddressedReader data(encodings.has_augmentation_data ? in.bytes(read_uleb128(in)) : ByteSpan(), 0);
   for (const char letter : augmentation) {
@@ -80,6 +108,18 @@ std::optional<Encodings> parse_cie(AddressedReader in, FrameEntry& entry) {
   }
   entry.cie_instructions = in.rest();
   return in.ok() && data.ok() ? std::optional(encodings) : std::nullopt;
+}
+
+// Both readers stand behind their record's first field.
+std::optional<FrameEntry> parse_fde(AddressedReader in, const AddressedReader& cie) {
+  FrameEntry entry;
+  const std::optional<Encodings> encodings = parse_cie(cie, entry);
+  if (!encodings) return std::nullopt;
+  entry.start = in.pointer(encodings->function);
+  entry.end = entry.start + in.number(encodings->function);
+  if (encodings->has_augmentation_data) in.bytes(read_uleb128(in));
+  entry.instructions = in.rest();
+  return in.ok() ? std::optional(entry) : std::nullopt;
 }
 
 }  // namespace
@@ -108,14 +148,8 @@ std::optional<FrameEntry> FrameTable::parse(Address address) const {
   const Address here = in.address();
   const auto cie_pointer = in.native<uint32_t>();
   if (cie_pointer == 0) return std::nullopt;
-  FrameEntry entry;
-  const std::optional<Encodings> encodings = parse_cie(record_at(file_, here - cie_pointer), entry);
-  if (!encodings) return std::nullopt;
-  entry.start = in.pointer(encodings->function);
-  entry.end = entry.start + in.number(encodings->function);
-  if (encodings->has_augmentation_data) in.bytes(read_uleb128(in));
-  entry.instructions = in.rest();
-  return in.ok() ? std::optional(entry) : std::nullopt;
+  AddressedReader cie = record_at(file_, here - cie_pointer);
+  return cie.native<uint32_t>() == 0 ? parse_fde(in, cie) : std::nullopt;
 }
 
 std::optional<Address> FrameTable::search_index(Address address) const {
@@ -141,16 +175,56 @@ std::optional<Address> FrameTable::search_section(Address address) const {
     scanned_.emplace();
     const elf::Section* section = file_.section(".eh_frame");
     for (Address offset = 0; section != nullptr && offset < section->size;) {
-      const size_t length = record_at(file_, section->address + offset).remaining();
-      if (length == 0) break;
+      const FrameRecord record = record_in(file_.bytes_at(section->address + offset), 0);
+      if (record.body.at_end()) break;
       if (const auto entry = parse(section->address + offset))
         scanned_->emplace_back(entry->start, section->address + offset);
-      offset += sizeof(uint32_t) + length;
+      offset += record.size;
     }
     std::ranges::sort(*scanned_);
   }
   const auto after = std::ranges::upper_bound(*scanned_, std::pair(address, ~Address{0}));
   return after == scanned_->begin() ? std::nullopt : std::optional(std::prev(after)->second);
+}
+
+std::unique_ptr<const DebugFrameTable> DebugFrameTable::read(const ElfFile& file, const ElfFile& module) {
+  const elf::Section* section = file.section(".debug_frame");
+  if (section == nullptr) section = file.section(".zdebug_frame");
+  if (section == nullptr) return nullptr;
+  const bool is_plain =
+      (section->flags & elf::kCompressedSection) == 0 && file.name_of(*section) == ".debug_frame";
+  const ByteSpan content = file.content(*section);
+  if (content.size() > kMaxSize || !os::may_allocate(2 * content.size())) return nullptr;
+  return std::make_unique<DebugFrameTable>(
+      is_plain ? std::vector(content.begin(), content.end()) : inflate_section(file, *section, kMaxSize),
+      module);
+}
+
+DebugFrameTable::DebugFrameTable(std::vector<uint8_t> section, const ElfFile& module)
+    : section_(std::move(section)) {
+  for (size_t offset = 0; offset < section_.size();
+       offset += record_in(slice_from(section_, offset), 0).size) {
+    // The entry of a function that the linker has dropped stays, with 0 or another address outside the code.
+    const std::optional<FrameEntry> entry = parse(offset);
+    if (entry && entry->start != 0 && entry->start < entry->end && module.is_code(entry->start))
+      entries_.emplace_back(entry->start, offset);
+  }
+  std::ranges::sort(entries_);
+}
+
+std::optional<FrameEntry> DebugFrameTable::find(Address address) const {
+  const auto after = std::ranges::upper_bound(entries_, std::pair(address, ~size_t{0}));
+  const std::optional<FrameEntry> entry =
+      after == entries_.begin() ? std::nullopt : parse(std::prev(after)->second);
+  return entry && address < entry->end ? entry : std::nullopt;
+}
+
+std::optional<FrameEntry> DebugFrameTable::parse(size_t offset) const {
+  FrameRecord fde = record_in(slice_from(section_, offset), 0);
+  const std::optional<uint64_t> cie_offset = read_cie_offset(fde);
+  if (!cie_offset) return std::nullopt;
+  FrameRecord cie = record_in(slice_from(section_, *cie_offset), 0);
+  return read_cie_offset(cie) ? std::nullopt : parse_fde(fde.body, cie.body);
 }
 
 }  // namespace nfr

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -8,7 +9,7 @@
 
 namespace nfr {
 
-// One function's entry in .eh_frame, with what it shares with others.
+// One function's entry in .eh_frame or .debug_frame, with what it shares with others.
 struct FrameEntry {
   Address start = 0;
   Address end = 0;
@@ -48,6 +49,27 @@ class FrameTable {
   // Function and entry, sorted. Built on first use when there is no index.
   mutable std::mutex scan_mutex_;
   mutable std::optional<std::vector<std::pair<Address, Address>>> scanned_;
+};
+
+// Finds entries in .debug_frame, which code that is built without unwind tables has among its debug data.
+// It keeps a copy of the section, and never changes.
+class DebugFrameTable {
+ public:
+  // `file` is the module or its debug file. Null if it has no such section, or one that is too large.
+  static std::unique_ptr<const DebugFrameTable> read(const ElfFile& file, const ElfFile& module);
+
+  DebugFrameTable(std::vector<uint8_t> section, const ElfFile& module);
+
+  std::optional<FrameEntry> find(Address address) const;
+
+ private:
+  static constexpr size_t kMaxSize = 64 << 20;
+
+  std::optional<FrameEntry> parse(size_t offset) const;
+
+  std::vector<uint8_t> section_;
+  // Function and entry, sorted.
+  std::vector<std::pair<Address, size_t>> entries_;
 };
 
 }  // namespace nfr

@@ -26,6 +26,7 @@ class GoTable {
   // Empty if the file has no table.
   explicit GoTable(const ElfFile& file);
 
+  bool is_empty() const { return count_ == 0; }
   std::optional<Function> find(Address address) const;
   // How far the stack pointer has moved since the function was entered.
   std::optional<int32_t> stack_growth(const Function& function, Address address) const;

@@ -56,10 +56,38 @@ std::optional<CallSite> Module::call_before(Address address, Address bias) const
   return entry->second;
 }
 
-std::string_view Module::own_symbol_at(Address address) const {
+// Go's own table says the same as its .debug_frame, and more.
+void Module::offer_debug_frames(const ElfFile& debug_file) const {
+  if (has_offered_debug_frames_ || !go_table_.is_empty()) return;
+  offered_debug_frames_ = DebugFrameTable::read(debug_file, elf_);
+  has_offered_debug_frames_ = offered_debug_frames_ != nullptr;
+}
+
+const DebugFrameTable* Module::debug_frames() const {
+  if (!own_debug_frames_)
+    own_debug_frames_ = go_table_.is_empty() ? DebugFrameTable::read(elf_, elf_) : nullptr;
+  if (*own_debug_frames_ != nullptr) return own_debug_frames_->get();
+  return has_offered_debug_frames_ ? offered_debug_frames_.get() : nullptr;
+}
+
+std::optional<FrameEntry> Module::frame_entry(Address address) const {
+  if (std::optional<FrameEntry> entry = frame_table_.find(address)) return entry;
+  const DebugFrameTable* table = debug_frames();
+  return table != nullptr ? table->find(address) : std::nullopt;
+}
+
+const SymbolTable& Module::own_symbols() const {
   if (!own_symbols_) own_symbols_.emplace(std::vector{&elf_});
+  return *own_symbols_;
+}
+
+std::optional<std::pair<Address, Address>> Module::own_symbol_extent(Address address) const {
+  return own_symbols().extent(address);
+}
+
+std::string_view Module::own_symbol_at(Address address) const {
   const std::optional<FrameEntry> entry = frame_table_.find(address);
-  return own_symbols_->find(address, entry ? std::optional(entry->start) : std::nullopt);
+  return own_symbols().find(address, entry ? std::optional(entry->start) : std::nullopt);
 }
 
 void Module::offer_files(const Files& files) {
@@ -69,6 +97,7 @@ void Module::offer_files(const Files& files) {
 void Module::release_caches() {
   calls_ = decltype(calls_)();
   own_symbols_.reset();
+  own_debug_frames_.reset();
   mapping_->release_memory();
 }
 

@@ -29,7 +29,9 @@ class ElfNames final : public ModuleNames {
         debug_info_(DebugInfo::open(debug_file_ ? debug_elf_ : module.elf(), places)) {
     log_debug("names of {}: {}, {}", module.path(), debug_file_ ? "a separate debug file" : "its own symbols",
               debug_info_ ? "with lines" : "no lines");
-    if (debug_file_) debug_file_->release_memory();
+    if (debug_file_ == nullptr) return;
+    module.offer_debug_frames(debug_elf_);
+    debug_file_->release_memory();
   }
 
   std::vector<SourceFrame> describe(Address address) override {

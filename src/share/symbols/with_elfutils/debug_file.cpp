@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "runtime/host/memory_hints.hpp"
+#include "runtime/memory_reserve.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr {
@@ -32,8 +33,7 @@ uint64_t inflated_size(const ElfFile& file, const elf::Section& section) {
   return header.type == elf::kZlibCompression && header.size / kBestRatio <= content.size() ? header.size : 0;
 }
 
-bool inflate_into(std::span<uint8_t> target, ByteSpan section) {
-  const ByteSpan packed = slice_from(section, sizeof(elf::CompressionHeader));
+bool inflate_into(std::span<uint8_t> target, ByteSpan packed) {
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   return inflater != nullptr &&
@@ -147,11 +147,26 @@ std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& sha
     const ByteSpan source = file.content(file.sections()[i]);
     if (!is_compressed(file.sections()[i])) {
       std::ranges::copy(source, target.begin());
-    } else if (!inflate_into(target, source)) {
+    } else if (!inflate_into(target, slice_from(source, sizeof(elf::CompressionHeader)))) {
       return {};
     }
   }
   return image;
+}
+
+std::vector<uint8_t> inflate_section(const ElfFile& file, const elf::Section& section, size_t limit) {
+  ByteReader in(file.content(section));
+  uint64_t size = 0;
+  if (is_compressed(section)) {
+    size = inflated_size(file, section);
+    in.bytes(sizeof(elf::CompressionHeader));
+  } else if (as_text(in.bytes(4)) == "ZLIB") {
+    size = in.big_endian(8);
+  }
+  if (size == 0 || size > limit || !os::may_allocate(size)) return {};
+  std::vector<uint8_t> content(size);
+  if (!inflate_into(content, in.rest())) return {};
+  return content;
 }
 
 uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file) {

@@ -10,4 +10,6 @@ std::unique_ptr<os::MappedFile> find_debug_file(const ElfFile&, const std::strin
   return nullptr;
 }
 
+std::vector<uint8_t> inflate_section(const ElfFile&, const elf::Section&, size_t) { return {}; }
+
 }  // namespace nfr
