@@ -30,11 +30,32 @@ Address ObjectFile::highest_address() const {
 }
 
 std::optional<Address> ObjectFile::bias_of_mapping(Address start, uint64_t file_offset) const {
+  constexpr uint64_t kSmallestPage = 4096;
+  std::optional<Address> bias;
   for (const LoadedSegment& segment : loaded_segments_) {
-    if (segment.is_code && file_offset < segment.file_offset + segment.file_size)
-      return static_cast<Address>(start - file_offset + segment.file_offset - segment.address);
+    if (file_offset >= segment.file_offset + segment.file_size) continue;
+    // The page in which one segment ends is far more often mapped for code that begins in it.
+    const bool begins_here = segment.is_code && segment.file_offset - file_offset < kSmallestPage;
+    // Only the head of a file is reported without being code.
+    if (begins_here || (!bias && (segment.is_code || file_offset == 0)))
+      bias = static_cast<Address>(start - file_offset + segment.file_offset - segment.address);
+    if (begins_here) break;
   }
-  return std::nullopt;
+  return bias;
+}
+
+bool ObjectFile::has_mapping(Address address, uint64_t file_offset) const {
+  return std::ranges::any_of(loaded_segments_, [&](const LoadedSegment& segment) {
+    return static_cast<Address>(address - file_offset) ==
+               static_cast<Address>(segment.address - segment.file_offset) &&
+           file_offset < segment.file_offset + segment.file_size;
+  });
+}
+
+bool ObjectFile::has_code_in(Address start, Address end) const {
+  return std::ranges::any_of(loaded_segments_, [&](const LoadedSegment& segment) {
+    return segment.is_code && segment.address < end && start < segment.address + segment.file_size;
+  });
 }
 
 }  // namespace nfr

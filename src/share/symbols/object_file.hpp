@@ -33,8 +33,13 @@ class ObjectFile {
   Address lowest_address() const;
   Address highest_address() const;
 
-  // What to add to the file's addresses when its code at `file_offset` is mapped at `start`.
+  // What to add to the file's addresses when its code at `file_offset` is mapped at `start`. Of segments
+  // that begin in one page of the file, it takes the first.
   virtual std::optional<Address> bias_of_mapping(Address start, uint64_t file_offset) const;
+  // Whether the loader maps the page at `file_offset` to `address`, for any segment.
+  bool has_mapping(Address address, uint64_t file_offset) const;
+  // Whether the file has instructions for some address of the range.
+  bool has_code_in(Address start, Address end) const;
   // Empty if it has none.
   virtual ByteSpan build_id() const { return {}; }
   // Whether `head`, the start of a loaded image, is this file's.

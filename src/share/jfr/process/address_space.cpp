@@ -1,5 +1,6 @@
 #include "jfr/process/address_space.hpp"
 
+#include "runtime/cpu/cpu_abi.hpp"
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/process_memory.hpp"
@@ -9,9 +10,27 @@ namespace {
 
 // A stack that lies in something far larger, such as a heap, is a coroutine's.
 constexpr size_t kCopyFromHeap = 64 << 10;
+constexpr Address kSmallestPageSize = 4096;
 // Generated code would otherwise cost a search for every sample.
 constexpr Nanos kPauseAfterVainRefresh = 200 * kMillisecond;
 constexpr Nanos kPauseAfterVainSearch = kSecond;
+
+// Segments may share a page of the file, so a mapping alone does not tell which of them it is.
+bool is_segment_of(const MappedModule* known, const MappedModule& found, const os::CodeMapping& mapping) {
+  return known != nullptr && known->module == found.module && known->is_whole() &&
+         known->module->file().has_mapping(mapping.start - known->bias, mapping.file_offset);
+}
+
+// Whether a module is still there although other memory has been made executable within its extent. That may
+// be its own data, a gap between its segments, or a copy of its code in huge pages. But the end of a library
+// is never reported, so it may also be what has taken its place.
+bool outlives(const MappedModule& known, const os::CodeMapping& mapping, ProcessId process) {
+  const Module& module = *known.module;
+  const Address start = std::max(mapping.start, known.start) - known.bias;
+  if (!module.file().has_code_in(start, mapping.end - known.bias)) return true;
+  return known.is_whole() &&
+         (module.elf().is_program() || ModuleCache::compare_head(module, process, 0, known.start) == true);
+}
 
 }  // namespace
 
@@ -19,6 +38,20 @@ size_t StackExtents::size_above(Address stack_pointer) const {
   const auto end = std::ranges::upper_bound(ends_, stack_pointer);
   const bool is_stack = end != ends_.end() && *end - stack_pointer <= kMaxCopySize;
   return is_stack ? *end - stack_pointer : kCopyFromHeap;
+}
+
+std::pair<Address, ByteSpan> StackExtents::copy(ProcessId process, ThreadId thread, Address stack_pointer,
+                                                std::vector<uint8_t>& buffer) const {
+  const size_t above = size_above(stack_pointer);
+  if (buffer.size() < above + kCpuAbi.red_zone) buffer.resize(above + kCpuAbi.red_zone);
+  // The red zone may reach into a page that cannot be read.
+  for (const Address below : {Address{kCpuAbi.red_zone}, stack_pointer % kSmallestPageSize}) {
+    if (below > kCpuAbi.red_zone) break;
+    const size_t size =
+        os::read_memory(process, thread, stack_pointer - below, {buffer.data(), below + above});
+    if (size > 0) return {stack_pointer - below, {buffer.data(), size}};
+  }
+  return {stack_pointer, {}};
 }
 
 // Its rights may have been read long ago, so one that is gone is not taken for root.
@@ -67,11 +100,19 @@ bool AddressSpace::add_unlisted(ProcessId process, Address address, ModuleCache&
 void AddressSpace::map(ProcessId process, const os::CodeMapping& mapping, ModuleCache& cache) {
   const std::optional<MappedModule> mapped =
       mapping.path.empty() ? std::nullopt : cache.find(files_of(process), mapping);
-  if (!mapped) return reported_.unload(mapping.start, mapping.end);
+  if (!mapped) {
+    std::vector<Address> gone;
+    for (const MappedModule& known : reported().modules()) {
+      if (known.start < mapping.end && mapping.start < known.end && !outlives(known, mapping, process))
+        gone.push_back(known.start);
+    }
+    for (const Address start : gone) unload(start);
+    return;
+  }
   const MappedModule* known = reported().find(mapping.start);
   // A change of rights is reported like a new mapping.
-  if (known == nullptr || known->module != mapped->module || known->bias != mapped->bias)
-    load(*mapped, false);
+  const bool is_known = known != nullptr && known->module == mapped->module && known->bias == mapped->bias;
+  if (!is_known && !is_segment_of(known, *mapped, mapping)) load(*mapped, false);
 }
 
 void AddressSpace::assume_reported(ProcessId process, ModuleCache& cache) {
@@ -103,7 +144,9 @@ bool AddressSpace::refresh(ProcessId process, ModuleCache& cache) {
   auto observation = std::make_shared<Observation>();
   const ModuleCache::Files files = files_of(process);
   for (const os::CodeMapping& mapping : layout->code) {
-    if (const auto mapped = module_of(process, mapping, files, cache)) observation->modules.add(*mapped);
+    const std::optional<MappedModule> mapped = module_of(process, mapping, files, cache);
+    if (mapped && !is_segment_of(observation->modules.find(mapping.start), *mapped, mapping))
+      observation->modules.add(*mapped);
   }
   observation->mappings = std::move(layout->code);
   observed_ = std::move(observation);

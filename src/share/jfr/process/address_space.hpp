@@ -14,6 +14,10 @@ class StackExtents {
 
   explicit StackExtents(std::vector<Address> writable_ends = {}) : ends_(std::move(writable_ends)) {}
   size_t size_above(Address stack_pointer) const;
+  // Reads a stopped thread's stack with its red zone into `buffer`. Returns where the copy begins, and its
+  // bytes.
+  std::pair<Address, ByteSpan> copy(ProcessId process, ThreadId thread, Address stack_pointer,
+                                    std::vector<uint8_t>& buffer) const;
 
  private:
   std::vector<Address> ends_;
@@ -47,7 +51,7 @@ class AddressSpace {
   // For code that the loader does not list: from dlmopen, or mapped by the program itself.
   bool add_unlisted(ProcessId process, Address address, ModuleCache& cache);
 
-  // From the kernel. It replaces what it overlaps.
+  // From the kernel. A module replaces what it overlaps, and other memory the modules that have gone.
   void map(ProcessId process, const os::CodeMapping& mapping, ModuleCache& cache);
   // For a source whose reports begin now, or have a gap.
   void assume_reported(ProcessId process, ModuleCache& cache);

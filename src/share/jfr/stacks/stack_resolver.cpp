@@ -22,15 +22,17 @@ StackId StackResolver::resolve(const Capture& capture) {
   std::span frames(walk.frames);
   while (capture.starts_in_agent && !frames.empty() && frames.front().module == walk.frames.front().module)
     frames = frames.subspan(1);
-  add_frames(capture, frames);
+  add_frames(capture, frames, walk.guessed);
   return stacks_.intern(walk.reached_root);
 }
 
 // Generated code is named now, since its address may be used again for other code.
-void StackResolver::add_frames(const Capture& capture, std::span<const WalkedFrame> frames) {
+void StackResolver::add_frames(const Capture& capture, std::span<const WalkedFrame> frames, bool guessed) {
   RecordedProcess& process = capture.process;
   for (const WalkedFrame& frame : frames) {
-    if (frame.module != nullptr) {
+    // It may lie in a module's data, or between its segments, and then has no unwind data.
+    if (frame.module != nullptr &&
+        (!guessed || frame.module->module->file().is_code(frame.pc - frame.module->bias))) {
       stacks_.add_native(frame.module->module, frame.pc - frame.module->bias);
     } else {
       const std::string_view name = process.generated_code.find(process.id, frame.pc, capture.time);

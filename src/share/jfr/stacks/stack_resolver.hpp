@@ -29,7 +29,7 @@ class StackResolver {
   const Walk& unwind_by_loader_list(const Capture& capture);
   const Walk& unwind_checked(const Capture& capture);
   const Walk& walk(const Capture& capture, const ModuleMap& modules);
-  void add_frames(const Capture& capture, std::span<const WalkedFrame> frames);
+  void add_frames(const Capture& capture, std::span<const WalkedFrame> frames, bool guessed);
 
   ProcessTable& processes_;
   ModuleCache& modules_;
