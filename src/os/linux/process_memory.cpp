@@ -29,15 +29,26 @@ Nanos start_since_epoch(const TaskStat& stat) {
   return (now.tv_sec - uptime.tv_sec + static_cast<Nanos>(stat.start_ticks) / sysconf(_SC_CLK_TCK)) * kSecond;
 }
 
+// Whether the first is the head of a file whose code has been replaced by a copy, as for huge pages.
+bool precedes_moved_code(std::span<const Region> regions) {
+  return regions.size() > 2 && regions[0].file_offset == 0 && regions[0].inode != 0 && regions[1].is_code &&
+         regions[1].inode != regions[0].inode && regions[1].start == regions[0].end &&
+         regions[2].inode == regions[0].inode && regions[2].file_offset != 0;
+}
+
 }  // namespace
 
 Result<MemoryLayout> memory_layout(ProcessId process) {
   const std::string maps = read_maps(process);
   if (maps.empty()) return Error{"cannot read " + proc_path(process, "maps")};
   MemoryLayout layout;
-  for (const Region& region : parse_regions(maps)) {
+  const std::vector<Region> regions = parse_regions(maps);
+  for (size_t index = 0; index < regions.size(); index++) {
+    const Region& region = regions[index];
     if (region.is_writable) layout.writable_ends.push_back(region.end);
-    if (region.is_code && !code_path(region.path).empty()) layout.code.push_back(region.as_code());
+    if ((region.is_code || precedes_moved_code(std::span(regions).subspan(index))) &&
+        !code_path(region.path).empty())
+      layout.code.push_back(region.as_code());
   }
   return layout;
 }
