@@ -51,7 +51,8 @@ def header_layer(source: Path, header: str) -> str | None:
     path = PurePosixPath(header)
     if ".." in path.parts:
         return None
-    return PORT if (source / "os" / path).is_file() else shared_layer(path)
+    is_of_port = any((source / top / path).is_file() for top in ("os", "cpu"))
+    return PORT if is_of_port else shared_layer(path)
 
 
 def include_problem(source: Path, layer: str, text: str) -> str | None:
@@ -64,7 +65,7 @@ def include_problem(source: Path, layer: str, text: str) -> str | None:
     if used is not None:
         return None if used in allowed_layers(layer) else f"{layer} may not use {used} ({header})"
     if bracket == '"':
-        return f'"{header}" is not relative to src/share or src/os'
+        return f'"{header}" is not relative to src/share, src/os or src/cpu'
     is_standard = re.fullmatch(r"[a-z_]+", header) is not None
     if layer == PORT or is_standard or PORTABLE_HEADER.fullmatch(header):
         return None

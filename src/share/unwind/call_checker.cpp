@@ -48,7 +48,7 @@ CodeOutline CallChecker::outline_around(Address pc) {
 std::optional<CallChecker::Function> CallChecker::function_at(Address pc) const {
   const MappedModule* mapped = modules_->find(pc);
   if (mapped == nullptr) return std::nullopt;
-  const std::optional<FrameEntry> entry = mapped->module->frame_table().find(pc - mapped->bias);
+  const std::optional<FrameEntry> entry = mapped->module->frame_entry(pc - mapped->bias);
   if (!entry) return std::nullopt;
   return Function{entry->start + mapped->bias, entry->end + mapped->bias};
 }

@@ -90,7 +90,8 @@ bool Walker::try_frame(const WalkPosition& framed, const Rule& rule, bool may_be
   } else if (rule.kind >= Rule::Kind::kDetailed) {
     // A function that realigns the stack keeps a copy of its return address beside its frame pointer.
     libunwind_index_.reset();
-    with_frame = step_slowly(framed, {framed, known - 1});
+    Anchor anchor{framed, known - 1};
+    with_frame = step_slowly(framed, anchor);
     if (with_frame && with_frame->pc-- != word) with_frame.reset();
   } else {
     with_frame = caller_by_frame_pointer(framed, *sample_, *modules_);

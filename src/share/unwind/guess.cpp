@@ -45,7 +45,17 @@ bool could_return_from(Address word, Address callee, const ModuleMap& modules) {
   // A direct call reaches another module through a stub, and generated code not at all.
   if (!caller->contains(callee)) return modules.find(callee) != nullptr;
   return callee - *call->target < kMaxFunctionSize &&
-         !caller->module->frame_table().find(*call->target - caller->bias);
+         !caller->module->frame_entry(*call->target - caller->bias);
+}
+
+bool starts_function_of(Address target, Address pc, const MappedModule& mapped) {
+  if (!mapped.contains(pc) || target > pc) return false;
+  const Module& module = *mapped.module;
+  const Address address = pc - mapped.bias;
+  if (const auto entry = module.frame_entry(address)) return entry->start == target - mapped.bias;
+  if (const auto function = module.go_table().find(address)) return function->start == target - mapped.bias;
+  const auto symbol = module.own_symbol_extent(address);
+  return symbol && symbol->first == target - mapped.bias;
 }
 
 std::optional<WalkPosition> caller_by_link_register(const WalkPosition& position, const Frame& registers,

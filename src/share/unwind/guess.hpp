@@ -17,6 +17,9 @@ std::optional<WalkPosition> caller_by_frame_pointer(const WalkPosition& position
 // Whether `word` follows a call that could have led to `callee`. It may still be a stale one.
 bool could_return_from(Address word, Address callee, const ModuleMap& modules);
 
+// Whether `target` is where the function that holds `pc` begins, by its unwind data or its symbol.
+bool starts_function_of(Address target, Address pc, const MappedModule& mapped);
+
 // For the frame that was interrupted: the caller in its link register, if a call that leads here has put it
 // there. The function is taken to have no frame.
 std::optional<WalkPosition> caller_by_link_register(const WalkPosition& position, const Frame& registers,

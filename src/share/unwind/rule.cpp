@@ -65,13 +65,12 @@ bool is_harmless(ByteSpan expression) {
   return in.ok() && !expression.empty();
 }
 
-// The offset, if the expression adds one to the frame pointer and goes on with exactly `rest`. A function
-// that realigns the stack has these.
-std::optional<int64_t> from_frame_pointer(ByteSpan expression, std::string_view rest) {
+// The offset, if the expression only adds one to the frame pointer, as in a function that realigns the stack.
+std::optional<int64_t> from_frame_pointer(ByteSpan expression) {
   ByteReader in(expression);
   const bool matches = in.byte() == 0x70 + kCpuAbi.frame_pointer;
   const int64_t offset = read_sleb128(in);
-  return matches && in.ok() && as_text(in.rest()) == rest ? std::optional(offset) : std::nullopt;
+  return matches && in.ok() && in.at_end() ? std::optional(offset) : std::nullopt;
 }
 
 struct Location {
@@ -85,8 +84,9 @@ struct Location {
 struct Row {
   std::optional<uint64_t> cfa_register;
   int64_t cfa_offset = 0;
-  // The frame address is stored at the register plus the offset.
+  // The frame address, less the addend, is stored at the register plus the offset.
   bool cfa_is_stored = false;
+  int8_t cfa_addend = 0;
   bool has_new_window = false;
   Location return_address;
   Location frame_pointer;
@@ -148,7 +148,7 @@ class Interpreter {
       case kExpression:
       case kValueExpression: {
         Location& location = next_column();
-        const std::optional<int64_t> offset = from_frame_pointer(next_expression(), "");
+        const std::optional<int64_t> offset = from_frame_pointer(next_expression());
         location = {offset && instruction == kExpression ? kSavedAtFramePointer : kComplex,
                     offset.value_or(0)};
         break;
@@ -165,17 +165,25 @@ class Interpreter {
       case kDefineCfaRegister: row_.cfa_register = read_uleb128(in_); break;
       case kDefineCfaOffset: row_.cfa_offset = static_cast<int64_t>(read_uleb128(in_)); break;
       case kDefineCfaOffsetSigned: row_.cfa_offset = factored(true); break;
-      case kDefineCfaExpression: {
-        const std::optional<int64_t> offset = from_frame_pointer(next_expression(), "\x06");
-        row_.cfa_is_stored = true;
-        row_.cfa_register = offset ? std::optional<uint64_t>(kCpuAbi.frame_pointer) : std::nullopt;
-        row_.cfa_offset = offset.value_or(0);
-        break;
-      }
+      case kDefineCfaExpression: define_cfa(next_expression()); break;
       case kWindowSave: row_.has_new_window = kCpuAbi.has_register_windows; break;
       case kArgumentsSize: read_uleb128(in_); break;
       default: in_.fail();
     }
+  }
+
+  // Only a load from a register plus an offset, perhaps plus a constant, can do without libunwind.
+  void define_cfa(ByteSpan expression) {
+    ByteReader in(expression);
+    const unsigned base = in.byte() - 0x70U;
+    row_.cfa_offset = read_sleb128(in);
+    const bool is_load = in.byte() == 0x06;
+    const uint64_t addend = in.at_end() ? 0 : in.byte() == 0x23 ? read_uleb128(in) : UINT64_MAX;
+    const bool is_simple =
+        base < 32 && is_load && addend <= INT8_MAX && in.ok() && in.at_end() && base < kCpuAbi.register_count;
+    row_.cfa_is_stored = true;
+    row_.cfa_register = is_simple ? std::optional<uint64_t>(base) : std::nullopt;
+    row_.cfa_addend = static_cast<int8_t>(is_simple ? addend : 0);
   }
 
   Location& column(Row& row, uint64_t number) {
@@ -241,9 +249,7 @@ std::optional<Rule> rule_of(const Row& row, bool is_signal_frame) {
     return std::nullopt;
   }
   const bool from_frame = row.cfa_register == kCpuAbi.frame_pointer;
-  if (!from_frame &&
-      (row.frame_pointer.kind == kSavedAtFramePointer || row.return_address.kind == kSavedAtFramePointer))
-    return std::nullopt;
+  if (!from_frame && row.return_address.kind == kSavedAtFramePointer) return std::nullopt;
 
   const auto offset_of = [](const Location& location) {
     return static_cast<int32_t>(location.kind == kSaved ? location.offset + kCpuAbi.frame_address_offset
@@ -260,7 +266,9 @@ std::optional<Rule> rule_of(const Row& row, bool is_signal_frame) {
                               register_of(row.frame_pointer),
                               row.cfa_is_stored,
                               row.return_address.kind == kSavedAtFramePointer,
-                              row.frame_pointer.kind == kSavedAtFramePointer};
+                              from_frame && row.frame_pointer.kind == kSavedAtFramePointer,
+                              !from_frame && row.frame_pointer.kind == kSavedAtFramePointer,
+                              row.cfa_addend};
   const bool from_stack = row.cfa_register == kCpuAbi.stack_pointer;
   const bool is_usual = (from_stack || from_frame) && !row.cfa_is_stored &&
                         row.return_address.kind == kSaved && row.frame_pointer.kind < kSavedAtFramePointer;

@@ -14,12 +14,21 @@ struct StackSample {
   ByteSpan stack;
   // The other registers of `top` mean nothing, as for a blocked thread that was not stopped.
   bool only_pc_and_sp = false;
+  // A piece of the stack that the thread has switched from, copied at the same moment.
+  Address other_address = 0;
+  ByteSpan other_stack{};
 
   std::optional<Address> word_at(Address address) const {
-    const Address offset = address - stack_address;
-    if (offset >= stack.size() || stack.size() - offset < sizeof(Address)) return std::nullopt;
+    if (const std::optional<Address> word = word_in(stack, address - stack_address)) [[likely]]
+      return word;
+    return word_in(other_stack, address - other_address);
+  }
+
+ private:
+  static std::optional<Address> word_in(ByteSpan bytes, Address offset) {
+    if (offset >= bytes.size() || bytes.size() - offset < sizeof(Address)) return std::nullopt;
     Address word = 0;
-    std::memcpy(&word, stack.data() + offset, sizeof word);
+    std::memcpy(&word, bytes.data() + offset, sizeof word);
     return word;
   }
 };

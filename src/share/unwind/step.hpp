@@ -46,4 +46,8 @@ inline std::optional<WalkPosition> step_by_rule(const Rule& rule, const WalkPosi
 std::optional<WalkPosition> step_by_details(const Rule& rule, const WalkPosition& position,
                                             const StackSample& sample, const Frame* registers);
 
+// For a rule of any kind, with no other registers than the position's.
+std::optional<WalkPosition> step_by_any(const Rule& rule, const WalkPosition& position,
+                                        const StackSample& sample);
+
 }  // namespace nfr

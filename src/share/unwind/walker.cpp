@@ -9,8 +9,7 @@ namespace nfr {
 namespace {
 
 constexpr size_t kMaxCachedRules = 60000;
-// How far above the stack pointer a return address is looked for, and how many are tried for one stack.
-constexpr Address kScannedWords = 256;
+// How many return addresses that a scan has found are tried for one stack.
 constexpr int kMaxScans = 16;
 // The same for frames that need an unknown register.
 constexpr int kMaxRecoveryWords = 1 << 18;
@@ -29,7 +28,9 @@ Rule rule_from_port(const Module& module, Address address) {
 }
 
 [[gnu::noinline]] Rule find_rule(const Module& module, Address address) {
-  if (const std::optional<FrameEntry> entry = module.frame_table().find(address)) {
+  // Asked first, so that a table which comes meanwhile is not missed.
+  const bool awaits_debug_frames = !module.frame_table().find(address) && module.debug_frames() == nullptr;
+  if (const std::optional<FrameEntry> entry = module.frame_entry(address)) {
     const Rule rule = compile_rule(*entry, address);
     // An empty entry describes a leaf, but assembly that has a frame may come with one too.
     const bool is_empty = as_text(entry->instructions).find_first_not_of('\0') == std::string_view::npos;
@@ -40,6 +41,7 @@ Rule rule_from_port(const Module& module, Address address) {
   Rule rule = compile_go_rule(module.go_table(), address);
   if (rule.kind == Rule::Kind::kNone) rule = rule_from_port(module, address);
   rule.may_begin_threads = rule.kind == Rule::Kind::kNone && begins_threads(module, address);
+  rule.awaits_debug_frames = rule.kind == Rule::Kind::kNone && awaits_debug_frames;
   return rule;
 }
 
@@ -54,6 +56,7 @@ bool lacks_register(const Rule& rule, const WalkPosition& position, const StackS
 const Walk& Walker::start_afresh() {
   rules_ = dense_map<decltype(rules_)>();
   checker_ = {};
+  reader_ = {};
   libunwind_index_.reset();
   walk_ = {};
   return walk_;
@@ -65,6 +68,7 @@ const Walk& Walker::walk(const StackSample& sample, const ModuleMap& modules, si
   modules_ = &modules;
   most_frames_ = most_frames;
   scans_left_ = kMaxScans;
+  reader_.begin_sample();
   walk_.frames.clear();
   walk_.guessed = false;
   const Address* registers = sample.top.registers;
@@ -97,24 +101,24 @@ bool Walker::walk_from(WalkPosition position) {
   Anchor anchor{position, walk_.frames.size()};
   libunwind_index_.reset();
   const MappedModule* mapped = nullptr;
+  // The last frame that was interrupted, and so is not in a call.
+  size_t interrupted = 0;
   while (walk_.frames.size() < most_frames_) {
     if (mapped == nullptr || !mapped->contains(position.pc)) mapped = modules_->find(position.pc);
     const bool is_caller = !walk_.frames.empty();
     walk_.frames.push_back({position.pc, mapped});
     const Rule rule = mapped != nullptr ? rule_at(*mapped, position.pc) : Rule{};
-    if (rule.kind >= Rule::Kind::kRoot) return rule.kind == Rule::Kind::kRoot;
-    // The system's return from a handler was never called: its address is its first instruction.
-    if (rule.is_signal_frame && is_caller) walk_.frames.back().pc++;
 
-    if (rule.kind != Rule::Kind::kNone) {
+    if (rule.kind != Rule::Kind::kNone && rule.kind < Rule::Kind::kRoot) [[likely]] {
       const std::optional<WalkPosition> caller = rule.kind >= Rule::Kind::kDetailed
                                                      ? step_slowly(position, anchor)
                                                      : step_by_rule(rule, position, *sample_);
-      if (!caller) {
-        // Not every first function says that it has no caller.
-        if (is_caller && is_at_entry_point(position.pc, *mapped)) return true;
-        return lacks_register(rule, position, *sample_) && recover_frame(position);
+      if (rule.is_signal_frame) {
+        // The system's return from a handler was never called: its address is its first instruction.
+        if (is_caller) walk_.frames.back().pc++;
+        interrupted = walk_.frames.size();
       }
+      if (!caller) return recover_from_rule(position);
       // Some runtimes end a stack with a null return address, but after a guess it is just a zero.
       if (caller->pc == 0) return !walk_.guessed;
       position = *caller;
@@ -122,26 +126,68 @@ bool Walker::walk_from(WalkPosition position) {
       continue;
     }
 
-    if (is_caller && rule.may_begin_threads) return true;
-    if (is_entry_code(position.pc, *modules_)) {
-      if (is_caller && mapped->module->frame_table().find(position.pc + 1 - mapped->bias))
-        walk_.frames.back().pc++;
-      return true;
+    if (rule.kind == Rule::Kind::kRoot) return true;
+    if (rule.awaits_debug_frames && mapped->module->debug_frames() != nullptr) {
+      rules_.erase({mapped->module->id(), position.pc - mapped->bias});
+      walk_.frames.pop_back();
+      continue;
     }
-    if (lacks_register(rule, position, *sample_)) return recover_frame(position);
-    walk_.guessed = true;
-    if (!is_caller && !sample_->only_pc_and_sp && try_link_register(position)) return true;
-    std::optional<WalkPosition> caller = caller_by_frame_pointer(position, *sample_, *modules_);
-    if (const Rule chain = pd_rule_by_convention(); chain.kind != Rule::Kind::kNone) {
-      caller = step_by_details(chain, position, *sample_, nullptr);
-      if (!caller || caller->pc-- == 0) return caller.has_value();
-    }
-    if (!caller) return scan_for_caller(position);
+    bool reached_root = false;
+    const std::optional<WalkPosition> caller =
+        step_without_rule(position, walk_.frames.size() - 1 != interrupted, reached_root);
+    if (!caller) return reached_root;
     position = *caller;
     anchor = {position, walk_.frames.size()};
     libunwind_index_.reset();
   }
   return false;
+}
+
+bool Walker::recover_from_rule(const WalkPosition& position) {
+  const MappedModule& mapped = *walk_.frames.back().module;
+  const bool is_caller = walk_.frames.size() > 1;
+  // Not every first function says that it has no caller.
+  if (is_caller && is_at_entry_point(position.pc, mapped)) return true;
+  const Rule rule = rule_at(mapped, position.pc);
+  if (lacks_register(rule, position, *sample_)) return recover_frame(position);
+  const bool lacks_red_zone =
+      !is_caller && rule.kind == Rule::Kind::kDetailed && rule.details.is_chained &&
+      rule.details.base == kCpuAbi.stack_pointer && rule.frame_size < 0 &&
+      !sample_->word_at(position.stack_pointer + static_cast<Address>(rule.frame_size));
+  return lacks_red_zone && recover_red_zone(rule, position);
+}
+
+std::optional<WalkPosition> Walker::step_without_rule(const WalkPosition& position, bool is_in_call,
+                                                      bool& reached_root) {
+  const auto finish = [&](bool is_whole) {
+    reached_root = is_whole;
+    return std::nullopt;
+  };
+  const MappedModule* mapped = walk_.frames.back().module;
+  const bool is_caller = walk_.frames.size() > 1;
+  const Rule rule = mapped != nullptr ? rule_at(*mapped, position.pc) : Rule{};
+  if (rule.kind == Rule::Kind::kOtherStack) return step_across_switch(rule, position);
+  if (is_caller && rule.may_begin_threads) return finish(true);
+  if (is_entry_code(position.pc, *modules_)) {
+    if (is_caller && mapped->module->frame_table().find(position.pc + 1 - mapped->bias))
+      walk_.frames.back().pc++;
+    return finish(true);
+  }
+
+  walk_.guessed = true;
+  const bool is_readable = !is_generated(position.pc) && mapped->module->pe() == nullptr;
+  const ReadRule read = is_readable ? reader_.rule_at(*mapped, position.pc, is_in_call) : ReadRule{};
+  if (const auto caller = step_by_code(read, position)) return caller;
+  if (lacks_register(rule, position, *sample_)) return finish(recover_frame(position));
+  if (!is_caller && !sample_->only_pc_and_sp && try_link_register(position)) return finish(true);
+  if (const Rule chain = pd_rule_by_convention(); chain.kind != Rule::Kind::kNone) {
+    std::optional<WalkPosition> caller = step_by_details(chain, position, *sample_, nullptr);
+    if (!caller || caller->pc-- == 0) return finish(caller.has_value());
+    return caller;
+  }
+  if (const auto caller = step_by_frame_pointer(position)) return caller;
+  if (is_readable && kFollowsCode) return step_by_traced_call(position);
+  return finish(scan_for_caller(position));
 }
 
 bool Walker::try_link_register(const WalkPosition& position) {
@@ -151,8 +197,7 @@ bool Walker::try_link_register(const WalkPosition& position) {
   return false;
 }
 
-// For the last frame. It looks the rule up again, since handing it over slows the loop of walk_from.
-std::optional<WalkPosition> Walker::step_slowly(const WalkPosition& position, const Anchor& anchor) {
+std::optional<WalkPosition> Walker::step_slowly(const WalkPosition& position, Anchor& anchor) {
   const Rule rule = rule_at(*walk_.frames.back().module, position.pc);
   if (rule.kind == Rule::Kind::kDetailed) {
     const bool has_registers = walk_.frames.size() == 1 && !sample_->only_pc_and_sp;
@@ -160,27 +205,12 @@ std::optional<WalkPosition> Walker::step_slowly(const WalkPosition& position, co
             step_by_details(rule, position, *sample_, has_registers ? &sample_->top : nullptr))
       return caller;
   }
+  if (const auto caller = step_by_libunwind(anchor)) return caller;
+  // libunwind cannot pass a frame that only .debug_frame describes, but may do without the frames before.
+  if (anchor.index + 1 >= walk_.frames.size()) return std::nullopt;
+  anchor = {position, walk_.frames.size() - 1};
+  libunwind_index_.reset();
   return step_by_libunwind(anchor);
-}
-
-// A return address found this way is believed only if the walk from it reaches the root.
-bool Walker::scan_for_caller(const WalkPosition& position) {
-  const size_t frames_known = walk_.frames.size();
-  for (Address word = 0; word < kScannedWords && scans_left_ > 0; word++) {
-    const Address slot = position.stack_pointer + word * sizeof(Address);
-    std::optional<Address> candidate = sample_->word_at(slot);
-    if (!candidate) break;
-    candidate = return_address_in(*candidate);
-    if (!could_return_from(*candidate, position.pc, *modules_)) continue;
-    // The function has left the frame pointer alone, or has saved it first of all.
-    for (const Address frame_pointer :
-         {position.frame_pointer, sample_->word_at(slot - sizeof(Address)).value_or(0)}) {
-      if (scans_left_-- > 0 && walk_from({*candidate - 1, slot + sizeof(Address), frame_pointer}))
-        return true;
-      walk_.frames.resize(frames_known);
-    }
-  }
-  return false;
 }
 
 // The frame may need any register, and only libunwind tracks them all. So it follows from the anchor.

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "unwind/call_checker.hpp"
+#include "unwind/code_reader.hpp"
 #include "unwind/guess.hpp"
 #include "unwind/libunwind_cursor.hpp"
 #include "unwind/rule.hpp"
@@ -43,14 +44,44 @@ class Walker {
   // How well the frames that a trial has added explain the recovered one, worst first.
   enum class Fit { kStale, kLastResort, kPossible, kCertain };
 
+  // How a word on the stack suits a frame as its return address.
+  struct CallFit {
+    CallChecker::Verdict verdict;
+    // The code has been followed from the call's target to the frame.
+    bool is_traced = false;
+    // Where the caller is by that code, with its return address as its pc.
+    std::optional<WalkPosition> caller;
+  };
+
   bool walk_from(WalkPosition position);
-  std::optional<WalkPosition> step_slowly(const WalkPosition& position, const Anchor& anchor);
-  bool try_link_register(const WalkPosition& position);
-  bool scan_for_caller(const WalkPosition& position);
   // For the last frame. It looks the rule up again, since handing it over slows the loop of walk_from.
+  std::optional<WalkPosition> step_slowly(const WalkPosition& position, Anchor& anchor);
+  // Whether the root is reached after all, once the last frame's rule has failed.
+  bool recover_from_rule(const WalkPosition& position);
+  // For a last frame without a rule. Gives its caller, or else ends the walk and sets `reached_root`.
+  std::optional<WalkPosition> step_without_rule(const WalkPosition& position, bool is_in_call,
+                                                bool& reached_root);
+  bool try_link_register(const WalkPosition& position);
+
+  // In caller_guess.cpp. The steps give the caller's pc inside its call.
+  CallFit fit_of_call(Address word, const WalkPosition& callee);
+  bool can_be_caller(const WalkPosition& caller, const WalkPosition& callee);
+  std::optional<WalkPosition> step_by_code(const ReadRule& read, const WalkPosition& position);
+  std::optional<WalkPosition> step_by_frame_pointer(const WalkPosition& position);
+  std::optional<WalkPosition> step_by_traced_call(const WalkPosition& position);
+  bool scan_for_caller(const WalkPosition& position);
+  bool recover_red_zone(const Rule& rule, const WalkPosition& position);
+  bool try_caller(const WalkPosition& caller);
+  bool is_generated(Address pc) const;
+
+  // In go_switch.cpp.
+  std::optional<WalkPosition> step_across_switch(const Rule& rule, const WalkPosition& position);
+
+  // In frame_recovery.cpp.
   bool recover_frame(WalkPosition position);
   bool try_frame(const WalkPosition& framed, const Rule& rule, bool may_be_frameless);
   Fit fit_of_trial(size_t known, CallChecker::Verdict first_call);
+
   std::optional<WalkPosition> step_by_libunwind(const Anchor& anchor);
   Rule rule_at(const MappedModule& mapped, Address pc);
 
@@ -68,6 +99,7 @@ class Walker {
   // The frame at which libunwind_ stands, if it has been started since the last anchor.
   std::optional<size_t> libunwind_index_;
   CallChecker checker_;
+  CodeReader reader_;
 };
 
 }  // namespace nfr

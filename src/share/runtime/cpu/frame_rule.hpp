@@ -19,9 +19,10 @@ struct Rule {
     kDetailed,
     // It takes an expression, which libunwind evaluates.
     kComplex,
-    // The kinds from here on end a walk. This is a thread's first function.
+    // The kinds from here on lead to no caller by themselves. This is a thread's first function.
     kRoot,
-    // The function may have switched stacks, so what lies above it need not be its caller.
+    // The function may have switched stacks, so what lies above it need not be its caller. `frame_size` is
+    // as on the stack that it was called on.
     kOtherStack,
   };
 
@@ -38,6 +39,10 @@ struct Rule {
     // The offset counts from the base, not from the caller's stack pointer.
     bool return_address_from_base : 1 = false;
     bool frame_pointer_from_base : 1 = false;
+    // Its offset counts from the frame pointer itself, for as long as that points into this frame.
+    bool frame_pointer_from_itself : 1 = false;
+    // Added to a stack pointer that is stored.
+    int8_t chain_offset = 0;
   };
 
   Kind kind = Kind::kNone;
@@ -50,6 +55,8 @@ struct Rule {
   Details details{};
   // Of Kind::kNone: as a caller, it is the root.
   bool may_begin_threads = false;
+  // Of Kind::kNone: the module had no .debug_frame, but its debug file may yet bring one.
+  bool awaits_debug_frames = false;
 };
 
 }  // namespace nfr

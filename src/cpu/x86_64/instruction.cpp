@@ -1,4 +1,4 @@
-#include "linux_musl/x86_64/instruction.hpp"
+#include "x86_64/instruction.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -73,7 +73,15 @@ void read_modrm(InstructionReader& reader, Instruction& instruction) {
   instruction.reg = (modrm >> 3 & 7) | (instruction.rex & 4U) << 1;
   instruction.operand = (modrm & 7) | (instruction.rex & 1U) << 3;
   if (instruction.mode == 3) return;
-  const unsigned base = ((modrm & 7) == 4 ? reader.byte() : modrm) & 7;
+  const bool has_sib = (modrm & 7) == 4;
+  const unsigned sib = has_sib ? reader.byte() : 0;
+  const unsigned base = (has_sib ? sib : modrm) & 7;
+  const bool has_index = has_sib && ((sib >> 3 & 7) != 4 || (instruction.rex & 2) != 0);
+  if (instruction.mode == 0 && base == 5) {
+    if (!has_sib) instruction.base = Instruction::kNextInstruction;
+  } else if (!has_index) {
+    instruction.base = base | (instruction.rex & 1U) << 3;
+  }
   instruction.displacement = reader.number(instruction.mode == 1                ? 1
                                            : instruction.mode == 2 || base == 5 ? 4
                                                                                 : 0);
@@ -89,6 +97,16 @@ size_t immediate_size(char form, const Instruction& instruction, bool has_size_p
   return has_size_prefix && !is_wide ? 2 : 4;
 }
 
+// Reads the rest of an opcode that began with a VEX or EVEX prefix, and returns its form.
+char read_vector_opcode(InstructionReader& reader, unsigned prefix) {
+  const unsigned first = reader.byte();
+  const unsigned map = prefix == 0xc5 ? 1 : first & (prefix == 0xc4 ? 31 : 7);
+  reader.number(prefix == 0xc5 ? 0 : prefix == 0xc4 ? 1 : 2);
+  const unsigned opcode = reader.byte();
+  if (map != 1) return map == 3 ? 'b' : map == 2 || map == 5 || map == 6 ? 'm' : '?';
+  return opcode == 0x77 ? '.' : kOperandForms[Instruction::kEscaped + opcode] == 'b' ? 'b' : 'm';
+}
+
 }  // namespace
 
 std::optional<Instruction> decode_instruction(ByteSpan code) {
@@ -101,7 +119,14 @@ std::optional<Instruction> decode_instruction(ByteSpan code) {
   if (reader.peek() >> 4 == 4) instruction.rex = reader.byte();
   instruction.opcode = reader.byte();
   if (instruction.opcode == 0x0f) instruction.opcode = Instruction::kEscaped + reader.byte();
-  const char form = kOperandForms[instruction.opcode];
+  char form = kOperandForms[instruction.opcode];
+  if (instruction.opcode == 0xc4 || instruction.opcode == 0xc5 || instruction.opcode == 0x62) {
+    form = read_vector_opcode(reader, instruction.opcode);
+  } else if (instruction.opcode == Instruction::kEscaped + 0x38 ||
+             instruction.opcode == Instruction::kEscaped + 0x3a) {
+    form = instruction.opcode == Instruction::kEscaped + 0x38 ? 'm' : 'b';
+    reader.byte();
+  }
   if (form == '?' || form == 'p') return std::nullopt;
   if (std::string_view("mbZtT").find(form) != std::string_view::npos) read_modrm(reader, instruction);
   instruction.immediate = reader.number(immediate_size(form, instruction, has_size_prefix));
