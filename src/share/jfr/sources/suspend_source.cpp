@@ -80,6 +80,7 @@ class SuspendSource : public SampleSource {
   void set_target(const RecordedProcess& process, bool are_newborn) {
     if (suspender_ == nullptr) return;
     Suspender::Target target{{}, process.address_space.stack_extents(), are_newborn};
+    target.go_code = find_go_code(process.address_space.observed());
     // A call that a stop interrupts could not be made to go on in another word size.
     if (os::has_native_word_size(process.id)) {
       for (const auto& [id, thread] : process.threads) target.threads.push_back(id);
@@ -91,7 +92,8 @@ class SuspendSource : public SampleSource {
     RecordedProcess* process = pipeline.processes.find(copy.process);
     if (process == nullptr) return;
     const auto extents = process->address_space.stack_extents();
-    const StackSample sample{copy.top, copy.top.registers[kCpuAbi.stack_pointer], copy.stack};
+    const StackSample sample{copy.top, copy.stack_address,     copy.stack,
+                             false,    copy.goroutine.address, copy.goroutine.bytes};
     pipeline.samples.write(*process, copy.thread, copy.time, copy.weight,
                            pipeline.resolver.resolve({*process, copy.thread, copy.time, sample}));
     if (extents != process->address_space.stack_extents()) set_target(*process, true);

@@ -95,6 +95,7 @@ void Suspender::apply_targets(Nanos now) {
     }
     Watched& watched = watched_.try_emplace(process, Watched{Watch(process)}).first->second;
     watched.extents = std::move(target.extents);
+    watched.go_code = std::move(target.go_code);
     auto& threads = watched.watch.threads();
     std::erase_if(threads, [&threads = target.threads](const auto& entry) {
       return !std::ranges::binary_search(threads, entry.first);
@@ -186,17 +187,18 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   if (place != Place::kOwnCode) account.system_accounted += weight;
 
   const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];
-  const size_t wanted = watched_.at(process).extents->size_above(stack_pointer);
-  if (stack_.size() < wanted) stack_.resize(wanted);
-  const std::span copied(stack_.data(), os::read_memory(process, id, stack_pointer, {stack_.data(), wanted}));
-  StackCopy capture{process, id, now, weight, top, {copied.begin(), copied.end()}};
+  const auto [start, copied] = watched_.at(process).extents->copy(process, id, stack_pointer, stack_);
+  StackCopy capture{process, id, now, weight, top, start, {copied.begin(), copied.end()}};
+  if (const std::optional<MappedModule>& go = watched_.at(process).go_code)
+    capture.goroutine =
+        copy_goroutine_stack({top, start, copied}, *go, std::bind_front(os::read_memory, process, id));
   const std::lock_guard lock(mutex_);
   static const size_t room = os::buffer_size_within_limits(kMaxCapturedBytes);
   if (captured_bytes_ > room) {
     if (room < kMaxCapturedBytes) os::note_shortage(os::Shortage::kMemory);
     return;
   }
-  captured_bytes_ += sizeof capture + copied.size();
+  captured_bytes_ += sizeof capture + copied.size() + capture.goroutine.bytes.capacity();
   harvest_.captures.push_back(std::move(capture));
 }
 

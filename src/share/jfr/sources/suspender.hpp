@@ -9,6 +9,7 @@
 #include "runtime/cpu/cpu_abi.hpp"
 #include "runtime/process/suspended_thread_task.hpp"
 #include "runtime/process/thread_probe.hpp"
+#include "unwind/goroutine_stack.hpp"
 
 namespace nfr::jfr {
 
@@ -23,7 +24,9 @@ class Suspender {
     // The thread's CPU time since its last capture.
     Nanos weight;
     Frame top;
+    Address stack_address;
     std::vector<uint8_t> stack;
+    GoroutineStack goroutine{};
   };
 
   struct Harvest {
@@ -37,6 +40,7 @@ class Suspender {
     std::shared_ptr<const StackExtents> extents;
     // All the CPU time of the threads that are new here was used while recording.
     bool are_newborn = false;
+    std::optional<MappedModule> go_code{};
   };
 
   static Result<std::unique_ptr<Suspender>> start(Nanos interval);
@@ -73,6 +77,7 @@ class Suspender {
   struct Watched {
     Watch watch;
     std::shared_ptr<const StackExtents> extents;
+    std::optional<MappedModule> go_code{};
   };
 
   void run();
