@@ -1,7 +1,7 @@
 """C programs with a known call graph, made from a seed.
 
-The unwritten buffers of their functions hold the return addresses of earlier calls. A program takes the seed of
-its own choices, and a number of rounds; without that it raises SIGTRAP and goes on for ever.
+The unwritten buffers of their functions hold the return addresses of earlier calls. A program takes the seed
+of its own choices, and a number of rounds; without that it raises SIGTRAP and goes on for ever.
 """
 
 import random
@@ -69,9 +69,8 @@ class _Generator:
         name = f"{caller}_helper{len(self.parts)}"
         self.graph.calls[caller].add(name)
         body = body.replace("CALL", self.callee(name, level))
-        self.parts.append(
-            f"static FUNCTION {attributes} unsigned {name}({parameters}) {{ sink = {len(self.parts)}; {body} }}"
-        )
+        head = f"static FUNCTION {attributes} unsigned {name}({parameters})"
+        self.parts.append(f"{head} {{ sink = {len(self.parts)}; {body} }}")
         return name
 
     def statement(self, name: str, level: int) -> str:

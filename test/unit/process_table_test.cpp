@@ -53,6 +53,15 @@ TEST_F(Processes, AForkInheritsTheModulesAndAnExecDropsThem) {
   EXPECT_NE(root().address_space.reported().find(kBias), nullptr);
 }
 
+TEST_F(Processes, AnonymousCodeEndsALibraryOnlyInThePlaceOfItsCode) {
+  jfr::AddressSpace& space = root().address_space;
+  space.load(library_, false);
+  space.map(kRoot, {.start = library_.end - 8, .end = library_.end + 4096}, pipeline_.modules);
+  EXPECT_NE(space.reported().find(kBias), nullptr);
+  space.map(kRoot, {.start = library_.start, .end = library_.end}, pipeline_.modules);
+  EXPECT_EQ(space.reported().find(kBias), nullptr);
+}
+
 TEST_F(Processes, WhatAForkUnloadsStaysInItsParent) {
   root().address_space.load(library_, false);
   fork().address_space.unload(kBias);

@@ -113,8 +113,33 @@ TEST_F(Walking, AScanSkipsWhatFollowsNoCallOrLeadsNowhere) {
   EXPECT_TRUE(walk_.guessed);
 }
 
+TEST_F(Walking, AnOldCallOfTheSameFunctionIsNoCaller) {
+  EXPECT_THAT(walk(at("bare_body"), {back_to("calls_bare"), back_to("root"), 0}),
+              ElementsAre(at("bare_body")));
+  EXPECT_FALSE(walk_.reached_root);
+}
+
+TEST_F(Walking, ACallOfAnotherFunctionIsNoCaller) {
+  EXPECT_THAT(walk(at("bare_body"), {1, 2, back_to("calls_red"), back_to("root")}),
+              ElementsAre(at("bare_body")));
+  constexpr Address kGeneratedCode = 0x5000'0000;
+  top_.registers[kCpuAbi.frame_pointer] = slot(0);
+  EXPECT_THAT(walk(kGeneratedCode, {0, back_to("calls_bare"), 1}), ElementsAre(kGeneratedCode));
+}
+
 TEST_F(Walking, AGuessThatReachesNoRootIsDropped) {
-  EXPECT_THAT(walk(at("bare_body"), {back_to("calls_bare"), 0}), ElementsAre(at("bare_body")));
+  constexpr Address kGeneratedCode = 0x5000'0000;
+  EXPECT_THAT(walk(kGeneratedCode, {back_to("by_stack"), 1, 2, 3, 0}), ElementsAre(kGeneratedCode));
+  EXPECT_FALSE(walk_.reached_root);
+}
+
+TEST_F(Walking, WithoutTheRedZoneOnlyASingleDirectCallIsBelieved) {
+  EXPECT_THAT(walk(at("by_red_zone"), {1, back_to("calls_bare"), 2, back_to("calls_red"), back_to("root")}),
+              ElementsAre(at("by_red_zone"), in("calls_red"), in("root")));
+  EXPECT_TRUE(walk_.reached_root);
+  EXPECT_THAT(walk(at("by_red_zone"),
+                   {back_to("calls_red"), back_to("by_stack"), 1, 2, back_to("calls_red"), back_to("root")}),
+              ElementsAre(at("by_red_zone")));
   EXPECT_FALSE(walk_.reached_root);
 }
 

@@ -20,7 +20,10 @@ __asm__(
     WITH_RULES("endless", ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff; hlt")
     WITH_RULES("from_signal", ".cfi_signal_frame; nop; from_signal_return: hlt")
     WITH_RULES("calls_bare", "call bare; calls_bare_return: hlt; not_a_return: hlt")
-    FUNCTION("bare", "nop; bare_body: hlt")
+    FUNCTION("bare", "sub $16, %rsp; bare_body: hlt")
+    // As in OpenSSL, the frame's address is *(rsp - 8) + 8.
+    WITH_RULES("by_red_zone", ".cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8; hlt")
+    WITH_RULES("calls_red", "call by_red_zone; calls_red_return: hlt")
 
     FUNCTION("__libc_plain", FUNCTION("plain", FUNCTION("plain_as_well", ".fill 16, 1, 0x90")))
     // A function that has unwind data and, as after stripping, no symbol.
