@@ -61,13 +61,12 @@ class Tally:
     stacks: int = 0
     whole: int = 0
     false_edges: Counter = field(default_factory=Counter)
-    # Of the stacks that do not get as far as main.
     cut_at: Counter = field(default_factory=Counter)
 
     def add(self, graph: CallGraph, label: str, names: list[str], is_whole: bool, count: int) -> None:
         self.stacks += count
         self.whole += count if is_whole else 0
-        if not is_whole and names[0] != "main":
+        if not is_whole:
             self.cut_at[label, names[0]] += count
         edges = list(itertools.pairwise(names))
         of_startup = {("_start", LIBRARY), (LIBRARY, LIBRARY), (LIBRARY, "main")}
@@ -112,11 +111,7 @@ def test_at_every_instruction(compiler, unwind_data, nfr, build, tmp_path):
     print(f"{tally.whole} of {tally.stacks} stacks are whole; cut at {tally.cut_at.most_common(8)}")
     assert tally.stacks * len(COMPILERS) * len(UNWIND_DATA) >= STACKS
     assert not tally.false_edges
-    if unwind_data == "none":
-        # Nothing tells the frame of a stripped main, which is called through a pointer and never returns.
-        assert tally.cut_at.total() <= 0.05 * tally.stacks
-    else:
-        assert tally.whole >= 0.999 * tally.stacks
+    assert tally.whole >= (0.95 if unwind_data == "none" else 0.999) * tally.stacks
 
 
 @pytest.mark.parametrize("source", ["agent", "kernel", "suspend"])

@@ -2,6 +2,9 @@
 // a function without a frame pointer leaves its caller's in place. So each guess must fit the code of the
 // call.
 
+#include <algorithm>
+#include <span>
+
 #include "unwind/walker.hpp"
 
 namespace nfr {
@@ -17,6 +20,13 @@ constexpr Address kLowestCode = 64 << 10;
 
 Address slot_of_return_address(const WalkPosition& caller) {
   return caller.stack_pointer - static_cast<Address>(kCpuAbi.pushed_by_call);
+}
+
+// Whether only the C library lies between the root and what these frames have called.
+bool is_thread_start(std::span<const WalkedFrame> frames) {
+  return std::ranges::all_of(frames.first(frames.size() - 1), [](const WalkedFrame& frame) {
+    return frame.module != nullptr && is_c_library(*frame.module->module);
+  });
 }
 
 }  // namespace
@@ -91,26 +101,34 @@ std::optional<WalkPosition> Walker::step_by_traced_call(const WalkPosition& posi
   return std::nullopt;
 }
 
-// For code that cannot be read. Only the first word that may be its return address is tried, and not if
-// another could be that just as well.
-bool Walker::scan_for_caller(const WalkPosition& position) {
+// For a frame whose size is unknown. Only the first word that may be its return address is tried. Unless
+// there is reason to believe that it is not an old one, it must lead straight into the start of the thread.
+bool Walker::scan_for_caller(const WalkPosition& position, bool is_code_followed) {
   std::optional<Address> found;
+  bool is_believed = false;
   for (Address word = 0; word < kScannedWords; word++) {
     const Address slot = position.stack_pointer + word * sizeof(Address);
     const Address candidate = return_address_in(sample_->word_at(slot).value_or(0));
-    if (!could_return_from(candidate, position.pc, *modules_)) continue;
+    if (!is_code_followed && !could_return_from(candidate, position.pc, *modules_)) continue;
     const CallFit fit = fit_of_call(candidate, position);
-    if (fit.verdict < CallChecker::Verdict::kPossible || fit.is_traced) continue;
-    if (found) return false;
+    if (fit.verdict < CallChecker::Verdict::kPossible) continue;
+    is_believed = !found && !is_code_followed;
+    if (found) break;
     found = slot;
-    if (word < kBareFrameWords || fit.verdict == CallChecker::Verdict::kConfirmed) break;
+    if (!is_believed || word < kBareFrameWords || fit.verdict == CallChecker::Verdict::kConfirmed) break;
   }
   if (!found) return false;
+  const size_t known = walk_.frames.size();
   const Address pc = return_address_in(*sample_->word_at(*found)) - 1;
   // The function has left the frame pointer alone, or has saved it first of all.
   const Address saved = sample_->word_at(*found - sizeof(Address)).value_or(kUnknownFramePointer);
-  return try_caller({pc, *found + sizeof(Address), position.frame_pointer}) ||
-         try_caller({pc, *found + sizeof(Address), saved});
+  if (!try_caller({pc, *found + sizeof(Address), position.frame_pointer}) &&
+      !try_caller({pc, *found + sizeof(Address), saved})) {
+    return false;
+  }
+  if (is_believed || is_thread_start(std::span(walk_.frames).subspan(known))) return true;
+  walk_.frames.resize(known);
+  return false;
 }
 
 // For a function that keeps its caller's stack pointer in the red zone, which some sources cannot copy. Its

@@ -72,13 +72,16 @@ std::optional<WalkPosition> caller_by_link_register(const WalkPosition& position
   return WalkPosition{link - 1, position.stack_pointer, position.frame_pointer};
 }
 
+bool is_c_library(const Module& module) {
+  return module.name().starts_with("libc.") || module.name().starts_with("ld-musl");
+}
+
 bool begins_threads(const Module& module, Address address) {
   constexpr std::string_view kNames[] = {"clone",    "__clone",      "clone3",
                                          "__clone3", "thread_start", "__thread_start"};
-  const bool is_c_library = module.name().starts_with("libc.") || module.name().starts_with("ld-musl") ||
-                            module.elf().segment(elf::kInterpreter) == nullptr;
+  const bool may_hold_it = is_c_library(module) || module.elf().segment(elf::kInterpreter) == nullptr;
   // The new thread's part may follow the end of the symbol.
-  for (Address back = 0; is_c_library && back <= kEntryCodeSize; back += 16) {
+  for (Address back = 0; may_hold_it && back <= kEntryCodeSize; back += 16) {
     const std::string_view name = module.own_symbol_at(address - back);
     if (!name.empty()) return std::ranges::find(kNames, name) != std::end(kNames);
   }

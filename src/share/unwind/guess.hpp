@@ -25,6 +25,9 @@ bool starts_function_of(Address target, Address pc, const MappedModule& mapped);
 std::optional<WalkPosition> caller_by_link_register(const WalkPosition& position, const Frame& registers,
                                                     const ModuleMap& modules);
 
+// By its name, so not in a static program.
+bool is_c_library(const Module& module);
+
 // Whether it is the C library's function in which a new thread begins.
 bool begins_threads(const Module& module, Address address);
 

@@ -186,8 +186,9 @@ std::optional<WalkPosition> Walker::step_without_rule(const WalkPosition& positi
     return caller;
   }
   if (const auto caller = step_by_frame_pointer(position)) return caller;
-  if (is_readable && kFollowsCode) return step_by_traced_call(position);
-  return finish(scan_for_caller(position));
+  const bool is_code_followed = is_readable && kFollowsCode;
+  if (const auto caller = is_code_followed ? step_by_traced_call(position) : std::nullopt) return caller;
+  return finish(scan_for_caller(position, is_code_followed));
 }
 
 bool Walker::try_link_register(const WalkPosition& position) {

@@ -69,7 +69,7 @@ class Walker {
   std::optional<WalkPosition> step_by_code(const ReadRule& read, const WalkPosition& position);
   std::optional<WalkPosition> step_by_frame_pointer(const WalkPosition& position);
   std::optional<WalkPosition> step_by_traced_call(const WalkPosition& position);
-  bool scan_for_caller(const WalkPosition& position);
+  bool scan_for_caller(const WalkPosition& position, bool is_code_followed);
   bool recover_red_zone(const Rule& rule, const WalkPosition& position);
   bool try_caller(const WalkPosition& caller);
   bool is_generated(Address pc) const;
