@@ -21,11 +21,6 @@ if(TARGET GTest::gmock)
   if(NFR_OS STREQUAL "linux")
     # Part of the agent, which exports none of it.
     target_sources(nfr_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/os/linux/agent/seccomp_filter.cpp)
-    # The musl port's own suite only records, so its rules are tested here, under another name.
-    set(musl ${PROJECT_SOURCE_DIR}/src/os/linux_musl/x86_64)
-    target_sources(nfr_unit_tests PRIVATE ${musl}/native_unwind.cpp)
-    set_source_files_properties(${musl}/native_unwind.cpp PROPERTIES
-                                COMPILE_DEFINITIONS pd_native_unwind_rule=musl_rule_from_code)
   endif()
   add_subdirectory(support/specimen)
   add_dependencies(nfr_unit_tests specimen specimen_compressed)

@@ -1,14 +1,10 @@
-// The build renames the musl port's entry, so that it links beside this port's.
+// The two rules of musl that its code does not give.
 
 #include <gtest/gtest.h>
 
 #include "runtime/cpu/native_unwind.hpp"
 
-namespace nfr {
-
-Rule musl_rule_from_code(const CodeImage& image, Address address);
-
-namespace test {
+namespace nfr::test {
 namespace {
 
 class MuslRules : public testing::Test {
@@ -16,12 +12,12 @@ class MuslRules : public testing::Test {
   static constexpr Address kStart = 0x1000;
 
   void SetUp() override {
-    if (!std::string_view(NFR_TARGET).ends_with("-x86_64")) GTEST_SKIP() << "the code is that of x86_64";
+    if (!std::string_view(NFR_TARGET).ends_with("linux-x86_64")) GTEST_SKIP() << "the code is that of x86_64";
   }
 
   static Rule rule_in(const std::vector<uint8_t>& code, Address offset) {
-    return musl_rule_from_code({[&](Address address) { return slice_from(code, address - kStart); }, {}},
-                               kStart + offset);
+    return pd_native_unwind_rule({[&](Address address) { return slice_from(code, address - kStart); }, {}},
+                                 kStart + offset);
   }
 };
 
@@ -33,5 +29,4 @@ TEST_F(MuslRules, KnowAThreadsStartAndASignalsReturn) {
 }
 
 }  // namespace
-}  // namespace test
-}  // namespace nfr
+}  // namespace nfr::test

@@ -1,4 +1,5 @@
-// musl has next to no unwind data. The walker reads most rules from the code, but not these two.
+// A program may use musl, whichever C library nfr does, and musl has next to no unwind data.
+// The walker reads most rules from the code, but not these two.
 
 #include "runtime/cpu/native_unwind.hpp"
 
