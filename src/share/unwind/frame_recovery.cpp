@@ -44,8 +44,9 @@ bool Walker::recover_frame(WalkPosition position) {
     const std::optional<Address> word = sample_->word_at(slot);
     if (!word) break;
     // What is left unexamined might have been better.
-    if (words_left_-- <= 0 || trials_left_ <= 0 || !checker_.has_allowance()) return false;
-    Verdict verdict = checker_.check(*word, position.pc);
+    if (words_left_-- <= 0 || trials_left_ <= 0 || !checker_.has_allowance() || !reader_.has_allowance())
+      return false;
+    Verdict verdict = check_call(*word, position.pc);
     const WalkPosition framed{position.pc, position.stack_pointer, slot - kCpuAbi.saved_return_address};
     const bool is_generated =
         modules_->find(*word) == nullptr && caller_by_frame_pointer(framed, *sample_, *modules_);
@@ -69,11 +70,21 @@ bool Walker::recover_frame(WalkPosition position) {
         best_fit = fit;
       }
     }
+    // It may be the true one, with a frame further up in the way.
+    passed_a_call |= verdict == Verdict::kConfirmed && walk_.frames.size() == known;
     walk_.frames.resize(known);
   }
   if (best.empty() || trials_left_ <= 0) return false;
   walk_.frames = std::move(best);
   return true;
+}
+
+// Without unwind data the checker does not know where functions begin and end.
+Verdict Walker::check_call(Address word, Address callee) {
+  const MappedModule* mapped = modules_->find(callee);
+  if (!kFollowsCode || mapped == nullptr || mapped->module->frame_entry(callee - mapped->bias))
+    return checker_.check(word, callee);
+  return fit_of_call(word, {callee, 0, kUnknownFramePointer}).verdict;
 }
 
 // Whether the root is reached if the frame pointer is as in `framed`, or if at least the return address is
@@ -125,10 +136,10 @@ Walker::Fit Walker::fit_of_trial(size_t known, Verdict first_call) {
     const Rule rule = rule_at(*callee.module, callee.pc);
     if (rule.is_signal_frame) continue;
     // The verdict on code without unwind data is rough, and serves only where there is no better one.
-    if (rule.kind == Rule::Kind::kNone && has_rule) continue;
+    if (rule.kind == Rule::Kind::kNone && has_rule && !kFollowsCode) continue;
     const Address word = frames[index + 1].pc + 1;
-    const Verdict verdict = checker_.check(word, callee.pc);
-    if (verdict == Verdict::kRefuted || !checker_.has_allowance() ||
+    const Verdict verdict = check_call(word, callee.pc);
+    if (verdict == Verdict::kRefuted || !checker_.has_allowance() || !reader_.has_allowance() ||
         (verdict == Verdict::kPossible && checker_.calls_directly(word, recovered))) {
       return Fit::kStale;
     }

@@ -79,6 +79,7 @@ class Walker {
 
   // In frame_recovery.cpp.
   bool recover_frame(WalkPosition position);
+  CallChecker::Verdict check_call(Address word, Address callee);
   bool try_frame(const WalkPosition& framed, const Rule& rule, bool may_be_frameless);
   Fit fit_of_trial(size_t known, CallChecker::Verdict first_call);
 
