@@ -53,7 +53,7 @@ bool Walker::can_be_caller(const WalkPosition& caller, const WalkPosition& calle
   const CallFit fit = fit_of_call(caller.pc, callee);
   // No call precedes the return from a signal handler or a coroutine.
   if (fit.verdict == CallChecker::Verdict::kNoCall)
-    return rule_at(*mapped, caller.pc - 1).is_signal_frame || is_entry_code(caller.pc - 1, *modules_);
+    return rule_at(*mapped, caller.pc - 1).is_signal_frame || is_entry_code(caller.pc - 1, true, *modules_);
   return fit.verdict != CallChecker::Verdict::kRefuted &&
          (!fit.caller || fit.caller->stack_pointer == caller.stack_pointer);
 }

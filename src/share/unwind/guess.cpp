@@ -92,7 +92,7 @@ bool is_at_entry_point(Address pc, const MappedModule& mapped) {
   return entry_point(mapped) != 0 && pc - mapped.bias - entry_point(mapped) < kEntryCodeSize;
 }
 
-bool is_entry_code(Address pc, const ModuleMap& modules) {
+bool is_entry_code(Address pc, bool is_caller, const ModuleMap& modules) {
   const MappedModule* mapped = modules.find(pc);
   if (mapped == nullptr) return false;
   const Address address = pc - mapped->bias;
@@ -100,7 +100,7 @@ bool is_entry_code(Address pc, const ModuleMap& modules) {
   if (is_at_entry_point(pc, *mapped) && !table.find(entry_point(*mapped))) return true;
   // No call precedes a return address that makecontext has planted.
   const std::optional<FrameEntry> function = table.find(address + 1);
-  return function && function->start == address + 1 && !call_before(pc + 1, *mapped);
+  return is_caller && function && function->start == address + 1 && !call_before(pc + 1, *mapped);
 }
 
 }  // namespace nfr

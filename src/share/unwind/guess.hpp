@@ -34,6 +34,6 @@ bool begins_threads(const Module& module, Address address);
 bool is_at_entry_point(Address pc, const MappedModule& mapped);
 
 // Whether a thread or coroutine begins at `pc`, which has no unwind data.
-bool is_entry_code(Address pc, const ModuleMap& modules);
+bool is_entry_code(Address pc, bool is_caller, const ModuleMap& modules);
 
 }  // namespace nfr

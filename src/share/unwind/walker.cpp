@@ -168,7 +168,7 @@ std::optional<WalkPosition> Walker::step_without_rule(const WalkPosition& positi
   const Rule rule = mapped != nullptr ? rule_at(*mapped, position.pc) : Rule{};
   if (rule.kind == Rule::Kind::kOtherStack) return step_across_switch(rule, position);
   if (is_caller && rule.may_begin_threads) return finish(true);
-  if (is_entry_code(position.pc, *modules_)) {
+  if (is_entry_code(position.pc, is_caller, *modules_)) {
     if (is_caller && mapped->module->frame_table().find(position.pc + 1 - mapped->bias))
       walk_.frames.back().pc++;
     return finish(true);
