@@ -188,6 +188,8 @@ std::optional<WalkPosition> Walker::step_without_rule(const WalkPosition& positi
   if (const auto caller = step_by_frame_pointer(position)) return caller;
   const bool is_code_followed = is_readable && kFollowsCode;
   if (const auto caller = is_code_followed ? step_by_traced_call(position) : std::nullopt) return caller;
+  // The code has said where the return address is, so any other word is not it.
+  if (read.rule.kind != Rule::Kind::kNone && !read.is_doubtful) return finish(false);
   return finish(scan_for_caller(position, is_code_followed));
 }
 
