@@ -7,6 +7,16 @@ namespace {
 
 constexpr Address kMaxGoFrameWords = 1024;
 
+// Those from the frame that `frame_pointer` names. Empty unless the copy shows that the chain passes there.
+std::span<const Address> returns_from(const StackSample& sample, Address frame_pointer) {
+  std::optional<Address> link = sample.top.registers[kCpuAbi.frame_pointer];
+  for (size_t index = 0; link && index < sample.chained_returns.size(); index++) {
+    if (link == frame_pointer) return sample.chained_returns.subspan(index);
+    link = sample.word_at(*link);
+  }
+  return {};
+}
+
 }  // namespace
 
 // The switch leaves the frame pointer alone, so that leads back to the stack on which the function was
@@ -41,6 +51,28 @@ std::optional<WalkPosition> Walker::step_across_switch(const Rule& rule, const W
     if (const auto caller = caller_at(frame - size, frame)) return caller;
   }
   return std::nullopt;
+}
+
+// Every Go function that makes a call keeps the chain.
+bool Walker::follow_chain_across_switch(const Rule& rule, const WalkPosition& position) {
+  const std::span<const Address> returns = returns_from(*sample_, position.frame_pointer);
+  const MappedModule* go = walk_.frames.back().module;
+  if (rule.frame_size == 0 || returns.empty() || !go->contains(returns[0])) return false;
+  if (static_cast<Address>(rule.frame_size) > sizeof(Address)) {
+    if (fit_of_call(returns[0], position).verdict != CallChecker::Verdict::kConfirmed) return false;
+  } else {
+    // It has no frame, so the chain begins above its caller. The call that is there names that one.
+    const std::optional<CallSite> call = go->module->call_before(returns[0] - go->bias, go->bias);
+    if (!call || !call->target || !go->contains(*call->target)) return false;
+    walk_.frames.push_back({*call->target, go});
+  }
+  for (const Address address : returns) {
+    if (!go->contains(address) || !go->module->go_table().find(address - 1 - go->bias)) return false;
+    walk_.frames.push_back({address - 1, go});
+    const Rule::Kind kind = rule_at(*go, address - 1).kind;
+    if (kind >= Rule::Kind::kRoot) return kind == Rule::Kind::kRoot;
+  }
+  return false;
 }
 
 }  // namespace nfr

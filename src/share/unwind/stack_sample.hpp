@@ -17,6 +17,9 @@ struct StackSample {
   // A piece of the stack that the thread has switched from, copied at the same moment.
   Address other_address = 0;
   ByteSpan other_stack{};
+  // The return addresses that the chain of frame pointers led to at that moment, innermost first, on whatever
+  // stack. They mean nothing where the code keeps no such chain.
+  std::span<const Address> chained_returns{};
 
   std::optional<Address> word_at(Address address) const {
     if (const std::optional<Address> word = word_in(stack, address - stack_address)) [[likely]]

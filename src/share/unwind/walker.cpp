@@ -166,7 +166,10 @@ std::optional<WalkPosition> Walker::step_without_rule(const WalkPosition& positi
   const MappedModule* mapped = walk_.frames.back().module;
   const bool is_caller = walk_.frames.size() > 1;
   const Rule rule = mapped != nullptr ? rule_at(*mapped, position.pc) : Rule{};
-  if (rule.kind == Rule::Kind::kOtherStack) return step_across_switch(rule, position);
+  if (rule.kind == Rule::Kind::kOtherStack) {
+    const std::optional<WalkPosition> caller = step_across_switch(rule, position);
+    return caller ? caller : finish(follow_chain_across_switch(rule, position));
+  }
   if (is_caller && rule.may_begin_threads) return finish(true);
   if (is_entry_code(position.pc, is_caller, *modules_)) {
     if (is_caller && mapped->module->frame_table().find(position.pc + 1 - mapped->bias))

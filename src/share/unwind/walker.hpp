@@ -76,6 +76,8 @@ class Walker {
 
   // In go_switch.cpp.
   std::optional<WalkPosition> step_across_switch(const Rule& rule, const WalkPosition& position);
+  // For when the stack beyond the switch has not been copied. True if it reaches the root.
+  bool follow_chain_across_switch(const Rule& rule, const WalkPosition& position);
 
   // In frame_recovery.cpp.
   bool recover_frame(WalkPosition position);
