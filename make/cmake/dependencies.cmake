@@ -45,7 +45,7 @@ function(nfr_feature feature header)
 endfunction()
 
 nfr_feature(capstone capstone/capstone.h capstone)
-nfr_feature(elfutils elfutils/libdw.h dw elf deflate)
+nfr_feature(elfutils elfutils/libdw.h dw elf deflate lzma zstd)
 nfr_feature(libiberty libiberty/demangle.h iberty)
 nfr_feature(libunwind libunwind.h unwind-generic unwind)
 nfr_feature(pugixml pugixml.hpp pugixml)

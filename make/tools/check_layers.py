@@ -24,7 +24,7 @@ USES = read_layers() | {PORT: ["runtime"]}
 # The headers with a suffix that src/share may use. Listing these catches the systems not yet thought of.
 PORTABLE_HEADER = re.compile(
     r"(CLI|capstone|elfutils|fmt|libiberty|nlohmann|protozero|tsl)/.+"
-    r"|(cxxabi|demangle|dwarf|gelf|libdeflate|libelf|libunwind|zlib)\.h|pugixml\.hpp"
+    r"|(cxxabi|demangle|dwarf|gelf|libdeflate|libelf|libunwind|lzma|zlib|zstd)\.h|pugixml\.hpp"
     r"|(assert|ctype|errno|float|inttypes|limits|math|stdarg|stdbool|stddef|stdint|stdio|stdlib|string)\.h"
 )
 # Compilers name their platform with reserved identifiers. These few tell of the language instead.

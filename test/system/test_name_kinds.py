@@ -104,3 +104,20 @@ def test_a_perf_map_that_is_written_anew(nfr, tmp_path):
     run_in(tmp_path, "gcc", "-O2", "-o", "app", NAMES / "rewritten_map.c")
     recorded = recorded_app(nfr, tmp_path)
     assert min(recorded.count("gen_first"), recorded.count("gen_second")) > 0.2 * recorded.samples
+
+
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_debug_sections(method, nfr, tmp_path):
+    if method not in run_in(tmp_path, "objcopy", "--help"):
+        pytest.skip(f"this binutils cannot compress with {method}")
+    run_in(tmp_path, "gcc", "-O2", "-g", "-o", "app", NAMES / "chain.c")
+    run_in(tmp_path, "objcopy", f"--compress-debug-sections={method}", "app")
+    assert share_ending_in(recorded_app(nfr, tmp_path), "main", "outer", "leaf", "stir") > 0.8
+
+
+def test_symbols_that_are_packed_into_a_stripped_program(nfr, tmp_path):
+    run_in(tmp_path, "gcc", "-O2", "-o", "app", NAMES / "chain.c")
+    run_in(tmp_path, "objcopy", "--only-keep-debug", "app", "mini")
+    run_in(tmp_path, "xz", "mini")
+    run_in(tmp_path, "objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", "app")
+    assert share_ending_in(recorded_app(nfr, tmp_path), "main", "outer", "leaf") > 0.8

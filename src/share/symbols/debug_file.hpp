@@ -27,6 +27,9 @@ std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& sha
 // The content of a compressed section. Empty if it is damaged, or larger than `limit` or the memory allows.
 std::vector<uint8_t> inflate_section(const ElfFile& file, const elf::Section& section, size_t limit);
 
+// The file of symbols that Fedora and RHEL pack into a stripped binary. Empty if there is none.
+std::vector<uint8_t> read_mini_debug_info(const ElfFile& file);
+
 // What libdw allocates when it opens such a file by itself.
 uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file);
 

@@ -29,6 +29,10 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
+inline bool has_dwarf(const ElfFile& file) {
+  return file.section(".debug_info") != nullptr || file.section(".zdebug_info") != nullptr;
+}
+
 // Lines and inlined calls from DWARF. The file must outlive it.
 class DebugInfo {
  public:

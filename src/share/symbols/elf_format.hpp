@@ -91,6 +91,7 @@ inline constexpr uint32_t kWritableSegment = 2;
 inline constexpr Address kExecutableSection = 4;
 inline constexpr Address kCompressedSection = 0x800;
 inline constexpr uint32_t kZlibCompression = 1;
+inline constexpr uint32_t kZstdCompression = 2;
 inline constexpr uint32_t kBuildIdNote = 3;
 
 }  // namespace nfr::elf

@@ -21,10 +21,9 @@ class ElfNames final : public ModuleNames {
  public:
   ElfNames(const Module& module, const DebugPlaces& places)
       : module_(module),
-        debug_file_(module.elf().section(".debug_info") != nullptr
-                        ? nullptr
-                        : find_debug_file(module.elf(), module.path(), places)),
-        debug_elf_(debug_file_ ? debug_file_->bytes() : ByteSpan()),
+        debug_file_(has_dwarf(module.elf()) ? nullptr : find_debug_file(module.elf(), module.path(), places)),
+        mini_debug_info_(debug_file_ ? std::vector<uint8_t>() : read_mini_debug_info(module.elf())),
+        debug_elf_(debug_file_ ? debug_file_->bytes() : ByteSpan(mini_debug_info_)),
         symbols_({&module.elf(), &debug_elf_}),
         debug_info_(DebugInfo::open(debug_file_ ? debug_elf_ : module.elf(), places)) {
     log_debug("names of {}: {}, {}", module.path(), debug_file_ ? "a separate debug file" : "its own symbols",
@@ -105,6 +104,7 @@ class ElfNames final : public ModuleNames {
 
   const Module& module_;
   std::unique_ptr<os::MappedFile> debug_file_;
+  std::vector<uint8_t> mini_debug_info_;
   ElfFile debug_elf_;
   SymbolTable symbols_;
   std::unique_ptr<DebugInfo> debug_info_;

@@ -7,38 +7,25 @@
 
 #include "runtime/host/memory_hints.hpp"
 #include "runtime/memory_reserve.hpp"
+#include "symbols/with_elfutils/packed_section.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr {
 namespace {
 
-// Deflate cannot do better than this, so a larger claim is false.
-constexpr uint64_t kBestRatio = 1032;
 constexpr uint64_t kMaxImageSize = uint64_t{2} << 30;
 
 bool is_needed(std::string_view section) {
-  constexpr std::string_view kNeeded[] = {".debug_info",        ".debug_abbrev",     ".debug_aranges",
-                                          ".debug_line",        ".debug_line_str",   ".debug_str",
-                                          ".debug_str_offsets", ".debug_addr",       ".debug_ranges",
-                                          ".debug_rnglists",    ".gnu_debugaltlink", ".shstrtab"};
+  constexpr std::string_view kNeeded[] = {".debug_info",        ".debug_abbrev",    ".debug_aranges",
+                                          ".debug_line",        ".debug_line_str",  ".debug_str",
+                                          ".debug_str_offsets", ".debug_addr",      ".debug_ranges",
+                                          ".debug_rnglists",    ".gnu_debugaltlink"};
   return std::ranges::find(kNeeded, section) != std::end(kNeeded);
 }
 
-bool is_compressed(const elf::Section& section) { return (section.flags & elf::kCompressedSection) != 0; }
-
-uint64_t inflated_size(const ElfFile& file, const elf::Section& section) {
-  const ByteSpan content = file.content(section);
-  if (!is_compressed(section)) return content.size();
-  const auto header = ByteReader(content).native<elf::CompressionHeader>();
-  return header.type == elf::kZlibCompression && header.size / kBestRatio <= content.size() ? header.size : 0;
-}
-
-bool inflate_into(std::span<uint8_t> target, ByteSpan packed) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  return inflater != nullptr &&
-         libdeflate_zlib_decompress(inflater.get(), packed.data(), packed.size(), target.data(),
-                                    target.size(), nullptr) == LIBDEFLATE_SUCCESS;
+// As it would be called if it were not compressed.
+std::string plain_name(std::string_view section) {
+  return section.starts_with(".zdebug") ? "." + std::string(section.substr(2)) : std::string(section);
 }
 
 using IsWanted = std::function<bool(ByteSpan file)>;
@@ -116,19 +103,30 @@ std::unique_ptr<os::MappedFile> find_shared_debug_file(ByteSpan build_id, const 
 }
 
 std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& share) {
-  if (std::ranges::none_of(file.sections(), is_compressed)) return {};
+  const auto is_packed = [&](const elf::Section& section) {
+    return PackedSection(file, section).is_packed();
+  };
+  if (std::ranges::none_of(file.sections(), is_packed)) return {};
   std::vector<elf::Section> sections = file.sections();
-  uint64_t size = sizeof(elf::Header) + sections.size() * sizeof(elf::Section);
-  for (elf::Section& section : sections) {
-    const uint64_t length = is_needed(file.name_of(section)) ? inflated_size(file, section) : 0;
-    section = length == 0 ? elf::Section{}
-                          : elf::Section{.name = section.name,
-                                         .type = section.type,
-                                         .offset = static_cast<Address>(size),
-                                         .size = static_cast<Address>(length),
-                                         .alignment = 1};
+  std::string names(1, '\0');
+  uint64_t size = sizeof(elf::Header) + (sections.size() + 1) * sizeof(elf::Section);
+  const auto place = [&](std::string_view name, uint32_t type, uint64_t length) {
+    const elf::Section placed{.name = static_cast<uint32_t>(names.size()),
+                              .type = type,
+                              .offset = static_cast<Address>(size),
+                              .size = static_cast<Address>(length),
+                              .alignment = 1};
+    (names += name) += '\0';
     size += align_up(length, 8);
+    return placed;
+  };
+  for (elf::Section& section : sections) {
+    const std::string name = plain_name(file.name_of(section));
+    const uint64_t length =
+        is_needed(name) ? std::min(PackedSection(file, section).size(), kMaxImageSize) : 0;
+    section = length == 0 ? elf::Section{} : place(name, section.type, length);
   }
+  sections.push_back(place("", elf::kStrings, names.size() + 1));
   if (!share.take(size) || size > kMaxImageSize) return {};
 
   std::vector<uint8_t> image;
@@ -139,46 +137,37 @@ std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& sha
   header.segment_count = 0;
   header.segments_offset = 0;
   header.sections_offset = sizeof header;
+  header.section_count = static_cast<uint16_t>(sections.size());
+  header.names_section = static_cast<uint16_t>(sections.size() - 1);
   std::memcpy(image.data(), &header, sizeof header);
   std::memcpy(image.data() + sizeof header, sections.data(), sections.size() * sizeof(elf::Section));
-  for (size_t i = 0; i < sections.size(); i++) {
-    if (sections[i].size == 0) continue;
+  std::ranges::copy(names, image.data() + sections.back().offset);
+  for (size_t i = 0; i < file.sections().size(); i++) {
     const std::span<uint8_t> target = std::span(image).subspan(sections[i].offset, sections[i].size);
-    const ByteSpan source = file.content(file.sections()[i]);
-    if (!is_compressed(file.sections()[i])) {
-      std::ranges::copy(source, target.begin());
-    } else if (!inflate_into(target, slice_from(source, sizeof(elf::CompressionHeader)))) {
-      return {};
-    }
+    if (!target.empty() && !PackedSection(file, file.sections()[i]).unpack_into(target)) return {};
   }
   return image;
 }
 
 std::vector<uint8_t> inflate_section(const ElfFile& file, const elf::Section& section, size_t limit) {
-  ByteReader in(file.content(section));
-  uint64_t size = 0;
-  if (is_compressed(section)) {
-    size = inflated_size(file, section);
-    in.bytes(sizeof(elf::CompressionHeader));
-  } else if (as_text(in.bytes(4)) == "ZLIB") {
-    size = in.big_endian(8);
-  }
-  if (size == 0 || size > limit || !os::may_allocate(size)) return {};
-  std::vector<uint8_t> content(size);
-  if (!inflate_into(content, in.rest())) return {};
+  const PackedSection packed(file, section);
+  if (!packed.is_packed() || packed.size() > limit || !os::may_allocate(packed.size())) return {};
+  std::vector<uint8_t> content(packed.size());
+  if (!packed.unpack_into(content)) return {};
   return content;
+}
+
+std::vector<uint8_t> read_mini_debug_info(const ElfFile& file) {
+  constexpr size_t kMaxMiniSize = 64 << 20;
+  const elf::Section* section = file.section(".gnu_debugdata");
+  return section != nullptr ? unpack_xz(file.content(*section), kMaxMiniSize) : std::vector<uint8_t>();
 }
 
 uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file) {
   uint64_t size = 0;
   for (const elf::Section& section : file.sections()) {
-    const ByteSpan content = file.content(section);
-    // The older form begins with "ZLIB" and the size.
-    const uint64_t claimed =
-        is_compressed(section) ? ByteReader(content).native<elf::CompressionHeader>().size
-        : file.name_of(section).starts_with(".zdebug") ? ByteReader(slice_from(content, 4)).big_endian(8)
-                                                       : 0;
-    size += std::min(claimed, kMaxImageSize);
+    if (const PackedSection packed(file, section); packed.is_packed())
+      size += std::min(packed.claimed_size(), kMaxImageSize);
   }
   return size;
 }

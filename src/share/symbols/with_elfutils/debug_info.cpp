@@ -261,7 +261,7 @@ class Libdw : public DebugInfo {
 }  // namespace
 
 std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const DebugPlaces& places) {
-  if (file.section(".debug_info") == nullptr) return nullptr;
+  if (!has_dwarf(file)) return nullptr;
   auto info = std::make_unique<Libdw>(file, places);
   return info->prepare() ? std::move(info) : nullptr;
 }

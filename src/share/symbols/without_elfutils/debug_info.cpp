@@ -12,4 +12,6 @@ std::unique_ptr<os::MappedFile> find_debug_file(const ElfFile&, const std::strin
 
 std::vector<uint8_t> inflate_section(const ElfFile&, const elf::Section&, size_t) { return {}; }
 
+std::vector<uint8_t> read_mini_debug_info(const ElfFile&) { return {}; }
+
 }  // namespace nfr
