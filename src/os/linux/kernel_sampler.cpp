@@ -10,17 +10,22 @@
 #include <cerrno>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
+#include "linux/online_processors.hpp"
 #include "linux/perf_event.hpp"
 #include "linux/perf_ring.hpp"
 #include "linux/procfs.hpp"
+#include "linux/sample_thinner.hpp"
 #include "linux/thread_registers.hpp"
 #include "posix/descriptor_room.hpp"
 #include "runtime/host/helper_thread.hpp"
 #include "runtime/host/own_limits.hpp"
 #include "runtime/machine/clock.hpp"
+#include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
+#include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::os {
@@ -31,6 +36,8 @@ constexpr size_t kMaxStackSize = 65528;
 constexpr size_t kMinStackSize = 8 * kKilobyte;
 constexpr size_t kMinRingSize = 64 * kKilobyte;
 constexpr size_t kMaxRingSize = 4 * kMegabyte;
+// For the sake of the fast timers alone, all rings together do not grow beyond this.
+constexpr size_t kMaxRoomForFastTicks = 32 * kMegabyte;
 constexpr size_t kMinSamplesInRing = 8;
 // How long a ring should last, and how long it must.
 constexpr Nanos kRoomyRing = 150 * kMillisecond;
@@ -39,16 +46,32 @@ constexpr Nanos kTightRing = 16 * kMillisecond;
 constexpr size_t kMaxBatch = 32 * kMegabyte;
 // PERF_FORMAT_LOST, from Linux 6.0 on.
 constexpr uint64_t kReadLosses = 1 << 4;
+constexpr Nanos kProcessorCheckPeriod = kSecond;
 
 size_t samples_in(Nanos time, Nanos interval) {
   return std::max(static_cast<size_t>(time / interval), kMinSamplesInRing);
+}
+
+size_t roomy_ring_size(Nanos period) {
+  return std::min(std::bit_ceil(samples_in(kRoomyRing, period) * kMaxStackSize), kMaxRingSize);
+}
+
+// The kernel lowers it by itself when samples take long.
+std::optional<int> max_sample_rate() {
+  return parse_number<int>(trim(read_system_file("/proc/sys/kernel/perf_event_max_sample_rate")));
+}
+
+std::string describe_throttling() {
+  const std::optional<int> rate = max_sample_rate();
+  return fmt::format("the kernel throttled sampling{}, so use a longer interval",
+                     rate ? fmt::format(" to its kernel.perf_event_max_sample_rate of {}", *rate) : "");
 }
 
 // The rings hold some tens of samples. A thread empties them while the recorder reads a debug file or writes
 // a dump.
 class PerfSampler : public KernelSampler {
  public:
-  PerfSampler() = default;
+  explicit PerfSampler(Nanos interval) : interval_(interval) {}
   PerfSampler(const PerfSampler&) = delete;
   ~PerfSampler() override {
     if (!emptier_.joinable()) return;
@@ -56,12 +79,19 @@ class PerfSampler : public KernelSampler {
     emptier_.join();
   }
 
-  Status open(Nanos interval) {
-    perf_event_attr probe = sampling_attributes(interval, kMinStackSize, true);
+  Status open() {
+    perf_event_attr probe = sampling_attributes(interval_, kMinStackSize, true);
     probe.disabled = 1;
     sees_system_time_ = static_cast<bool>(open_perf_event(probe, 0, -1));
 
-    size_t size = std::min(std::bit_ceil(samples_in(kRoomyRing, interval) * kMaxStackSize), kMaxRingSize);
+    processors_ = online_processors();
+    if (processors_.empty()) return Error{"the system lists no processor"};
+    // Well below the rate that the kernel would throttle.
+    const Nanos shortest_period = 2 * kSecond / std::max(max_sample_rate().value_or(INT32_MAX), 1);
+    const size_t size_for_fast_ticks =
+        std::min(roomy_ring_size(interval_ / SampleThinner::speed_for(interval_, shortest_period)),
+                 std::bit_floor(buffer_size_within_limits(kMaxRoomForFastTicks) / processors_.size()));
+    size_t size = std::max(roomy_ring_size(interval_), size_for_fast_ticks);
     while (!open_rings(size)) {
       if (errno != EPERM && errno != ENOMEM) return last_system_error();
       if ((size /= 2) < kMinRingSize) {
@@ -70,8 +100,13 @@ class PerfSampler : public KernelSampler {
                      .remedy = "End another profiler, or raise ulimit -l."};
       }
     }
-    const size_t stack = std::clamp(size / samples_in(kTightRing, interval), kMinStackSize, kMaxStackSize);
-    attributes_ = sampling_attributes(interval, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
+    const size_t stack = std::clamp(size / samples_in(kTightRing, interval_), kMinStackSize, kMaxStackSize);
+    // The stacks are not cut for the fast timers, so a small ring slows those down.
+    const Nanos period_that_fits = kTightRing / static_cast<Nanos>(size / stack);
+    speed_ = SampleThinner::speed_for(interval_, std::max(shortest_period, period_that_fits));
+    thinner_ = SampleThinner(interval_, speed_);
+    attributes_ =
+        sampling_attributes(interval_, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
     probe = attributes_;
     probe.disabled = 1;
     probe.read_format = kReadLosses;
@@ -89,34 +124,122 @@ class PerfSampler : public KernelSampler {
     perf_event_attr attributes = attributes_;
     attributes.disabled = attributes.enable_on_exec = from_exec ? 1 : 0;
     for (const auto& ring : rings_) {
-      Descriptor event = open_perf_event(attributes, thread, ring->cpu());
+      Descriptor event = open_needed_event(attributes, thread, ring->cpu());
       if (!event && errno == ESRCH) return {};
       if (lacks_descriptor(event)) return too_few_descriptors();
       if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->handle()) != 0)
         return last_system_error();
       events_.push_back(std::move(event));
     }
-    return keep_apart(thread) ? Status() : too_few_descriptors();
+    if (!keep_apart(thread)) return too_few_descriptors();
+    if (speed_ > 1 && !add_fast_timers(attributes, thread)) give_up_fast_timers();
+    return {};
   }
 
   void take(KernelBatch& batch) override {
     batch.records.clear();
     batch.stacks.clear();
-    const std::lock_guard lock(mutex_);
-    empty_rings();
-    std::swap(batch, gathered_);
-    if (std::exchange(may_have_lost_, false)) lost_ = std::max(lost_, ask_for_losses());
+    bool wants_fast = false;
+    {
+      const std::lock_guard lock(mutex_);
+      empty_rings();
+      std::swap(batch, gathered_);
+      count_losses(batch);
+      wants_fast = speed_ > 1 && thinner_.wants_fast(monotonic_time());
+    }
+    set_fast(wants_fast);
+    // Only now, since it is no news to one who is refused the sampler altogether.
+    if (std::exchange(has_given_up_fast_timers_, false)) note_shortage(Shortage::kDescriptors);
     for (const KernelRecord& record : batch.records) {
       if (record.kind == KernelRecord::Kind::kStart && !keep_apart(record.parent_thread))
         note_shortage(Shortage::kDescriptors);
       if (record.kind == KernelRecord::Kind::kEnd) kept_apart_.erase(record.thread);
     }
-    uint64_t lost = lost_;
-    for (const auto& ring : rings_) lost += ring->samples_dropped();
-    batch.lost_records = lost - std::exchange(lost_reported_, lost);
+    batch.lacks_processor = lacks_processor();
   }
 
  private:
+  // The fast timers give way to it.
+  Descriptor open_needed_event(const perf_event_attr& attributes, ThreadId thread, int cpu) {
+    if (Descriptor event = open_perf_event(attributes, thread, cpu);
+        fast_events_.empty() || !lacks_descriptor(event))
+      return event;
+    give_up_fast_timers();
+    return open_perf_event(attributes, thread, cpu);
+  }
+
+  // The slow timers never stop, so they alone tell of mappings, names, starts and ends.
+  bool add_fast_timers(perf_event_attr attributes, ThreadId thread) {
+    attributes.sample_period = static_cast<uint64_t>(thinner_.fast_period());
+    attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 0;
+    set_fast(true);
+    const std::lock_guard lock(mutex_);
+    thinner_.start_thread();
+    for (const auto& ring : rings_) {
+      Descriptor event = open_perf_event(attributes, thread, ring->cpu());
+      if (!event) return errno == ESRCH;
+      uint64_t id = 0;
+      if (!leaves_half_of_descriptors(event) || ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0 ||
+          ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->handle()) != 0)
+        return false;
+      ring->add_fast_event(id);
+      fast_events_.push_back(std::move(event));
+    }
+    return true;
+  }
+
+  // All threads have them or none, since the slow ones do not count meanwhile.
+  void give_up_fast_timers() {
+    set_fast(false);
+    speed_ = 1;
+    fast_events_.clear();
+    has_given_up_fast_timers_ = true;
+  }
+
+  // The call on an event reaches all that have inherited it. Both kinds run at the moment when the others
+  // begin to count, so no time falls between them.
+  void set_fast(bool is_fast) {
+    if (is_fast == thinner_.is_fast()) return;
+    const auto tell_all = [&](int request) {
+      for (const Descriptor& event : fast_events_) ioctl(event.get(), request, 0);
+    };
+    if (is_fast) tell_all(PERF_EVENT_IOC_ENABLE);
+    {
+      const std::lock_guard lock(mutex_);
+      empty_rings();
+      thinner_.set_fast(is_fast, monotonic_time());
+    }
+    if (!is_fast) tell_all(PERF_EVENT_IOC_DISABLE);
+  }
+
+  void count_losses(KernelBatch& batch) {
+    if (std::exchange(may_have_lost_, false)) lost_ = std::max(lost_, ask_for_losses());
+    uint64_t dropped = 0;
+    Nanos throttled = 0;
+    for (const auto& ring : rings_) {
+      dropped += ring->samples_dropped();
+      throttled += ring->time_throttled();
+    }
+    // Only some of the ticks would have been samples.
+    const uint64_t ticks_per_sample = thinner_.is_fast() ? speed_ + 1 : 1;
+    const uint64_t ticks = lost_ - std::exchange(reported_.lost, lost_);
+    batch.lost_records = (ticks + ticks_per_sample - 1) / ticks_per_sample + dropped -
+                         std::exchange(reported_.dropped, dropped);
+    const auto refused = static_cast<uint64_t>(throttled / interval_);
+    batch.throttled_samples = refused - std::exchange(reported_.throttled, refused);
+    if (batch.throttled_samples > 0) batch.throttling_reason = describe_throttling();
+  }
+
+  bool lacks_processor() {
+    const Nanos now = monotonic_time();
+    if (now < next_processor_check_) return false;
+    next_processor_check_ = now + kProcessorCheckPeriod;
+    for (const int cpu : listed_processors()) {
+      if (processors_.insert(cpu).second && open_perf_event(idle_attributes(), 0, cpu)) return true;
+    }
+    return false;
+  }
+
   static bool lacks_descriptor(const Descriptor& event) {
     return event ? !leaves_spare_descriptors(event) : errno == EMFILE;
   }
@@ -130,20 +253,20 @@ class PerfSampler : public KernelSampler {
 
   bool open_rings(size_t size) {
     rings_.clear();
-    std::vector<int> cpus = parse_cpu_list(read_system_file("/sys/devices/system/cpu/online"));
-    for (int cpu = 0, count = cpus.empty() ? static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) : 0; cpu < count;
-         cpu++)
-      cpus.push_back(cpu);
     // The modules need address space more than the rings do.
-    if (size > kMinRingSize && !has_address_space(4 * size * cpus.size())) {
+    if (size > kMinRingSize && !has_address_space(4 * size * processors_.size())) {
       errno = ENOMEM;
       return false;
     }
-    for (const int cpu : cpus) {
-      rings_.push_back(PerfRing::open(cpu, size));
-      if (rings_.back() == nullptr) return false;
+    for (const int cpu : processors_) {
+      if (std::unique_ptr<PerfRing> ring = PerfRing::open(cpu, size)) {
+        rings_.push_back(std::move(ring));
+      } else if (errno != EINVAL && errno != ENODEV) {
+        // Those two say that the kernel has no such processor.
+        return false;
+      }
     }
-    return true;
+    return !rings_.empty();
   }
 
   // The kernel saves time by swapping the timers of a thread and a child that has inherited them all. What a
@@ -151,7 +274,7 @@ class PerfSampler : public KernelSampler {
   // False if there is no descriptor for it.
   bool keep_apart(ThreadId thread) {
     if (kept_apart_.contains(thread)) return true;
-    Descriptor event = open_perf_event(idle_attributes(), thread, -1);
+    Descriptor event = open_needed_event(idle_attributes(), thread, -1);
     if (lacks_descriptor(event)) return false;
     kept_apart_[thread] = std::move(event);
     return true;
@@ -159,10 +282,12 @@ class PerfSampler : public KernelSampler {
 
   uint64_t ask_for_losses() const {
     uint64_t lost = 0;
-    for (const Descriptor& event : events_) {
-      // The time that it has counted, and what it has lost.
-      uint64_t values[2] = {};
-      if (read(event.get(), values, sizeof values) == sizeof values) lost += values[1];
+    for (const auto* events : {&events_, &fast_events_}) {
+      for (const Descriptor& event : *events) {
+        // The time that it has counted, and what it has lost.
+        uint64_t values[2] = {};
+        if (read(event.get(), values, sizeof values) == sizeof values) lost += values[1];
+      }
     }
     return lost;
   }
@@ -175,7 +300,7 @@ class PerfSampler : public KernelSampler {
     uint64_t lost = 0;
     for (const auto& ring : rings_) {
       may_have_lost_ = may_have_lost_ || ring->is_nearly_full();
-      ring->move_to(gathered_, now);
+      ring->move_to(gathered_, now, thinner_);
       lost += ring->records_lost();
     }
     lost_ = std::max(lost_, lost);
@@ -183,6 +308,8 @@ class PerfSampler : public KernelSampler {
     if (!std::ranges::is_sorted(fresh, {}, &KernelRecord::time))
       std::ranges::stable_sort(fresh, {}, &KernelRecord::time);
     for (const KernelRecord& record : fresh) {
+      if (record.kind == KernelRecord::Kind::kStart) thinner_.start_thread();
+      if (record.kind == KernelRecord::Kind::kEnd) thinner_.end_thread(record.thread);
       // An exec in a later thread takes over the first one's id.
       if (record.kind != KernelRecord::Kind::kEnd && record.kind != KernelRecord::Kind::kExec) continue;
       for (const auto& ring : rings_) ring->forget(record.thread);
@@ -198,16 +325,29 @@ class PerfSampler : public KernelSampler {
     }
   }
 
+  const Nanos interval_;
+  // Of the fast timers; 1 if there are none.
+  int speed_ = 1;
+  bool has_given_up_fast_timers_ = false;
   bool sees_system_time_ = false;
   perf_event_attr attributes_{};
   std::vector<std::unique_ptr<PerfRing>> rings_;
+  // Those that have a ring, or have turned out not to exist.
+  std::set<int> processors_;
+  Nanos next_processor_check_ = monotonic_time() + kProcessorCheckPeriod;
   std::vector<Descriptor> events_;
+  std::vector<Descriptor> fast_events_;
   std::map<ThreadId, Descriptor> kept_apart_;
   std::mutex mutex_;
+  SampleThinner thinner_{interval_, 1};
   KernelBatch gathered_;
   bool may_have_lost_ = false;
   uint64_t lost_ = 0;
-  uint64_t lost_reported_ = 0;
+  struct {
+    uint64_t lost = 0;
+    uint64_t dropped = 0;
+    uint64_t throttled = 0;
+  } reported_;
   Descriptor quit_;
   std::thread emptier_;
 };
@@ -216,8 +356,8 @@ class PerfSampler : public KernelSampler {
 
 Result<std::unique_ptr<KernelSampler>> open_kernel_sampler(Nanos interval) {
   if (pd_sampled_registers() == 0) return FUNCTIONALITY_NOT_IMPLEMENTED;
-  auto sampler = std::make_unique<PerfSampler>();
-  if (const Status opened = sampler->open(interval); !opened) return opened.error();
+  auto sampler = std::make_unique<PerfSampler>(interval);
+  if (const Status opened = sampler->open(); !opened) return opened.error();
   return sampler;
 }
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <cerrno>
+#include <ctime>
 
 #include "linux/perf_event.hpp"
 #include "linux/procfs.hpp"
@@ -71,6 +72,12 @@ struct Origin {
 };
 
 size_t page_size() { return static_cast<size_t>(getpagesize()); }
+
+Nanos kernel_tick() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  return resolution.tv_nsec;
+}
 
 template <typename Cursor>
 void read_sample(Cursor& in, KernelRecord& record, std::vector<uint8_t>& stacks) {
@@ -142,30 +149,50 @@ bool PerfRing::is_nearly_full() const {
          data_.size();
 }
 
-void PerfRing::move_to(KernelBatch& batch, Nanos until) {
+void PerfRing::move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner) {
   const uint64_t head = as_atomic(control_->data_head).load(std::memory_order_acquire);
   uint64_t tail = control_->data_tail;
   while (tail < head) {
     const auto header = Cursor(data_, tail, head).read<perf_event_header>();
     if (header.size < sizeof header) break;
-    if (!read_record(header, Cursor(data_, tail + sizeof header, tail + header.size), batch, until)) break;
+    if (!read_record(header, Cursor(data_, tail + sizeof header, tail + header.size), batch, until, thinner))
+      break;
     tail += header.size;
   }
   as_atomic(control_->data_tail).store(tail, std::memory_order_release);
 }
 
-bool PerfRing::is_duplicate(const perf_event_header& header, ThreadId thread, uint64_t event) {
-  if (header.type == PERF_RECORD_LOST || header.type == PERF_RECORD_EXIT) return false;
-  return event_of_thread_.try_emplace(static_cast<uint64_t>(thread), event).first->second != event;
+void PerfRing::forget(ThreadId thread) {
+  const auto id = static_cast<uint64_t>(thread);
+  event_of_thread_.erase({id, 0});
+  event_of_thread_.erase({id, 1});
+  throttled_since_.erase(id);
 }
 
-bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBatch& batch, Nanos until) {
+// The kernel's next tick ends it. If that comes later, the thread has been off the processor meanwhile.
+void PerfRing::end_throttling(ThreadId thread, Nanos time) {
+  const auto since = throttled_since_.find(static_cast<uint64_t>(thread));
+  if (since == throttled_since_.end()) return;
+  time_throttled_ += std::clamp<Nanos>(time - since->second, 0, kernel_tick());
+  throttled_since_.erase(since);
+}
+
+bool PerfRing::is_duplicate(const perf_event_header& header, ThreadId thread, uint64_t event, bool is_fast) {
+  if (header.type == PERF_RECORD_LOST || header.type == PERF_RECORD_EXIT) return false;
+  return event_of_thread_.try_emplace({static_cast<uint64_t>(thread), is_fast ? 1 : 0}, event)
+             .first->second != event;
+}
+
+bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBatch& batch, Nanos until,
+                           SampleThinner& thinner) {
   const bool is_sample = header.type == PERF_RECORD_SAMPLE;
   const auto origin = is_sample ? in.read<Origin>() : in.split_off(sizeof(Origin)).read<Origin>();
   const auto time = static_cast<Nanos>(origin.time);
   // Far ahead is the offset of a time namespace, not a record to wait for.
   if (time > until && time - until < kSecond) return false;
-  if (is_duplicate(header, origin.thread, origin.event)) return true;
+  const bool is_fast = fast_events_.contains(origin.event);
+  if (is_duplicate(header, origin.thread, origin.event, is_fast)) return true;
+  if (is_sample && !thinner.count_tick(origin.thread, cpu_, is_fast)) return true;
   if (is_sample && batch.stacks.size() > room_for_stacks_) {
     note_shortage(Shortage::kMemory);
     samples_dropped_++;
@@ -192,6 +219,12 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
       record.parent_thread = in.read<uint32_t>();
       break;
     case PERF_RECORD_LOST: records_lost_ += in.read<std::array<uint64_t, 2>>()[1]; return true;
+    case PERF_RECORD_THROTTLE:
+      if (is_fast == thinner.is_fast()) throttled_since_[origin.thread] = time;
+      return true;
+    case PERF_RECORD_UNTHROTTLE:
+      if (is_fast == thinner.is_fast()) end_throttling(origin.thread, time);
+      return true;
     default: return true;
   }
   batch.records.push_back(std::move(record));

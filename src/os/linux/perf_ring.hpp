@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "linux/sample_thinner.hpp"
 #include "posix/descriptor.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/process/kernel_sampler.hpp"
@@ -27,16 +28,22 @@ class PerfRing {
   uint64_t records_lost() const { return records_lost_; }
   // For lack of memory.
   uint64_t samples_dropped() const { return samples_dropped_; }
-  // Appends the records up to `until`, and frees their room.
-  void move_to(KernelBatch& batch, Nanos until);
+  // How long the kernel has held back the timers that count, because they fired more often than it allows.
+  Nanos time_throttled() const { return time_throttled_; }
+  // The event with this id is one of the thinner's fast timers.
+  void add_fast_event(uint64_t event) { fast_events_[event] = true; }
+  // Appends the records up to `until`, less the ticks that the thinner leaves out, and frees their room.
+  void move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner);
   // The id has ended, or has been given out anew.
-  void forget(ThreadId thread) { event_of_thread_.erase(static_cast<uint64_t>(thread)); }
+  void forget(ThreadId thread);
 
  private:
   class Cursor;
 
-  bool read_record(const perf_event_header& header, Cursor in, KernelBatch& batch, Nanos until);
-  bool is_duplicate(const perf_event_header& header, ThreadId thread, uint64_t event);
+  bool read_record(const perf_event_header& header, Cursor in, KernelBatch& batch, Nanos until,
+                   SampleThinner& thinner);
+  bool is_duplicate(const perf_event_header& header, ThreadId thread, uint64_t event, bool is_fast);
+  void end_throttling(ThreadId thread, Nanos time);
 
   int cpu_;
   Descriptor owner_;
@@ -47,8 +54,12 @@ class PerfRing {
   size_t room_for_stacks_ = buffer_size_within_limits(SIZE_MAX);
   uint64_t samples_dropped_ = 0;
   // A thread that began while its parent was being attached to has an event of its own and an inherited one.
-  // The first to speak counts.
-  HashMap<uint64_t, uint64_t> event_of_thread_;
+  // The first to speak counts. By thread, and whether the event is fast.
+  HashMap<std::pair<uint64_t, uint64_t>, uint64_t> event_of_thread_;
+  HashMap<uint64_t, bool> fast_events_;
+  // By thread.
+  HashMap<uint64_t, Nanos> throttled_since_;
+  Nanos time_throttled_ = 0;
 };
 
 }  // namespace nfr::os

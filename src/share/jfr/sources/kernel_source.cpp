@@ -103,6 +103,11 @@ class KernelSource : public SampleSource {
     if (!batch_.records.empty()) last_news_ = now;
     if (now - last_news_ > kSecond) next_round_ = now + kIdlePause;
     if (is_blind()) system_time_.write(pipeline, urgent);
+    if (batch_.lacks_processor) {
+      const Nanos interval = interval_;
+      set_interval(0, pipeline);
+      set_interval(interval, pipeline);
+    }
   }
 
   void release(ProcessId id, Pipeline& pipeline) override {
@@ -159,10 +164,12 @@ class KernelSource : public SampleSource {
   void take_records(Pipeline& pipeline) {
     const Nanos now = os::monotonic_time();
     sampler_->take(batch_);
-    system_time_.begin_batch(now, interval_, batch_.lost_records);
+    system_time_.begin_batch(now, interval_, batch_.lost_records + batch_.throttled_samples);
     for (const KernelRecord& record : batch_.records) {
       if (RecordedProcess* process = process_of(record, pipeline)) handle(record, *process, pipeline);
     }
+    if (batch_.throttled_samples > 0)
+      pipeline.losses.write_loss(now, {0, batch_.throttled_samples}, batch_.throttling_reason);
     if (batch_.lost_records == 0) return;
     pipeline.losses.write_loss(os::monotonic_time(), {0, batch_.lost_records},
                                "the recorder fell behind and the kernel's ring was full");

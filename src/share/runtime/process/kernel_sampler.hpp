@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "runtime/cpu/cpu_abi.hpp"
@@ -39,6 +40,11 @@ struct KernelBatch {
   std::vector<uint8_t> stacks;
   // Those that found no room.
   uint64_t lost_records = 0;
+  // Samples that the system refused to take, since they came faster than it allows. The reason is for a user.
+  uint64_t throttled_samples = 0;
+  std::string throttling_reason;
+  // A processor has come online, and only a sampler that is opened from now on sees it.
+  bool lacks_processor = false;
 };
 
 // The system's own profiler. It samples each thread once an interval of its CPU time, and puts nothing into
