@@ -10,6 +10,7 @@
 
 #include "linux/filtered_call.hpp"
 #include "linux/perf_event.hpp"
+#include "linux/perf_remedy.hpp"
 #include "linux/procfs.hpp"
 #include "linux/thread_registers.hpp"
 #include "runtime/process/inspection.hpp"
@@ -22,6 +23,12 @@ using enum Access::Level;
 
 std::optional<int> setting(const char* name) {
   return parse_number<int>(trim(read_system_file(std::string("/proc/sys/kernel/") + name)));
+}
+
+// The first namespace maps every id to itself.
+bool is_in_user_namespace() {
+  const std::string map = read_system_file("/proc/self/uid_map");
+  return !map.empty() && split(map, " \n") != std::vector<std::string_view>{"0", "0", "4294967295"};
 }
 
 Access lacking() { return {kNotImplemented, "it is not implemented for this CPU"}; }
@@ -82,15 +89,15 @@ std::optional<ProcessId> tracer_of(ProcessId process) {
 Access kernel_sampler_access(std::optional<ProcessId> process) {
   if (pd_sampled_registers() == 0) return lacking();
   const std::optional<int> paranoia = setting("perf_event_paranoid");
-  const auto by_paranoia = [&](Access::Level level, std::string_view effect, int needed) {
-    return Access{
-        level, fmt::format("{}kernel.perf_event_paranoid is {}", effect, paranoia.value_or(0)),
-        geteuid() == 0
-            ? "Give nfr CAP_PERFMON: in a container, --cap-add PERFMON."
-            : fmt::format("Run nfr as root, or: sudo sysctl kernel.perf_event_paranoid={}", needed)};
+  const auto by_paranoia = [&](Access::Level level, std::string_view effect) {
+    return Access{level, fmt::format("{}kernel.perf_event_paranoid is {}", effect, paranoia.value_or(0)),
+                  remedy_for({.is_total = level == kDenied,
+                              .is_root = geteuid() == 0,
+                              .is_in_user_namespace = is_in_user_namespace(),
+                              .last_capability = setting("cap_last_cap").value_or(0)})};
   };
   if (const int error = perf_error(0, false); error != 0) {
-    if (error == EACCES && paranoia > 2) return by_paranoia(kDenied, "", 2);
+    if (error == EACCES && paranoia > 2) return by_paranoia(kDenied, "");
     if (!paranoia) return {kDenied, "this kernel has no perf events"};
     if (has_seccomp_filter()) return filtered("perf_event_open");
     return {kDenied, fmt::format("perf_event_open fails: {}", std::strerror(error))};
@@ -102,7 +109,7 @@ Access kernel_sampler_access(std::optional<ProcessId> process) {
     }
     if (const std::optional<Access> barred = barred_by_owner(*process)) return *barred;
   }
-  return perf_error(0, true) == 0 ? Access{} : by_paranoia(kPartial, "system time has no stacks, since ", 1);
+  return perf_error(0, true) == 0 ? Access{} : by_paranoia(kPartial, "system time has no stacks, since ");
 }
 
 Access suspension_access(std::optional<ProcessId> process) {
