@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "linux/interrupted_calls.hpp"
+#include "linux/restart_backoff.hpp"
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
 
@@ -33,6 +34,10 @@ class PtraceTask : public SuspendedThreadTask {
   ~PtraceTask() override {
     task_ = nullptr;
     serve(monotonic_time() + kLastWait);
+  }
+
+  bool spares(ProcessId process, ThreadId thread) override {
+    return backoff_.spares(static_cast<pid_t>(process), static_cast<pid_t>(thread));
   }
 
   bool request(ProcessId process, ThreadId thread) override {
@@ -74,6 +79,7 @@ class PtraceTask : public SuspendedThreadTask {
                           : was_waiting(*stopped) ? Place::kWait
                                                   : Place::kSystemCall;
       calls_.mend(asked.process, asked.thread, *stopped);
+      backoff_.note_stop(asked.process, asked.thread, *stopped);
       if (task_) task_(asked.process, asked.thread, stopped->top, place);
     }
     // Any other stop is for a signal of its own, which it is still to get. A group stop goes on by itself.
@@ -99,6 +105,11 @@ class PtraceTask : public SuspendedThreadTask {
 
   Task task_;
   InterruptedCalls calls_;
+  CPUPerformanceInterface counters_;
+  RestartBackoff backoff_{[this](pid_t process, pid_t thread) -> std::optional<CpuTimes> {
+    const Result<CpuTimes> times = counters_.thread_times(process, thread);
+    return times ? std::optional(*times) : std::nullopt;
+  }};
   std::vector<Asked> asked_;
   Nanos last_request_ = 0;
 };

@@ -121,6 +121,11 @@ void Suspender::sample_round(os::SuspendedThreadTask& task, Round round) {
           if (!may_be_running || (thread.id == id && thread.activity.cpu < kCpuBeforeFirstStop) ||
               thread.probe->state() != os::ThreadState::kRunning)
             return;
+          if (task.spares(id, thread.id)) {
+            // It stays unsampled, since the next capture may be of other code.
+            account.accounted = thread.activity.cpu;
+            return;
+          }
           if (!task.request(id, thread.id)) return;
           account.round = round;
           account.asked = os::monotonic_time();

@@ -20,6 +20,8 @@ class SuspendedThreadTask {
 
   virtual ~SuspendedThreadTask() = default;
 
+  // True while the thread must not be asked, since stops have kept one of its system calls from ending.
+  virtual bool spares(ProcessId, ThreadId) { return false; }
   // Asks a thread to stop. False if it is gone, may not be stopped, or has been asked already.
   virtual bool request(ProcessId process, ThreadId thread) = 0;
   // Runs the task on each thread as it stops, and resumes it. Returns when none is left, or at the deadline:
