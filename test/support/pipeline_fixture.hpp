@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "jfr/consumer/datum.hpp"
 #include "jfr/consumer/recording.hpp"
 #include "support/fake_recorder.hpp"
 

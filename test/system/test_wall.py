@@ -43,7 +43,6 @@ def test_sleeping_and_computing_add_up_and_stay_apart(source, unprivileged, buil
     assert total(recorded.stacks, "sleeping") < 0.1 * recorded.samples
 
 
-# To the program, waiting for a processor after a sleep is part of the sleep. To nfr it is running time.
 @pytest.mark.quiet
 @pytest.mark.parametrize("source", ["agent", "kernel", "suspend"])
 def test_seventy_thirty(source, unprivileged, build, record_property):
@@ -61,7 +60,7 @@ def test_the_recorders_own_stops_are_not_the_programs_waits(nfr, build, jdk17, t
         target.ask("work", 1)
         recorded = attachment.interrupt()
     events = of_type(jdk17.events(recorded.file, "nfr.WallClockSample"), "nfr.WallClockSample")
-    assert {event["state"] for event in events if "work" in functions(event)} == {"running"}
+    assert {event["state"] for event in events if "work" in functions(event)} - {"runnable"} == {"running"}
 
 
 def test_each_wait_has_its_state_call_and_stack(nfr, build, jdk, tmp_path):
@@ -82,7 +81,8 @@ def test_each_wait_has_its_state_call_and_stack(nfr, build, jdk, tmp_path):
     assert list(by_thread.values()) == pytest.approx([elapsed] * 31, rel=0.15)
 
     def seen(function):
-        return {(event["state"], event["systemCall"]) for event in events if function in functions(event)}
+        placed = [event for event in events if functions(event)[-1] != "[waiting for CPU]"]
+        return {(event["state"], event["systemCall"]) for event in placed if function in functions(event)}
 
     assert seen("idle") == {("sleeping", "pause"), ("stopped", "pause")}
     assert seen("work") == {("running", None)}
@@ -112,3 +112,21 @@ def test_a_recording_without_it_says_so(nfr, build, tmp_path):
     result = nfr("export", "--wall", recorded.file)
     assert (result.returncode, result.stdout) == (0, "")
     assert "nfr record --wall" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "function"), [("agent", "nap"), ("agent", "work"), ("kernel", "nap"), ("suspend", "work")]
+)
+def test_time_in_the_run_queue_goes_below_the_call_or_the_preempted_code(
+    source, function, unprivileged, build
+):
+    require(unprivileged, source)
+    command = [runnable(unprivileged, build, "queued"), function, 1.5]
+    recorded = record(unprivileged, unprivileged.directory, "--wall", "--source", source, "--", *command)
+    cpu, queued = recorded.usage
+    wall = collapsed(unprivileged, recorded.file, "--wall", "--thread", "queued")
+    waiting = {stack: count for stack, count in wall.items() if stack[-1] == "[waiting for CPU]"}
+    assert total(waiting, function) * PERIOD == pytest.approx(queued, rel=0.25)
+    if function == "work":
+        assert (total(wall, "work") - total(waiting, "work")) * PERIOD < cpu + 0.2
+    assert not any("[waiting for CPU]" in stack for stack in recorded.stacks)

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <span>
+
 #include "linux/procfs.hpp"
 #include "linux/system_calls.hpp"
 #include "posix/descriptor_room.hpp"
@@ -32,6 +34,19 @@ class ProcProbe : public ThreadProbe {
     // Without the scheduler's counters, every look must count as a turn.
     const std::optional<TaskStat> stat = parse_task_stat(read_often(stat_, "stat", buffer));
     return stat ? std::optional(ThreadActivity{stat->times.own.total(), 0, ++looks_}) : std::nullopt;
+  }
+
+  std::optional<ContextSwitches> switches() override {
+    char buffer[4096];
+    std::string_view text = read_often(status_, "status", buffer);
+    // The counts come last, after lists of groups and processors.
+    const std::string whole =
+        text.size() == sizeof buffer ? read_system_file(task_path(process_, thread_, "status")) : "";
+    if (!whole.empty()) text = whole;
+    const std::optional<int64_t> voluntary = number_of_line(text, "voluntary_ctxt_switches");
+    const std::optional<int64_t> involuntary = number_of_line(text, "nonvoluntary_ctxt_switches");
+    if (!voluntary || !involuntary) return std::nullopt;
+    return ContextSwitches{static_cast<uint64_t>(*voluntary), static_cast<uint64_t>(*involuntary)};
   }
 
   Nanos system_time() override {
@@ -93,12 +108,12 @@ class ProcProbe : public ThreadProbe {
     return Descriptor(open(task_path(process_, thread_, name).c_str(), O_RDONLY | O_CLOEXEC));
   }
 
-  static std::string_view read_file(const Descriptor& file, Buffer& buffer) {
-    const ssize_t count = file ? pread(file.get(), buffer, sizeof buffer, 0) : 0;
-    return {buffer, static_cast<size_t>(std::max<ssize_t>(count, 0))};
+  static std::string_view read_file(const Descriptor& file, std::span<char> buffer) {
+    const ssize_t count = file ? pread(file.get(), buffer.data(), buffer.size(), 0) : 0;
+    return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
   }
 
-  std::string_view read_often(Descriptor& kept, std::string_view name, Buffer& buffer) const {
+  std::string_view read_often(Descriptor& kept, std::string_view name, std::span<char> buffer) const {
     if (kept) return read_file(kept, buffer);
     Descriptor file = open_file(name);
     const std::string_view text = read_file(file, buffer);
@@ -110,6 +125,7 @@ class ProcProbe : public ThreadProbe {
   ThreadId thread_;
   Descriptor counters_;
   Descriptor stat_;
+  Descriptor status_;
   Descriptor channel_;
   uint64_t looks_ = 0;
 };

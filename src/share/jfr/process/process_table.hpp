@@ -20,8 +20,9 @@ class ProcessListener {
 // The recorded processes and their threads. Sources say what happens to them, and listeners act on it.
 class ProcessTable {
  public:
-  // It must live for as long as the table changes.
+  // It must live for as long as the table changes, or until it is removed.
   void add_listener(ProcessListener& listener) { listeners_.push_back(&listener); }
+  void remove_listener(ProcessListener& listener) { std::erase(listeners_, &listener); }
 
   // One that is running already. No listener is told, since a source may yet report its start.
   RecordedProcess& add_process(ProcessId id, ProgramStart program);

@@ -55,8 +55,8 @@ class SuspendSource : public SampleSource {
     if (suspender_ != nullptr) {
       const Suspender::Harvest harvest = suspender_->take();
       for (const Suspender::StackCopy& capture : harvest.captures) write(capture, pipeline);
-      for (const auto& [ids, length] : harvest.pauses)
-        pipeline.samples.count_pause(ids.first, ids.second, length);
+      for (const auto& [ids, pauses] : harvest.pauses)
+        pipeline.samples.count_pause(ids.first, ids.second, pauses);
     }
     if (now >= follower_.next_look() || follower_.is_launching())
       apply(follower_.look(pipeline.processes), pipeline);

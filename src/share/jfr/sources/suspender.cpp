@@ -176,9 +176,9 @@ void Suspender::count_pause(ProcessId process, const Watch::Thread& thread) {
   const bool was_on_processor = thread.activity.turns == account.when_asked.turns;
   const Nanos since = was_on_processor ? account.asked : account.round.began;
   const Nanos pause = os::monotonic_time() - since - (thread.activity.queued - account.when_asked.queued);
-  if (pause <= 0) return;
   const std::lock_guard lock(mutex_);
-  harvest_.pauses[{process, thread.id}] += pause;
+  Pauses& pauses = harvest_.pauses[{process, thread.id}];
+  pauses = {pauses.count + 1, pauses.length + std::max<Nanos>(pause, 0)};
 }
 
 void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& top, Place place, Nanos now) {

@@ -6,6 +6,7 @@
 
 #include "jfr/process/address_space.hpp"
 #include "jfr/sources/thread_watch.hpp"
+#include "jfr/stacks/sample_writer.hpp"
 #include "runtime/cpu/cpu_abi.hpp"
 #include "runtime/process/suspended_thread_task.hpp"
 #include "runtime/process/thread_probe.hpp"
@@ -32,7 +33,7 @@ class Suspender {
   struct Harvest {
     std::vector<StackCopy> captures;
     // How long each thread has stood still that would have run, also for stops that gave no capture.
-    std::map<std::pair<ProcessId, ThreadId>, Nanos> pauses;
+    std::map<std::pair<ProcessId, ThreadId>, Pauses> pauses;
   };
 
   struct Target {

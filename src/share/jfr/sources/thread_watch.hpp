@@ -17,6 +17,7 @@ class ThreadWatch {
     std::unique_ptr<os::ThreadProbe> probe;
     os::ThreadActivity activity;
     Nanos last_moved = 0;
+    bool is_gone = false;
     State state;
   };
 
@@ -35,6 +36,7 @@ class ThreadWatch {
   // False if it is gone.
   bool read(Thread& thread, Nanos now) {
     const std::optional<os::ThreadActivity> activity = thread.probe->activity();
+    thread.is_gone = !activity;
     if (!activity) return false;
     if (*activity != thread.activity) thread.last_moved = now;
     unexplained_ -= activity->cpu - thread.activity.cpu;

@@ -2,74 +2,65 @@
 
 #include "jfr/sources/source.hpp"
 #include "jfr/sources/thread_watch.hpp"
-#include "runtime/process/thread_probe.hpp"
+#include "jfr/sources/wall_account.hpp"
 
 namespace nfr::jfr {
 
-// Accounts for the whole time of each recorded thread, whatever the sample source.
-//
-// The scheduler's counters say exactly how long a thread ran or was ready to. That time is shared among its
-// CPU samples, and the rest among the waits that it was seen in. No thread is ever woken or stopped for this.
-class WallSampler final : public Source, public SampleObserver {
+// Keeps a WallAccount for each recorded thread, whatever the sample source, and looks at the threads for it.
+// No thread is ever woken or stopped for this.
+class WallSampler final : public Source, public SampleObserver, public ProcessListener {
  public:
-  explicit WallSampler(Pipeline& pipeline) : pipeline_(pipeline) {}
+  explicit WallSampler(Pipeline& pipeline) : pipeline_(pipeline) { pipeline.processes.add_listener(*this); }
   WallSampler(const WallSampler&) = delete;
-  ~WallSampler() override { pipeline_.samples.set_observer(nullptr); }
+  ~WallSampler() override;
 
   void configure(const Settings& wanted, Pipeline&) override;
   void add_waits(os::WaitSet& waits) const override;
   void collect(Pipeline&, bool urgent) override;
   void finish_chunk(Pipeline&) override;
-  void release(ProcessId process, Pipeline&) override;
 
   void on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight,
                      const StackId& stack) override;
-  void on_pause(ProcessId process, ThreadId thread, Nanos length) override;
+  void on_pause(ProcessId process, ThreadId thread, Pauses pauses) override;
+  void on_thread_end(RecordedProcess& process, RecordedThread& thread, std::optional<CpuTimes> times,
+                     Nanos time) override;
 
  private:
-  struct Wait {
-    os::ThreadState state = os::ThreadState::kSleeping;
-    os::ThreadWait where;
-    StackId stack;
+  struct Probed {
+    WallAccount* account = nullptr;
+    // As last read.
+    std::optional<os::ContextSwitches> switches;
   };
+  using Watch = ThreadWatch<Probed>;
 
-  struct CpuSample {
-    Nanos time;
-    Nanos weight;
-    StackId stack;
+  // Where the account of the first thread stood when it ended. After an exec its counters run on.
+  struct Handover {
+    Nanos time = 0;
+    os::ThreadActivity activity;
   };
-
-  struct Account {
-    // Tells the thread from a later one with its id.
-    Nanos started = 0;
-    SharedThreadLabel label;
-    Nanos accounted_until = 0;
-    // Where it was last seen, unless it was running.
-    std::optional<Wait> wait;
-    // Not yet written. Either may be negative, since the counters lag.
-    Nanos waited = 0;
-    Nanos ran = 0;
-    std::vector<CpuSample> samples;
-  };
-  using Watch = ThreadWatch<Account>;
 
   struct Watched {
     Watch watch;
     uint64_t order = 0;
     uint64_t thread_changes = UINT64_MAX;
+    // A thread has one from its first sample on, and keeps it even if it is gone before the first look.
+    std::map<ThreadId, WallAccount> accounts;
+    Handover handover;
   };
 
-  Account* account_of(ProcessId process, ThreadId thread);
+  Watched& watched_of(const RecordedProcess& process);
+  WallAccount& account_of(const RecordedProcess& process, const RecordedThread& thread);
+  // Null unless the thread is in the table.
+  WallAccount* find_account(ProcessId process, ThreadId thread);
   void look(Nanos now, bool sweep);
-  void match_threads(RecordedProcess& process, Watched& watched, Nanos now);
-  void observe(RecordedProcess& process, Watch::Thread& thread, const os::ThreadActivity& before, Nanos now);
-  std::optional<Wait> read_wait(RecordedProcess& process, Watch::Thread& thread, Nanos now);
+  void search(Nanos now);
+  void add_threads(RecordedProcess& process, Watched& watched, Nanos now);
+  void observe(RecordedProcess& process, Watch::Thread& thread, const os::ThreadActivity& before, Nanos now,
+               bool is_extra = false);
+  static os::ContextSwitches read_new_switches(Watch::Thread& thread);
+  std::optional<WallAccount::Wait> read_wait(RecordedProcess& process, Watch::Thread& thread, Nanos now);
   // Writes all time up to `now`.
   void write(Nanos now, bool ends_chunk);
-  void finish(Account& account, Nanos now);
-  void write_waited(Account& account, Nanos now);
-  void write_ran(Account& account, Nanos now, bool is_last_chance);
-  void write_event(const Account& account, Nanos end, Nanos length, const Wait& wait);
 
   Pipeline& pipeline_;
   // 0 while it is off.
@@ -79,6 +70,18 @@ class WallSampler final : public Source, public SampleObserver {
   Nanos last_write_ = 0;
   std::map<ProcessId, Watched> watched_;
   std::vector<uint8_t> stack_;
+
+  // The thread that most needs to be caught in a wait, and so gets more looks.
+  struct {
+    ProcessId process = 0;
+    ThreadId thread = 0;
+    Nanos woken_unseen = 0;
+    // It has just been, and the next look is for whether that wait is ending.
+    bool is_waiting = false;
+  } sought_;
+  Nanos next_search_ = kForever;
+  // Each of those looks moves it on by a period, and it never passes the present.
+  Nanos searches_paid_until_ = 0;
 };
 
 }  // namespace nfr::jfr

@@ -28,6 +28,12 @@ struct SampleTotals {
   std::vector<UnsampledProgram> unsampled_programs;
 };
 
+// The times that a source has kept a thread from running, and their sum.
+struct Pauses {
+  uint64_t count = 0;
+  Nanos length = 0;
+};
+
 // It is told how running threads spend their time.
 class SampleObserver {
  public:
@@ -35,7 +41,7 @@ class SampleObserver {
 
   virtual void on_cpu_sample(ProcessId process, ThreadId thread, Nanos time, Nanos weight,
                              const StackId& stack) = 0;
-  virtual void on_pause(ProcessId process, ThreadId thread, Nanos length) = 0;
+  virtual void on_pause(ProcessId process, ThreadId thread, Pauses pauses) = 0;
 };
 
 // Writes CPU samples and crashes, and accounts for the CPU time that has no sample.
@@ -50,9 +56,8 @@ class SampleWriter {
   void write_system_time(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
                          const StackId& stack);
 
-  // The source has kept a thread from running for this long.
-  void count_pause(ProcessId process, ThreadId thread, Nanos length) {
-    if (observer_ != nullptr) observer_->on_pause(process, thread, length);
+  void count_pause(ProcessId process, ThreadId thread, Pauses pauses) {
+    if (observer_ != nullptr) observer_->on_pause(process, thread, pauses);
   }
   void set_observer(SampleObserver* observer) { observer_ = observer; }
 

@@ -44,6 +44,15 @@ StackId StackTable::intern(bool reaches_root) {
   return stack;
 }
 
+StackId StackTable::with_leaf(const Stack& stack, std::string_view label) {
+  begin();
+  labels_ = stack.labels;
+  add_label(FrameKind::kPlaceholder, label);
+  frames_.insert(frames_.end(), stack.frames.begin(), stack.frames.end());
+  for (const auto& module : stack.modules) modules_.push_back(&module);
+  return intern(stack.reaches_root);
+}
+
 void StackTable::forget_unused() {
   frames_held_ = 0;
   std::erase_if(stacks_, [&](const auto& entry) {

@@ -17,6 +17,8 @@ class StackTable {
   void add_label(FrameKind kind, std::string_view label);
   // The modules must have lived until now.
   StackId intern(bool reaches_root);
+  // The same stack, with a placeholder below its leaf.
+  StackId with_leaf(const Stack& stack, std::string_view label);
 
   void forget_unused();
   size_t size() const { return stacks_.size(); }

@@ -8,6 +8,9 @@ const PLACEHOLDERS = new Map([
   ['[no stack]', 'Samples without frames.'],
   ['[unknown]', 'Code outside any module.'],
   ['[system time]', 'Time in the kernel, whose stack the recorder was not allowed to see.'],
+  ['[waiting for CPU]', 'The thread was ready to run, and had no processor.'],
+  ['[running]', 'Time on a processor that no CPU sample fell into.'],
+  ['[unsampled]', 'Time of a thread that ended before the recorder saw what it did.'],
 ]);
 
 // Colours boxes by module, and describes them by their samples. A comparison has a style of its own.

@@ -21,6 +21,12 @@ struct ThreadActivity {
   bool operator==(const ThreadActivity&) const = default;
 };
 
+// How often a thread has left its processor: to wait, and while it could have gone on.
+struct ContextSwitches {
+  uint64_t voluntary = 0;
+  uint64_t involuntary = 0;
+};
+
 enum class ThreadState { kRunning, kSleeping, kDiskWait, kStopped, kEnded };
 
 // What is not known, or not permitted, is empty.
@@ -42,6 +48,8 @@ class ThreadProbe {
   virtual ThreadWait wait() = 0;
   // Only that part of it, for those who ask often.
   virtual std::string wait_channel() { return wait().channel; }
+  // Empty if the thread is gone, or the system does not count them.
+  virtual std::optional<ContextSwitches> switches() { return std::nullopt; }
   // An estimate, in coarse steps.
   virtual Nanos system_time() = 0;
 };
