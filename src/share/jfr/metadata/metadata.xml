@@ -95,7 +95,7 @@
     <field name="parentPid" type="long" label="Parent Process Id"/>
     <field name="forked" type="boolean" label="Forked"/>
   </event>
-  <event name="jdk.SystemProcess" label="Recorded Process" category="Operating System" period="endChunk">
+  <event name="jdk.SystemProcess" label="Recorded Process" category="Operating System" period="everyChunk">
     <field name="pid" type="string" label="Process Identifier"/>
     <field name="commandLine" type="string" label="Command Line"/>
   </event>
@@ -221,7 +221,7 @@
   </event>
   <event name="nfr.WallClockSample" label="Wall Clock Sample" category="Program, Profiling" duration="true"
          thread="true" stack="true" period="20 ms" enabled="false"
-         description="A share of a thread's elapsed time: in one wait, or running or ready to run">
+         description="A share of a thread's elapsed time: in one wait, running, or waiting for a processor">
     <field name="state" type="jdk.types.Symbol" pooled="true" label="State"/>
     <field name="systemCall" type="jdk.types.Symbol" pooled="true" label="System Call"/>
     <field name="waitChannel" type="jdk.types.Symbol" pooled="true" label="Wait Channel"/>

@@ -42,12 +42,13 @@ PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, co
              {TypeId::kContainerCPUThrottling, &PeriodicEvents::container_throttling},
              {TypeId::kContainerMemoryUsage, &PeriodicEvents::container_memory_usage}} {}
 
-void PeriodicEvents::attach(Nanos now) {
+void PeriodicEvents::attach(Nanos now, bool was_running) {
   started_ = now;
   environment_ = processes_.table.find(processes_.scope.root())->program.environment;
   if (auto container = os::container_of(processes_.scope.root())) container_ = std::move(*container);
   if (container_ != nullptr) memory_kills_ = container_->memory_kills();
   resume(now);
+  lacks_starts_ = !was_running;
 }
 
 bool PeriodicEvents::has_new_memory_kill() const {
@@ -62,6 +63,7 @@ void PeriodicEvents::resume(Nanos now) {
   for (Task& task : tasks_) task = {task.event, task.write, now};
   thread_loads_.restart(now);
   is_fresh_ = true;
+  lacks_starts_ = false;
 }
 
 void PeriodicEvents::run(Task& task, Nanos now) {
@@ -75,6 +77,7 @@ Nanos PeriodicEvents::due(const Task& task) const {
 }
 
 void PeriodicEvents::on_chunk_begin(Nanos now) {
+  if (std::exchange(lacks_starts_, false)) processes_.events.write_starts();
   // Its counts run from the container's start, so they say nothing without a first reading.
   if (std::exchange(is_fresh_, false) && settings_[TypeId::kContainerCPUThrottling].enabled)
     container_throttling(now);
@@ -129,6 +132,7 @@ void PeriodicEvents::physical_memory(Nanos now) {
 }
 
 void PeriodicEvents::cpu_load(Nanos now) {
+  thread_loads_.read_unsampled();
   const Result<MachineCpuTimes> machine = counters_.machine_times();
   const Result<int> processors = counters_.processor_count();
   if (!machine || !processors) return;

@@ -25,7 +25,7 @@ class PeriodicEvents {
 
   ThreadLoads& thread_loads() { return thread_loads_; }
   // The scope must have its root.
-  void attach(Nanos now);
+  void attach(Nanos now, bool was_running);
   // Takes the readings that the next loads and rates are measured from.
   void resume(Nanos now);
   // Whether the system has killed for lack of memory in the processes' container since attach().
@@ -76,6 +76,8 @@ class PeriodicEvents {
   Nanos started_ = 0;
   // No chunk has begun since resume().
   bool is_fresh_ = false;
+  // The recording has begun with the program, and has yet to say what has started so far.
+  bool lacks_starts_ = false;
   std::string command_;
   std::vector<std::string> environment_;
   std::unique_ptr<os::Container> container_;

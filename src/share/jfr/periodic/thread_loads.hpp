@@ -19,6 +19,9 @@ class ThreadLoads final : public ProcessListener {
   ThreadLoads(const ThreadLoads&) = delete;
 
   void write(Nanos now);
+  // Between two writes. Where there are no samples, it keeps a reading for a thread that ends before the
+  // next.
+  void read_unsampled();
   // The next loads count from now.
   void restart(Nanos now);
   // No source takes samples, so a thread without one may have run all the same.
@@ -30,7 +33,8 @@ class ThreadLoads final : public ProcessListener {
                        Nanos time) override;
   void on_thread_end(RecordedProcess& process, RecordedThread& thread, std::optional<CpuTimes> times,
                      Nanos time) override;
-  void write_load(RecordedThread& thread, CpuTimes times, Nanos now);
+  bool has_samples() const { return samples_show_load_ && settings_.sampling_interval() != 0; }
+  void write_load(RecordedThread& thread, CpuTimes times, Nanos since, Nanos now);
 
   ChunkWriter& writer_;
   const Settings& settings_;
@@ -39,6 +43,9 @@ class ThreadLoads final : public ProcessListener {
   const CPUPerformanceInterface& counters_;
   bool samples_show_load_ = true;
   Nanos last_written_ = 0;
+  Nanos written_before_ = 0;
+  // Of the first thread that ended last, by RecordedProcess::order. It starts again if that was an exec.
+  std::optional<std::pair<uint64_t, CpuTimes>> ended_first_thread_;
 };
 
 }  // namespace nfr::jfr

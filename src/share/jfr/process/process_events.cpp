@@ -12,16 +12,28 @@ void ProcessEvents::on_program_start(RecordedProcess& process, Nanos time) {
                                            .forked = process.program.forked});
 }
 
-void ProcessEvents::on_thread_start(RecordedProcess&, RecordedThread& thread, const RecordedThread* parent,
-                                    Nanos time) {
+// Its last sighting gives it a row and a lifetime, even if its start is not in the recording.
+void ProcessEvents::on_process_end(RecordedProcess& process, Nanos time) {
+  const auto last_end = last_thread_ends_.find(process.id);
+  if (last_end != last_thread_ends_.end() && process.threads.empty()) time = last_end->second;
+  writer_.write(time, events::SystemProcess{std::to_string(process.id), process.program.command});
+  std::erase_if(last_thread_ends_, [&](const auto& entry) {
+    return entry.first == process.id || !processes_.contains(entry.first);
+  });
+}
+
+void ProcessEvents::on_thread_start(RecordedProcess& process, RecordedThread& thread,
+                                    const RecordedThread* parent, Nanos time) {
+  last_thread_ends_.erase(process.id);
   if (!settings_[TypeId::kThreadStart].enabled) return;
   const PoolKey key = thread.label->key(writer_);
   const PoolKey parent_key = parent != nullptr ? parent->label->key(writer_) : PoolKey::kNull;
   writer_.write(time, events::ThreadStart{.event_thread = key, .thread = key, .parent_thread = parent_key});
 }
 
-void ProcessEvents::on_thread_end(RecordedProcess&, RecordedThread& thread, std::optional<CpuTimes>,
+void ProcessEvents::on_thread_end(RecordedProcess& process, RecordedThread& thread, std::optional<CpuTimes>,
                                   Nanos time) {
+  if (process.threads.size() == 1) last_thread_ends_[process.id] = time;
   if (!settings_[TypeId::kThreadEnd].enabled) return;
   const PoolKey key = thread.label->key(writer_);
   writer_.write(time, events::ThreadEnd{key, key});
@@ -36,6 +48,15 @@ void ProcessEvents::on_new_modules(const RecordedProcess& process, Nanos time) {
       const std::string build_id = to_hex(mapped.module->file().build_id());
       writer_.write(time, events::NativeLibrary{mapped.module->path(), static_cast<int64_t>(mapped.start),
                                                 static_cast<int64_t>(mapped.end), build_id, process.id});
+    }
+  }
+}
+
+void ProcessEvents::write_starts() {
+  for (auto& [id, process] : processes_.all()) {
+    if (process.program_started != 0) on_program_start(process, process.program_started);
+    for (auto& [thread_id, thread] : process.threads) {
+      if (thread.started != 0) on_thread_start(process, thread, nullptr, thread.started);
     }
   }
 }

@@ -31,9 +31,12 @@ struct RecordedThread {
   // Sampled CPU time that did not yet make a whole interval.
   Nanos sampled_remainder = 0;
 
-  // At its last ThreadCPULoad event, if it has had one.
-  std::optional<CpuTimes> reported_times;
-  bool sampled_since_report = false;
+  // What its next ThreadCPULoad event counts from, and when it had the last; 0 if it has had none.
+  CpuTimes reported_times;
+  Nanos last_report = 0;
+  // Its counters end with it, and then these stand in: the weight of its samples, or else the last reading.
+  CpuTimes sampled_since_report;
+  CpuTimes last_times;
 };
 
 struct ProgramStart {
@@ -80,12 +83,17 @@ struct RecordedProcess {
   bool has_told_its_cpu = false;
   // Empty unless a cause is known for which its program lacks samples.
   std::string why_unsampled;
+  // Its samples tell system time from user time.
+  bool has_kernel_samples = false;
 
   // ResourceAccount keeps these.
   ProcessCpuTimes times;
   os::ResidentSet resident;
   ActivityGate times_gate;
   ActivityGate resident_gate;
+
+  // ThreadLoads keeps it.
+  ActivityGate loads_gate;
 
   // Scope keeps these.
   bool is_root = false;

@@ -60,7 +60,7 @@ void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource s
     pipeline_.unsampled.restart();
   }
   last_trim_ = clock_.now();
-  periodic_.attach(last_trim_);
+  periodic_.attach(last_trim_, was_running);
 }
 
 void FlightRecorder::detach() { drop_sources(); }

@@ -12,7 +12,9 @@ Nanos SampleWriter::write_samples(RecordedProcess& process, RecordedThread& thre
                                   const StackId& stack) {
   const Nanos interval = settings_.sampling_interval();
   if (interval == 0) return 0;
-  thread.sampled_since_report = true;
+  const FrameKind leaf = stack->frames.front().kind;
+  const bool is_system = leaf == FrameKind::kKernel || leaf == FrameKind::kPlaceholder;
+  (is_system ? thread.sampled_since_report.system : thread.sampled_since_report.user) += weight;
   thread.sampled_remainder += weight;
   const Nanos count = thread.sampled_remainder / interval;
   const auto samples = static_cast<uint64_t>(count);
@@ -50,6 +52,7 @@ void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nano
   // The loader's entry point is the root for a moment only, so the latest counts.
   if (const StackFrame& root = stack->frames.back(); stack->reaches_root && root.kind == FrameKind::kNative)
     thread.root = {stack->module_of(root), root.offset};
+  if (stack->frames.front().kind == FrameKind::kKernel) process.has_kernel_samples = true;
   write_samples(process, thread, time, weight, stack);
 }
 

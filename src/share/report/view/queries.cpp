@@ -94,7 +94,7 @@ std::vector<Query> make_queries() {
       {"thread-start", "Thread Starts", "jdk.ThreadStart,jdk.ThreadEnd", kTable,
        "thread.osThreadId,thread.javaThreadId",
        {{"Start Time", "startTime", kMin, "jdk.ThreadStart"}, {"Thread", "thread"},
-        {"Thread Id", "thread.osThreadId"}, {"Started By", "parentThread"}, {"Duration", "startTime", kRange}}},
+        {"Thread Id", "thread.osThreadId"}, {"Started By", "parentThread"}, {"Duration", "startTime", kLifetime}}},
       {"types", "Event Types", "*", kTable, "#name",
        {{"Name", "#name"}, {"Label", "#label"}, {"Count", "startTime", kCount}}},
   };

@@ -48,18 +48,22 @@ struct Accumulator {
   int64_t sum = 0;
   double real_sum = 0;
   Nanos last_time = INT64_MIN;
+  // A thread that runs another program ends and starts again.
+  bool ends_with_start = false;
 
-  void add(analysis::Cell cell, Aggregate aggregate, Nanos time) {
+  void add(analysis::Cell cell, Aggregate aggregate, Nanos time, const Type& type) {
     count++;
     sum = analysis::saturating_add(sum, cell.integer);
     real_sum += cell.number();
-    if (aggregate == Aggregate::kMin || aggregate == Aggregate::kMax || aggregate == Aggregate::kRange) {
+    if (aggregate == Aggregate::kMin || aggregate == Aggregate::kMax || aggregate == Aggregate::kRange ||
+        aggregate == Aggregate::kLifetime) {
       if (count == 1 || cell < least) least = cell;
       if (count == 1 || most < cell) most = cell;
     }
     if (time < last_time) return;
     last_time = time;
     last = std::move(cell);
+    ends_with_start = aggregate == Aggregate::kLifetime && type.name == "jdk.ThreadStart";
   }
 
   analysis::Cell result(Aggregate aggregate, double sum_of_all) const {
@@ -76,7 +80,8 @@ struct Accumulator {
         return {analysis::Cell::Kind::kReal, consumer::Unit::kShare, 0,
                 sum_of_all > 0 ? real_sum / sum_of_all : 0};
       case Aggregate::kRange:
-        if (count == 1) return {};
+      case Aggregate::kLifetime:
+        if (count == 1 || ends_with_start) return {};
         return {.kind = analysis::Cell::Kind::kTimespan,
                 .integer = consumer::wrapping_subtract(most.integer, least.integer)};
       default: return last;
@@ -159,7 +164,7 @@ class QueryView final : public View {
                            : event.type()->name.ends_with(column.only);
       if (!is_taken) continue;
       if (analysis::Cell cell = cell_at(chunk, event, column.path))
-        group[i].add(std::move(cell), column.aggregate, time);
+        group[i].add(std::move(cell), column.aggregate, time, *event.type());
     }
   }
 

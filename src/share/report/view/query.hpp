@@ -7,7 +7,8 @@ namespace nfr::report {
 // A view that is only a description: which events, how they are grouped, and what each column makes of a
 // group.
 struct Query {
-  enum class Aggregate { kLast, kMin, kMax, kAverage, kCount, kRange, kSum, kShareOfSum };
+  // kLifetime is the range, unless the latest event is a thread's start.
+  enum class Aggregate { kLast, kMin, kMax, kAverage, kCount, kRange, kLifetime, kSum, kShareOfSum };
   enum class Shape { kTable, kForm };
   enum class Order { kAscending, kDescending };
 
