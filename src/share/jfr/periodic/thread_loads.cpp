@@ -9,6 +9,11 @@ constexpr Nanos kMinLoadPeriod = 200 * kMillisecond;
 // What the counters of a thread that is gone would have said.
 CpuTimes estimate_times(const RecordedProcess& process, const RecordedThread& thread) {
   CpuTimes used = thread.sampled_since_report;
+  if (process.has_told_its_cpu && !process.has_had_other_threads) {
+    const Nanos exact = std::max<Nanos>(process.known_cpu - thread.reported_times.total(), 0);
+    used.system = std::min(used.system, exact);
+    used.user = exact - used.system;
+  }
   const CpuTimes known = thread.last_report != 0 ? thread.reported_times : process.times.own;
   if (used.system == 0 && !process.has_kernel_samples && known.total() > 0) {
     const double share = static_cast<double>(known.system) / static_cast<double>(known.total());
@@ -70,6 +75,7 @@ void ThreadLoads::on_process_end(RecordedProcess& process, Nanos time) {
 // The first thread's counters run on from before an exec.
 void ThreadLoads::on_thread_start(RecordedProcess& process, RecordedThread& thread, const RecordedThread*,
                                   Nanos) {
+  if (thread.id != process.id) process.has_had_other_threads = true;
   if (thread.id != process.id || process.program.forked) return;
   const bool is_known = ended_first_thread_ && ended_first_thread_->first == process.order;
   thread.reported_times = is_known ? ended_first_thread_->second : process.times.own;

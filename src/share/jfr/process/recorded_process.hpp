@@ -92,8 +92,9 @@ struct RecordedProcess {
   ActivityGate times_gate;
   ActivityGate resident_gate;
 
-  // ThreadLoads keeps it.
+  // ThreadLoads keeps these.
   ActivityGate loads_gate;
+  bool has_had_other_threads = false;
 
   // Scope keeps these.
   bool is_root = false;
