@@ -12,6 +12,7 @@
 #include "linux/perf_event.hpp"
 #include "linux/procfs.hpp"
 #include "linux/thread_registers.hpp"
+#include "runtime/process/clock_offset.hpp"
 #include "runtime/shortage.hpp"
 
 namespace nfr::os {
@@ -72,6 +73,11 @@ struct Origin {
 };
 
 size_t page_size() { return static_cast<size_t>(getpagesize()); }
+
+Nanos own_clock_offset() {
+  static const Nanos offset = clock_offset_of(getpid()).value_or(0);
+  return offset;
+}
 
 Nanos kernel_tick() {
   timespec resolution{};
@@ -135,7 +141,8 @@ PerfRing::PerfRing(int cpu, Descriptor owner, void* memory, size_t size)
     : cpu_(cpu),
       owner_(std::move(owner)),
       control_(static_cast<perf_event_mmap_page*>(memory)),
-      data_(static_cast<const uint8_t*>(memory) + page_size(), size) {}
+      data_(static_cast<const uint8_t*>(memory) + page_size(), size),
+      clock_offset_(own_clock_offset()) {}
 
 PerfRing::~PerfRing() { munmap(control_, page_size() + data_.size()); }
 
@@ -187,8 +194,8 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
                            SampleThinner& thinner) {
   const bool is_sample = header.type == PERF_RECORD_SAMPLE;
   const auto origin = is_sample ? in.read<Origin>() : in.split_off(sizeof(Origin)).read<Origin>();
-  const auto time = static_cast<Nanos>(origin.time);
-  // Far ahead is the offset of a time namespace, not a record to wait for.
+  const Nanos time = static_cast<Nanos>(origin.time) + clock_offset_;
+  // Far ahead is an offset that could not be read, not a record to wait for.
   if (time > until && time - until < kSecond) return false;
   const bool is_fast = fast_events_.contains(origin.event);
   if (is_duplicate(header, origin.thread, origin.event, is_fast)) return true;

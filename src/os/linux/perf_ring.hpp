@@ -49,6 +49,8 @@ class PerfRing {
   Descriptor owner_;
   perf_event_mmap_page* control_;
   ByteSpan data_;
+  // Records have the machine's time, even if the recorder is in a time namespace.
+  Nanos clock_offset_;
   uint64_t records_lost_ = 0;
   // Beyond this many bytes of stacks in a batch, samples are lost. The other records still come.
   size_t room_for_stacks_ = buffer_size_within_limits(SIZE_MAX);
