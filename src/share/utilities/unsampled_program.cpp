@@ -12,8 +12,8 @@ void add_unsampled(std::vector<UnsampledProgram>& programs, UnsampledProgram mor
   if (more.name.empty() || more.cpu <= 0) return;
   if (const auto same = std::ranges::find(programs, more.name, &UnsampledProgram::name);
       same != programs.end()) {
+    if (same->cpu >= more.cpu) more.cause = same->cause;
     more.cpu += std::min(same->cpu, kForever - more.cpu);
-    if (more.cause.empty()) more.cause = same->cause;
     programs.erase(same);
   }
   const auto place = std::ranges::upper_bound(programs, more.cpu, std::greater(), &UnsampledProgram::cpu);

@@ -15,8 +15,8 @@ struct UnsampledProgram {
   std::string cause;
 };
 
-// Adds it to the entry of its name, and keeps the list short and largest first. One without a name is left
-// out.
+// Adds it to the entry of its name, where the larger part gives the cause. It keeps the list short and
+// largest first. One without a name is left out.
 void add_unsampled(std::vector<UnsampledProgram>& programs, UnsampledProgram more);
 
 // The largest few, such as "sudo 1.2 s (it is setuid), sed 300 ms".

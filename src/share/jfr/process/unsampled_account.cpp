@@ -51,6 +51,8 @@ UnsampledProgram UnsampledAccount::untraced(Nanos cpu, Nanos interval) const {
   std::vector<std::pair<int64_t, std::string_view>> suspects;
   int64_t count = 0;
   for (const auto& [program, debt] : debts_) {
+    // One that has lived long enough to be looked into is none of them.
+    if (!debt.cause.empty() && debt.unmeasured <= 2) continue;
     if (debt.unmeasured > 0 && !program.empty()) suspects.emplace_back(debt.unmeasured, program);
     count += debt.unmeasured;
   }
