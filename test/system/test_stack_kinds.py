@@ -176,9 +176,7 @@ def test_go_across_switches_of_stacks(source, switches, nfr, tmp_path):
         stacks = recorded.through(function)
         whole = {stack: count for stack, count in stacks.items() if stack[0] != TRUNCATED}
         assert all(stack[:4] == ("runtime.goexit", "runtime.main", "main.main", caller) for stack in whole)
-        # The kernel copies only the stack that the thread is on.
-        if source == "suspend" or function == "main.inCallback":
-            assert sum(whole.values()) >= 0.9 * sum(stacks.values()), function
+        assert sum(whole.values()) >= 0.9 * sum(stacks.values()), function
 
 
 @pytest.mark.parametrize("algorithm", ["sha512", "-evp aes-256-gcm", "rsa2048"])

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <functional>
+#include <random>
 
 namespace nfr::jfr {
 namespace {
@@ -36,7 +38,7 @@ LedgerShares run_both_timers(const std::function<Moment(Nanos)>& moment_at, doub
     shares.of[static_cast<size_t>(origin)] += static_cast<double>(weights.sample) / cpu_at(kLength);
     shares.stackless += static_cast<double>(weights.stackless) / cpu_at(kLength);
   };
-  const Nanos period = TickLedger::timer_period(kLedgerInterval);
+  const Nanos period = OffBeat::period_for(kLedgerInterval);
   Nanos counted = 0;
   for (Nanos tick = kTick, timer = period; tick < kLength; tick += kTick) {
     for (; timer < tick; timer += period) {
@@ -56,6 +58,20 @@ constexpr Moment kInUser;
 constexpr Moment kInCall{true, SampleOrigin::kTickInCall};
 constexpr Moment kInFault{true, SampleOrigin::kTickAtFault};
 constexpr Moment kInStringCopy{false, SampleOrigin::kTickAtFault};
+
+TEST(OffBeat, KeepsTheCountAndSeesEveryPartOfACycleOfOneInterval) {
+  constexpr int kParts = 50;
+  const Nanos period = OffBeat::period_for(kLedgerInterval);
+  OffBeat beat(4312);
+  std::vector<int> seen(kParts);
+  Nanos samples = 0;
+  for (Nanos time = period; time < 500 * kSecond; time += period) {
+    if (beat.is_sample()) samples++, seen[time % kLedgerInterval * kParts / kLedgerInterval]++;
+    ASSERT_LE(std::abs(samples * kLedgerInterval - time), kLedgerInterval + kMillisecond);
+  }
+  EXPECT_GE(*std::ranges::min_element(seen), 950);
+  EXPECT_LE(*std::ranges::max_element(seen), 1050);
+}
 
 TEST(TickLedger, OwnCodeIsSampledByTheRecordersTimerAlone) {
   const LedgerShares shares = run_both_timers(at_random({kInUser}));

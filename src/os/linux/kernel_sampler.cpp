@@ -25,6 +25,7 @@
 #include "runtime/machine/clock.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
+#include "utilities/off_beat.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -104,9 +105,9 @@ class PerfSampler : public KernelSampler {
     // The stacks are not cut for the fast timers, so a small ring slows those down.
     const Nanos period_that_fits = kTightRing / static_cast<Nanos>(size / stack);
     speed_ = SampleThinner::speed_for(interval_, std::max(shortest_period, period_that_fits));
-    thinner_ = SampleThinner(interval_, speed_);
-    attributes_ =
-        sampling_attributes(interval_, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
+    const Nanos period = OffBeat::period_for(interval_);
+    thinner_ = SampleThinner(period, speed_);
+    attributes_ = sampling_attributes(period, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
     probe = attributes_;
     probe.disabled = 1;
     probe.read_format = kReadLosses;
@@ -120,8 +121,10 @@ class PerfSampler : public KernelSampler {
 
   bool sees_system_time() const override { return sees_system_time_; }
 
-  Status follow(ThreadId thread, bool from_exec) override {
+  Status follow(ThreadId thread, bool from_exec, bool with_chain) override {
+    if (events_.size() >= events_to_prune_at_) close_ended_events();
     perf_event_attr attributes = attributes_;
+    attributes.exclude_callchain_user = with_chain ? 0 : 1;
     attributes.disabled = attributes.enable_on_exec = from_exec ? 1 : 0;
     for (const auto& ring : rings_) {
       Descriptor event = open_needed_event(attributes, thread, ring->cpu());
@@ -148,6 +151,7 @@ class PerfSampler : public KernelSampler {
       wants_fast = speed_ > 1 && thinner_.wants_fast(monotonic_time());
     }
     set_fast(wants_fast);
+    drop_surplus_samples(batch.records);
     // Only now, since it is no news to one who is refused the sampler altogether.
     if (std::exchange(has_given_up_fast_timers_, false)) note_shortage(Shortage::kDescriptors);
     for (const KernelRecord& record : batch.records) {
@@ -159,6 +163,28 @@ class PerfSampler : public KernelSampler {
   }
 
  private:
+  void drop_surplus_samples(std::vector<KernelRecord>& records) {
+    std::erase_if(records, [&](const KernelRecord& record) {
+      const auto thread = static_cast<uint32_t>(record.thread);
+      if (record.kind == KernelRecord::Kind::kEnd) beats_.erase(thread);
+      return record.kind == KernelRecord::Kind::kSample &&
+             !beats_.try_emplace(thread, thread).first.value().is_sample();
+    });
+  }
+
+  // An event hangs up once its thread and all that have inherited it have ended.
+  void close_ended_events() {
+    for (auto* events : {&events_, &fast_events_}) {
+      std::erase_if(*events, [&](const Descriptor& event) {
+        pollfd state{event.get(), 0, 0};
+        if (poll(&state, 1, 0) <= 0 || (state.revents & POLLHUP) == 0) return false;
+        lost_by_closed_events_ += lost_by(event);
+        return true;
+      });
+    }
+    events_to_prune_at_ = 2 * events_.size();
+  }
+
   // The fast timers give way to it.
   Descriptor open_needed_event(const perf_event_attr& attributes, ThreadId thread, int cpu) {
     if (Descriptor event = open_perf_event(attributes, thread, cpu);
@@ -280,14 +306,16 @@ class PerfSampler : public KernelSampler {
     return true;
   }
 
+  static uint64_t lost_by(const Descriptor& event) {
+    // The time that it has counted, and what it has lost.
+    uint64_t values[2] = {};
+    return read(event.get(), values, sizeof values) == sizeof values ? values[1] : 0;
+  }
+
   uint64_t ask_for_losses() const {
-    uint64_t lost = 0;
+    uint64_t lost = lost_by_closed_events_;
     for (const auto* events : {&events_, &fast_events_}) {
-      for (const Descriptor& event : *events) {
-        // The time that it has counted, and what it has lost.
-        uint64_t values[2] = {};
-        if (read(event.get(), values, sizeof values) == sizeof values) lost += values[1];
-      }
+      for (const Descriptor& event : *events) lost += lost_by(event);
     }
     return lost;
   }
@@ -337,6 +365,9 @@ class PerfSampler : public KernelSampler {
   Nanos next_processor_check_ = monotonic_time() + kProcessorCheckPeriod;
   std::vector<Descriptor> events_;
   std::vector<Descriptor> fast_events_;
+  size_t events_to_prune_at_ = 0;
+  uint64_t lost_by_closed_events_ = 0;
+  HashMap<uint64_t, OffBeat> beats_;
   std::map<ThreadId, Descriptor> kept_apart_;
   std::mutex mutex_;
   SampleThinner thinner_{interval_, 1};

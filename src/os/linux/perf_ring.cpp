@@ -88,9 +88,15 @@ Nanos kernel_tick() {
 template <typename Cursor>
 void read_sample(Cursor& in, KernelRecord& record, std::vector<uint8_t>& stacks) {
   record.kind = KernelRecord::Kind::kSample;
+  std::vector<Address>* frames = &record.kernel_frames;
   for (auto count = in.template read<uint64_t>(); count > 0 && in.remaining() > 0; count--) {
     const auto pc = in.template read<uint64_t>();
-    if (pc < PERF_CONTEXT_MAX) record.kernel_frames.push_back(static_cast<Address>(pc));
+    if (pc < PERF_CONTEXT_MAX) frames->push_back(static_cast<Address>(pc));
+    if (pc != PERF_CONTEXT_USER || count == 1) continue;
+    // The program's part begins with the interrupted instruction.
+    frames = &record.chained_returns;
+    in.template read<uint64_t>();
+    count--;
   }
   constexpr uint64_t kOwnAbi = sizeof(Address) == 8 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32;
   if (in.template read<uint64_t>() != kOwnAbi) return;

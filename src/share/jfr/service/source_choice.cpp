@@ -7,7 +7,9 @@
 #include "jfr/sources/proc_source.hpp"
 #include "jfr/sources/suspend_source.hpp"
 #include "runtime/host/control_client.hpp"
+#include "runtime/host/mapped_file.hpp"
 #include "runtime/process/inspection.hpp"
+#include "symbols/go_table.hpp"
 #include "utilities/log.hpp"
 #include "utilities/text.hpp"
 
@@ -116,7 +118,7 @@ std::string LaunchPlan::why_the_agent() const {
 }
 
 Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console& console) const {
-  Result<ChosenSource> opened = open_source(source, {process, true, interval}, console);
+  Result<ChosenSource> opened = open_source(source, {process, true, interval, is_go}, console);
   if (source != SourceKind::kAutomatic) return opened;
   // The program still runs, and the recording has the other events.
   if (!opened) {
@@ -127,7 +129,7 @@ Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console
   return opened;
 }
 
-Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source) {
+static Result<LaunchPlan> choose_for_launch(const std::string& program_path, SourceKind source) {
   if (source != SourceKind::kAutomatic && source != SourceKind::kAgent) return LaunchPlan{source, false};
   Result<AgentPlan> agent = plan_agent(program_path);
   if (!agent && agent.error().not_implemented) {
@@ -144,6 +146,13 @@ Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind sourc
   agent->obstacle += fmt::format(".\nNor can another source: {}, and {}. `nfr doctor` says what would help",
                                  kernel.cause, suspend.cause);
   return LaunchPlan{source, true, *agent};
+}
+
+Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source) {
+  Result<LaunchPlan> plan = choose_for_launch(program_path, source);
+  const auto file = plan && !plan->uses_agent ? os::map_file(program_path) : Error{};
+  if (file) plan->is_go = is_go_program(ElfFile((*file)->bytes()));
+  return plan;
 }
 
 }  // namespace nfr::jfr

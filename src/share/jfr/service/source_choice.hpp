@@ -27,6 +27,7 @@ struct LaunchPlan {
   bool uses_agent = true;
   // If it does not, `library` is empty, and `obstacle` is why "auto" has passed the agent over.
   AgentPlan agent;
+  bool is_go = false;
 
   std::string why_the_agent() const;
   // For the process that is about to run the program.

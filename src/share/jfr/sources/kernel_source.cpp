@@ -8,6 +8,7 @@
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/kernel_sampler.hpp"
 #include "runtime/process/process_memory.hpp"
+#include "symbols/go_table.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -23,11 +24,20 @@ constexpr int kMaxPasses = 3;
 constexpr Address kMinPageSize = 4096;
 constexpr size_t kMaxKernelCopySize = 64 << 10;
 
+// Go switches stacks, and only its frame pointers show the way back.
+bool runs_go(ProcessId process) {
+  const std::vector<os::CodeMapping> mappings = os::code_mappings(process).value_or({});
+  const auto program =
+      mappings.empty() ? std::nullopt : ModuleCache().find(os::files_of(process), mappings[0]);
+  return program && is_go_program(program->module->elf());
+}
+
 class KernelSource : public SampleSource {
  public:
   explicit KernelSource(const SourceTarget& target)
       : root_(target.root),
         launching_(target.launching),
+        launches_go_(target.is_go),
         cover_(target.cover_by(SourceKind::kKernel)),
         follower_(target.root, target.launching, cover_),
         system_time_(cover_) {}
@@ -36,8 +46,9 @@ class KernelSource : public SampleSource {
     Result<std::unique_ptr<os::KernelSampler>> opened = os::open_kernel_sampler(interval);
     if (!opened) return opened.error();
     followed_.clear();
+    const bool is_go = launching_ ? launches_go_ : !cover_ && runs_go(root_);
     for (const ThreadId thread : cover_ ? std::vector<ThreadId>() : os::threads_of(root_)) {
-      if (Status followed = (*opened)->follow(thread, launching_); !followed) return followed;
+      if (Status followed = (*opened)->follow(thread, launching_, is_go); !followed) return followed;
       followed_.insert(thread);
     }
     sampler_ = std::move(*opened);
@@ -71,12 +82,13 @@ class KernelSource : public SampleSource {
   // Its children inherit the timers, and so come with it.
   Status add_process(RecordedProcess& process, Pipeline& pipeline) override {
     if (sampler_ == nullptr) return Error{"perf events cannot be opened"};
+    const bool is_go = runs_go(process.id);
     std::set<ThreadId> followed;
     for (int pass = 0; pass < kMaxPasses; pass++) {
       const size_t known = followed.size();
       for (const ThreadId thread : os::threads_of(process.id)) {
         if (!followed.insert(thread).second) continue;
-        if (Status added = sampler_->follow(thread, false); !added) return added;
+        if (Status added = sampler_->follow(thread, false, is_go); !added) return added;
       }
       if (followed.size() == known) break;
     }
@@ -139,10 +151,12 @@ class KernelSource : public SampleSource {
     bool any = false;
     for (const auto& [id, process] : table.all()) {
       if (process.cover != cover_) continue;
+      std::optional<bool> is_go;
       for (const auto& [thread_id, thread] : process.threads) {
         if (!followed_.insert(thread_id).second) continue;
         any = true;
-        if (const Status followed = sampler_->follow(thread_id, false); !followed)
+        if (!is_go) is_go = runs_go(id);
+        if (const Status followed = sampler_->follow(thread_id, false, *is_go); !followed)
           problem_ =
               "process " + std::to_string(id) + " cannot be sampled: " + followed.error().with_remedy();
       }
@@ -272,6 +286,7 @@ class KernelSource : public SampleSource {
     if (record.has_top && !capture.is_between_programs) {
       capture.stack = {record.top, record.top.registers[kCpuAbi.stack_pointer],
                        slice(batch_.stacks, record.stack_offset, record.stack_size)};
+      capture.stack->chained_returns = record.chained_returns;
     }
     const StackId stack = pipeline.resolver.resolve(capture);
     if (capture.stack && !stack->reaches_root) uncover_stack(record, *capture.stack);
@@ -290,6 +305,7 @@ class KernelSource : public SampleSource {
 
   ProcessId root_;
   bool launching_;
+  const bool launches_go_;
   const std::optional<SourceKind> cover_;
   ProcessFollower follower_;
   Nanos interval_ = 0;

@@ -68,7 +68,7 @@ void OffTickTimers::start(RecordedProcess& process, ThreadId id, Nanos interval)
   // Announced first, so that an agent which has just changed its mind either waits or has been heard.
   has_timers_ = true;
   if (!ring_.begin_timers(timers_->tag())) return stop_all();
-  auto started = timers_->start(process.id, id, TickLedger::timer_period(interval));
+  auto started = timers_->start(process.id, id, OffBeat::period_for(interval));
   if (!started) {
     thread.has_failed = true;
     obstacle_ = "a perf timer cannot be put on it: " + started.error().message;

@@ -51,6 +51,8 @@ struct SourceTarget {
   bool launching = false;
   // The first that will be set; 0 if none is known.
   Nanos interval = 0;
+  // Of a root that is launching.
+  bool is_go = false;
 
   // The `cover` of the processes that a source of this kind has.
   std::optional<SourceKind> cover_by(SourceKind kind) const {

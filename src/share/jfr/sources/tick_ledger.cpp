@@ -5,8 +5,6 @@
 namespace nfr::jfr {
 namespace {
 
-// Of the interval. Against a tenth of that, it advances by the golden ratio.
-constexpr double kPeriodShare = 0.9618034;
 constexpr Nanos kUsualTick = 4 * kMillisecond;
 // How far the two timers' counts may part by chance, in intervals or ticks.
 constexpr Nanos kSlack = 8;
@@ -15,20 +13,15 @@ Nanos whole_intervals(Nanos time, Nanos interval) { return std::max<Nanos>(time,
 
 }  // namespace
 
-Nanos TickLedger::timer_period(Nanos interval) {
-  return static_cast<Nanos>(static_cast<double>(interval) * kPeriodShare);
-}
-
 void TickLedger::start(Nanos time) {
   started_ = time;
   stopped_ = kForever;
 }
 
-// There are a few too many of them. Leaving out every so-manieth would bring the lock-step back.
 Nanos TickLedger::weigh_timer(Nanos interval) {
-  const Nanos period = timer_period(interval);
+  const Nanos period = OffBeat::period_for(interval);
   balance_ -= period;
-  if (excess_ < period) return std::bernoulli_distribution(kPeriodShare)(random_) ? interval : 0;
+  if (excess_ < period) return beat_.is_sample() ? interval : 0;
   excess_ -= period;
   return 0;
 }

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <random>
-
 #include "runtime/agent/sample_origin.hpp"
-#include "utilities/time.hpp"
+#include "utilities/off_beat.hpp"
 
 namespace nfr::jfr {
 
@@ -19,10 +17,7 @@ class TickLedger {
     Nanos stackless = 0;
   };
 
-  // A period of exactly the interval would keep step with work that is paced by the clock, as the tick does.
-  static Nanos timer_period(Nanos interval);
-
-  explicit TickLedger(uint32_t seed) : random_(seed) {}
+  explicit TickLedger(uint32_t seed) : beat_(seed) {}
 
   // When the recorder's timer does.
   void start(Nanos time);
@@ -39,7 +34,7 @@ class TickLedger {
   Nanos balance_ = 0;
   // The recorder's timer also counts time that a hypervisor has taken. So many of its samples are left out.
   Nanos excess_ = 0;
-  std::minstd_rand random_;
+  OffBeat beat_;
 };
 
 }  // namespace nfr::jfr

@@ -25,6 +25,8 @@ struct KernelRecord {
   size_t stack_size = 0;
   // Leaf first; empty in user code.
   std::vector<Address> kernel_frames;
+  // What the program's frame pointers lead to, if that was asked for.
+  std::vector<Address> chained_returns;
 
   // Code without a file has an empty path.
   CodeMapping mapping;
@@ -57,7 +59,8 @@ class KernelSampler {
   virtual bool sees_system_time() const = 0;
   // Also follows the threads and processes that it starts from now on; following one twice does no harm.
   // With `from_exec`, only once it runs another program. A thread that is gone is no failure.
-  virtual Status follow(ThreadId thread, bool from_exec) = 0;
+  // `with_chain` is only for code that keeps frame pointers: elsewhere that register may point at a device.
+  virtual Status follow(ThreadId thread, bool from_exec, bool with_chain) = 0;
   // Replaces the batch by what has happened since the last call, in order of time. Records keep for seconds.
   virtual void take(KernelBatch& batch) = 0;
 };
