@@ -98,6 +98,18 @@ def test_suspend_covers_in_one_run_but_never_always_on(nfr, build, tmp_path):
     )
 
 
+def test_a_static_program_is_not_stopped_unasked_when_always_on(nfr, build, tmp_path):
+    require(nfr, "suspend")
+    file = tmp_path / "out.jfr"
+    command = [program(build, "static_elusive"), 0.2, "plain"]
+    result = without_perf(nfr, build, f"{START}:filename={file}", *command, env=environment(tmp_path))
+    assert "source=suspend may work" in result.stderr
+    assert unsampled_programs(nfr, file)["static_elusive"]["cpu_ns"] >= 3e8
+
+    without_perf(nfr, build, f"{START}:source=suspend,filename={file}", *command, env=environment(tmp_path))
+    assert any("hidden" in stack for stack in collapsed(nfr, file))
+
+
 def test_nothing_covers_for_a_source_that_was_asked_for(nfr, build, tmp_path):
     recorded = record(nfr, tmp_path, "--source", "agent", "--", program(build, "elusive"), 0.5, "masked")
     assert not any("hidden" in stack for stack in recorded.stacks)

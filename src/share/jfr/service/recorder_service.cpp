@@ -63,7 +63,7 @@ Result<std::pair<std::string, ChosenSource>> RecorderService::listen(const dcmd:
   if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
   std::string address = (*listener)->address();
   return std::pair(std::move(address),
-                   make_agent_source(std::move(*listener), cover_policy(start_up.source, false),
+                   make_agent_source(std::move(*listener), cover_policy(start_up.source, Stops::kForbidden),
                                      "the agent has been in the program from its start"));
 }
 

@@ -16,6 +16,8 @@
 namespace nfr::jfr {
 namespace {
 
+constexpr const char* kWhyNoSuspend = "source=suspend may work, but can cut a write short";
+
 struct Attempt {
   std::unique_ptr<SampleSource> source;
   os::Access access;
@@ -73,7 +75,7 @@ os::Access access_to_source(SourceKind kind, std::optional<ProcessId> process) {
   return access;
 }
 
-Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Console& console) {
+Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Console& console, Stops stops) {
   if (kind != SourceKind::kAutomatic) {
     Attempt asked = try_source(kind, target);
     if (asked.source == nullptr)
@@ -83,6 +85,7 @@ Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Co
   // Even when it is blind to system time, since a stop can cut a transfer short.
   Attempt kernel = try_source(SourceKind::kKernel, target);
   if (kernel.source != nullptr) return chosen(std::move(kernel), "it never interrupts the program");
+  if (stops == Stops::kForbidden) return Error{kernel.access.cause + ". " + kWhyNoSuspend};
   Attempt suspend = try_source(SourceKind::kSuspend, target);
   if (suspend.source != nullptr) {
     const std::string reason = "the kernel source is not available: " + kernel.access.cause;
@@ -101,10 +104,11 @@ Result<ChosenSource> open_source(SourceKind kind, const SourceTarget& target, Co
                            suspend.access.remedy, ways_round)};
 }
 
-CoverPolicy cover_policy(SourceKind asked, bool may_be_stopped) {
+CoverPolicy cover_policy(SourceKind asked, Stops stops) {
   CoverPolicy policy;
   if (asked == SourceKind::kAutomatic) policy.sources.push_back(SourceKind::kKernel);
-  if (asked == SourceKind::kAutomatic && may_be_stopped) policy.sources.push_back(SourceKind::kSuspend);
+  if (asked == SourceKind::kAutomatic && stops == Stops::kAllowed)
+    policy.sources.push_back(SourceKind::kSuspend);
   policy.open = [](SourceKind kind, const SourceTarget& target) -> Result<std::unique_ptr<SampleSource>> {
     if (kind == SourceKind::kKernel) return make_kernel_source(target);
     return make_suspend_source(target);
@@ -118,7 +122,7 @@ std::string LaunchPlan::why_the_agent() const {
 }
 
 Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console& console) const {
-  Result<ChosenSource> opened = open_source(source, {process, true, interval, is_go}, console);
+  Result<ChosenSource> opened = open_source(source, {process, true, interval, is_go}, console, stops);
   if (source != SourceKind::kAutomatic) return opened;
   // The program still runs, and the recording has the other events.
   if (!opened) {
@@ -129,7 +133,7 @@ Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console
   return opened;
 }
 
-static Result<LaunchPlan> choose_for_launch(const std::string& program_path, SourceKind source) {
+static Result<LaunchPlan> choose_for_launch(const std::string& program_path, SourceKind source, Stops stops) {
   if (source != SourceKind::kAutomatic && source != SourceKind::kAgent) return LaunchPlan{source, false};
   Result<AgentPlan> agent = plan_agent(program_path);
   if (!agent && agent.error().not_implemented) {
@@ -142,14 +146,20 @@ static Result<LaunchPlan> choose_for_launch(const std::string& program_path, Sou
     return LaunchPlan{source, true, *agent};
   const os::Access kernel = os::kernel_sampler_access(std::nullopt);
   const os::Access suspend = os::suspension_access(std::nullopt);
-  if (kernel.is_usable() || suspend.is_usable()) return LaunchPlan{source, false, {"", agent->obstacle}};
+  if (kernel.is_usable() || (suspend.is_usable() && stops == Stops::kAllowed))
+    return LaunchPlan{source, false, {"", agent->obstacle}};
+  if (suspend.is_usable()) {
+    agent->obstacle += fmt::format(".\nNor can the kernel source: {}. {}", kernel.cause, kWhyNoSuspend);
+    return LaunchPlan{source, true, *agent};
+  }
   agent->obstacle += fmt::format(".\nNor can another source: {}, and {}. `nfr doctor` says what would help",
                                  kernel.cause, suspend.cause);
   return LaunchPlan{source, true, *agent};
 }
 
-Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source) {
-  Result<LaunchPlan> plan = choose_for_launch(program_path, source);
+Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source, Stops stops) {
+  Result<LaunchPlan> plan = choose_for_launch(program_path, source, stops);
+  if (plan) plan->stops = stops;
   const auto file = plan && !plan->uses_agent ? os::map_file(program_path) : Error{};
   if (file) plan->is_go = is_go_program(ElfFile((*file)->bytes()));
   return plan;

@@ -33,7 +33,7 @@ Status add_to_running_recorder(ProcessId process, const dcmd::StartUp& start_up,
 
 Result<os::ProgramEnd> launch_always_on(const std::string& path, const std::vector<std::string>& program,
                                         const dcmd::StartUp& start_up, Console& console) {
-  const Result<LaunchPlan> plan = plan_launch(path, start_up.source);
+  const Result<LaunchPlan> plan = plan_launch(path, start_up.source, Stops::kForbidden);
   if (!plan) return plan.error();
   auto service = std::make_unique<RecorderService>(console);
   auto agents = plan->uses_agent ? RecorderService::listen(start_up) : std::pair<std::string, ChosenSource>();

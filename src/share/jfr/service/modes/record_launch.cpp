@@ -25,7 +25,8 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(FlightRecorder& rec
     auto listener = os::listen_for_agents(interval);
     if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
     invitation = {plan.agent.library, (*listener)->address()};
-    source = make_agent_source(std::move(*listener), cover_policy(plan.source, true), plan.why_the_agent());
+    source =
+        make_agent_source(std::move(*listener), cover_policy(plan.source, plan.stops), plan.why_the_agent());
   } else {
     before_start = [&](ProcessId process) {
       source = plan.open(process, interval, console);
@@ -55,7 +56,7 @@ Result<os::ProgramEnd> record_launch(const RecordRequest& request, const std::ve
                                      Console& console) {
   const Result<std::string> path = os::find_program(program[0]);
   if (!path) return cannot_run(program[0], path.error());
-  const Result<LaunchPlan> plan = plan_launch(*path, request.source);
+  const Result<LaunchPlan> plan = plan_launch(*path, request.source, Stops::kAllowed);
   if (!plan) return plan.error();
   auto output = OutputFile::create(request.output);
   if (!output) return request.cannot_write(output.error());
