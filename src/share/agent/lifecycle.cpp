@@ -114,10 +114,12 @@ void on_exit(std::optional<int> status) {
   }
 }
 
-void before_exec_without_agent(const char* path) {
-  const char* slash = std::strrchr(path, '/');
-  if (auto* record = reserve_if_recording<ExecWithoutAgentRecord>()) {
-    copy_text(record->name, sizeof record->name, slash != nullptr ? slash + 1 : path);
+void before_exec(bool is_own, const char* static_path) {
+  if (!is_own && static_path[0] == '\0') return;
+  const char* slash = std::strrchr(static_path, '/');
+  if (auto* record = reserve_if_recording<ExecRecord>()) {
+    record->is_own = is_own ? 1 : 0;
+    copy_text(record->static_name, sizeof record->static_name, slash != nullptr ? slash + 1 : static_path);
     RingWriter::commit(record);
   }
 }

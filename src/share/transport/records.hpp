@@ -22,7 +22,7 @@ enum class RecordKind : uint32_t {
   kFork,
   kModuleUnloaded,
   kProcessEnd,
-  kExecWithoutAgent,
+  kExec,
 };
 
 inline constexpr size_t kThreadNameSize = 32;
@@ -133,10 +133,12 @@ struct ForkRecord {
   Nanos time;
 };
 
-// The process, or a child of it, is about to run a program from which no agent will call.
-struct ExecWithoutAgentRecord {
-  static constexpr RecordKind kKind = RecordKind::kExecWithoutAgent;
-  char name[kThreadNameSize];
+// The process, or else a child of it, is about to run another program.
+struct ExecRecord {
+  static constexpr RecordKind kKind = RecordKind::kExec;
+  uint32_t is_own;
+  // Of a program that is static, and so will not report its own name.
+  char static_name[kThreadNameSize];
 };
 
 // The process is about to end, and has used this much.

@@ -23,7 +23,7 @@ auto run_shell(Run run) {
   if (recorder_address() == nullptr) return run();
   const TrueSignalMask true_mask;
   if (!is_single_threaded()) return run();
-  NextEnvironment environment({"/bin/sh"}, environ);
+  NextEnvironment environment({.path = "/bin/sh", .is_spawned = true}, environ);
   char** const own = std::exchange(environ, const_cast<char**>(environment.get()));
   const auto result = run();
   if (environ == environment.get()) {
@@ -60,11 +60,10 @@ ChildEnvironment::Agent agent_for(const Program& program) {
   if (!agent::is_recording()) return ChildEnvironment::Agent::kRemoved;
   const bool may_load = may_make(Calls::kPrograms) && faccessat(AT_FDCWD, agent_library(), R_OK, 0) == 0;
   const ProgramFit fit = may_load ? fit_of(program) : ProgramFit::kUnfit;
+  agent::before_exec(!program.is_spawned && owns_agent_state(),
+                     fit == ProgramFit::kStatic ? program.path : "");
   // No agent will call from there, so the recorder has to look for it.
-  if (fit != ProgramFit::kTakesAgent && may_make(Calls::kProcesses)) {
-    if (fit == ProgramFit::kStatic) agent::before_exec_without_agent(program.path);
-    wake_recorder();
-  }
+  if (fit != ProgramFit::kTakesAgent && may_make(Calls::kProcesses)) wake_recorder();
   return fit != ProgramFit::kUnfit ? ChildEnvironment::Agent::kAdded : ChildEnvironment::Agent::kRemoved;
 }
 
@@ -77,7 +76,9 @@ NextEnvironment::NextEnvironment(const Program& program, char* const* variables)
 
 int spawn(Spawn function, const Program& program, pid_t* child, const posix_spawn_file_actions_t* actions,
           const posix_spawnattr_t* attributes, char* const* arguments, char* const* variables) {
-  return run_program(program, variables, [&](char* const* environment) {
+  Program spawned = program;
+  spawned.is_spawned = true;
+  return run_program(spawned, variables, [&](char* const* environment) {
     return function(child, program.path, actions, attributes, arguments, environment);
   });
 }

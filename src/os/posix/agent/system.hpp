@@ -141,6 +141,8 @@ struct Program {
   // A name without a slash is looked for in PATH.
   bool search_path = false;
   int directory = AT_FDCWD;
+  // It runs in a new process, and not in the place of the caller.
+  bool is_spawned = false;
 };
 enum class ProgramFit {
   kTakesAgent,

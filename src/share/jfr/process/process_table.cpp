@@ -31,7 +31,7 @@ RecordedProcess& ProcessTable::start_program(ProcessId id, ProgramStart program,
     process.address_space.forget_program();
   }
   process.generated_code = {};
-  process.has_agent = false;
+  process.has_agent = process.has_announced_exec = false;
   process.agent_obstacle = {};
   if (!process.cover) process.source_reason.clear();
   log_debug("process {}, child of {}, {} {}", id, program.parent, program.forked ? "is a fork of" : "runs",

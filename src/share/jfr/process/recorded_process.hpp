@@ -67,6 +67,7 @@ struct RecordedProcess {
   ActivityGate events_gate;
   // Of a process with an agent.
   ThreadIds thread_ids;
+  bool has_announced_exec = false;
   // Why its agent's samples cannot be relied on, if that is known from the start.
   std::string_view agent_obstacle;
 

@@ -177,9 +177,11 @@ bool AgentConnection::handle_activity(RecordKind kind, ByteSpan bytes, RecordedP
       return with_record<ModuleRecord>(bytes, [&](const auto& record, ByteSpan rest) {
         return on_module(record, rest, process, pipeline);
       });
-    case RecordKind::kExecWithoutAgent:
-      return with_record<ExecWithoutAgentRecord>(bytes, [&](const auto& record, ByteSpan) {
-        pipeline.unsampled.count_unmeasured(std::string(name_in(record.name)));
+    case RecordKind::kExec:
+      return with_record<ExecRecord>(bytes, [&](const auto& record, ByteSpan) {
+        process.has_announced_exec = process.has_announced_exec || record.is_own != 0;
+        if (const std::string_view name = name_in(record.static_name); !name.empty())
+          pipeline.unsampled.count_unmeasured(std::string(name));
         return true;
       });
     case RecordKind::kModuleUnloaded:

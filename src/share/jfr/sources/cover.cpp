@@ -36,6 +36,11 @@ std::string why_agent_is_absent(ProcessId process) {
                              : "the agent was not loaded into it";
 }
 
+// Under an emulator, the system shows another program than the one whose agent is at work.
+bool has_working_agent(const RecordedProcess* process) {
+  return process != nullptr && process->has_agent && !process->has_announced_exec;
+}
+
 }  // namespace
 
 void Cover::set_interval(Nanos interval, Pipeline& pipeline) {
@@ -122,7 +127,9 @@ std::optional<std::string> Cover::why_to_cover(ProcessId id, Watched& watched, P
   if (process != nullptr && !process->agent_obstacle.empty() && !watched.is_given_up)
     return std::string(process->agent_obstacle);
   const bool is_alert = os::monotonic_time() - alerted_ < kAlertTime;
-  if (missing == 0 && watched.balance.silence() < (is_alert ? 1 : 3 * interval_)) return std::nullopt;
+  if (missing == 0 &&
+      (has_working_agent(process) || watched.balance.silence() < (is_alert ? 1 : 3 * interval_)))
+    return std::nullopt;
 
   const Result<os::ProcessDescription> description = os::describe_process(id);
   if (!description) return std::nullopt;
@@ -132,7 +139,8 @@ std::optional<std::string> Cover::why_to_cover(ProcessId id, Watched& watched, P
   }
   if (watched.is_given_up) return std::nullopt;
   const bool has_loaded = watched.image != 0 && watched.cpu - watched.cpu_at_image >= kLoadingTime;
-  if (missing > 0 || (has_loaded && !std::exchange(watched.has_checked_image, true))) {
+  if (!has_working_agent(process) &&
+      (missing > 0 || (has_loaded && !std::exchange(watched.has_checked_image, true)))) {
     if (std::string cause = why_agent_is_absent(id); !cause.empty()) return cause;
   }
   if (missing == 0) return std::nullopt;
@@ -147,7 +155,7 @@ void Cover::cover(ProcessId id, Watched& watched, std::string cause, Pipeline& p
   Result<ProgramStart> program = describe_program(id);
   if (!program) return;
   RecordedProcess* process = pipeline.processes.find(id);
-  if (process == nullptr || process->program.name != program->name) {
+  if (process == nullptr || (!has_working_agent(process) && process->program.name != program->name)) {
     process = &pipeline.processes.start_program(id, std::move(*program), os::monotonic_time());
     watched.program_started = process->program_started;
   }

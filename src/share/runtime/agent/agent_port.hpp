@@ -81,8 +81,8 @@ void welcome_recorder_timers(bool is_welcome);
 bool has_recorder_timers();
 // What marks their signals; 0 if there have been none.
 uint32_t recorder_timer_tag();
-// Before a program is run from which no agent will call.
-void before_exec_without_agent(const char* path);
+// Before another program is run, in this process or in a child. `static_path` is empty unless it is static.
+void before_exec(bool is_own, const char* static_path);
 // As late as possible, with the CPU time of the whole process.
 void on_process_end(Nanos cpu_time);
 // In the handler of a signal that is going to end the program.
