@@ -217,7 +217,7 @@ void FlightRecorder::release_root() {
 }
 
 void FlightRecorder::begin_chunk(RecordingPlan plan) {
-  NFR_ASSERT(scope().first_root() != 0 && !chunk_is_open_);
+  NFR_ASSERT(source_kind_ != SourceKind::kAutomatic && !chunk_is_open_);
   plan_ = std::move(plan);
   pipeline_.stacks.set_debug_memory(chunk_size_that_fits_ ? 0 : plan_.debug_memory);
   flush_interval_ = kHour;

@@ -6,28 +6,45 @@
 
 namespace nfr::jfr {
 
+BackgroundNamer::~BackgroundNamer() {
+  if (thread_.joinable()) thread_.join();
+}
+
 void BackgroundNamer::start(Batch batch, bool may_use_thread) {
   NFR_ASSERT(!is_busy());
   batch_ = std::move(batch);
+  is_busy_ = true;
+  is_done_ = false;
+  if (!may_use_thread) return;
   try {
-    if (may_use_thread) {
-      work_ = std::async(std::launch::async, [this] {
-        os::block_signals();
+    thread_ = std::thread([this] {
+      os::block_signals();
+      try {
         name(batch_);
-      });
-    }
+      } catch (const std::bad_alloc&) {
+        // take() does the rest, and so meets that itself.
+        os::note_shortage(os::Shortage::kMemory);
+      }
+      const std::lock_guard lock(mutex_);
+      is_done_ = true;
+      done_.notify_one();
+    });
   } catch (const std::system_error& error) {
     log_debug("no thread can be started for naming, so the rings wait for it: {}", error.code().message());
   }
-  if (!is_busy()) work_ = std::async(std::launch::deferred, [this] { name(batch_); });
 }
 
 std::optional<BackgroundNamer::Batch> BackgroundNamer::take(Nanos patience) {
   NFR_ASSERT(is_busy());
-  if (patience != kForever &&
-      work_.wait_for(std::chrono::nanoseconds(patience)) == std::future_status::timeout)
-    return std::nullopt;
-  work_.get();
+  if (thread_.joinable()) {
+    if (std::unique_lock lock(mutex_);
+        patience != kForever &&
+        !done_.wait_for(lock, std::chrono::nanoseconds(patience), [&] { return is_done_; }))
+      return std::nullopt;
+    thread_.join();
+  }
+  is_busy_ = false;
+  name(batch_);
   return std::move(batch_);
 }
 
@@ -36,8 +53,10 @@ Symbolizer& BackgroundNamer::symbolizer() {
   return symbolizer_;
 }
 
+// Those that have no answer yet.
 void BackgroundNamer::name(Batch& batch) {
   for (Request& request : batch) {
+    if (!request.frames.empty()) continue;
     try {
       if (request.module != nullptr) {
         request.frames = symbolizer_.describe(request.module, request.files, request.offset);

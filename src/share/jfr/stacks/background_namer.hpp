@@ -1,6 +1,8 @@
 #pragma once
 
-#include <future>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
 
 #include "symbols/symbolizer.hpp"
 #include "utilities/time.hpp"
@@ -23,8 +25,10 @@ class BackgroundNamer {
 
   explicit BackgroundNamer(std::vector<std::string> debug_directories)
       : symbolizer_(std::move(debug_directories)) {}
+  BackgroundNamer(const BackgroundNamer&) = delete;
+  ~BackgroundNamer();
 
-  bool is_busy() const { return work_.valid(); }
+  bool is_busy() const { return is_busy_; }
   // It must not be busy. Where no thread can be had, the work is left to the next take().
   void start(Batch batch, bool may_use_thread);
   // It must be busy. Empty if the batch is not done within that time.
@@ -37,8 +41,11 @@ class BackgroundNamer {
 
   Symbolizer symbolizer_;
   Batch batch_;
-  // Last, since destroying it waits for the thread.
-  std::future<void> work_;
+  bool is_busy_ = false;
+  std::thread thread_;
+  std::mutex mutex_;
+  std::condition_variable done_;
+  bool is_done_ = false;
 };
 
 }  // namespace nfr::jfr
