@@ -196,7 +196,8 @@ class Tables:
             f"{quoted(settings.get('period', ''))}}}"
         )
         return (
-            f"{{TypeId::{enumerator(type.name)}, {quoted(type.name)}, TypeDescriptor::Kind::k{type.kind.title()}, "
+            f"{{TypeId::{enumerator(type.name)}, {quoted(type.name)}, "
+            f"TypeDescriptor::Kind::k{type.kind.title()}, "
             f"{self.annotations(type.annotations)}, {fields}, {defaults}}}"
         )
 

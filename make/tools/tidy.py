@@ -1,6 +1,7 @@
 """Runs clang-tidy on all C and C++ code: tidy.py JOBS BUILD_DIRECTORY...
 
-No build may be configured with --no-unity: reading the headers is most of the work, and is then done once a library.
+No build may be configured with --no-unity: reading the headers is most of the work, and is then done
+once a bundle.
 """
 
 import subprocess
