@@ -75,10 +75,10 @@ lint: configured has-ruff lint-build
 	$(ruff) check
 	$(ruff) format --check
 	mypy
-	"$(PYTHON)" make/tools/tidy.py $(JOBS) build/lint $(wildcard build/ports/*)
+	"$(PYTHON)" -m make.tools.tidy $(JOBS) build/lint $(wildcard build/ports/*)
 
 compile-alone: lint-build
-	"$(PYTHON)" make/tools/compile_alone.py $(JOBS) build/lint $(wildcard build/ports/*)
+	"$(PYTHON)" -m make.tools.compile_alone $(JOBS) build/lint $(wildcard build/ports/*)
 
 # Clang needs the compile commands and the generated headers.
 lint-build:

@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from compile_units import ROOT, plan
+from make.compile_units import ROOT, plan
 
 
 def compiles(command: list[str]) -> bool:

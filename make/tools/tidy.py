@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from compile_units import ROOT, Unit, plan
+from make.compile_units import ROOT, Unit, plan
 
 
 def check(unit: Unit) -> bool:
