@@ -45,7 +45,9 @@ def test_pprof_has_our_totals(nfr, file, options):
     profile = export(nfr, file, "pprof", *options)
     assert profile.read_bytes().startswith(b"\x1f\x8b")
     top = pprof(nfr, profile, "-top", "-nodefraction=0", "-sample_index=samples")
-    rows = re.findall(r"^ +(\d+) +\S+% +\S+% +(\d+) +\S+% +(\S+)", top, re.MULTILINE)
+    rows = re.findall(
+        r"^ +(\d+) +\S+% +\S+% +(\d+) +\S+% +(.+?)(?: \((?:partial-)?inline\))?$", top, re.MULTILINE
+    )
     assert f"of {view['samples']} total" in top
     names = Counter(row["function"] for row in view["rows"])
     ours = {
