@@ -100,8 +100,9 @@ TEST_F(Unsampled, NeverNamesMoreThanIsMissingInAll) {
 
 TEST_F(Unsampled, TimeStaysWithTheProgramThatUsedIt) {
   RecordedProcess& process = run("launcher", 100, 0);
-  table_.start_program(process.id, {.name = "server"}, 0);
+  account_.before_exec(process);
   process.known_cpu = 400 * kMillisecond;
+  table_.start_program(process.id, {.name = "server"}, 0);
   EXPECT_THAT(divide(400), ElementsAre(FieldsAre("server", 300 * kMillisecond, ""),
                                        FieldsAre("launcher", 100 * kMillisecond, "")));
 }

@@ -31,8 +31,14 @@ UnsampledAccount::Debt& UnsampledAccount::settle(RecordedProcess& process) {
   return debt;
 }
 
-void UnsampledAccount::on_program_start(RecordedProcess& process, Nanos) {
+void UnsampledAccount::before_exec(RecordedProcess& process) {
   settle(process);
+  settled_[process.id].is_in_exec = true;
+}
+
+void UnsampledAccount::on_program_start(RecordedProcess& process, Nanos) {
+  const auto known = settled_.find(process.id);
+  if (known == settled_.end() || !std::exchange(known->second.is_in_exec, false)) settle(process);
   settled_[process.id].program = process.program.name;
   process.why_unsampled.clear();
 }

@@ -19,6 +19,8 @@ class UnsampledAccount final : public ProcessListener {
   std::vector<UnsampledProgram> divide(Nanos total, Nanos interval);
   // A process has run that program, and may have ended before anyone could read its time.
   void count_unmeasured(const std::string& program) { debt_of(program).unmeasured++; }
+  // What is read of its time from now on is the next program's, which may not be known for a while.
+  void before_exec(RecordedProcess& process);
   // What has been used so far does not count.
   void restart() { divide(0, 0); }
 
@@ -27,6 +29,7 @@ class UnsampledAccount final : public ProcessListener {
     std::string program;
     Nanos cpu = 0;
     Nanos sampled = 0;
+    bool is_in_exec = false;
   };
 
   // A sum of signed terms, since a short process has too many samples as often as too few.

@@ -179,7 +179,10 @@ bool AgentConnection::handle_activity(RecordKind kind, ByteSpan bytes, RecordedP
       });
     case RecordKind::kExec:
       return with_record<ExecRecord>(bytes, [&](const auto& record, ByteSpan) {
-        process.has_announced_exec = process.has_announced_exec || record.is_own != 0;
+        if (record.is_own != 0) {
+          process.has_announced_exec = true;
+          pipeline.unsampled.before_exec(process);
+        }
         if (const std::string_view name = name_in(record.static_name); !name.empty())
           pipeline.unsampled.count_unmeasured(std::string(name));
         return true;

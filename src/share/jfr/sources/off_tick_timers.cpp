@@ -104,7 +104,7 @@ void OffTickTimers::count_turns(const RecordedProcess& process, Nanos now) {
 void OffTickTimers::note_tick_only(RecordedProcess& process, Pipeline& pipeline) {
   if (samples_without_timer_ < kMinSamplesToNote || std::exchange(has_noted_, true)) return;
   const std::string cause =
-      ring_.welcomes_timers() ? obstacle_ : "it has its own use for SIGURG, or has confined itself";
+      ring_.welcomes_timers() ? obstacle_ : "it has used or blocked SIGURG, or has confined itself";
   pipeline.source_changes.write(process, SourceKind::kAgent, on_tick_because(cause));
 }
 
