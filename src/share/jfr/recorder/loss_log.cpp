@@ -21,6 +21,13 @@ void LossLog::take_back(LossCounts reported) {
 void LossLog::write_notice(Nanos now, std::string_view text) {
   log_debug("{}", text);
   writer_.write(now, events::Notice{text});
+  constexpr size_t kMaxUnstored = 8;
+  if (settings_[TypeId::kNotice].enabled && unstored_notices_.size() < kMaxUnstored)
+    unstored_notices_.emplace_back(text);
+}
+
+void LossLog::write_unstored(Nanos now) {
+  for (const std::string& text : unstored_notices_) writer_.write(now, events::Notice{text});
 }
 
 void LossLog::write_problem(Nanos now, std::string problem) {

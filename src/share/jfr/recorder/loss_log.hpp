@@ -28,12 +28,16 @@ class LossLog {
   // The same for a limit that the recorder has met. It is kept however many problems there are.
   void write_shortage(Nanos now, std::string problem);
   const std::vector<std::string>& problems() const { return problems_; }
+  // After each flush. The notices that a failed one has lost are written by the next call of write_unstored.
+  void on_stored() { unstored_notices_.clear(); }
+  void write_unstored(Nanos now);
 
  private:
   ChunkWriter& writer_;
   const Settings& settings_;
   LossCounts total_;
   std::vector<std::string> problems_;
+  std::vector<std::string> unstored_notices_;
 };
 
 }  // namespace nfr::jfr
