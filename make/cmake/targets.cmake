@@ -68,7 +68,8 @@ endfunction()
 add_executable(nfr ${PROJECT_SOURCE_DIR}/src/share/cli/main.cpp)
 
 nfr_library(utilities)
-nfr_library(runtime IN port SOURCES ${NFR_PORT_SOURCES} USES nfr_uses_capstone Threads::Threads ${NFR_LIBRARIES})
+nfr_library(runtime IN port SOURCES ${NFR_PORT_SOURCES} USES nfr_uses_capstone Threads::Threads ${CMAKE_DL_LIBS}
+            ${NFR_LIBRARIES})
 get_target_property(port nfr_runtime NAME)
 target_include_directories(${port} PRIVATE ${PROJECT_SOURCE_DIR}/src/os ${PROJECT_SOURCE_DIR}/src/cpu
                            ${NFR_PORT_GENERATED})
@@ -101,6 +102,7 @@ nfr_library(jfr/dcmd IN commands)
 nfr_library(jfr/process IN sampling)
 nfr_library(jfr/stacks IN sampling)
 nfr_library(jfr/sources IN sampling WITH events)
+nfr_library(jfr/symbolize IN sampling)
 nfr_library(jfr/periodic IN commands)
 nfr_library(jfr/service IN commands WITH modes)
 nfr_library(watch IN commands)

@@ -61,8 +61,8 @@ def test_pprof_has_mappings_lines_and_labels(nfr, file):
     raw = pprof(nfr, export(nfr, file, "pprof"), "-raw")
     binary = file.with_name("threads")
     build_id = re.search(r"Build ID: (\w+)", nfr.run("readelf", "-n", binary).stdout)[1]
-    assert re.search(rf"^1: 0x\w+/0x\w+/0x0 {binary} {build_id} \[FN\]", raw, re.MULTILINE)
-    assert re.search(r"M=1 count_to :[1-9]\d*\b.*\n +spin :[1-9]", raw)
+    assert re.search(rf"^1: 0x\w+/0x\w+/0x\w+ {binary} {build_id} \[FN\]", raw, re.MULTILINE)
+    assert re.search(r"0x\w{6,} M=1 count_to /\S+:[1-9]\d*\b.*\n +spin /\S+:[1-9]", raw)
     assert "thread:[zweiter-größe]" in raw
 
 

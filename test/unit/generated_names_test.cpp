@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "symbols/jit_map.hpp"
+#include "symbols/jit_dump.hpp"
 #include "symbols/kernel_symbols.hpp"
 
 namespace nfr {
@@ -16,6 +16,68 @@ TEST(JitNames, ANameHoldsOnlyWithinItsExtent) {
   EXPECT_EQ(names.find(0x100f), "JS:*first file.js:1");
   EXPECT_EQ(names.find(0x1010), "");
   EXPECT_EQ(names.find(0x2000), "second");
+}
+
+class JitDump : public testing::Test {
+ protected:
+  JitDump() { put<uint32_t>({0x4a695444, 1, 40, 62, 0, 7, 0, 0, 0, 0}); }
+
+  template <typename Number>
+  void put(std::initializer_list<Number> numbers) {
+    for (const Number number : numbers) file_.append(reinterpret_cast<const char*>(&number), sizeof number);
+  }
+  void load(uint64_t time, uint64_t address, const std::string& name, uint32_t code_size = 16) {
+    put<uint32_t>({0, static_cast<uint32_t>(56 + name.size() + 1 + code_size)});
+    put<uint64_t>({time, 0, address, address, code_size, 0});
+    (file_ += name).append(1 + code_size, '\0');
+  }
+  bool read(size_t written = SIZE_MAX) {
+    const std::string_view part = std::string_view(file_).substr(0, written);
+    return reader_.read_on(
+        [&](uint64_t offset, size_t size) {
+          return std::string(part.substr(std::min<uint64_t>(offset, part.size()), size));
+        },
+        names_);
+  }
+
+  std::string file_;
+  JitDumpReader reader_;
+  JitNames names_;
+};
+
+TEST_F(JitDump, ANameCountsOnceItIsWholeAndCodeIsSteppedOver) {
+  load(1, 0x1000, "large", 1 << 20);
+  load(2, 0x400000, "small");
+  EXPECT_TRUE(read(40 + 56 + 3));
+  EXPECT_EQ(names_.find(0x1000), "");
+  EXPECT_TRUE(read(40 + 56 + 6));
+  EXPECT_EQ(names_.find(0x1000), "large");
+  EXPECT_TRUE(read());
+  EXPECT_EQ(names_.find(0x40000f), "small");
+}
+
+TEST_F(JitDump, AnEarlierSampleDoesNotGetTheNameOfLaterCode) {
+  load(10, 0x1000, "old");
+  load(20, 0x1000, "new");
+  read();
+  EXPECT_EQ(names_.find(0x1000, 15), "");
+  EXPECT_EQ(names_.find(0x1000, 25), "new");
+}
+
+TEST_F(JitDump, MovedCodeKeepsItsNameAndOtherRecordsAreSkipped) {
+  load(1, 0x1000, "moved");
+  put<uint32_t>({2, 24, 0, 0, 0, 0});
+  put<uint32_t>({1, 64});
+  put<uint64_t>({2, 0, 0x2000, 0x1000, 0x2000, 16, 0});
+  EXPECT_TRUE(read());
+  EXPECT_EQ(names_.find(0x200f), "moved");
+}
+
+TEST_F(JitDump, AHugeFileIsReadInSeveralGoes) {
+  for (uint64_t index = 0; index < 300; index++) load(1, index << 20, std::to_string(index), 1 << 16);
+  EXPECT_FALSE(read());
+  EXPECT_TRUE(read());
+  EXPECT_EQ(names_.find(299 << 20), "299");
 }
 
 TEST(JitNames, ALineCountsOnceItIsWhole) {

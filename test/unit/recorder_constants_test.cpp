@@ -23,7 +23,6 @@ std::vector<std::pair<PoolKey, uint64_t>> checkpoint(ConstantPool& pool) {
   std::string bytes;
   pool.write_unwritten(bytes);
   ByteReader in(as_bytes(bytes));
-  EXPECT_EQ(read_varint(in), static_cast<uint64_t>(TypeId::kSymbol));
   std::vector<std::pair<PoolKey, uint64_t>> constants(read_varint(in));
   for (auto& [key, value] : constants) {
     key = static_cast<PoolKey>(read_varint(in));
@@ -71,7 +70,7 @@ TEST(ConstantPools, AMethodBringsItsNamesIntoEveryChunk) {
   std::string checkpoints[2];
   for (std::string& bytes : checkpoints) {
     constants.begin_chunk();
-    constants.method("[vdso]", "a;b", std::vector<std::string>{"void (*)()"});
+    constants.method({"[vdso]"}, "a;b", std::vector<std::string>{"void (*)()"});
     constants.write_unwritten(bytes);
   }
   EXPECT_EQ(checkpoints[0], checkpoints[1]);

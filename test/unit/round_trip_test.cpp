@@ -58,13 +58,13 @@ struct Written {
     for (uint64_t i = 0; i < depth; i++) {
       const std::string name = "f" + std::to_string(random.below(50));
       const auto number = static_cast<int>(random.awkward());
-      jfr::Constants::put_frame(frames, constants.method("app", name, {}), number, jfr::FrameType::kCpp);
+      jfr::Constants::put_frame(frames, constants.method({"app"}, name, {}), number, 0, jfr::FrameType::kCpp);
       line += " app." + name + "():" + std::to_string(number);
     }
     writer.write(now, jfr::events::ExecutionSample{
                           .sampled_thread = constants.thread(thread, 7, constants.process("p", 7), 7),
                           .stack_trace = constants.stack(false, depth, frames),
-                          .state = jfr::Constants::kRunnable});
+                          .state = constants.runnable_at(0)});
     lines.push_back(line);
   }
 };

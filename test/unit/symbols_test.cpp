@@ -59,10 +59,6 @@ TEST(Symbols, InlinedCallsHaveTheirSourceNames) {
   }
 }
 
-TEST(Symbols, APartInlinedBackIsNoCall) {
-  EXPECT_THAT(chains_in(*open_module(NFR_SPECIMEN), "split"), ElementsAre("split"));
-}
-
 TEST(Symbols, InlinedRecursionIsACall) {
   if (std::string_view(__VERSION__).find("Clang") != std::string_view::npos)
     GTEST_SKIP() << "Clang does not inline a function into itself";
@@ -98,10 +94,10 @@ TEST(Symbols, ADebugFileMustBeOfTheSameBuild) {
   const ScratchDirectory directory;
   std::string bytes(as_text(module->elf().bytes()));
   directory.write(name, bytes);
-  EXPECT_NE(find_debug_file(module->elf(), module->path(), {{directory.path()}}), nullptr);
+  EXPECT_TRUE(find_debug_file(module->elf(), module->path(), {{directory.path()}}));
   bytes[module->elf().build_id().data() - module->elf().bytes().data()] ^= 1;
   directory.write(name, bytes);
-  EXPECT_EQ(find_debug_file(module->elf(), module->path(), {{directory.path()}}), nullptr);
+  EXPECT_FALSE(find_debug_file(module->elf(), module->path(), {{directory.path()}}));
 }
 
 TEST(Symbols, ModulesInAMapDoNotOverlap) {

@@ -89,14 +89,15 @@ class LinuxProcessFiles : public ProcessFiles {
     return false;
   }
 
-  void open_as_process(const std::function<void()>& open) const override {
-    is_guarded_ && !rights_.covers_own() ? rights_.use_for(open) : open();
-  }
-
   bool is_privileged() const override { return is_guarded_ && rights_.user == 0; }
   bool is_gone() const override { return is_gone_; }
 
  private:
+  // `open` is not called if it would get further than the process.
+  void open_as_process(const std::function<void()>& open) const {
+    is_guarded_ && !rights_.covers_own() ? rights_.use_for(open) : open();
+  }
+
   // Only a regular file is really opened, since that alone can make a device act, or a pipe block.
   bool offer_readable(const std::string& path, const Accept& accept) const {
     Descriptor file;

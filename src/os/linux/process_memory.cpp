@@ -9,6 +9,7 @@
 
 #include "linux/procfs.hpp"
 #include "posix/descriptor.hpp"
+#include "runtime/host/mapped_file.hpp"
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/process_files.hpp"
 #include "utilities/text.hpp"
@@ -101,6 +102,23 @@ Result<File> open_generated_code_list(ProcessId process) {
     return true;
   });
   return list;
+}
+
+// A forked child still has its parent's mapped, but not the code that the parent generates later.
+Result<File> open_jit_dump(ProcessId process) {
+  const std::string maps = read_maps(process);
+  const std::string name = fmt::format("jit-{}.dump", innermost_id(process));
+  Result<File> dump = Error{"the process has mapped no " + name};
+  if (maps.find(name) == std::string::npos) return dump;
+  for (const Region& region : parse_regions(maps)) {
+    if (dump || base_name(code_path(region.path)) != name) continue;
+    files_of(process)->offer_mapping(region.as_code(), [&](const std::string& location) {
+      if (file_number(location).value_or(0) == region.inode && map_file(location))
+        dump = File::open_to_read(location);
+      return bool(dump);
+    });
+  }
+  return dump;
 }
 
 Result<File> open_kernel_symbol_list() { return File::open_to_read("/proc/kallsyms"); }

@@ -100,6 +100,7 @@ size_t read_memory(ProcessId id, ThreadId, Address address, std::span<uint8_t> i
 
 Result<File> open_generated_code_list(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 
+Result<File> open_jit_dump(ProcessId) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 Result<File> open_kernel_symbol_list() { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 
 }  // namespace nfr::os

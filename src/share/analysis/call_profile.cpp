@@ -10,6 +10,16 @@ Result<consumer::Merge> CallProfile::read(const consumer::Chunk& chunk) {
   return profile.read(chunk, [this](const ChunkSamples& part) { add(part); });
 }
 
+void CallProfile::Line::add(FrameDetail frame, uint64_t count) {
+  if (frame.source == source && frame.line == number) {
+    lead += count;
+  } else if (count < lead) {
+    *this = {source, number, true, lead - count};
+  } else {
+    *this = {frame.source, frame.line, number != 0, count - lead};
+  }
+}
+
 CallTree::NodeId CallProfile::add(std::span<const FunctionId> frames, std::span<const FrameDetail> details,
                                   uint64_t count) {
   const CallTree::NodeId leaf = calls.place(frames);
@@ -17,7 +27,11 @@ CallTree::NodeId CallProfile::add(std::span<const FunctionId> frames, std::span<
   inlined.resize(calls.nodes().size());
   self_time.resize(calls.nodes().size());
   for (size_t at = 0; at < details.size(); at++) {
-    if (details[at].is_inlined) inlined[calls.last_path()[details.size() - 1 - at].second] += count;
+    const CallTree::NodeId node = calls.last_path()[details.size() - 1 - at].second;
+    if (details[at].is_inlined) inlined[node] += count;
+    if (details[at].line == 0 || details[at].source == 0) continue;
+    if (lines.size() <= node) lines.resize(calls.nodes().size());
+    lines[node].add(details[at], count);
   }
   return leaf;
 }

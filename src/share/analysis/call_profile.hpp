@@ -10,6 +10,17 @@ class CallProfile {
  public:
   using Sample = ChunkSamples::Sample;
 
+  // Where in its function a node's samples were: the line that holds most of them, if one does.
+  struct Line {
+    uint32_t source = 0;
+    uint32_t number : 31 = 0;
+    uint32_t has_others : 1 = 0;
+    // Its lead over the other lines, in Boyer and Moore's majority vote.
+    uint64_t lead = 0;
+
+    void add(FrameDetail frame, uint64_t count);
+  };
+
   explicit CallProfile(ProfileRequest request) : profile{std::move(request)} {}
   CallProfile(const CallProfile&) = delete;
 
@@ -28,6 +39,8 @@ class CallProfile {
   CallTree calls;
   // By node: of the samples that pass through it, those in which it was inlined.
   std::vector<uint64_t> inlined{0};
+  // By node, up to the last that has a line.
+  std::vector<Line> lines;
   // By node: the time of the samples that end there. It differs from count times interval if that changed.
   std::vector<Nanos> self_time{0};
   // A sample's stack is a node.

@@ -60,8 +60,11 @@ class Matcher {
     if (!is_new) return entry->second;
     std::set<std::string> build_ids;
     for (const ComparedRun* run : {&comparison_.before, &comparison_.after}) {
-      for (const RecordingInfo::Library* library : run->about.libraries_named(module))
-        build_ids.insert(library->build_id);
+      for (const auto& [key, library] : run->about.libraries) {
+        // A SONAME is the start of its file's name.
+        const std::string_view file = base_name(library.path);
+        if (file == module || file.starts_with(module + '.')) build_ids.insert(library.build_id);
+      }
     }
     return entry->second = build_ids.size() > 1 || build_ids.contains("");
   }

@@ -33,6 +33,35 @@ struct FrameDetail {
   // 0 if unknown.
   uint32_t line : 31 = 0;
   uint32_t is_inlined : 1 = 0;
+  // In a SourceTable.
+  uint32_t source = 0;
+};
+
+// What a frame was built from. Each is empty if it is unknown.
+struct FrameSource {
+  std::string file;
+  std::string build_id;
+
+  auto operator<=>(const FrameSource&) const = default;
+};
+
+// Number 0 is the one of which nothing is known.
+class SourceTable {
+ public:
+  SourceTable() { intern({}); }
+  SourceTable(SourceTable&&) = default;
+  SourceTable& operator=(SourceTable&&) = default;
+
+  uint32_t intern(FrameSource source) {
+    const auto [entry, is_new] = ids_.try_emplace(std::move(source), static_cast<uint32_t>(by_id_.size()));
+    if (is_new) by_id_.push_back(&entry->first);
+    return entry->second;
+  }
+  const FrameSource& operator[](uint32_t id) const { return *by_id_[id]; }
+
+ private:
+  std::map<FrameSource, uint32_t> ids_;
+  std::vector<const FrameSource*> by_id_;
 };
 
 // Numbers functions by their names, since a pool key holds within one chunk only.

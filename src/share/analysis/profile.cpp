@@ -1,7 +1,10 @@
 #include "analysis/profile.hpp"
 
+#include <numeric>
+
 #include "analysis/saturating.hpp"
 #include "analysis/selection.hpp"
+#include "analysis/unnamed_tally.hpp"
 #include "analysis/well_known.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
@@ -33,10 +36,14 @@ class ChunkProfile {
       for (const std::string_view name : split(info_of(measure_).weights, "|")) {
         if (weight.empty() && type->field(name) != nullptr) weight = name;
       }
-      sample_types_.push_back(
-          {type, {type, {"stackTrace", weight, "startTime"}}, {type, {thread_field(*type)}}});
+      const consumer::LeafPlaceField leaf =
+          wants_addresses_ ? consumer::LeafPlaceField::of(*type) : consumer::LeafPlaceField();
+      sample_types_.push_back({type,
+                               {type, {"stackTrace", weight, "startTime", leaf.name}},
+                               {type, {thread_field(*type)}},
+                               leaf});
     }
-    if (detail_ == Detail::kSamples) namer_.emplace(chunk);
+    if (detail_ >= Detail::kSamples) namer_.emplace(chunk);
     if (decoder_.stack_type() != nullptr)
       places_.reserve(chunk.constants().pool(*decoder_.stack_type()).size());
   }
@@ -49,11 +56,16 @@ class ChunkProfile {
       if (&type == source_type_ || &type == unsampled_type_ || &type == loss_type_ || &type == notice_type_ ||
           &type == setting_type_)
         read_other(Datum(chunk_, type, body));
+      if (&type == unnamed_.library_type()) unnamed_.add_library(body);
+      if (&type == addresses_.event_type() && wants_addresses_) addresses_.add_event(body);
     });
     return filter_.status() ? decode_stacks() : filter_.status();
   }
 
   void merge(Profile& profile, const SampleVisitor& sink) {
+    if (detail_ >= Detail::kFrames) number_sources(profile.sources);
+    for (UnnamedCode& code : unnamed_.by_module(decoder_))
+      add_unnamed(profile.losses.unnamed, std::move(code));
     std::vector<FunctionId> ids;
     for (Function& function : decoder_.functions())
       ids.push_back(profile.functions.intern(std::move(function)));
@@ -87,16 +99,31 @@ class ChunkProfile {
  private:
   struct SampleType {
     const Type* type;
-    consumer::FieldPicker<3> fields;
+    consumer::FieldPicker<4> fields;
     consumer::FieldPicker<1> thread;
+    consumer::LeafPlaceField leaf;
   };
+
+  struct StackWeight {
+    uint64_t key;
+    uint64_t leaf_place;
+    uint64_t weight = 0;
+  };
+
+  void number_sources(SourceTable& sources) {
+    std::vector<uint32_t> ids;
+    for (FunctionId id = 0; id < decoder_.functions().size(); id++)
+      ids.push_back(sources.intern(decoder_.source_of(id)));
+    for (size_t at = 0; at < samples_.frames.size(); at++)
+      samples_.details[at].source = ids[samples_.frames[at]];
+  }
 
   // The weight of one count.
   uint64_t unit() const { return is_timed_ ? std::max(samples_.interval, kMillisecond) : 1; }
 
   void read_sample(const SampleType& sample, ByteSpan body) {
     ByteReader in(body);
-    const auto [stack, amount, ticks] = sample.fields.numbers(in);
+    const auto [stack, amount, ticks, leaf] = sample.fields.numbers(in);
     // So that no sum overflows.
     constexpr int64_t kMaxWeight = int64_t{1} << 48;
     const int64_t whole = sample.fields.field(1) != nullptr ? std::min(amount_of(amount), kMaxWeight) : 1;
@@ -105,9 +132,10 @@ class ChunkProfile {
       weight = filter_.overlap(chunk_.clock().instant(static_cast<int64_t>(ticks)), weight);
     filtered_ += static_cast<uint64_t>(whole - weight);
     if (weight == 0) return;
-    const auto [place, is_new] = places_.try_emplace(stack, weights_.size());
-    if (is_new) weights_.emplace_back(stack, 0);
-    weights_[place->second].second += static_cast<uint64_t>(weight);
+    const uint64_t leaf_place = sample.leaf.place_in(leaf);
+    const auto [place, is_new] = places_.try_emplace(stack ^ leaf_place << 32, weights_.size());
+    if (is_new) weights_.push_back({stack, leaf_place});
+    weights_[place->second].weight += static_cast<uint64_t>(weight);
     if (!namer_) return;
     const Nanos time = chunk_.clock().instant(static_cast<int64_t>(ticks));
     samples_.samples.push_back({is_timed_ ? filter_.first_moment(time) : time, is_timed_ ? weight : 0,
@@ -159,20 +187,36 @@ class ChunkProfile {
       losses_.reasons.insert(std::move(text));
   }
 
+  // The parts of a stack that its addresses set apart stay together, so that they add up to what it would
+  // get.
+  std::vector<size_t> order_of_rounding() const {
+    std::vector<size_t> order(weights_.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (!wants_addresses_ || !is_timed_) return order;
+    consumer::KeyMap<size_t> firsts;
+    for (const size_t place : order) firsts.try_emplace(weights_[place].key, place);
+    std::sort(order.begin(), order.end(), [&](size_t left, size_t right) {
+      return firsts[weights_[left].key] < firsts[weights_[right].key];
+    });
+    return order;
+  }
+
   Status decode_stacks() {
     std::vector<FunctionId>& frames = samples_.frames;
     // What is left of a period goes to the next stack, so that many short waits still add up.
     const uint64_t period = unit();
     uint64_t carried = period / 2;
-    std::vector<uint64_t> carried_into;
+    std::vector<uint64_t> carried_into(weights_.size());
+    samples_.stacks.resize(weights_.size());
     // Growing them step by step would touch twice the memory.
     size_t expected = 0;
-    for (const auto& [key, weight] : weights_) expected += decoder_.depth_of(key) + 1;
+    for (const StackWeight& stack : weights_) expected += decoder_.depth_of(stack.key) + 1;
     frames.reserve(expected);
     if (detail_ >= Detail::kFrames) samples_.details.reserve(expected);
     std::vector<FrameDetail>* details = detail_ >= Detail::kFrames ? &samples_.details : nullptr;
-    for (const auto& [key, weight] : weights_) {
-      carried_into.push_back(carried);
+    for (const size_t place : order_of_rounding()) {
+      const auto [key, leaf_place, weight] = weights_[place];
+      carried_into[place] = carried;
       const uint64_t count = (carried + weight) / period;
       carried = (carried + weight) % period;
       const size_t start = frames.size();
@@ -185,7 +229,10 @@ class ChunkProfile {
         frames.push_back(FunctionTable::kTruncated);
       }
       if (details != nullptr) details->resize(frames.size());
-      samples_.stacks.push_back({start, frames.size() - start, count});
+      if (wants_addresses_) decoder_.decode_addresses(key, leaf_place, addresses_, samples_.addresses);
+      if (detail_ == Detail::kAddresses) samples_.addresses.resize(frames.size());
+      samples_.stacks[place] = {start, frames.size() - start, count};
+      unnamed_.add(std::span(frames).subspan(start), decoder_.functions(), count);
       count_ += count;
     }
     for (ChunkSamples::Sample& sample : samples_.samples) {
@@ -203,6 +250,9 @@ class ChunkProfile {
   consumer::KeyMap<uint32_t> threads_;
   ChunkFilter filter_;
   StackDecoder decoder_;
+  UnnamedTally unnamed_{chunk_};
+  consumer::CodeAddresses addresses_{chunk_};
+  const bool wants_addresses_ = detail_ == Detail::kAddresses && addresses_.event_type() != nullptr;
   std::vector<SampleType> sample_types_;
   const Type* source_type_ = chunk_.metadata().find("nfr.SampleSource");
   const Type* loss_type_ = chunk_.metadata().find("jdk.DataLoss");
@@ -213,8 +263,8 @@ class ChunkProfile {
       is_own_recording(chunk_) ? chunk_.metadata().find("jdk.ActiveSetting") : nullptr;
   const bool is_timed_ = info_of(measure_).has_durations && is_own_recording(chunk_);
 
-  // Each stack's key and weight, in the order of their first samples, and each key's place there.
-  std::vector<std::pair<uint64_t, uint64_t>> weights_;
+  // In the order of their first samples, and each one's place there.
+  std::vector<StackWeight> weights_;
   consumer::KeyMap<size_t> places_;
   uint64_t filtered_ = 0;
   uint64_t count_ = 0;

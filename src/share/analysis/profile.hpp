@@ -5,6 +5,7 @@
 #include "analysis/filter.hpp"
 #include "analysis/measure.hpp"
 #include "jfr/consumer/recording.hpp"
+#include "utilities/unnamed_code.hpp"
 #include "utilities/unsampled_program.hpp"
 
 namespace nfr::analysis {
@@ -23,6 +24,7 @@ struct Losses {
   std::set<std::string> reasons;
   // Of the samples that count.
   uint64_t truncated_stacks = 0;
+  std::vector<UnnamedCode> unnamed;
   // Part of the file could not be read. Set for results that outlive the warning about it.
   bool is_damaged = false;
 
@@ -57,7 +59,9 @@ struct ChunkSamples {
   std::vector<Stack> stacks;
   // Beside `frames`, from Detail::kFrames on.
   std::vector<FrameDetail> details;
-  // With Detail::kSamples, in the order of the file.
+  // Beside them too, with Detail::kAddresses: in the module's file, or 0. Stacks are then apart by these.
+  std::vector<uint64_t> addresses;
+  // From Detail::kSamples on, in the order of the file.
   std::vector<Sample> samples;
   std::vector<ThreadIdentity> threads;
   // What one count stands for; 0 if that is not known.
@@ -67,7 +71,7 @@ struct ChunkSamples {
 using SampleVisitor = std::function<void(const ChunkSamples&)>;
 
 // How much a sink is told. Each includes the one before.
-enum class Detail { kStacks, kFrames, kSamples };
+enum class Detail { kStacks, kFrames, kSamples, kAddresses };
 
 struct ProfileRequest {
   Measure measure = Measure::kCpu;
@@ -79,6 +83,7 @@ struct ProfileRequest {
 struct Profile {
   ProfileRequest request;
   FunctionTable functions;
+  SourceTable sources;
   uint64_t samples = 0;
   // Zero unless a sample stands for an interval of time, which a JVM's samples do not.
   Nanos sampled_time = 0;

@@ -9,30 +9,30 @@ namespace {
 
 using consumer::Datum;
 
-class CircumstanceReader {
+class InfoReader {
  public:
-  CircumstanceReader(const consumer::Chunk& chunk, RecordingInfo& all)
-      : chunk_(chunk), all_(all), namer_(chunk) {}
+  InfoReader(const consumer::Chunk& chunk, RecordingInfo& all) : chunk_(chunk), all_(all), namer_(chunk) {}
 
   void read() {
     constexpr std::pair<std::string_view, Handler> kHandlers[] = {
-        {"jdk.JVMInformation", &CircumstanceReader::program},
-        {"jdk.OSInformation", &CircumstanceReader::system},
-        {"jdk.CPUInformation", &CircumstanceReader::processor},
-        {"jdk.PhysicalMemory", &CircumstanceReader::memory},
-        {"jdk.ContainerConfiguration", &CircumstanceReader::limits},
-        {"jdk.ContainerCPUThrottling", &CircumstanceReader::throttling},
-        {"jdk.CPULoad", &CircumstanceReader::load},
-        {"jdk.ThreadCPULoad", &CircumstanceReader::thread_load},
-        {"nfr.PageFaults", &CircumstanceReader::page_faults},
-        {"jdk.ResidentSetSize", &CircumstanceReader::resident},
-        {"jdk.NativeLibrary", &CircumstanceReader::library},
-        {"jdk.ProcessStart", &CircumstanceReader::process_start},
-        {"jdk.ThreadStart", &CircumstanceReader::thread_start},
-        {"jdk.ThreadEnd", &CircumstanceReader::thread_end},
-        {"jdk.Shutdown", &CircumstanceReader::shutdown},
-        {"jdk.DumpReason", &CircumstanceReader::dump},
-        {"nfr.Crash", &CircumstanceReader::crash}};
+        {"jdk.JVMInformation", &InfoReader::program},
+        {"jdk.OSInformation", &InfoReader::system},
+        {"jdk.CPUInformation", &InfoReader::processor},
+        {"jdk.PhysicalMemory", &InfoReader::memory},
+        {"jdk.ContainerConfiguration", &InfoReader::limits},
+        {"jdk.ContainerCPUThrottling", &InfoReader::throttling},
+        {"jdk.CPULoad", &InfoReader::load},
+        {"jdk.ThreadCPULoad", &InfoReader::thread_load},
+        {"nfr.PageFaults", &InfoReader::page_faults},
+        {"jdk.ResidentSetSize", &InfoReader::resident},
+        {"jdk.NativeLibrary", &InfoReader::library},
+        {"nfr.CodeSegment", &InfoReader::code_segment},
+        {"jdk.ProcessStart", &InfoReader::process_start},
+        {"jdk.ThreadStart", &InfoReader::thread_start},
+        {"jdk.ThreadEnd", &InfoReader::thread_end},
+        {"jdk.Shutdown", &InfoReader::shutdown},
+        {"jdk.DumpReason", &InfoReader::dump},
+        {"nfr.Crash", &InfoReader::crash}};
     const consumer::Metadata& metadata = chunk_.metadata();
     std::vector<Handler> handlers(metadata.types().size());
     for (const auto& [name, handler] : kHandlers) {
@@ -45,7 +45,7 @@ class CircumstanceReader {
   }
 
  private:
-  using Handler = void (CircumstanceReader::*)(const Datum&);
+  using Handler = void (InfoReader::*)(const Datum&);
 
   static std::string text(const Datum& event, std::string_view field) {
     return event[field].text(kMaxShownName);
@@ -121,7 +121,18 @@ class CircumstanceReader {
     const RecordingInfo::Library library{
         text(event, "name"), text(event, "buildId"), static_cast<uint64_t>(event["baseAddress"].integer()),
         static_cast<uint64_t>(event["topAddress"].integer()), time_of(event)};
-    all_.libraries.try_emplace({library.path, library.build_id}, library);
+    last_library_ = &all_.libraries.try_emplace({library.path, library.build_id}, library).first->second;
+  }
+
+  // It follows the event of its library.
+  void code_segment(const Datum& event) {
+    const auto address = [&](std::string_view name) { return static_cast<uint64_t>(event[name].integer()); };
+    if (last_library_ == nullptr || last_library_->start != address("baseAddress") ||
+        last_library_->build_id != text(event, "buildId"))
+      return;
+    last_library_->bias = address("address") - address("addressInFile");
+    last_library_->code_address = address("address");
+    last_library_->code_offset = address("offsetInFile");
   }
 
   void process_start(const Datum& event) {
@@ -162,14 +173,14 @@ class CircumstanceReader {
     const bool is_truncated =
         decoder.decode(event["stackTrace"].key().value_or(0), frames, &details).value_or(true);
     for (size_t i = 0; i < frames.size(); i++)
-      crash.frames.emplace_back(decoder.functions()[frames[i]], details[i]);
-    if (is_truncated)
-      crash.frames.emplace_back(decoder.functions()[FunctionTable::kTruncated], FrameDetail());
+      crash.frames.push_back({decoder.functions()[frames[i]], details[i], decoder.source_of(frames[i]).file});
+    if (is_truncated) crash.frames.push_back({decoder.functions()[FunctionTable::kTruncated]});
   }
 
   const consumer::Chunk& chunk_;
   RecordingInfo& all_;
   const ThreadNamer namer_;
+  RecordingInfo::Library* last_library_ = nullptr;
 };
 
 }  // namespace
@@ -182,17 +193,21 @@ Result<consumer::Merge> RecordingInfo::read(const consumer::Chunk& chunk) {
     end = std::max(end, saturating_add(header.start_since_epoch, std::max<Nanos>(header.duration, 0)));
     // The reason for an earlier dump is not this file's.
     dump_reason.clear();
-    CircumstanceReader(chunk, *this).read();
+    InfoReader(chunk, *this).read();
     return Status();
   });
 }
 
-std::vector<const RecordingInfo::Library*> RecordingInfo::libraries_named(std::string_view module) const {
-  std::vector<const Library*> named;
+const RecordingInfo::Library* RecordingInfo::find_library(std::string_view module,
+                                                          std::string_view build_id) const {
+  const Library* found = nullptr;
   for (const auto& [key, library] : libraries) {
-    if (base_name(library.path) == module) named.push_back(&library);
+    const bool has_name = base_name(library.path) == module;
+    if (build_id.empty() ? !has_name : library.build_id != build_id) continue;
+    if (found != nullptr && found->build_id != library.build_id) return nullptr;
+    if (found == nullptr || has_name) found = &library;
   }
-  return named;
+  return found;
 }
 
 }  // namespace nfr::analysis

@@ -18,6 +18,11 @@ struct RecordingInfo {
     uint64_t start = 0;
     uint64_t end = 0;
     Nanos first_seen = 0;
+    // What the loader has added to the file's addresses.
+    uint64_t bias = 0;
+    // Where its code is mapped, and from where in the file. 0 in files of the first release.
+    uint64_t code_address = 0;
+    uint64_t code_offset = 0;
   };
 
   struct Crash {
@@ -25,8 +30,13 @@ struct RecordingInfo {
     std::string signal;
     uint64_t address = 0;
     ThreadIdentity thread;
+    struct Frame {
+      Function function;
+      FrameDetail detail;
+      std::string file;
+    };
     // Leaf first.
-    std::vector<std::pair<Function, FrameDetail>> frames;
+    std::vector<Frame> frames;
   };
 
   struct Life {
@@ -48,8 +58,9 @@ struct RecordingInfo {
   // As a consumer::ChunkVisitor.
   Result<consumer::Merge> read(const consumer::Chunk& chunk);
 
-  // The builds of a module, which frames name without a directory.
-  std::vector<const Library*> libraries_named(std::string_view module) const;
+  // Frames name a module without a directory, or by its SONAME. Null if there is none, and if several builds
+  // have the name and no id is given.
+  const Library* find_library(std::string_view module, std::string_view build_id) const;
 
   // Times in filters count from here.
   Nanos origin = 0;

@@ -37,7 +37,7 @@ StackDecoder::StackDecoder(const consumer::Chunk& chunk)
       stack_fields_(stack_type_, {"frames", "truncated"}),
       frame_fields_(stack_fields_.type_of(0), {"method", "type", "lineNumber"}),
       method_fields_(frame_fields_.type_of(0), {"type", "name"}),
-      class_fields_(method_fields_.type_of(0), {"name"}),
+      class_fields_(method_fields_.type_of(0), {"name", "package", "classLoader"}),
       budget_(static_cast<int64_t>(
           std::min(chunk.outline().bytes.size() * kNameBytesPerChunkByte, kMaxNameBytes))) {
   const consumer::Type* frame = stack_fields_.type_of(0);
@@ -181,7 +181,34 @@ FunctionId StackDecoder::name_method(ByteSpan method, Naming naming) {
   }
   if (naming == Naming::kKernel) function.kind = Function::Kind::kKernel;
   functions_.push_back(std::move(function));
+  owners_.push_back(owner_fields);
   return static_cast<FunctionId>(functions_.size() - 1);
+}
+
+// A JVM's classes have true packages and loaders.
+FrameSource StackDecoder::source_of(FunctionId function) {
+  if (!all_native_ || budget_ < 0) return {};
+  const auto name_in = [&](const Value& holder) {
+    const consumer::FieldPicker<1> fields(holder.field != nullptr ? holder.field->type : nullptr, {"name"});
+    return std::string(text_of(fields.read(constants_.resolve(holder))[0]));
+  };
+  const auto [name, package, loader] = class_fields_.read(owners_[function]);
+  return {name_in(package), name_in(loader)};
+}
+
+void StackDecoder::decode_addresses(uint64_t key, uint64_t leaf_place, const consumer::CodeAddresses& known,
+                                    std::vector<uint64_t>& addresses) {
+  const Value frames = stack_fields_.find(constants_.find(stack_type_, key))[0];
+  if (recent_.empty() || frames.field == nullptr || !frames.field->is_array || frames.field->is_pooled)
+    return;
+  ByteReader in(frames.bytes);
+  for (uint64_t left = consumer::read_count(in); left > 0; left--) {
+    const uint64_t method = read_varint(in);
+    read_varint(in);
+    const uint64_t place = read_varint(in);
+    const bool holds_code = !is_inlined(naming_of_key(read_varint(in)));
+    addresses.push_back(holds_code ? known.find(method, place + std::exchange(leaf_place, 0)) : 0);
+  }
 }
 
 std::string_view StackDecoder::text_of(const Value& value) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/function_table.hpp"
-#include "jfr/consumer/chunk.hpp"
+#include "jfr/consumer/code_addresses.hpp"
 
 namespace nfr::analysis {
 
@@ -25,6 +25,12 @@ class StackDecoder {
   size_t depth_of(uint64_t key) const;
   // The placeholders, and then the functions so far. One function may be there twice.
   std::vector<Function>& functions() { return functions_; }
+  // Of a place in functions().
+  FrameSource source_of(FunctionId function);
+  // Appends those of the frames that decode() appends, in their modules' files: 0 for an inlined one, and
+  // where it is not recorded.
+  void decode_addresses(uint64_t key, uint64_t leaf_place, const consumer::CodeAddresses& known,
+                        std::vector<uint64_t>& addresses);
 
  private:
   // What a frame's type says about its method's names.
@@ -55,13 +61,15 @@ class StackDecoder {
   const consumer::FieldPicker<2> stack_fields_;
   const consumer::FieldPicker<3> frame_fields_;
   const consumer::FieldPicker<2> method_fields_;
-  const consumer::FieldPicker<1> class_fields_;
+  const consumer::FieldPicker<3> class_fields_;
   // Empty unless frames have the layout that all writers use. Its size is a power of two.
   std::vector<Recent> recent_;
   // By key. Writers number their few frame types from 0.
   std::array<std::optional<Naming>, 16> namings_;
   std::array<consumer::KeyMap<FunctionId>, static_cast<size_t>(Naming::kCount)> methods_;
   std::vector<Function> functions_ = FunctionTable::placeholders();
+  // Beside functions_: the fields of each one's class.
+  std::vector<ByteSpan> owners_{functions_.size()};
   // The bytes that naming may still read. Many small constants can refer to a single huge one.
   int64_t budget_;
   std::string storage_;

@@ -72,6 +72,7 @@ std::unique_ptr<Command> make_flame_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_annotate_command();
+std::unique_ptr<Command> make_symbolize_command();
 std::unique_ptr<Command> make_latency_command();
 std::unique_ptr<Command> make_top_command();
 std::unique_ptr<Command> make_wait_warm_command();

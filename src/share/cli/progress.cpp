@@ -15,10 +15,15 @@ Progress::Progress(uint64_t total, bool is_wanted)
       is_shown_(is_wanted && os::is_terminal(stderr)),
       next_(std::chrono::steady_clock::now() + std::chrono::milliseconds(500)) {}
 
+bool Progress::is_due() {
+  if (!is_shown_ || std::chrono::steady_clock::now() < next_) return false;
+  next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  return true;
+}
+
 void Progress::advance(uint64_t bytes) {
   done_ += bytes;
-  if (!is_shown_ || std::chrono::steady_clock::now() < next_) return;
-  next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  if (!is_due()) return;
   show(done_ > total_ || total_ == 0 ? fmt::format("nfr: read {}", format_size(done_))
                                      : fmt::format("nfr: read {} of {} ({}%)", format_size(done_),
                                                    format_size(total_), 100 * done_ / total_));

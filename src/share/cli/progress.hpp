@@ -15,8 +15,13 @@ class Progress {
   ~Progress() { show(""); }
 
   void advance(uint64_t bytes);
+  // For other work than reading.
+  void tell(const std::string& line) {
+    if (is_due()) show(line);
+  }
 
  private:
+  bool is_due();
   void show(const std::string& line);
 
   const uint64_t total_;

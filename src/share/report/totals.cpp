@@ -78,6 +78,13 @@ void write_totals(const analysis::Profile& profile, Json& json) {
     program.cause.empty() ? json.raw("null") : json.value(program.cause);
     json.close('}');
   }
+  json.close(']').key("unnamed").open('[');
+  for (const UnnamedCode& code : losses.unnamed)
+    json.open('{')
+        .member("module", code.module)
+        .member("build_id", code.build_id)
+        .member("samples", code.samples)
+        .close('}');
   json.close(']').close('}');
 }
 
@@ -113,6 +120,11 @@ std::string describe_losses(const analysis::Profile& profile) {
   if (profile.interval_varies)
     text += "The sampling interval changed, so the stretches that were sampled faster weigh more.\n";
   return text;
+}
+
+std::string describe_unnamed(const analysis::Profile& profile) {
+  if (!is_much_unnamed(profile.losses.unnamed, profile.samples)) return "";
+  return nfr::describe_unnamed(profile.losses.unnamed, profile.samples, "FILE") + '\n';
 }
 
 bool has_notable_losses(const analysis::Profile& profile) {

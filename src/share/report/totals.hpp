@@ -19,6 +19,8 @@ std::string format_share(double part, double whole);
 
 // A line for each kind of loss that the profile has.
 std::string describe_losses(const analysis::Profile& profile);
+// A line that says how to name them, if a tenth of the samples are in code without names.
+std::string describe_unnamed(const analysis::Profile& profile);
 // Whether samples or events were lost, or another loss reaches 1%.
 bool has_notable_losses(const analysis::Profile& profile);
 

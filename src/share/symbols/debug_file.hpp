@@ -10,27 +10,31 @@
 
 namespace nfr {
 
-// The separate debug file of the module at `path`, found by build id or by .gnu_debuglink in
-// `places` and beside the module. Null if there is none that belongs to this very build.
-std::unique_ptr<os::MappedFile> find_debug_file(const ElfFile& module, const std::string& path,
-                                                const DebugPlaces& places);
+// Where a file was found, which is where the files that it names are looked for.
+struct FileOrigin {
+  std::string path;
+  // The path is the recorded process's, and so is opened through its ProcessFiles.
+  bool is_of_process = true;
+};
 
-// The file of DWARF that several modules share, as .gnu_debugaltlink names it.
-std::unique_ptr<os::MappedFile> find_shared_debug_file(ByteSpan build_id, const std::string& path,
-                                                       const DebugPlaces& places);
+struct DebugFile {
+  FileOrigin origin;
+  std::unique_ptr<os::MappedFile> mapping;
 
-// An ELF image with just the DWARF sections that lines and inlined calls need, uncompressed; empty if
-// `file` has nothing compressed, is damaged, or is too large for `share`. libdw would inflate every section,
-// at a third of the speed.
-std::vector<uint8_t> inflate_debug_sections(const ElfFile& file, DebugShare& share);
+  explicit operator bool() const { return mapping != nullptr; }
+  ByteSpan bytes() const { return mapping ? mapping->bytes() : ByteSpan(); }
+};
+
+// The separate debug file of the module at `path`, found by build id or by .gnu_debuglink in `places` and
+// beside the module. If none belongs to this very build, those that were refused are reported.
+DebugFile find_debug_file(const ElfFile& module, const std::string& path, const DebugPlaces& places);
+// Likewise, without the module's file.
+DebugFile find_debug_file(ByteSpan build_id, const std::string& path, const DebugPlaces& places);
 
 // The content of a compressed section. Empty if it is damaged, or larger than `limit` or the memory allows.
 std::vector<uint8_t> inflate_section(const ElfFile& file, const elf::Section& section, size_t limit);
 
 // The file of symbols that Fedora and RHEL pack into a stripped binary. Empty if there is none.
-std::vector<uint8_t> read_mini_debug_info(const ElfFile& file);
-
-// What libdw allocates when it opens such a file by itself.
-uint64_t size_of_compressed_sections_when_inflated(const ElfFile& file);
+Result<std::vector<uint8_t>> read_mini_debug_info(const ElfFile& file);
 
 }  // namespace nfr

@@ -5,8 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "symbols/debug_places.hpp"
-#include "symbols/elf_file.hpp"
+#include "symbols/debug_file.hpp"
 
 namespace nfr {
 
@@ -19,6 +18,8 @@ struct SourcePosition {
   std::string scope;
   // Of the function that holds the code, if the debug data names it.
   std::string_view own_symbol;
+  // Empty if it is unknown, and if the inlined calls here are. It lasts as long as the DebugInfo.
+  std::string_view file;
 };
 
 struct SourceLine {
@@ -33,11 +34,16 @@ inline bool has_dwarf(const ElfFile& file) {
   return file.section(".debug_info") != nullptr || file.section(".zdebug_info") != nullptr;
 }
 
+// Unlike a separate debug file.
+inline bool has_code(const ElfFile& file) { return file.section(".text") != nullptr; }
+
 // Lines and inlined calls from DWARF. The file must outlive it.
 class DebugInfo {
  public:
-  // Null if the file has no usable DWARF, or the budget of `places` has no room for it.
-  static std::unique_ptr<DebugInfo> open(const ElfFile& file, const DebugPlaces& places);
+  // Null if the file has no DWARF, if the budget of `places` has no room for it, or if it cannot be read,
+  // which is reported.
+  static std::unique_ptr<DebugInfo> open(const ElfFile& file, const FileOrigin& origin,
+                                         const std::string& module_path, const DebugPlaces& places);
   virtual ~DebugInfo() = default;
 
   // Innermost first. The last is the function that holds the code; there is always that one.

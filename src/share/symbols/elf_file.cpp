@@ -4,47 +4,95 @@
 #include <bit>
 
 namespace nfr {
-namespace {
 
-template <typename Entry>
-std::vector<Entry> read_table(ByteSpan file, uint64_t offset, size_t count, size_t entry_size) {
-  std::vector<Entry> table;
-  if (entry_size != sizeof(Entry)) return table;
-  ByteReader in(slice(file, offset, count * sizeof(Entry)));
-  table.reserve(in.remaining() / sizeof(Entry));
-  while (!in.at_end()) table.push_back(in.native<Entry>());
-  return table;
-}
-
-ByteSpan find_build_id(ByteSpan notes) {
-  for (ByteReader in(notes); !in.at_end();) {
-    const auto name_size = in.native<uint32_t>();
-    const auto size = in.native<uint32_t>();
-    const auto type = in.native<uint32_t>();
-    const std::string_view name = c_string(in.bytes(align_up(name_size, 4)));
-    const ByteSpan value = slice(in.bytes(align_up(size, 4)), 0, size);
-    if (type == elf::kBuildIdNote && name == "GNU" && size <= 64) return value;
+ElfFile::ElfFile(ByteSpan bytes, bool takes_any_cpu) : ObjectFile(bytes) {
+  if (!has_magic(bytes) || bytes.size() < sizeof header_.identity) return;
+  std::copy_n(bytes.begin(), sizeof header_.identity, header_.identity);
+  if (takes_any_cpu ? word_size() > sizeof(Address) : !is_native()) {
+    header_ = {};
+    return;
   }
-  return {};
-}
-
-}  // namespace
-
-ElfFile::ElfFile(ByteSpan bytes) : ObjectFile(bytes) {
-  const auto header = ByteReader(bytes).native<elf::Header>();
-  const uint8_t word_size = elf::kIs64Bit ? 2 : 1;
-  const uint8_t byte_order = std::endian::native == std::endian::little ? 1 : 2;
-  if (!has_magic(bytes) || header.identity[4] != word_size || header.identity[5] != byte_order) return;
-  header_ = header;
-  segments_ =
-      read_table<elf::Segment>(bytes, header.segments_offset, header.segment_count, header.segment_size);
-  sections_ =
-      read_table<elf::Section>(bytes, header.sections_offset, header.section_count, header.section_size);
+  read_header();
+  read_tables();
   for (const elf::Segment& segment : segments_) {
     if (segment.type != elf::kLoad) continue;
     add_loaded_segment({static_cast<Address>(segment.address), segment.memory_size, segment.offset,
                         segment.file_size, (segment.flags & elf::kExecutableSegment) != 0});
   }
+}
+
+bool ElfFile::is_native() const {
+  return header_.identity[4] == (elf::kIs64Bit ? 2 : 1) &&
+         header_.identity[5] == (std::endian::native == std::endian::little ? 1 : 2);
+}
+
+uint64_t ElfFile::read_number(ByteReader& in, size_t size) const {
+  const uint64_t number = in.big_endian(size);
+  return is_big_endian() ? number : __builtin_bswap64(number) >> (64 - 8 * size);
+}
+
+template <typename... Fields>
+void ElfFile::read_fields(ByteReader& in, size_t size, Fields&... fields) const {
+  ((fields = static_cast<Fields>(read_number(in, size))), ...);
+}
+
+void ElfFile::read_header() {
+  ByteReader in(slice_from(bytes(), sizeof header_.identity));
+  elf::Header& to = header_;
+  read_fields(in, 2, to.type, to.machine);
+  read_fields(in, 4, to.version);
+  read_fields(in, word_size(), to.entry, to.segments_offset, to.sections_offset);
+  read_fields(in, 4, to.flags);
+  read_fields(in, 2, to.header_size, to.segment_size, to.segment_count, to.section_size, to.section_count,
+              to.names_section);
+  if (!in.ok()) header_ = {};
+}
+
+void ElfFile::read_tables() {
+  const size_t word = word_size();
+  const auto table = [&](Address offset, size_t count, size_t entry_size, size_t true_size) {
+    return ByteReader(entry_size == true_size ? slice(bytes(), offset, count * entry_size) : ByteSpan());
+  };
+  ByteReader in = table(header_.segments_offset, header_.segment_count, header_.segment_size, 8 + 6 * word);
+  while (!in.at_end()) {
+    elf::Segment& to = segments_.emplace_back();
+    read_fields(in, 4, to.type);
+    if (word == 8) read_fields(in, 4, to.flags);
+    read_fields(in, word, to.offset, to.address, to.physical_address, to.file_size, to.memory_size);
+    if (word == 4) read_fields(in, 4, to.flags);
+    read_fields(in, word, to.alignment);
+  }
+  in = table(header_.sections_offset, header_.section_count, header_.section_size, 16 + 6 * word);
+  while (!in.at_end()) {
+    elf::Section& to = sections_.emplace_back();
+    read_fields(in, 4, to.name, to.type);
+    read_fields(in, word, to.flags, to.address, to.offset, to.size);
+    read_fields(in, 4, to.link, to.info);
+    read_fields(in, word, to.alignment, to.entry_size);
+  }
+}
+
+elf::Symbol ElfFile::read_symbol(ByteReader& in) const {
+  if (is_native()) return in.native<elf::Symbol>();
+  elf::Symbol to{};
+  read_fields(in, 4, to.name);
+  if (word_size() == 4) read_fields(in, 4, to.value, to.size);
+  read_fields(in, 1, to.info, to.other);
+  read_fields(in, 2, to.section);
+  if (word_size() == 8) read_fields(in, 8, to.value, to.size);
+  return to;
+}
+
+ByteSpan ElfFile::find_build_id(ByteSpan notes) const {
+  for (ByteReader in(notes); !in.at_end();) {
+    const uint64_t name_size = read_number(in, 4);
+    const uint64_t size = read_number(in, 4);
+    const uint64_t type = read_number(in, 4);
+    const std::string_view name = c_string(in.bytes(align_up(name_size, 4)));
+    const ByteSpan value = slice(in.bytes(align_up(size, 4)), 0, size);
+    if (type == elf::kBuildIdNote && name == "GNU" && size <= 64) return value;
+  }
+  return {};
 }
 
 const elf::Segment* ElfFile::segment(elf::SegmentType type) const {

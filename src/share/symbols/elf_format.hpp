@@ -52,11 +52,6 @@ struct Relocation {
   Address address, info, addend;
 };
 
-struct CompressionHeader {
-  uint32_t type;
-  Address size, alignment;
-};
-
 struct Dynamic {
   Address tag, value;
 };
@@ -69,6 +64,7 @@ enum SegmentType : uint32_t {
   kFrameIndex = 0x6474e550
 };
 enum SectionType : uint32_t {
+  kProgramBits = 1,
   kSymbols = 2,
   kStrings = 3,
   kNoteSection = 7,
@@ -86,6 +82,7 @@ enum DynamicTag : Address {
 };
 enum SymbolType : uint8_t { kUntyped = 0, kFunction = 2, kIndirectFunction = 10 };
 
+inline constexpr uint16_t kMachineArm = 40;
 inline constexpr uint32_t kExecutableSegment = 1;
 inline constexpr uint32_t kWritableSegment = 2;
 inline constexpr Address kExecutableSection = 4;

@@ -18,7 +18,14 @@ struct Header {
 };
 
 // Offsets in runtime._func. Go 1.20 put a field before the last word, which holds the flags.
-enum Field : size_t { kName = 4, kStackTable = 16, kLineTable = 24, kExtraTableCount = 28 };
+enum Field : size_t {
+  kName = 4,
+  kStackTable = 16,
+  kFileTable = 20,
+  kLineTable = 24,
+  kExtraTableCount = 28,
+  kUnit = 32
+};
 constexpr size_t kRecordSizeSince118 = 40;
 constexpr size_t kRecordSizeSince120 = 44;
 constexpr size_t kFlagsFromEnd = 3;
@@ -97,6 +104,8 @@ GoTable::GoTable(const ElfFile& file) {
   record_size_ = header->magic == kMagicSince118 ? kRecordSizeSince118 : kRecordSizeSince120;
   instruction_unit_ = header->instruction_unit;
   names_ = slice_from(table, header->names);
+  units_ = slice_from(table, header->units);
+  files_ = slice_from(table, header->files);
   values_ = slice_from(table, header->values);
   functions_ = slice_from(table, header->functions);
 }
@@ -131,6 +140,14 @@ int GoTable::line(const Function& function, Address address) const {
                                 : 0;
   if (value_at(inlining, distance).value_or(-1) >= 0) return 0;
   return std::max(value_at(field(function.record, kLineTable), distance).value_or(0), 0);
+}
+
+std::string_view GoTable::file(const Function& function, Address address) const {
+  const int32_t number = value_at(field(function.record, kFileTable), address - function.start).value_or(-1);
+  if (number < 0) return {};
+  const uint64_t entry = uint64_t{field(function.record, kUnit)} + static_cast<uint32_t>(number);
+  const ByteSpan name = slice_from(files_, field(units_, entry * sizeof(uint32_t)));
+  return c_string(name.first(std::min(name.size(), kMaxGoNameLength)));
 }
 
 // A table is a series of runs: a change of the value, zigzag-coded, and how many instructions it holds for.

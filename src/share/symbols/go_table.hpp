@@ -32,6 +32,8 @@ class GoTable {
   std::optional<int32_t> stack_growth(const Function& function, Address address) const;
   // 0 if unknown, and in inlined code, whose lines are those of another function.
   int line(const Function& function, Address address) const;
+  // Of the innermost code. Empty if unknown.
+  std::string_view file(const Function& function, Address address) const;
 
  private:
   std::optional<int32_t> value_at(uint32_t table, Address distance) const;
@@ -41,6 +43,8 @@ class GoTable {
   size_t record_size_ = 0;
   unsigned instruction_unit_ = 0;
   ByteSpan names_;
+  ByteSpan units_;
+  ByteSpan files_;
   ByteSpan values_;
   ByteSpan functions_;
 };

@@ -17,20 +17,28 @@ SourceFrame frame_of_stub(std::string_view target) {
   return {std::move(name)};
 }
 
+std::vector<uint8_t> packed_symbols_of(const Module& module, const DebugPlaces& places) {
+  Result<std::vector<uint8_t>> symbols = read_mini_debug_info(module.elf());
+  if (symbols) return std::move(*symbols);
+  places.report("the symbols in " + module.path() + " cannot be read: " + symbols.error().message);
+  return {};
+}
+
 class ElfNames final : public ModuleNames {
  public:
-  ElfNames(const Module& module, const DebugPlaces& places)
+  ElfNames(const Module& module, DebugFile debug_file, const DebugPlaces& places)
       : module_(module),
-        debug_file_(has_dwarf(module.elf()) ? nullptr : find_debug_file(module.elf(), module.path(), places)),
-        mini_debug_info_(debug_file_ ? std::vector<uint8_t>() : read_mini_debug_info(module.elf())),
-        debug_elf_(debug_file_ ? debug_file_->bytes() : ByteSpan(mini_debug_info_)),
+        debug_file_(std::move(debug_file)),
+        mini_debug_info_(debug_file_ ? std::vector<uint8_t>() : packed_symbols_of(module, places)),
+        debug_elf_(ElfFile::of_any_cpu(debug_file_ ? debug_file_.bytes() : ByteSpan(mini_debug_info_))),
         symbols_({&module.elf(), &debug_elf_}),
-        debug_info_(DebugInfo::open(debug_file_ ? debug_elf_ : module.elf(), places)) {
+        debug_info_(debug_file_ ? DebugInfo::open(debug_elf_, debug_file_.origin, module.path(), places)
+                                : DebugInfo::open(module.elf(), {module.path()}, module.path(), places)) {
     log_debug("names of {}: {}, {}", module.path(), debug_file_ ? "a separate debug file" : "its own symbols",
               debug_info_ ? "with lines" : "no lines");
-    if (debug_file_ == nullptr) return;
-    module.offer_debug_frames(debug_elf_);
-    debug_file_->release_memory();
+    if (!debug_file_) return;
+    if (!module.elf().segments().empty()) module.offer_debug_frames(debug_elf_);
+    debug_file_.mapping->release_memory();
   }
 
   std::vector<SourceFrame> describe(Address address) override {
@@ -53,6 +61,7 @@ class ElfNames final : public ModuleNames {
         const std::string name = position.scope + std::string(position.inlined_symbol);
         frames.push_back({{shorten_name(name, name)}, position.line, true});
       }
+      frames.back().file = position.file;
     }
     return frames;
   }
@@ -91,19 +100,24 @@ class ElfNames final : public ModuleNames {
     if (debug_info_) {
       for (const SourcePosition& position : debug_info_->positions(address)) {
         if (!position.inlined_symbol.empty()) {
-          frames.push_back({{std::string(position.inlined_symbol)}, position.line, true});
+          frames.push_back(
+              {{std::string(position.inlined_symbol)}, position.line, true, std::string(position.file)});
         } else if (position.line > 0) {
-          frames.push_back({{std::string(function.name)}, position.line});
+          frames.push_back({{std::string(function.name)}, position.line, false, std::string(position.file)});
           return frames;
         }
       }
     }
-    frames.push_back({{std::string(function.name)}, module_.go_table().line(function, address)});
+    const int line = module_.go_table().line(function, address);
+    frames.push_back({{std::string(function.name)},
+                      line,
+                      false,
+                      std::string(line > 0 ? module_.go_table().file(function, address) : "")});
     return frames;
   }
 
   const Module& module_;
-  std::unique_ptr<os::MappedFile> debug_file_;
+  DebugFile debug_file_;
   std::vector<uint8_t> mini_debug_info_;
   ElfFile debug_elf_;
   SymbolTable symbols_;
@@ -128,11 +142,17 @@ class PeNames final : public ModuleNames {
 
 std::unique_ptr<ModuleNames> ModuleNames::read(const Module& module, const DebugPlaces& places) {
   if (const PeFile* file = module.pe()) return std::make_unique<PeNames>(module, *file);
-  return std::make_unique<ElfNames>(module, places);
+  const ElfFile& file = module.elf();
+  return read(module, has_dwarf(file) ? DebugFile() : find_debug_file(file, module.path(), places), places);
+}
+
+std::unique_ptr<ModuleNames> ModuleNames::read(const Module& module, DebugFile debug_file,
+                                               const DebugPlaces& places) {
+  return std::make_unique<ElfNames>(module, std::move(debug_file), places);
 }
 
 SourceFrame frame_by_offset(const Module& module, Address start) {
-  return {{fmt::format("{}+{:#x}", module.name(), start)}};
+  return {.function = {fmt::format("{}+{:#x}", module.name(), start)}, .is_unnamed = true};
 }
 
 }  // namespace nfr

@@ -15,6 +15,10 @@ struct SourceFrame {
   // 0 if unknown.
   int line = 0;
   bool inlined = false;
+  // Empty if unknown.
+  std::string file;
+  // No symbol holds the code, so its name is an offset.
+  bool is_unnamed = false;
 };
 
 // The functions and lines of a module, from its symbols and its debug data. Reading those can take seconds,
@@ -23,6 +27,9 @@ class ModuleNames {
  public:
   // The module must outlive it.
   static std::unique_ptr<ModuleNames> read(const Module& module, const DebugPlaces& places = {});
+  // With a debug file that has been found already. The module may then be without content.
+  static std::unique_ptr<ModuleNames> read(const Module& module, DebugFile debug_file,
+                                           const DebugPlaces& places);
   virtual ~ModuleNames() = default;
 
   // The calls inlined at `address`, innermost first, then the function that holds it.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "runtime/cpu/cpu_abi.hpp"
 #include "runtime/memory_reserve.hpp"
 
 namespace nfr {
@@ -17,7 +16,8 @@ constexpr int kLookBack = 32;
 // Of several names for one function, the one that its callers write: read, not __libc_read.
 // Where the linker has folded two functions, the debug data describes only the `preferred` one.
 auto plainness(std::string_view name, std::string_view preferred) {
-  return std::tuple(name.find_first_not_of('_'), name != preferred, name.size(), name);
+  const bool is_preferred = name.substr(0, name.find('.')) == preferred.substr(0, preferred.find('.'));
+  return std::tuple(name.find_first_not_of('_'), !is_preferred, name.size(), name);
 }
 
 }  // namespace
@@ -33,13 +33,14 @@ SymbolTable::SymbolTable(const std::vector<const ElfFile*>& files) {
 
 void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
   if (symbols.link >= file.sections().size() || string_tables_.size() == kMaxTables) return;
-  const size_t most = entries_.size() + file.content(symbols).size() / sizeof(elf::Symbol);
+  const size_t most = entries_.size() + file.content(symbols).size() / file.symbol_size();
   if (!os::may_allocate(most * sizeof(Entry))) return;
   const auto table = static_cast<uint32_t>(string_tables_.size());
   string_tables_.push_back(file.content(file.sections()[symbols.link]));
   entries_.reserve(most);
-  for (ByteReader in(file.content(symbols)); in.remaining() >= sizeof(elf::Symbol);) {
-    const auto symbol = in.native<elf::Symbol>();
+  const Address thumb_bit = file.header().machine == elf::kMachineArm ? 1 : 0;
+  for (ByteReader in(file.content(symbols)); in.remaining() >= file.symbol_size();) {
+    const elf::Symbol symbol = file.read_symbol(in);
     const int type = symbol.info & 15;
     const bool in_code = symbol.section < file.sections().size() &&
                          (file.sections()[symbol.section].flags & elf::kExecutableSection) != 0;
@@ -51,7 +52,7 @@ void SymbolTable::add(const ElfFile& file, const elf::Section& symbols) {
     const bool is_mark =
         name.starts_with('$') || (type == elf::kUntyped && name.find('.') != std::string_view::npos);
     if (!in_code || !is_function || is_mark || symbol.name == 0 || symbol.name > kMaxNameOffset) continue;
-    const Address start = static_cast<Address>(symbol.value) & ~Address{kCpuAbi.mode_bits};
+    const Address start = static_cast<Address>(symbol.value) & ~thumb_bit;
     const elf::Section& code = file.sections()[symbol.section];
     // Between two exported symbols there may be functions that have been stripped.
     const uint64_t reach = symbols.type == elf::kSymbols && start - code.address < code.size

@@ -1,20 +1,33 @@
 #include "symbols/symbolizer.hpp"
 
+#include <algorithm>
+
 #include "symbols/module_cache.hpp"
+#include "utilities/log.hpp"
 
 namespace nfr {
 namespace {
 
 // Only the entry and the ModuleCache have such a module: no process, and no stack.
 constexpr long kIdleUseCount = 2;
+constexpr size_t kMaxProblems = 8;
 
 }  // namespace
 
-Symbolizer::Symbolizer(std::vector<std::string> debug_directories)
-    : debug_directories_(std::move(debug_directories)) {
-  debug_directories_.emplace_back(kSystemDebugDirectory);
+Symbolizer::Symbolizer(const std::vector<std::string>& debug_directories)
+    : places_(DebugPlaces::with_folders(debug_directories)) {
   // The programs that have ended must not keep the lines from those that run.
-  budget_->set_reclaimer([this] { forget_unused(); });
+  budget().set_reclaimer([this] { forget_unused(); });
+  places_.report = [this](std::string problem) {
+    log_debug("{}", problem);
+    if (problems_.size() < kMaxProblems && std::ranges::count(problems_, problem) == 0)
+      problems_.push_back(std::move(problem));
+  };
+}
+
+std::vector<std::string> Symbolizer::take_problems() {
+  return {problems_.begin() + static_cast<ptrdiff_t>(std::exchange(problems_taken_, problems_.size())),
+          problems_.end()};
 }
 
 std::vector<SourceFrame> Symbolizer::describe(const std::shared_ptr<const Module>& module,
@@ -31,7 +44,9 @@ ModuleNames& Symbolizer::names_of(const std::shared_ptr<const Module>& module, c
     entries_.erase(known);
   }
   if (entries_.size() >= size_to_forget_at_) forget_unused();
-  Entry entry{module, files, ModuleNames::read(*module, {debug_directories_, files, budget_})};
+  DebugPlaces places = places_;
+  places.files = files;
+  Entry entry{module, files, ModuleNames::read(*module, places)};
   return *entries_.emplace(module->id(), std::move(entry)).first->second.names;
 }
 

@@ -12,11 +12,13 @@ namespace nfr {
 class Symbolizer {
  public:
   // Debug files are looked for in `debug_directories`, then in the system's.
-  explicit Symbolizer(std::vector<std::string> debug_directories);
+  explicit Symbolizer(const std::vector<std::string>& debug_directories);
   Symbolizer(const Symbolizer&) = delete;
 
   // It has no limit until one is set.
-  DebugBudget& budget() { return *budget_; }
+  DebugBudget& budget() { return *places_.budget; }
+  // Why debug data could not be used, each told once. Only the first few are kept.
+  std::vector<std::string> take_problems();
 
   // As ModuleNames::describe. `files` is what Module::files() gave the thread that unwinds.
   std::vector<SourceFrame> describe(const std::shared_ptr<const Module>& module, const Module::Files& files,
@@ -36,8 +38,9 @@ class Symbolizer {
   ModuleNames& names_of(const std::shared_ptr<const Module>& module, const Module::Files& files);
   void forget_unused();
 
-  std::vector<std::string> debug_directories_;
-  std::shared_ptr<DebugBudget> budget_ = std::make_shared<DebugBudget>();
+  DebugPlaces places_;
+  std::vector<std::string> problems_;
+  size_t problems_taken_ = 0;
   // A lookup may drop other entries, so they must not move.
   std::map<ModuleId, Entry> entries_;
   size_t size_to_forget_at_ = 0;

@@ -85,6 +85,16 @@ void append_printable(std::string& out, std::string_view text, std::string_view 
   }
 }
 
+std::string from_hex(std::string_view text) {
+  std::string bytes;
+  for (; !text.empty(); text.remove_prefix(2)) {
+    const std::optional<uint8_t> byte = parse_number<uint8_t>(text.substr(0, 2), 16);
+    if (!byte || text.size() == 1) return "";
+    bytes += static_cast<char>(*byte);
+  }
+  return bytes;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   append_printable(result, text);

@@ -21,6 +21,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::string join(std::span<const std::string_view> pieces, std::string_view separator);
 std::string_view base_name(std::string_view path);
 std::string to_hex(ByteSpan bytes);
+// Empty unless all of `text` is pairs of digits.
+std::string from_hex(std::string_view text);
 
 // Valid UTF-8 without control characters, so that a name cannot act as a terminal escape.
 std::string printable(std::string_view text);

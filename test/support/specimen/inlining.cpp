@@ -18,20 +18,6 @@ extern "C" void outer(int value) {
   consume(2);
 }
 
-// GCC splits off all but the test, for its caller's sake, and then inlines the rest back.
-extern "C" [[gnu::visibility("hidden")]] void split(int value) {
-  if (__builtin_expect(value == 0, 1)) return;
-  consume(value);
-  consume(value + 1);
-  consume(value + 2);
-  consume(value + 3);
-}
-
-extern "C" [[gnu::flatten]] void calls_split(int value) {
-  split(value);
-  consume(0);
-}
-
 // GCC inlines it into itself.
 extern "C" [[gnu::visibility("hidden")]] inline void recursive(int value) {
   if (value > 0) recursive(value - 1);

@@ -2,8 +2,9 @@
 
 #include "cli/filter_options.hpp"
 #include "cli/input.hpp"
+#include "cli/with_jfr/debug_options.hpp"
 #include "report/annotate/listing.hpp"
-#include "symbols/module_cache.hpp"
+#include "symbols/recorded_build.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::cli {
@@ -15,8 +16,7 @@ class AnnotateCommand final : public Command {
     options.positional("FILE", path_, "A recording of nfr's, or a repository");
     options.positional("FUNCTION", pattern_, "As `nfr view hot-methods` names it; * stands for any part");
     options.option("--binary", "FILE", binary_, "The program or library, if it is not where it was recorded");
-    options.repeated_option("--debug-dir", "DIR", debug_directories_,
-                            "Also look here for separate debug files");
+    debug_.declare(options);
     options.option("--context", "N", context_,
                    "Show N instructions around each with samples (default: all of a short function, else 4)");
     options.flag("--json", json_, "Every instruction, as JSON");
@@ -29,15 +29,25 @@ class AnnotateCommand final : public Command {
     const Result<size_t> context =
         parse_count("--context", context_.empty() ? "0" : context_, 0, "a number of instructions");
     if (!context) return wrong_usage(context.error().message);
-    debug_directories_.emplace_back(kSystemDebugDirectory);
+    const Result<DebugPlaces> places = debug_.places();
+    if (!places) return wrong_usage(places.error().message);
+    places_ = *places;
     return process_recordings({path_}, consumer::visitor_of(samples_), [&] {
       return write(context_.empty() ? std::nullopt : std::optional(*context));
     });
   }
 
  private:
+  // If no copy of the build is found, the recorded path shows why it will not do.
+  std::string path_of(const report::InstructionProfile::Hits& hits) {
+    if (!binary_.empty()) return binary_;
+    const std::string recorded = samples_.path_of(hits);
+    const DebugFile found = find_code_of_build({recorded, hits.build_id}, places_);
+    return found ? found.origin.path : recorded;
+  }
+
   Result<report::Listing> list(const report::InstructionProfile::Hits& hits) {
-    const std::string path = binary_.empty() ? samples_.path_of(hits) : binary_;
+    const std::string path = path_of(hits);
     const auto refuse = [&](const std::string& cause) {
       return Error{fmt::format("cannot annotate {} from {}: {}.", hits.function,
                                path.empty() ? hits.module : path, cause)};
@@ -48,7 +58,7 @@ class AnnotateCommand final : public Command {
       auto file = os::map_file(path);
       if (!file) return refuse(file.error().message + ". --binary names a copy");
       module = std::make_unique<Module>(modules_.size(), path, std::move(*file));
-      names = ModuleNames::read(*module, {debug_directories_});
+      names = ModuleNames::read(*module, places_);
     }
     Result<report::Listing> listing = report::Listing::make(hits, *module, *names);
     if (!listing) return refuse(listing.error().message);
@@ -88,7 +98,8 @@ class AnnotateCommand final : public Command {
   std::string pattern_;
   std::string binary_;
   std::string context_;
-  std::vector<std::string> debug_directories_;
+  DebugOptions debug_;
+  DebugPlaces places_;
   bool json_ = false;
   report::InstructionProfile samples_;
   std::map<std::string, std::pair<std::unique_ptr<Module>, std::unique_ptr<ModuleNames>>> modules_;

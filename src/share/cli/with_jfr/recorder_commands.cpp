@@ -17,7 +17,9 @@ std::vector<CommandEntry> recorder_commands() {
           {"list", "Show the programs that take those commands", make_list_command},
           {"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command},
           {"annotate", "Show a function's instructions and source lines with their samples",
-           make_annotate_command}};
+           make_annotate_command},
+          {"symbolize", "Name a recording's stripped code, from debug files or debuginfod",
+           make_symbolize_command}};
 }
 
 std::string own_metadata_record() { return jfr::metadata_record(jfr::known_types(), 0); }

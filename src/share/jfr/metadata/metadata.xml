@@ -26,11 +26,13 @@
     <field name="group" type="jdk.types.ThreadGroup" pooled="true" label="Process"/>
     <field name="osProcessId" type="long" label="OS Process Id"/>
   </type>
-  <type name="jdk.types.ClassLoader">
+  <type name="jdk.types.ClassLoader" label="Build">
     <field name="type" type="java.lang.Class" pooled="true"/>
-    <field name="name" type="jdk.types.Symbol" pooled="true"/>
+    <field name="name" type="jdk.types.Symbol" pooled="true" label="Build Id"/>
   </type>
-  <type name="jdk.types.Package"><field name="name" type="jdk.types.Symbol" pooled="true"/></type>
+  <type name="jdk.types.Package" label="Source File">
+    <field name="name" type="jdk.types.Symbol" pooled="true" label="Path"/>
+  </type>
   <type name="java.lang.Class" label="Module">
     <field name="classLoader" type="jdk.types.ClassLoader" pooled="true"/>
     <field name="name" type="jdk.types.Symbol" pooled="true"/>
@@ -47,7 +49,7 @@
   <type name="jdk.types.StackFrame">
     <field name="method" type="jdk.types.Method" pooled="true" label="Method"/>
     <field name="lineNumber" type="int" label="Line Number"/>
-    <field name="bytecodeIndex" type="int"/>
+    <field name="bytecodeIndex" type="int" label="Place"/>
     <field name="type" type="jdk.types.FrameType" pooled="true" label="Frame Type"/>
   </type>
   <type name="jdk.types.StackTrace" label="Stack Trace">
@@ -225,6 +227,7 @@
     <field name="state" type="jdk.types.Symbol" pooled="true" label="State"/>
     <field name="systemCall" type="jdk.types.Symbol" pooled="true" label="System Call"/>
     <field name="waitChannel" type="jdk.types.Symbol" pooled="true" label="Wait Channel"/>
+    <field name="leafPlace" type="int" label="Place of the First Frame"/>
   </event>
   <event name="nfr.InstructionSamples" label="Instruction Samples" category="Program, Profiling"
          description="How many CPU samples were taken at one instruction, since the last such event">
@@ -259,5 +262,18 @@
     <field name="program" type="string" label="Program"/>
     <field name="source" type="string" label="Source"/>
     <field name="reason" type="string" label="Reason"/>
+  </event>
+  <event name="nfr.CodeAddresses" label="Code Addresses" category="Program, Profiling" fixed="true"
+         description="The addresses of this chunk's frames in their files, by which they can be named afterwards">
+    <field name="addresses" type="string" label="Addresses"
+           description="A function's key, and the addresses of its next places, as in 1a:57e0,57f4 1b:6000"/>
+  </event>
+  <event name="nfr.CodeSegment" label="Code Segment" category="Program" fixed="true"
+         description="Where the code of a Native Library is mapped">
+    <field name="buildId" type="jdk.types.Symbol" pooled="true" label="Build Id"/>
+    <field name="baseAddress" type="long" unit="address" label="Base Address"/>
+    <field name="address" type="long" unit="address" label="Address"/>
+    <field name="addressInFile" type="long" unit="address" label="Address in the File"/>
+    <field name="offsetInFile" type="long" unit="address" label="Offset in the File"/>
   </event>
 </metadata>

@@ -3,6 +3,20 @@
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {
+namespace {
+
+// From the start of its page, as a list of mappings has it.
+ObjectFile::LoadedSegment code_segment_of(const ObjectFile& file) {
+  constexpr Address kSmallestPage = 4096;
+  for (const ObjectFile::LoadedSegment& segment : file.loaded_segments()) {
+    const Address excess = segment.address % kSmallestPage;
+    if (segment.is_code)
+      return {.address = segment.address - excess, .file_offset = segment.file_offset - excess};
+  }
+  return {.address = file.lowest_address()};
+}
+
+}  // namespace
 
 void ProcessEvents::on_program_start(RecordedProcess& process, Nanos time) {
   writer_.write(time, events::ProcessStart{.pid = process.id,
@@ -46,8 +60,14 @@ void ProcessEvents::on_new_modules(const RecordedProcess& process, Nanos time) {
     for (const MappedModule& mapped : modules->modules()) {
       if (!written.emplace(mapped.module->id(), true).second) continue;
       const std::string build_id = to_hex(mapped.module->file().build_id());
-      writer_.write(time, events::NativeLibrary{mapped.module->path(), static_cast<int64_t>(mapped.start),
-                                                static_cast<int64_t>(mapped.end), build_id, process.id});
+      const ObjectFile::LoadedSegment code = code_segment_of(mapped.module->file());
+      const auto base = static_cast<int64_t>(mapped.start);
+      writer_.write(time, events::NativeLibrary{mapped.module->path(), base, static_cast<int64_t>(mapped.end),
+                                                build_id, process.id});
+      writer_.write(time, events::CodeSegment{writer_.constants().symbol(build_id), base,
+                                              static_cast<int64_t>(mapped.bias + code.address),
+                                              static_cast<int64_t>(code.address),
+                                              static_cast<int64_t>(code.file_offset)});
     }
   }
 }

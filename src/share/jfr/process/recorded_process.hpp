@@ -60,7 +60,8 @@ struct RecordedProcess {
   // Counts the starts, ends and new names of its threads.
   uint64_t thread_changes = 0;
   AddressSpace address_space;
-  JitMap generated_code;
+  // Null until a stack has code outside the modules.
+  std::shared_ptr<JitMap> generated_code;
   std::unique_ptr<os::ExitWatch> exit_watch;
   // An agent tells when the program has events of its own, so the others have to be searched.
   bool has_agent = false;

@@ -62,7 +62,6 @@ void ConstantPool::begin_chunk() {
 }
 
 void ConstantPool::write_unwritten(std::string& out) {
-  put_varint(out, static_cast<uint32_t>(type_));
   put_varint(out, std::exchange(unwritten_count_, 0));
   out += unwritten_;
   unwritten_.clear();
@@ -79,19 +78,35 @@ PoolKey Constants::thread(std::string_view name, ThreadId id, PoolKey process, P
   return threads_.intern(encode(name, id, name, id, process, process_id));
 }
 
-PoolKey Constants::method(std::string_view module, std::string_view name,
-                          std::span<const std::string> parameters) {
-  // A class that starts with '[' would be taken for an array.
-  const PoolKey type =
-      classes_.intern(encode(PoolKey::kNull, symbol(replaced(module, ";[", ",_")), PoolKey::kNull, 0));
-  return methods_.intern(
-      encode(type, symbol(replaced(name, ";", ",")), symbol(descriptor_of(parameters)), 0, false));
+PoolKey Constants::runnable_at(int32_t leaf_place) {
+  const PoolKey key{static_cast<uint32_t>(leaf_place) + 1};
+  for (; last_state_ < static_cast<uint32_t>(key); last_state_++)
+    thread_states_.define(PoolKey{last_state_ + 1}, encode(std::string_view("STATE_RUNNABLE")));
+  return key;
 }
 
-void Constants::put_frame(std::string& frames, PoolKey method, int line, FrameType type) {
+PoolKey Constants::method(const CodeOwner& owner, std::string_view name,
+                          std::span<const std::string> parameters) {
+  return method_with_descriptor(owner, name, descriptor_of(parameters));
+}
+
+PoolKey Constants::method_with_descriptor(const CodeOwner& owner, std::string_view name,
+                                          std::string_view descriptor) {
+  const PoolKey build = owner.build_id.empty()
+                            ? PoolKey::kNull
+                            : builds_.intern(encode(PoolKey::kNull, symbol(owner.build_id)));
+  const PoolKey file =
+      owner.source_file.empty() ? PoolKey::kNull : source_files_.intern(encode(symbol(owner.source_file)));
+  // A class that starts with '[' would be taken for an array.
+  const PoolKey type = classes_.intern(encode(build, symbol(replaced(owner.module, ";[", ",_")), file, 0));
+  const PoolKey name_key = symbol(replaced(name, ";", ","));
+  return methods_.intern(encode(type, name_key, symbol(descriptor), 0, false));
+}
+
+void Constants::put_frame(std::string& frames, PoolKey method, int line, int32_t place, FrameType type) {
   put_value(frames, method);
   put_value(frames, line);
-  put_value(frames, 0);
+  put_value(frames, place);
   put_value(frames, PoolKey{static_cast<uint32_t>(type)});
 }
 
@@ -102,8 +117,9 @@ PoolKey Constants::stack(bool truncated, size_t count, std::string_view frames) 
   return stacks_.intern(scratch_ += frames);
 }
 
-std::array<ConstantPool*, 8> Constants::pools() {
-  return {&frame_types_, &thread_states_, &symbols_, &classes_, &methods_, &stacks_, &groups_, &threads_};
+std::array<ConstantPool*, 10> Constants::pools() {
+  return {&frame_types_, &thread_states_, &symbols_, &builds_, &source_files_,
+          &classes_,     &methods_,       &stacks_,  &groups_, &threads_};
 }
 
 void Constants::begin_chunk() {
@@ -114,7 +130,8 @@ void Constants::begin_chunk() {
   for (const std::string_view name : {"Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel"}) {
     frame_types_.define(PoolKey{key++}, encode(name));
   }
-  thread_states_.define(kRunnable, encode(std::string_view("STATE_RUNNABLE")));
+  last_state_ = 0;
+  runnable_at(0);
 }
 
 size_t Constants::unwritten_size() {
@@ -124,11 +141,13 @@ size_t Constants::unwritten_size() {
 }
 
 // An empty pool makes the JDK fail.
-void Constants::write_unwritten(std::string& out) {
+void Constants::write_unwritten(std::string& out, const std::function<uint64_t(TypeId)>& id_of) {
   const auto has_news = [](const ConstantPool* pool) { return pool->unwritten_size() > 0; };
   put_varint(out, static_cast<uint64_t>(std::ranges::count_if(pools(), has_news)));
   for (ConstantPool* pool : pools()) {
-    if (has_news(pool)) pool->write_unwritten(out);
+    if (!has_news(pool)) continue;
+    put_varint(out, id_of ? id_of(pool->type()) : static_cast<uint32_t>(pool->type()));
+    pool->write_unwritten(out);
   }
 }
 

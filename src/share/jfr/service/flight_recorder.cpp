@@ -6,6 +6,7 @@
 #include "runtime/shortage.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/log.hpp"
+#include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
@@ -21,15 +22,18 @@ constexpr int kEarlyFlushes = 50;
 constexpr Nanos kNamesLifetime = 10 * kMinute;
 // How long the loop waits for names before it drains the rings again. Most batches take less.
 constexpr Nanos kNamingPatience = 5 * kMillisecond;
+// Events that wait for the names of generated code are lost with a recorder that is killed.
+constexpr Nanos kAwaitingLimit = kMinute;
 
 int64_t millis(Nanos time) { return time == kForever ? kForever : time / kMillisecond; }
 
 }  // namespace
 
-FlightRecorder::FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories, Clock& clock)
+FlightRecorder::FlightRecorder(ChunkStore& store, const std::vector<std::string>& debug_directories,
+                               Clock& clock)
     : clock_(clock),
       writer_(store, settings_, clock),
-      pipeline_(writer_, settings_, std::move(debug_directories), clock),
+      pipeline_(writer_, settings_, debug_directories, clock),
       periodic_(writer_, settings_,
                 {pipeline_.processes, pipeline_.scope, pipeline_.resources, pipeline_.process_events},
                 information_, pipeline_.counters) {
@@ -278,8 +282,10 @@ void FlightRecorder::open_chunk(Nanos now) {
   last_flush_ = now;
   clock_offset_ = 0;
   write_plan(now);
-  if (unstored_.bytes > 0)
+  if (unstored_.bytes > 0) {
     pipeline_.losses.write_loss(now, unstored_, "events could not be stored: " + why_unstored_);
+    pipeline_.losses.write_unstored(now);
+  }
   pipeline_.source_changes.on_chunk_begin(now);
   periodic_.on_chunk_begin(now);
 }
@@ -320,6 +326,7 @@ void FlightRecorder::notice_clock_step() {
 void FlightRecorder::notice_lost_names() {
   if (pipeline_.resolver.has_dropped_names() && !std::exchange(told_of_dropped_names_, true))
     write_problem("a perf map lists more code than the recorder keeps, so its oldest names were dropped");
+  for (std::string& problem : pipeline_.stacks.take_problems()) write_problem(printable(problem));
   if (!pipeline_.stacks.has_lost_lines() || std::exchange(told_of_lost_lines_, true)) return;
   write_problem("the debug data does not fit in its " + format_size(plan_.debug_memory) +
                 " of memory, so some functions have no lines or inlined frames. --debug-memory or "
@@ -352,6 +359,7 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
   });
   unless_memory_runs_out([&] {
     used = resources().read_cpu_times();
+    pipeline_.stacks.retry_awaited(clock_.now() + 1);
     pipeline_.stacks.catch_up(patience);
     notice_lost_names();
     pipeline_.samples.write_instruction_counts(now);
@@ -369,7 +377,10 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
 
 Status FlightRecorder::flush() {
   if (!chunk_is_open_) return {};
-  unless_memory_runs_out([&] { pipeline_.stacks.catch_up(kNamingPatience); });
+  unless_memory_runs_out([&] {
+    pipeline_.stacks.retry_awaited(clock_.now() - kAwaitingLimit);
+    pipeline_.stacks.catch_up(kNamingPatience);
+  });
   const Nanos now = clock_.now();
   Status stored = store(now, false);
   if (!stored) {
@@ -396,7 +407,9 @@ Status FlightRecorder::store(Nanos now, bool is_last) {
   last_flush_ = now;
   const ChunkWriter::Unflushed unflushed = writer_.unflushed();
   Status stored = writer_.flush(now, is_last);
+  pipeline_.samples.on_flush(bool(stored));
   if (stored) {
+    pipeline_.losses.on_stored();
     unstored_ = {};
     return stored;
   }

@@ -30,7 +30,7 @@ struct RecordingTotals : SampleTotals {
 class FlightRecorder final : public LoopWork {
  public:
   // Debug files are looked for in `debug_directories`, then in the system's.
-  FlightRecorder(ChunkStore& store, std::vector<std::string> debug_directories,
+  FlightRecorder(ChunkStore& store, const std::vector<std::string>& debug_directories,
                  Clock& clock = system_clock());
   FlightRecorder(const FlightRecorder&) = delete;
   ~FlightRecorder() override;

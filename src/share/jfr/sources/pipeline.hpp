@@ -15,11 +15,12 @@ namespace nfr::jfr {
 struct Pipeline {
   // Debug files are looked for in `debug_directories`, then in the system's.
   Pipeline(ChunkWriter& chunk_writer, const Settings& current,
-           std::vector<std::string> debug_directories = {}, const Clock& recorder_clock = system_clock())
+           const std::vector<std::string>& debug_directories = {},
+           const Clock& recorder_clock = system_clock())
       : writer(chunk_writer),
         settings(current),
         clock(recorder_clock),
-        stacks(writer, stack_table, std::move(debug_directories)) {}
+        stacks(writer, stack_table, debug_directories) {}
   Pipeline(const Pipeline&) = delete;
 
   ChunkWriter& writer;

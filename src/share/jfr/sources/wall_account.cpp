@@ -196,14 +196,17 @@ void WallAccount::write_event(Nanos end, Nanos length, std::string_view state, c
                               const os::ThreadWait& where) {
   // A thread can end between two chunks.
   if (!pipeline_.settings[TypeId::kWallClockSample].enabled) return;
-  pipeline_.stacks.with_keys(stack, [&writer = pipeline_.writer, label = label_, end, length, state, where](
-                                        const Stack&, const StackKeys& keys) {
-    const auto symbol = [&](std::string_view text) {
-      return text.empty() ? PoolKey::kNull : writer.constants().symbol(text);
-    };
-    writer.write(end - length, events::WallClockSample{length, label->key(writer), keys.stack, symbol(state),
-                                                       symbol(where.system_call), symbol(where.channel)});
-  });
+  pipeline_.stacks.with_keys(stack, LeafPlace::kInEvent,
+                             [&writer = pipeline_.writer, label = label_, end, length, state, where](
+                                 const Stack&, const StackKeys& keys) {
+                               const auto symbol = [&](std::string_view text) {
+                                 return text.empty() ? PoolKey::kNull : writer.constants().symbol(text);
+                               };
+                               writer.write(end - length,
+                                            events::WallClockSample{length, label->key(writer), keys.stack,
+                                                                    symbol(state), symbol(where.system_call),
+                                                                    symbol(where.channel), keys.leaf_place});
+                             });
 }
 
 }  // namespace nfr::jfr

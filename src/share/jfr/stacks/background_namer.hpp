@@ -23,8 +23,8 @@ class BackgroundNamer {
   };
   using Batch = std::vector<Request>;
 
-  explicit BackgroundNamer(std::vector<std::string> debug_directories)
-      : symbolizer_(std::move(debug_directories)) {}
+  explicit BackgroundNamer(const std::vector<std::string>& debug_directories)
+      : symbolizer_(debug_directories) {}
   BackgroundNamer(const BackgroundNamer&) = delete;
   ~BackgroundNamer();
 

@@ -4,6 +4,7 @@
 #include "runtime/memory_reserve.hpp"
 #include "runtime/process/signal_name.hpp"
 #include "utilities/log.hpp"
+#include "utilities/text.hpp"
 
 namespace nfr::jfr {
 
@@ -31,19 +32,30 @@ Nanos SampleWriter::write_samples(RecordedProcess& process, RecordedThread& thre
   totals_.samples += samples;
   totals_.sampled_cpu += count * interval;
   process.sampled_cpu += count * interval;
-  stacks_.with_keys(stack, [=, this, label = thread.label](const Stack& named, const StackKeys& keys) {
-    if (keys.stack == PoolKey::kNull) {
-      take_back(samples);
-      dropped_ += samples;
-      return;
-    }
-    const events::ExecutionSample sample{label->key(writer_), keys.stack, Constants::kRunnable};
-    for (Nanos earlier = count - 1; earlier >= 0; earlier--) writer_.write(time - earlier * step, sample);
-    totals_.truncated += keys.is_truncated ? samples : 0;
-    if (settings_[TypeId::kInstructionSamples].enabled) instructions_.add(named, keys, count, time);
-  });
+  stacks_.with_keys(stack, LeafPlace::kInEvent,
+                    [=, this, label = thread.label](const Stack& named, const StackKeys& keys) {
+                      if (keys.stack == PoolKey::kNull) {
+                        take_back(samples);
+                        dropped_ += samples;
+                        return;
+                      }
+                      const events::ExecutionSample sample{label->key(writer_), keys.stack,
+                                                           writer_.constants().runnable_at(keys.leaf_place)};
+                      for (Nanos earlier = count - 1; earlier >= 0; earlier--)
+                        writer_.write(time - earlier * step, sample);
+                      totals_.truncated += keys.is_truncated ? samples : 0;
+                      if (keys.is_in_unnamed_code) count_unnamed(named, samples);
+                      if (settings_[TypeId::kInstructionSamples].enabled)
+                        instructions_.add(named, keys, count, time);
+                    });
   if (observer_ != nullptr) observer_->on_cpu_sample(process.id, thread.id, time, count * interval, stack);
   return count * interval;
+}
+
+void SampleWriter::count_unnamed(const Stack& stack, uint64_t samples) {
+  const Module& module =
+      *stack.module_of(*std::ranges::find(stack.frames, FrameKind::kNative, &StackFrame::kind));
+  add_unnamed(totals_.unnamed, {module.name(), module.path(), to_hex(module.file().build_id()), samples});
 }
 
 void SampleWriter::write(RecordedProcess& process, ThreadId id, Nanos time, Nanos weight,
@@ -67,11 +79,12 @@ void SampleWriter::write_crash(RecordedProcess& process, ThreadId id, Nanos time
                                const StackId& stack) {
   if (!settings_[TypeId::kCrash].enabled) return;
   const SharedThreadLabel label = ProcessTable::thread(process, id).label;
-  stacks_.with_keys(stack, [this, time, crash, label](const Stack&, const StackKeys& keys) {
-    const std::string signal = os::signal_name(crash.signal);
-    writer_.write(time, events::Crash{label->key(writer_), keys.stack, signal, crash.code,
-                                      static_cast<int64_t>(crash.address)});
-  });
+  stacks_.with_keys(stack, LeafPlace::kInStack,
+                    [this, time, crash, label](const Stack&, const StackKeys& keys) {
+                      const std::string signal = os::signal_name(crash.signal);
+                      writer_.write(time, events::Crash{label->key(writer_), keys.stack, signal, crash.code,
+                                                        static_cast<int64_t>(crash.address)});
+                    });
   if (process.is_root) root_crash_ = {crash.signal, label, stack};
 }
 
@@ -80,7 +93,7 @@ void SampleWriter::write_shutdown(Nanos now, const os::ProgramEnd& end, const st
   const std::string signal = end.signal ? os::signal_name(*end.signal) : "";
   if (crash.stack == nullptr || end.signal != crash.signal || !settings_[TypeId::kShutdown].enabled)
     return writer_.write(now, events::Shutdown{.reason = reason, .signal = signal});
-  stacks_.with_keys(crash.stack,
+  stacks_.with_keys(crash.stack, LeafPlace::kInStack,
                     [this, now, reason, signal, label = crash.thread](const Stack&, const StackKeys& keys) {
                       writer_.write(now, events::Shutdown{label->key(writer_), keys.stack, reason, signal});
                     });
@@ -101,6 +114,7 @@ void SampleWriter::write_unsampled(Nanos now, Nanos cpu_used, UnsampledAccount& 
   const Nanos unsampled = cpu_used - skipped_cpu_ - totals_.sampled_cpu - totals_.unsampled_cpu;
   for (UnsampledProgram& part : account.divide(unsampled, settings_.sampling_interval())) {
     totals_.unsampled_cpu += part.cpu;
+    unflushed_unsampled_ += part.cpu;
     writer_.write(now, events::UnsampledCPU{part.cpu, part.name, part.cause});
     add_unsampled(totals_.unsampled_programs, std::move(part));
   }

@@ -5,6 +5,7 @@
 #include "jfr/stacks/instruction_counts.hpp"
 #include "jfr/stacks/stack_writer.hpp"
 #include "runtime/program_end.hpp"
+#include "utilities/unnamed_code.hpp"
 
 namespace nfr::jfr {
 
@@ -26,6 +27,7 @@ struct SampleTotals {
   Nanos stackless_cpu = 0;
   // As far as unsampled_cpu can be traced.
   std::vector<UnsampledProgram> unsampled_programs;
+  std::vector<UnnamedCode> unnamed;
 };
 
 // The times that a source has kept a thread from running, and their sum.
@@ -72,6 +74,11 @@ class SampleWriter {
   void write_dropped(Nanos now);
   // For samples that had been written but could not be stored.
   void take_back(uint64_t samples);
+  // Unsampled time whose events were not stored is written again.
+  void on_flush(bool is_stored) {
+    if (!is_stored) totals_.unsampled_cpu -= unflushed_unsampled_;
+    unflushed_unsampled_ = 0;
+  }
   // The part of `cpu_used`, a running total, that neither a sample nor an earlier call accounts for.
   void write_unsampled(Nanos now, Nanos cpu_used, UnsampledAccount& account);
   // The same part, left out because no recording was running.
@@ -84,6 +91,7 @@ class SampleWriter {
  private:
   Nanos write_samples(RecordedProcess& process, RecordedThread& thread, Nanos time, Nanos weight,
                       const StackId& stack);
+  void count_unnamed(const Stack& stack, uint64_t samples);
 
   ChunkWriter& writer_;
   const Settings& settings_;
@@ -92,6 +100,7 @@ class SampleWriter {
   InstructionCounts instructions_{writer_};
   SampleTotals totals_;
   Nanos skipped_cpu_ = 0;
+  Nanos unflushed_unsampled_ = 0;
   uint64_t dropped_ = 0;
   struct {
     int signal = 0;

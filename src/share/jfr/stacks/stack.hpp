@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jfr/recorder/per_chunk.hpp"
+#include "symbols/jit_map.hpp"
 #include "symbols/module.hpp"
 
 namespace nfr::jfr {
@@ -13,6 +14,8 @@ enum class FrameKind : uint8_t {
   kKernel,
   // Generated code that has a name.
   kGenerated,
+  // Generated code whose name the program may still hold in a buffer.
+  kAwaited,
   // Outside every module, and without a name.
   kUnknown,
   // Stands for time whose stack cannot be seen.
@@ -24,7 +27,7 @@ struct StackFrame {
   FrameKind kind = FrameKind::kUnknown;
   // Of a native frame.
   ModuleId module = 0;
-  // In the module's file, in the kernel's memory, or for the other kinds in Stack::labels.
+  // In the module's file, in the memory of the kernel or of awaited code, or else in Stack::labels.
   Address offset = 0;
 
   bool operator==(const StackFrame&) const = default;
@@ -38,7 +41,14 @@ struct StackKeys {
   // The function that holds the first frame's code, and the innermost one that is inlined there, if any.
   PoolKey leaf_function = PoolKey::kNull;
   PoolKey leaf_inlined = PoolKey::kNull;
+  // If the stack leaves it out.
+  int32_t leaf_place = 0;
+  // The first frame outside the kernel is in a module, and has no name.
+  bool is_in_unnamed_code = false;
 };
+
+// Where the place of a stack's first frame goes.
+enum class LeafPlace : uint8_t { kInStack, kInEvent };
 
 // A stack as data. It has all that naming needs, so it outlives its process and any chunk.
 struct Stack {
@@ -49,8 +59,11 @@ struct Stack {
   bool reaches_root = false;
   // Those of the native frames.
   std::vector<std::shared_ptr<const Module>> modules;
-  // StackWriter keeps them.
-  mutable PerChunk<StackKeys> keys;
+  // If it has awaited frames: where their names will come, and when they were first seen.
+  std::shared_ptr<JitMap> awaited;
+  Nanos first_seen = 0;
+  // By LeafPlace. StackWriter keeps them.
+  mutable PerChunk<std::array<StackKeys, 2>> keys;
 
   const std::shared_ptr<const Module>& module_of(const StackFrame& frame) const {
     return *std::ranges::find(modules, frame.module, &Module::id);

@@ -35,9 +35,15 @@ void StackResolver::add_frames(const Capture& capture, std::span<const WalkedFra
         (!guessed || frame.module->module->file().is_code(frame.pc - frame.module->bias))) {
       stacks_.add_native(frame.module->module, frame.pc - frame.module->bias);
     } else {
-      const std::string_view name = process.generated_code.find(process.id, frame.pc, capture.time);
-      stacks_.add_label(name.empty() ? FrameKind::kUnknown : FrameKind::kGenerated, name);
-      has_dropped_names_ = process.generated_code.take_overflow() || has_dropped_names_;
+      if (process.generated_code == nullptr) process.generated_code = std::make_shared<JitMap>(process.id);
+      JitMap& names = *process.generated_code;
+      if (const std::string_view name = names.find(frame.pc, capture.time);
+          name.empty() && names.has_dump()) {
+        stacks_.add_awaited(process.generated_code, frame.pc, capture.time);
+      } else {
+        stacks_.add_label(name.empty() ? FrameKind::kUnknown : FrameKind::kGenerated, name);
+      }
+      has_dropped_names_ = names.take_overflow() || has_dropped_names_;
     }
   }
 }

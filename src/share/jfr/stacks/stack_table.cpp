@@ -11,11 +11,18 @@ void StackTable::begin() {
   frames_.clear();
   labels_.clear();
   modules_.clear();
+  awaited_.reset();
 }
 
 void StackTable::add_native(const std::shared_ptr<const Module>& module, Address offset) {
   frames_.push_back({FrameKind::kNative, module->id(), offset});
   if (std::ranges::find(modules_, &module) == modules_.end()) modules_.push_back(&module);
+}
+
+void StackTable::add_awaited(const std::shared_ptr<JitMap>& names, Address address, Nanos time) {
+  frames_.push_back({FrameKind::kAwaited, 0, address});
+  awaited_ = names;
+  awaited_time_ = time;
 }
 
 void StackTable::add_label(FrameKind kind, std::string_view label) {
@@ -31,7 +38,8 @@ StackId StackTable::intern(bool reaches_root) {
   const size_t hash = MixingHash()(sum);
   for (auto [entry, end] = stacks_.equal_range(hash); entry != end; ++entry) {
     const Stack& known = *entry->second;
-    if (known.reaches_root == reaches_root && known.frames == frames_ && known.labels == labels_)
+    if (known.reaches_root == reaches_root && known.frames == frames_ && known.labels == labels_ &&
+        known.awaited == awaited_)
       return entry->second;
   }
 
@@ -39,6 +47,8 @@ StackId StackTable::intern(bool reaches_root) {
   auto stack = std::make_shared<Stack>(Stack{frames_, labels_, reaches_root});
   stack->modules.reserve(modules_.size());
   for (const auto* module : modules_) stack->modules.push_back(*module);
+  stack->awaited = std::move(awaited_);
+  stack->first_seen = awaited_time_;
   stacks_.emplace(hash, stack);
   frames_held_ += frames_.size();
   return stack;
@@ -47,6 +57,8 @@ StackId StackTable::intern(bool reaches_root) {
 StackId StackTable::with_leaf(const Stack& stack, std::string_view label) {
   begin();
   labels_ = stack.labels;
+  awaited_ = stack.awaited;
+  awaited_time_ = stack.first_seen;
   add_label(FrameKind::kPlaceholder, label);
   frames_.insert(frames_.end(), stack.frames.begin(), stack.frames.end());
   for (const auto& module : stack.modules) modules_.push_back(&module);

@@ -14,6 +14,7 @@ class StackTable {
   void begin();
   void add_native(const std::shared_ptr<const Module>& module, Address offset);
   void add_kernel(Address address) { frames_.push_back({FrameKind::kKernel, 0, address}); }
+  void add_awaited(const std::shared_ptr<JitMap>& names, Address address, Nanos time);
   void add_label(FrameKind kind, std::string_view label);
   // The modules must have lived until now.
   StackId intern(bool reaches_root);
@@ -27,6 +28,8 @@ class StackTable {
   std::vector<StackFrame> frames_;
   std::string labels_;
   std::vector<const std::shared_ptr<const Module>*> modules_;
+  std::shared_ptr<JitMap> awaited_;
+  Nanos awaited_time_ = 0;
 
   // By a hash of the content.
   std::unordered_multimap<size_t, StackId> stacks_;

@@ -3,6 +3,7 @@
 #include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
 #include "utilities/log.hpp"
+#include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
@@ -12,29 +13,32 @@ constexpr size_t kMaxNamedPlaces = 60000;
 // A thread costs about as much as ten samples, so fewer held events than this wait for the next flush.
 constexpr size_t kEventsWorthABatch = 256;
 constexpr size_t kMaxHeldBytes = 32 * kMegabyte;
+constexpr size_t kMaxAwaitingEvents = 20000;
 constexpr size_t kMinRoomForHolding = kMegabyte;
 // An estimate, without its frames.
 constexpr size_t kHeldEventSize = 256;
 
 }  // namespace
 
-StackWriter::StackWriter(ChunkWriter& writer, StackTable& stacks, std::vector<std::string> debug_directories)
+StackWriter::StackWriter(ChunkWriter& writer, StackTable& stacks,
+                         const std::vector<std::string>& debug_directories)
     : writer_(writer),
       stacks_(stacks),
       may_use_thread_(os::buffer_size_within_limits(kMaxHeldBytes) >= kMinRoomForHolding),
       most_held_bytes_(may_use_thread_ ? os::buffer_size_within_limits(kMaxHeldBytes) : 0),
-      namer_(std::move(debug_directories)) {}
+      namer_(debug_directories) {}
 
 bool StackWriter::look_alike(const Stack& first, const Stack& second) const {
-  const PoolKey key = first.keys.in(writer_).stack;
-  return &first == &second || (key != PoolKey::kNull && key == second.keys.in(writer_).stack);
+  constexpr auto kOfSamples = static_cast<size_t>(LeafPlace::kInEvent);
+  const PoolKey key = first.keys.in(writer_)[kOfSamples].stack;
+  return &first == &second || (key != PoolKey::kNull && key == second.keys.in(writer_)[kOfSamples].stack);
 }
 
 // Empty if a name is missing, which has then been asked for.
-std::optional<StackKeys> StackWriter::keys_of(const Stack& stack) try {
-  StackKeys& known = stack.keys.in(writer_);
+std::optional<StackKeys> StackWriter::keys_of(const Stack& stack, LeafPlace leaf) try {
+  StackKeys& known = stack.keys.in(writer_)[static_cast<size_t>(leaf)];
   if (known.stack != PoolKey::kNull) return known;
-  const std::optional<StackKeys> keys = encode(stack);
+  const std::optional<StackKeys> keys = awaits_names(stack) ? std::nullopt : encode(stack, leaf);
   if (keys) known = *keys;
   return keys;
 } catch (const std::bad_alloc&) {
@@ -42,16 +46,28 @@ std::optional<StackKeys> StackWriter::keys_of(const Stack& stack) try {
   return StackKeys();
 }
 
-std::optional<StackKeys> StackWriter::encode(const Stack& stack) {
+bool StackWriter::awaits_names(const Stack& stack) const {
+  return stack.awaited != nullptr && stack.first_seen >= awaited_too_old_ && may_use_thread_ &&
+         awaiting_.size() < kMaxAwaitingEvents &&
+         std::ranges::any_of(stack.frames, [&](const StackFrame& frame) {
+           return frame.kind == FrameKind::kAwaited &&
+                  stack.awaited->find(frame.offset, stack.first_seen).empty();
+         });
+}
+
+std::optional<StackKeys> StackWriter::encode(const Stack& stack, LeafPlace leaf) {
   StackKeys keys{.is_truncated = !stack.reaches_root};
   encoded_.clear();
   size_t count = 0;
   bool is_named = true;
+  bool is_in_kernel = true;
   for (const StackFrame& frame : stack.frames) {
     const NamedPlace& place = place_of(stack, frame);
     is_named = is_named && place.count > 0;
     // Where the kernel hides its names, one frame says it all.
     if (!is_named || (frame.kind == FrameKind::kKernel && encoded_ == place.bytes)) continue;
+    if (is_in_kernel) keys.is_in_unnamed_code = place.is_unnamed;
+    is_in_kernel = is_in_kernel && frame.kind == FrameKind::kKernel;
     if (count == 0) {
       keys.leaf_function = place.function;
       keys.leaf_inlined = place.inlined;
@@ -59,7 +75,12 @@ std::optional<StackKeys> StackWriter::encode(const Stack& stack) {
       keys.is_truncated = true;
       break;
     }
-    encoded_ += place.bytes;
+    if (count == 0 && leaf == LeafPlace::kInEvent) {
+      keys.leaf_place = place.place;
+      place.append_without_place(encoded_);
+    } else {
+      encoded_ += place.bytes;
+    }
     count += place.count;
   }
   if (!is_named) return std::nullopt;
@@ -67,16 +88,19 @@ std::optional<StackKeys> StackWriter::encode(const Stack& stack) {
   return keys;
 }
 
-const StackWriter::NamedPlace& StackWriter::place_of(const Stack& stack, const StackFrame& frame) {
+const NamedPlace& StackWriter::place_of(const Stack& stack, const StackFrame& frame) {
   const auto labelled = [&](std::string_view module, std::string_view name, FrameType type) -> NamedPlace& {
-    label_.bytes.clear();
-    label_.count = 1;
-    Constants::put_frame(label_.bytes, writer_.constants().method(module, name, {}), 0, type);
+    label_ = {};
+    label_.add_frame(writer_.constants().method({module}, name, {}), 0, type);
     return label_;
   };
   switch (frame.kind) {
     case FrameKind::kGenerated: return labelled("jit", stack.label_of(frame), FrameType::kJitCompiled);
     case FrameKind::kPlaceholder: return labelled("kernel", stack.label_of(frame), FrameType::kKernel);
+    case FrameKind::kAwaited:
+      if (const std::string_view name = stack.awaited->find(frame.offset, stack.first_seen); !name.empty())
+        return labelled("jit", name, FrameType::kJitCompiled);
+      [[fallthrough]];
     case FrameKind::kUnknown: return labelled("unknown", "[unknown]", FrameType::kNative);
     case FrameKind::kNative:
     case FrameKind::kKernel: break;
@@ -90,9 +114,10 @@ const StackWriter::NamedPlace& StackWriter::place_of(const Stack& stack, const S
   return names.places[place];
 }
 
-void StackWriter::hold(const StackId& stack, Write write) {
-  held_.push_back({stack, std::move(write)});
-  held_bytes_ += kHeldEventSize + stack->frames.size() * sizeof(StackFrame);
+void StackWriter::hold(HeldEvent event) {
+  if (awaits_names(*event.stack)) return awaiting_.push_back(std::move(event));
+  held_bytes_ += kHeldEventSize + event.stack->frames.size() * sizeof(StackFrame);
+  held_.push_back(std::move(event));
   if (held_bytes_ <= most_held_bytes_) return;
   if (may_use_thread_) log_debug("{} events wait for names, so the rings must wait too", held_.size());
   catch_up(kForever);
@@ -113,6 +138,17 @@ bool StackWriter::catch_up(Nanos patience) {
   return true;
 }
 
+void StackWriter::retry_awaited(Nanos too_old) {
+  awaited_too_old_ = too_old;
+  const JitMap* last = nullptr;
+  for (const HeldEvent& event : awaiting_) {
+    if (std::exchange(last, event.stack->awaited.get()) != event.stack->awaited.get())
+      event.stack->awaited->read_again();
+  }
+  for (HeldEvent& event : std::exchange(awaiting_, {}))
+    with_keys(event.stack, event.leaf, std::move(event.write));
+}
+
 void StackWriter::start_naming() {
   // Or the modules of programs that have ended would seem to be in use, and keep their debug data.
   if (wants_new_module_) stacks_.forget_unused();
@@ -125,7 +161,10 @@ bool StackWriter::finish_naming(Nanos patience) {
   if (!answers) return false;
   const DebugBudget& budget = namer_.symbolizer().budget();
   has_lost_lines_ = budget.has_refused() && budget.limit() != 0;
+  for (std::string& problem : namer_.symbolizer().take_problems()) problems_.push_back(std::move(problem));
   for (const BackgroundNamer::Request& answer : *answers) learn(answer);
+  names_.in(writer_).numbers.take_new(
+      [&](const auto& event) { writer_.write(writer_.chunk_start(), event); });
   write_held();
   auto& places = names_.in(writer_).places;
   if (held_.empty() && places.size() > kMaxNamedPlaces) places.clear();
@@ -134,31 +173,28 @@ bool StackWriter::finish_naming(Nanos patience) {
 
 void StackWriter::learn(const BackgroundNamer::Request& answer) {
   const Module* module = answer.module.get();
+  Names& names = names_.in(writer_);
   NamedPlace place;
-  for (const SourceFrame& source : answer.frames) {
-    const FunctionName& name = source.function;
-    const PoolKey method =
-        module != nullptr
-            ? writer_.constants().method(module->name(), name.qualified, name.parameters)
-            : writer_.constants().method("kernel", name.qualified.empty() ? "[kernel]" : name.qualified, {});
-    const FrameType type = module == nullptr ? FrameType::kKernel
-                           : source.inlined  ? FrameType::kInlined
-                           : name.is_cpp     ? FrameType::kCpp
-                                             : FrameType::kNative;
-    Constants::put_frame(place.bytes, method, source.line, type);
-    if (place.count++ == 0 && source.inlined) place.inlined = method;
-    place.function = method;
+  if (module != nullptr) {
+    place = encode_place(writer_.constants(), names.numbers,
+                         {module->name(), to_hex(module->file().build_id())}, answer.frames, answer.offset);
+  } else {
+    const std::string& name = answer.frames.front().function.qualified;
+    place.add_frame(writer_.constants().method({"kernel"}, name.empty() ? "[kernel]" : name, {}), 0,
+                    FrameType::kKernel);
   }
   NFR_ASSERT(place.count > 0);
-  names_.in(writer_).places[{module != nullptr ? module->id() : 0, answer.offset}] = std::move(place);
+  names.places[{module != nullptr ? module->id() : 0, answer.offset}] = std::move(place);
 }
 
 // One that came after the batch began, or before the chunk did, may have to wait for another.
 void StackWriter::write_held() {
   held_bytes_ = 0;
   for (HeldEvent& event : held_) {
-    if (const std::optional<StackKeys> keys = keys_of(*event.stack)) {
+    if (const std::optional<StackKeys> keys = keys_of(*event.stack, event.leaf)) {
       std::exchange(event.write, nullptr)(*event.stack, *keys);
+    } else if (awaits_names(*event.stack)) {
+      awaiting_.push_back({event.stack, event.leaf, std::exchange(event.write, nullptr)});
     } else {
       held_bytes_ += kHeldEventSize + event.stack->frames.size() * sizeof(StackFrame);
     }
@@ -175,7 +211,8 @@ void StackWriter::set_debug_memory(uint64_t limit) {
 
 void StackWriter::release_caches() {
   catch_up(kForever);
-  names_ = {};
+  // The numbers of the open chunk's places must go on.
+  names_.in(writer_) = {.numbers = std::move(names_.in(writer_).numbers)};
   held_ = {};
   stacks_.forget_unused();
   namer_.symbolizer().forget_all();
@@ -194,6 +231,7 @@ void StackWriter::abandon() {
   for (const HeldEvent& event : held) {
     if (event.write) event.write(*event.stack, {});
   }
+  for (const HeldEvent& event : std::exchange(awaiting_, {})) event.write(*event.stack, {});
 }
 
 }  // namespace nfr::jfr

@@ -83,10 +83,8 @@ uint64_t InstructionProfile::without_address(const std::string& pattern) const {
 }
 
 std::string InstructionProfile::path_of(const Hits& hits) const {
-  for (const analysis::RecordingInfo::Library* library : about_.libraries_named(hits.module)) {
-    if (library->build_id == hits.build_id) return library->path;
-  }
-  return "";
+  const analysis::RecordingInfo::Library* library = about_.find_library(hits.module, hits.build_id);
+  return library != nullptr ? library->path : "";
 }
 
 }  // namespace nfr::report

@@ -136,7 +136,7 @@ std::string diff_json(const analysis::Comparison& comparison, size_t rows) {
 }
 
 std::string diff_html(analysis::Comparison& comparison) {
-  const FlameTree tree(comparison.functions, comparison.calls, {});
+  const FlameTree tree(comparison.functions, comparison.calls);
   Page page{comparison.before.name + " → " + comparison.after.name, "", "", {"table.js", "diff_page.js"}};
   page.body = "<header>" + element("p", "brand", "Comparison") + element("h1", "", page.title) +
               paragraphs("subtitle", describe_runs(comparison)) +

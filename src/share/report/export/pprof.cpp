@@ -33,22 +33,23 @@ enum Mapping : uint32_t {
   kId = 1,
   kStart,
   kLimit,
-  kFile = 5,
+  kFileOffset,
+  kFile,
   kBuildId,
   kHasFunctions,
   kHasFiles,
   kHasLines,
   kHasInlined
 };
-enum Location : uint32_t { kMappingId = 2, kLine = 4 };
+enum Location : uint32_t { kMappingId = 2, kAddress, kLine };
 enum Line : uint32_t { kFunctionId = 1, kNumber };
-enum Function : uint32_t { kName = 2 };
+enum Function : uint32_t { kName = 2, kSourceFile = 4 };
 }  // namespace proto
 
 class PprofExporter final : public Exporter {
  public:
   explicit PprofExporter(analysis::ProfileRequest request)
-      : profile_{{request.measure, std::move(request.filter), analysis::Detail::kSamples}} {
+      : profile_{{request.measure, std::move(request.filter), analysis::Detail::kAddresses}} {
     string_id("");
   }
 
@@ -76,8 +77,17 @@ class PprofExporter final : public Exporter {
   }
 
  private:
-  // A function and a line for the code at one place: the inlined calls, innermost first, and what holds them.
-  using Lines = std::vector<std::pair<analysis::FunctionId, uint32_t>>;
+  struct Line {
+    analysis::FunctionId function;
+    uint32_t source;
+    uint32_t number;
+
+    auto operator<=>(const Line&) const = default;
+  };
+  // The inlined calls at one place, innermost first, then what holds them; and its address in the file, or 0.
+  using Location = std::pair<std::vector<Line>, uint64_t>;
+  // A module's name and its build id.
+  using Build = std::pair<std::string, std::string>;
   using Labels = std::array<std::string, 4>;
   static constexpr std::string_view kLabelKeys[] = {"thread", "tid", "process", "pid"};
 
@@ -95,12 +105,14 @@ class PprofExporter final : public Exporter {
   analysis::CallTree::NodeId place(const analysis::ChunkSamples& samples,
                                    const analysis::ChunkSamples::Stack& stack) {
     std::vector<uint32_t> locations;
-    Lines lines;
+    Location location;
     for (size_t at = stack.start; at < stack.start + stack.size; at++) {
-      lines.emplace_back(samples.frames[at], uint32_t{samples.details[at].line});
-      if (samples.details[at].is_inlined && at + 1 < stack.start + stack.size) continue;
-      locations.push_back(number_in(locations_, lines));
-      lines.clear();
+      const analysis::FrameDetail detail = samples.details[at];
+      location.first.push_back({samples.frames[at], detail.source, detail.line});
+      if (detail.is_inlined && at + 1 < stack.start + stack.size) continue;
+      location.second = samples.addresses[at];
+      locations.push_back(number_in(locations_, location));
+      location.first.clear();
     }
     return stacks_.place(locations);
   }
@@ -169,57 +181,75 @@ class PprofExporter final : public Exporter {
     }
   }
 
-  void write_mapping(pbf_writer& out, const std::string& module, uint32_t id) {
-    const std::vector<const analysis::RecordingInfo::Library*> builds =
-        recording_info_.libraries_named(module);
+  Build build_of(const Location& location) const {
+    const Line& holder = location.first.back();
+    return {profile_.functions[holder.function].module, profile_.sources[holder.source].build_id};
+  }
+
+  void write_mapping(pbf_writer& out, const Build& build, uint32_t id, bool lacks_names) {
+    const analysis::RecordingInfo::Library* known = recording_info_.find_library(build.first, build.second);
+    const analysis::RecordingInfo::Library library =
+        known != nullptr ? *known : analysis::RecordingInfo::Library{build.first, build.second};
     pbf_writer mapping(out, proto::kMapping);
     mapping.add_uint64(proto::kId, id);
-    // A frame does not say which of several builds it is from.
-    const analysis::RecordingInfo::Library library =
-        builds.size() == 1 ? *builds[0] : analysis::RecordingInfo::Library{module};
-    mapping.add_uint64(proto::kStart, library.start);
+    mapping.add_uint64(proto::kStart, library.code_address != 0 ? library.code_address : library.start);
+    mapping.add_uint64(proto::kFileOffset, library.code_offset);
     mapping.add_uint64(proto::kLimit, library.end);
     mapping.add_int64(proto::kFile, string_id(library.path));
     mapping.add_int64(proto::kBuildId, string_id(library.build_id));
-    // Else pprof would look the names up again, by addresses that the frames do not have.
+    // Without these, pprof names the addresses itself if it finds the build.
     for (const proto::Mapping flag :
          {proto::kHasFunctions, proto::kHasFiles, proto::kHasLines, proto::kHasInlined})
-      mapping.add_bool(flag, true);
+      mapping.add_bool(flag, !lacks_names);
   }
 
   void write_code(pbf_writer& out) {
-    std::map<std::string, uint32_t> mappings;
-    const auto mapping_of = [&](const std::string& module) {
-      const size_t known = mappings.size();
-      const uint32_t id = number_in(mappings, module);
-      if (id > known) write_mapping(out, module, id);
-      return id;
-    };
+    std::map<Build, bool> lacks_names;
+    for (const auto& [location, id] : locations_) {
+      const analysis::Function& holder = profile_.functions[location.first.back().function];
+      lacks_names[build_of(location)] |= location.second != 0 && offset_in_name(holder.module, holder.name);
+    }
     // pprof takes the first for the program.
     const std::string program(
         base_name(recording_info_.command.substr(0, recording_info_.command.find(' '))));
-    if (!recording_info_.libraries_named(program).empty()) mapping_of(program);
-    for (const auto& [lines, id] : locations_) {
-      const uint32_t mapping = mapping_of(profile_.functions[lines.back().first].module);
-      pbf_writer location(out, proto::kLocation);
-      location.add_uint64(proto::kId, id);
-      location.add_uint64(proto::kMappingId, mapping);
-      for (const auto& [function, number] : lines) {
-        pbf_writer line(location, proto::kLine);
-        line.add_uint64(proto::kFunctionId, function + 1);
-        line.add_int64(proto::kNumber, number);
+    std::map<Build, uint32_t> mappings;
+    for (const bool is_program : {true, false}) {
+      for (const auto& [build, lacks] : lacks_names) {
+        if ((build.first == program) == is_program)
+          write_mapping(out, build, number_in(mappings, build), lacks);
       }
     }
-    for (analysis::FunctionId id = 0; id < profile_.functions.size(); id++) {
-      pbf_writer function(out, proto::kFunction);
-      function.add_uint64(proto::kId, id + 1);
-      function.add_int64(proto::kName, string_id(profile_.functions[id].name));
+    std::map<std::pair<analysis::FunctionId, std::string_view>, uint32_t> functions;
+    for (const auto& [place, id] : locations_) {
+      pbf_writer location(out, proto::kLocation);
+      location.add_uint64(proto::kId, id);
+      location.add_uint64(proto::kMappingId, mappings[build_of(place)]);
+      if (place.second != 0) location.add_uint64(proto::kAddress, address_in_process(place));
+      for (const Line& each : place.first) {
+        pbf_writer line(location, proto::kLine);
+        line.add_uint64(proto::kFunctionId,
+                        number_in(functions, {each.function, profile_.sources[each.source].file}));
+        line.add_int64(proto::kNumber, each.number);
+      }
     }
+    for (const auto& [key, id] : functions) {
+      pbf_writer function(out, proto::kFunction);
+      function.add_uint64(proto::kId, id);
+      function.add_int64(proto::kName, string_id(profile_.functions[key.first].name));
+      if (!key.second.empty()) function.add_int64(proto::kSourceFile, string_id(key.second));
+    }
+  }
+
+  // As in the first process that had the module.
+  uint64_t address_in_process(const Location& location) const {
+    const auto [module, build_id] = build_of(location);
+    const analysis::RecordingInfo::Library* library = recording_info_.find_library(module, build_id);
+    return location.second + (library != nullptr ? library->bias : 0);
   }
 
   analysis::Profile profile_;
   analysis::RecordingInfo recording_info_;
-  std::map<Lines, uint32_t> locations_;
+  std::map<Location, uint32_t> locations_;
   std::map<Labels, uint32_t> labels_;
   // Of locations.
   analysis::CallTree stacks_;

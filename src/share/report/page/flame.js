@@ -224,7 +224,8 @@ class FlameGraph {
     const name = this.nameOf(box);
     const module = this.view.tree.functions[box.functionId]?.module;
     const place = [box.isInlined ? 'inlined' : '', module].filter(Boolean).join(', ');
-    const lines = [place, ...this.style.describe(box), PLACEHOLDERS.get(name)].filter(Boolean);
+    const lines = [place, ...this.style.describe(box), this.view.tree.lineOf(box.node), PLACEHOLDERS.get(name)]
+      .filter(Boolean);
     this.status.textContent = [name, ...lines].join(' · ');
     if (!event) return;
     this.tip.replaceChildren(make('b', {}, name), ...lines.map(line => make('div', {}, line)));

@@ -15,7 +15,7 @@ namespace {
 
 std::string describe_gaps(const analysis::Profile& profile, const FlameTree& tree) {
   return (profile.samples == 0 ? analysis::why_empty(profile) + '\n' : "") + describe_losses(profile) +
-         tree.describe_folding();
+         describe_unnamed(profile) + tree.describe_folding();
 }
 
 Page flame_page(const analysis::Profile& profile, const FlameTree& tree, const FlameOptions& options) {
@@ -110,9 +110,10 @@ class Picture {
     };
     // Turned round, the first row is where the samples were taken.
     const uint64_t self = !is_inverted_ ? box.self : box.depth == 1 ? box.total : 0;
-    const std::string tip = fmt::format(
-        "{}{}{}{}: total {}, self {}", name, box.is_inlined ? " (inlined)" : "",
-        function.module.empty() ? "" : " in ", printable(function.module), figure(box.total), figure(self));
+    const std::string tip =
+        fmt::format("{}{}{}{}: total {}, self {}{}{}", name, box.is_inlined ? " (inlined)" : "",
+                    function.module.empty() ? "" : " in ", printable(function.module), figure(box.total),
+                    figure(self), box.line != nullptr ? ", at " : "", tree_.describe_line(box));
     const Colours& colours = tree_.colours();
     const double width = width_of(box.total);
     markup_ += fmt::format(
@@ -158,15 +159,14 @@ class Picture {
 }  // namespace
 
 std::string flame_html(analysis::CallProfile& profile, const FlameOptions& options) {
-  const FlameTree tree(profile.profile.functions, profile.calls, profile.inlined);
+  const FlameTree tree(profile);
   return html_document(flame_page(profile.profile, tree, options));
 }
 
 std::string flame_svg(analysis::CallProfile& profile, const FlameOptions& options) {
-  const FlameTree tree(profile.profile.functions, profile.calls, profile.inlined);
+  const FlameTree tree(profile);
   std::optional<FlameTree> turned;
-  if (options.is_inverted)
-    turned.emplace(profile.profile.functions, inverted(profile.calls), std::span<const uint64_t>());
+  if (options.is_inverted) turned.emplace(profile.profile.functions, inverted(profile.calls));
   const Picture picture(profile.profile, turned ? *turned : tree, options);
   const Page page = flame_page(profile.profile, tree, options);
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>

@@ -29,8 +29,7 @@ std::string NumberStream::text() const {
   return out + '"';
 }
 
-FlameTree::FlameTree(analysis::FunctionTable& functions, const analysis::CallTree& calls,
-                     std::span<const uint64_t> inlined)
+FlameTree::FlameTree(analysis::FunctionTable& functions, const analysis::CallTree& calls)
     : functions_(functions), places_(calls.nodes().size()) {
   std::vector<uint64_t> totals = calls.totals();
   if (calls.nodes().size() > kMaxCalls) {
@@ -42,13 +41,22 @@ FlameTree::FlameTree(analysis::FunctionTable& functions, const analysis::CallTre
   } else {
     places_ = lay_out(calls);
   }
-  for (size_t id = 1; id < inlined.size(); id++) {
-    if (totals[id] >= least_kept_ && inlined[id] > totals[id] / 2) boxes_[places_[id]].is_inlined = true;
-  }
   // A module that only calls others still needs a colour.
   std::vector<uint64_t> weights(functions.size());
   for (const Box& box : std::span(boxes_).subspan(1)) weights[box.function] += box.self + box.total / 4 + 1;
   colours_.emplace(functions, weights);
+}
+
+FlameTree::FlameTree(analysis::CallProfile& profile) : FlameTree(profile.profile.functions, profile.calls) {
+  sources_ = &profile.profile.sources;
+  const std::vector<uint64_t> totals = profile.calls.totals();
+  for (size_t id = 1; id < totals.size(); id++) {
+    if (totals[id] < std::max<uint64_t>(least_kept_, 1)) continue;
+    Box& box = boxes_[places_[id]];
+    box.is_inlined = profile.inlined[id] > totals[id] / 2;
+    if (id < profile.lines.size() && !(*sources_)[profile.lines[id].source].file.empty())
+      box.line = &profile.lines[id];
+  }
 }
 
 // A rare stack keeps its leaf, so that self stays exact, and its outer part as far as that is common.
@@ -109,6 +117,34 @@ std::vector<uint32_t> FlameTree::lay_out(const analysis::CallTree& calls) {
   return places;
 }
 
+std::string FlameTree::describe_line(const Box& box) const {
+  if (box.line == nullptr) return "";
+  return fmt::format("{}:{}{}",
+                     printable((*sources_)[box.line->source].file.substr(0, analysis::kMaxShownName)),
+                     uint32_t{box.line->number}, box.line->has_others ? " and other lines" : "");
+}
+
+// A function's boxes mostly have the same line, so each box has only a 0 unless it differs from the last.
+void FlameTree::write_lines(Json& json) const {
+  std::map<uint32_t, size_t> numbers;
+  std::vector<std::string> files = {""};
+  std::vector<std::pair<size_t, uint64_t>> last(functions_.size());
+  NumberStream lines;
+  for (const Box& box : std::span(boxes_).subspan(1)) {
+    std::pair<size_t, uint64_t> place;
+    if (box.line != nullptr) {
+      const auto [number, is_new] = numbers.try_emplace(box.line->source, files.size());
+      if (is_new)
+        files.push_back(printable((*sources_)[box.line->source].file.substr(0, analysis::kMaxShownName)));
+      place = {number->second, uint64_t{box.line->number} << 1 | box.line->has_others};
+    }
+    const bool is_same = std::exchange(last[box.function], place) == place;
+    lines.add(is_same ? 0 : place.first + 1);
+    if (!is_same) lines.add(place.second);
+  }
+  if (files.size() > 1) json.key("files").array(files).key("lines").raw(lines.text());
+}
+
 std::string FlameTree::describe_folding() const {
   if (folded_ == 0) return "";
   return fmt::format(
@@ -151,6 +187,7 @@ void FlameTree::write(Json& json, bool with_self) const {
         .member("saturation", group.saturation)
         .close('}');
   json.close(']').member("boxes", boxes_.size()).key("shape").raw(shape.text());
+  write_lines(json);
   if (with_self) json.key("self").raw(self.text());
 }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/call_tree.hpp"
+#include "analysis/call_profile.hpp"
 #include "report/json.hpp"
 #include "report/page/colours.hpp"
 
@@ -32,17 +32,22 @@ class FlameTree {
     uint64_t total = 0;
     // In most of its samples.
     bool is_inlined = false;
+    // Null unless its file is known.
+    const analysis::CallProfile::Line* line = nullptr;
   };
 
-  // `inlined` is as in CallProfile, or empty. `functions` gains a placeholder if calls are folded.
-  FlameTree(analysis::FunctionTable& functions, const analysis::CallTree& calls,
-            std::span<const uint64_t> inlined);
+  // `functions` gains a placeholder if calls are folded.
+  FlameTree(analysis::FunctionTable& functions, const analysis::CallTree& calls);
+  // With what the profile knows of inlining and of lines. It must outlive the tree.
+  explicit FlameTree(analysis::CallProfile& profile);
 
   const analysis::FunctionTable& functions() const { return functions_; }
   const std::vector<Box>& boxes() const { return boxes_; }
   const Colours& colours() const { return *colours_; }
   // The box in which the samples of a node of `calls` end.
   uint32_t place_of(analysis::CallTree::NodeId node) const { return places_[node]; }
+  // Such as "/src/parser.c:12 and other lines". Empty if it is not known.
+  std::string describe_line(const Box& box) const;
   // A line that says how many samples have lost callers to folding, if any have.
   std::string describe_folding() const;
 
@@ -53,8 +58,10 @@ class FlameTree {
  private:
   analysis::CallTree fold(analysis::FunctionTable& functions, const analysis::CallTree& calls);
   std::vector<uint32_t> lay_out(const analysis::CallTree& calls);
+  void write_lines(Json& json) const;
 
   const analysis::FunctionTable& functions_;
+  const analysis::SourceTable* sources_ = nullptr;
   std::vector<Box> boxes_;
   std::vector<uint32_t> places_;
   std::optional<Colours> colours_;

@@ -50,6 +50,29 @@ class CallTree {
     }
   }
 
+  // Such as "/src/parser.c:12 and other lines", if that is known.
+  lineOf(node) {
+    if (!this.source.lines || !node) return '';
+    if (!this.fileOf) this.decodeLines();
+    const line = this.lineWords[node];
+    const file = this.source.files[this.fileOf[node]];
+    return file && `${file}:${Math.floor(line / 2)}${line % 2 ? ' and other lines' : ''}`;
+  }
+
+  decodeLines() {
+    const stream = new NumberStream(this.source.lines);
+    const lastNodeOf = new Int32Array(this.functions.length);
+    this.fileOf = new Int32Array(this.size);
+    this.lineWords = new Uint32Array(this.size);
+    for (let node = 1; node < this.size; node++) {
+      const file = stream.next();
+      const last = lastNodeOf[this.functionOf[node]];
+      this.fileOf[node] = file ? file - 1 : this.fileOf[last];
+      this.lineWords[node] = file ? stream.next() : this.lineWords[last];
+      lastNodeOf[this.functionOf[node]] = node;
+    }
+  }
+
   decodeAmounts(base64) {
     const stream = new NumberStream(base64);
     const amounts = new Float64Array(this.size);

@@ -11,7 +11,7 @@ using Readings = std::span<const analysis::RecordingInfo::Reading>;
 
 Finding crash_finding(const analysis::RecordingInfo::Crash& crash, const analysis::RecordingInfo& about) {
   Finding finding{Finding::Severity::kAlarm};
-  const std::string place = crash.frames.empty() ? "" : " in " + crash.frames[0].first.name;
+  const std::string place = crash.frames.empty() ? "" : " in " + crash.frames[0].function.name;
   finding.title = fmt::format("{} crashed with {}{}", crash.thread.process_name, crash.signal, place);
   finding.evidence = fmt::format("Thread {}, {} into the recording.", crash.thread.label(),
                                  format_duration(consumer::wrapping_subtract(crash.time, about.origin)));
@@ -24,9 +24,10 @@ Finding crash_finding(const analysis::RecordingInfo::Crash& crash, const analysi
     finding.evidence +=
         fmt::format(" It is one of {} crashes; `nfr print --events Crash` shows all.", about.crash_count);
   for (size_t at = 0, next = 0; at < crash.frames.size(); at = next) {
-    const auto& [function, detail] = crash.frames[at];
-    while (next < crash.frames.size() && crash.frames[next].first.name == function.name) next++;
+    const auto& [function, detail, file] = crash.frames[at];
+    while (next < crash.frames.size() && crash.frames[next].function.name == function.name) next++;
     std::string line = function.name;
+    if (!file.empty()) line += " at " + file;
     if (detail.line > 0) line += fmt::format(":{}", uint32_t{detail.line});
     if (!function.module.empty())
       line += fmt::format("  ({}{})", function.module, detail.is_inlined ? ", inlined" : "");

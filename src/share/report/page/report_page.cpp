@@ -109,6 +109,9 @@ std::string Report::html(const std::string& title, const std::string& input) {
   std::vector<Finding> findings = find_in_recording_info(about_);
   if (std::optional<Finding> slowest = events_.finding(about_.origin))
     findings.push_back(std::move(*slowest));
+  if (const std::string unnamed = describe_unnamed(profile()); !unnamed.empty())
+    findings.push_back(
+        {Finding::Severity::kNote, "Part of the code has no names", std::string(trim(unnamed))});
   std::string losses = describe_losses(profile());
 
   const Timeline timeline(about_, profile().request, profile().interval);
@@ -120,7 +123,7 @@ std::string Report::html(const std::string& title, const std::string& input) {
     const bool is_first = &calls == &profiles_.front();
     if (!is_first && calls.profile.samples == 0) continue;
     for (Finding& finding : find_in_samples(calls, about_)) findings.push_back(std::move(finding));
-    const FlameTree tree(calls.profile.functions, calls.calls, calls.inlined);
+    const FlameTree tree(calls);
     if (is_first) losses += tree.describe_folding();
     write_unit(calls.profile, json.open('{'));
     json.member("losses", is_first ? "" : describe_losses(calls.profile) + tree.describe_folding());

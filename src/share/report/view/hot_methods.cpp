@@ -16,7 +16,7 @@ std::string share_of(uint64_t part, uint64_t whole) {
 }
 
 std::string with_losses(const std::string& text, const analysis::Profile& profile) {
-  const std::string losses = describe_losses(profile);
+  const std::string losses = describe_losses(profile) + describe_unnamed(profile);
   return losses.empty() ? text : text + (profile.samples > 0 ? "\n" : "") + losses;
 }
 

@@ -30,8 +30,6 @@ class ProcessFiles {
   virtual bool offer_module(const std::string& path, Address /*code*/, const Accept& accept) const {
     return accept(path);
   }
-  // For a library that opens files by itself. `open` is not called if it would get further than the process.
-  virtual void open_as_process(const std::function<void()>& open) const { open(); }
 
   // It has the administrator's rights, and may yet give them up.
   virtual bool is_privileged() const { return false; }

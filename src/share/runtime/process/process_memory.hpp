@@ -26,6 +26,8 @@ size_t read_memory(ProcessId process, ThreadId thread, Address address, std::spa
 
 // The list of generated code that the process keeps for profilers, a line of `START SIZE NAME` each.
 Result<File> open_generated_code_list(ProcessId process);
+// The file jit-PID.dump, which a process maps so that profilers find it.
+Result<File> open_jit_dump(ProcessId process);
 // A line of `ADDRESS TYPE NAME` for each symbol of the kernel.
 Result<File> open_kernel_symbol_list();
 

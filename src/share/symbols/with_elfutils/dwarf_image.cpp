@@ -1,108 +1,60 @@
 #include "symbols/with_elfutils/dwarf_image.hpp"
 
-#include <dwarf.h>
-#include <elfutils/libdwelf.h>
-
-#include <algorithm>
-#include <filesystem>
-
-#include "runtime/memory_reserve.hpp"
-#include "symbols/debug_file.hpp"
+#include "symbols/with_elfutils/debug_search.hpp"
+#include "utilities/text.hpp"
 
 namespace nfr {
-namespace {
 
-struct SharedPart {
-  std::string path;
-  ByteSpan build_id;
-};
-
-std::optional<SharedPart> shared_part_of(Dwarf* dwarf) {
-  const char* path = nullptr;
-  const void* id = nullptr;
-  const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id);
-  if (size <= 0) return std::nullopt;
-  return SharedPart{path, {static_cast<const uint8_t*>(id), static_cast<size_t>(size)}};
+Result<std::unique_ptr<DwarfImage>> DwarfImage::open(const ElfFile& file, const FileOrigin& origin,
+                                                     const DebugPlaces& places, DebugShare& share) {
+  // libdw would look for such a file's entries in the wrong one, and give wrong names.
+  if (file.section(".debug_sup") != nullptr)
+    return Error{"it needs a supplementary file in the form of DWARF 5. Run dwz without --dwarf-5"};
+  auto image = std::make_unique<DwarfImage>();
+  Status status = image->read(file, share);
+  if (const elf::Section* link = file.section(".gnu_debugaltlink"); status && link != nullptr)
+    status = image->add_shared_part(file.content(*link), origin, places, share);
+  if (!status) return status.error();
+  return image;
 }
 
-// libdw's own handler ends the process.
-__attribute__((noreturn)) void leave_libdw() {
-  os::note_memory_exhausted();
-  throw std::bad_alloc();
+Status DwarfImage::read(const ElfFile& file, DebugShare& share) {
+  Result<DwarfSections> sections = DwarfSections::read(file, share);
+  if (!sections) return sections.error();
+  sections_ = std::move(*sections);
+  if (handle_.emplace(file, sections_.all()).get() == nullptr) return Error{dwarf_errmsg(-1)};
+  return {};
 }
 
-}  // namespace
-
-std::string_view text_of(Dwarf_Die& die, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-  return text != nullptr ? text : "";
-}
-
-DwarfImage::DwarfImage(const ElfFile& file, DebugPlaces places, bool may_have_shared_part)
-    : places_(std::move(places)),
-      inflated_share_(places_.budget),
-      inflated_(inflate_debug_sections(file, inflated_share_)),
-      image_(inflated_.empty() ? file.bytes() : ByteSpan(inflated_)) {
-  const ByteSpan image = image_.bytes();
-  // libelf would write to the image to inflate it, and a mapped file is read-only.
-  const auto is_compressed = [&](const elf::Section& section) {
-    return (section.flags & elf::kCompressedSection) != 0 || file.name_of(section).starts_with(".zdebug");
-  };
-  if (inflated_.empty() && std::ranges::any_of(file.sections(), is_compressed)) return;
-  elf_version(EV_CURRENT);
-  elf_ = elf_memory(const_cast<char*>(as_text(image).data()), image.size());
-  if (elf_ != nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
-  if (dwarf_ != nullptr) dwarf_new_oom_handler(dwarf_, leave_libdw);
-  is_whole_ = dwarf_ != nullptr && (!shared_part_of(dwarf_) || (may_have_shared_part && add_shared_part()));
-}
-
-DwarfImage::~DwarfImage() {
-  dwarf_end(dwarf_);
-  elf_end(elf_);
-}
-
-bool DwarfImage::add_shared_part() {
-  const SharedPart part = shared_part_of(dwarf_).value_or(SharedPart{});
-  shared_file_ = find_shared_debug_file(part.build_id, part.path, places_);
-  if (shared_file_ == nullptr) return false;
-  shared_ = std::make_unique<DwarfImage>(ElfFile(shared_file_->bytes()), places_, false);
-  dwarf_setalt(dwarf_, shared_->get());
-  return shared_->get() != nullptr;
-}
-
-ByteSpan DwarfImage::section(std::string_view name) const {
-  const elf::Section* section = image_.section(name);
-  return section != nullptr ? image_.content(*section) : ByteSpan();
+Status DwarfImage::add_shared_part(ByteSpan link, const FileOrigin& origin, const DebugPlaces& places,
+                                   DebugShare& share) {
+  ByteReader in(link);
+  const std::string path(in.c_string());
+  DebugSearch search(places, is_of_build(in.rest()));
+  search.try_build_id_trees(in.rest());
+  if (path.starts_with(kSystemDebugDirectory))
+    search.try_in_directories(path.substr(kSystemDebugDirectory.size()));
+  search.try_beside(origin, path);
+  search.try_beside(origin, std::string(base_name(path)));
+  search.try_locators(in.rest());
+  shared_file_ = search.finish();
+  if (!shared_file_) return Error{"the part that it shares with other files, " + path + ", is missing"};
+  shared_ = std::make_unique<DwarfImage>();
+  if (const Status read = shared_->read(ElfFile::of_any_cpu(shared_file_.bytes()), share); !read) {
+    Error error = read.error();
+    error.message = "it needs " + shared_file_.origin.path + ", and " + error.message;
+    return error;
+  }
+  dwarf_setalt(get(), shared_->get());
+  return {};
 }
 
 // This walk allocates nothing.
 uint64_t DwarfImage::count_units() const {
   uint64_t count = shared_ != nullptr ? shared_->count_units() : 0;
-  for (Dwarf_Off next = 0; dwarf_nextcu(dwarf_, next, &next, nullptr, nullptr, nullptr, nullptr) == 0;)
+  for (Dwarf_Off next = 0; dwarf_nextcu(get(), next, &next, nullptr, nullptr, nullptr, nullptr) == 0;)
     count++;
   return count;
-}
-
-Dwarf_Die DwarfImage::whole_unit(Dwarf_Die unit, DebugShare& share) const {
-  uint8_t type = 0;
-  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);
-  if (type != DW_UT_skeleton) return unit;
-  const std::string_view name =
-      text_of(unit, dwarf_hasattr(&unit, DW_AT_dwo_name) != 0 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
-  const std::string path = (std::filesystem::path(text_of(unit, DW_AT_comp_dir)) / name).string();
-  uint64_t inflated_size = 0;
-  // libdw looks for it where the recorder is, and the process may be elsewhere.
-  const auto is_same = [&](const std::string& location) {
-    const auto file = os::map_file(location);
-    if (file) inflated_size = size_of_compressed_sections_when_inflated(ElfFile((*file)->bytes()));
-    return file && os::file_identity(location).value_or("") == os::file_identity(path).value_or("");
-  };
-  if (!places_.files->offer(path, is_same) || !share.take(inflated_size)) return unit;
-  Dwarf_Die split{};
-  places_.files->open_as_process(
-      [&] { dwarf_cu_info(unit.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr); });
-  return split.addr != nullptr && !shared_part_of(dwarf_cu_getdwarf(split.cu)) ? split : unit;
 }
 
 }  // namespace nfr

@@ -1,47 +1,31 @@
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include <optional>
-
-#include "runtime/host/mapped_file.hpp"
-#include "symbols/debug_places.hpp"
-#include "symbols/elf_file.hpp"
+#include "symbols/debug_file.hpp"
+#include "symbols/with_elfutils/dwarf_sections.hpp"
 
 namespace nfr {
 
-// A file's DWARF, opened for libdw. That would open any further file that the DWARF names, a pipe too, with
-// the recorder's rights. So those are reached through this class.
+// A file's DWARF, with the part that dwz has moved to a file that several share.
 class DwarfImage {
  public:
-  DwarfImage(const ElfFile& file, DebugPlaces places, bool may_have_shared_part = true);
-  DwarfImage(const DwarfImage&) = delete;
-  ~DwarfImage();
+  // An error is out_of_memory if `share` has no room.
+  static Result<std::unique_ptr<DwarfImage>> open(const ElfFile& file, const FileOrigin& origin,
+                                                  const DebugPlaces& places, DebugShare& share);
 
-  // Null if it is damaged, is too large for the budget, or lacks the part that it shares with other files.
-  Dwarf* get() const { return is_whole_ ? dwarf_ : nullptr; }
-  // The unit's part in a .dwo file, or else the unit itself.
-  Dwarf_Die whole_unit(Dwarf_Die unit, DebugShare& share) const;
-  // Inflated. Empty if it is absent.
-  ByteSpan section(std::string_view name) const;
+  Dwarf* get() const { return handle_->get(); }
+  const DwarfSections& sections() const { return sections_; }
   // With those of the shared part.
   uint64_t count_units() const;
 
  private:
-  bool add_shared_part();
+  Status read(const ElfFile& file, DebugShare& share);
+  Status add_shared_part(ByteSpan link, const FileOrigin& origin, const DebugPlaces& places,
+                         DebugShare& share);
 
-  DebugPlaces places_;
-  DebugShare inflated_share_;
-  std::vector<uint8_t> inflated_;
-  ElfFile image_;
-  Elf* elf_ = nullptr;
-  Dwarf* dwarf_ = nullptr;
-  bool is_whole_ = false;
-  std::unique_ptr<os::MappedFile> shared_file_;
+  DebugFile shared_file_;
   std::unique_ptr<DwarfImage> shared_;
+  DwarfSections sections_;
+  std::optional<DwarfHandle> handle_;
 };
-
-// Empty if it is absent.
-std::string_view text_of(Dwarf_Die& die, unsigned name);
 
 }  // namespace nfr

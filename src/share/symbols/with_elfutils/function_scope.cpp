@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "symbols/demangle.hpp"
-#include "symbols/with_elfutils/dwarf_image.hpp"
+#include "symbols/with_elfutils/dwarf_sections.hpp"
 
 namespace nfr {
 namespace {

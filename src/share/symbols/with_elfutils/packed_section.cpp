@@ -14,11 +14,14 @@ namespace nfr {
 PackedSection::PackedSection(const ElfFile& file, const elf::Section& section) {
   ByteReader in(file.content(section));
   if ((section.flags & elf::kCompressedSection) != 0) {
-    const auto header = in.native<elf::CompressionHeader>();
-    method_ = header.type == elf::kZlibCompression   ? Method::kZlib
-              : header.type == elf::kZstdCompression ? Method::kZstd
-                                                     : Method::kUnknown;
-    size_ = header.size;
+    const uint64_t type = file.read_number(in, 4);
+    method_ = type == elf::kZlibCompression   ? Method::kZlib
+              : type == elf::kZstdCompression ? Method::kZstd
+                                              : Method::kUnknown;
+    in.bytes(file.word_size() - 4);
+    size_ = file.read_word(in);
+    // The alignment.
+    file.read_word(in);
   } else if (file.name_of(section).starts_with(".zdebug")) {
     method_ = as_text(in.bytes(4)) == "ZLIB" ? Method::kZlib : Method::kUnknown;
     size_ = in.big_endian(8);
@@ -35,10 +38,6 @@ uint64_t PackedSection::size() const {
 }
 
 bool PackedSection::unpack_into(std::span<uint8_t> target) const {
-  if (method_ == Method::kNone) {
-    std::ranges::copy(slice(bytes_, 0, target.size()), target.begin());
-    return true;
-  }
   if (method_ == Method::kZstd)
     return ZSTD_decompress(target.data(), target.size(), bytes_.data(), bytes_.size()) == target.size();
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(

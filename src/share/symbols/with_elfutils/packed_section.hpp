@@ -12,10 +12,9 @@ class PackedSection {
   PackedSection(const ElfFile& file, const elf::Section& section);
 
   bool is_packed() const { return method_ != Method::kNone; }
-  uint64_t claimed_size() const { return size_; }
   // Unpacked. 0 if the method is unknown, or the claim cannot be true.
   uint64_t size() const;
-  // `target` has that size. False if the content is damaged.
+  // Of one that is packed. `target` has that size. False if the content is damaged.
   bool unpack_into(std::span<uint8_t> target) const;
 
  private:

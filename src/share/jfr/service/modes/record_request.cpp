@@ -43,6 +43,11 @@ void RecordRequest::summarize(FlightRecorder& recorder, size_t still_running, Co
   for (const std::string& problem : recorder.source_problems()) console.note(problem);
   for (const std::string& pattern : recorder.events().unmatched_patterns())
     console.note(fmt::format("--set: the program has defined no event '{}'.", pattern));
+  // A handful of samples is no profile that anyone would name.
+  constexpr uint64_t kMinSamplesForAdvice = 20;
+  if (const RecordingTotals totals = recorder.totals();
+      totals.samples >= kMinSamplesForAdvice && is_much_unnamed(totals.unnamed, totals.samples))
+    console.note(describe_unnamed(totals.unnamed, totals.samples, shell_quote({&output, 1})));
   console.note(summary_line({output, recorder.totals(), settings.sampling_interval(), recorder.source_kind(),
                              still_running, settings.wall_period() != 0}));
 }

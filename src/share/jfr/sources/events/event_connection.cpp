@@ -246,8 +246,9 @@ bool EventConnection::write_record(const EventRecord& record, ByteReader in, con
     return true;
   }
   pipeline.stacks.with_keys(
-      resolve_stack(in, end, author, pipeline), [&writer, type, start, end, thread = author.thread,
-                                                 values = values_](const Stack&, const StackKeys& keys) {
+      resolve_stack(in, end, author, pipeline), LeafPlace::kInStack,
+      [&writer, type, start, end, thread = author.thread, values = values_](const Stack&,
+                                                                            const StackKeys& keys) {
         write_event(writer, *type, {start, end, thread->key(writer), keys.stack}, values);
       });
   return true;
