@@ -20,6 +20,7 @@ import page_speed
 import reader_speed
 import sample_cost
 import scaling
+import symbolize_speed
 import total_cpu
 import walker_speed
 from bench import Bench, shared_module
@@ -37,6 +38,7 @@ _BENCHMARKS = {
     "cpu": total_cpu.measure,
     "attach": attach_cost.measure,
     "read": reader_speed.measure,
+    "symbolize": symbolize_speed.measure,
     "event": event_cost.measure,
     "first": first_answers.measure,
     "flame": page_speed.measure_flame,

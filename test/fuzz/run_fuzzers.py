@@ -28,6 +28,34 @@ _OPTIONS = [
 ]
 
 
+_NAMES = HERE.parent / "programs/names"
+
+
+def run_in(work: Path, *command: object) -> None:
+    subprocess.run(list(map(str, command)), cwd=work, check=True)
+
+
+def with_own_package(work: Path, compiler: list[str], packer: str) -> bytes:
+    """A library with split units, into which the sections of their package have been put."""
+    run_in(work, *compiler, "-O2", "-gsplit-dwarf", "-fPIC", "-c", "-o", "seed.o", _NAMES / "stir.c")
+    run_in(work, *compiler, "-shared", "-nostdlib", "-Wl,-z,max-page-size=16", "-o", "seed.so", "seed.o")
+    run_in(work, packer, "-o", "seed.dwp", "seed.dwo")
+    (work / "seed.dwo").unlink()
+    listing = subprocess.check_output(["readelf", "-SW", work / "seed.dwp"], text=True)
+    for section in re.findall(r"\.debug_\S+", listing):
+        run_in(work, "llvm-objcopy", f"--dump-section={section}=section", "seed.dwp")
+        run_in(work, "llvm-objcopy", f"--add-section={section}=section", "seed.so")
+    return (work / "seed.so").read_bytes()
+
+
+def recording_of_stripped_code(nfr: Path, work: Path) -> bytes:
+    run_in(work, "gcc", "-O2", "-g", "-o", "whole", _NAMES / "stir.c")
+    run_in(work, "strip", "-o", "app", "whole")
+    run_in(work, nfr, "record", "--wall", "-o", "seed.jfr", "--", "./app")
+    (work / "whole").replace(work / "app")
+    return (work / "seed.jfr").read_bytes()
+
+
 def seeds(name: str, build: Path, nfr: Path, work: Path) -> list[bytes]:
     if name in ("reader", "pages"):
         command = [str(nfr), "record", "--wall", "-d", "200ms", "-o", str(work / "seed.jfr"), "--"]
@@ -39,6 +67,20 @@ def seeds(name: str, build: Path, nfr: Path, work: Path) -> list[bytes]:
         return [recording + bytes(padding) for recording in recordings for padding in range(20)]
     if name in ("elf", "unwind"):
         return [file.read_bytes() for file in (build / "test/support/specimen").glob("*.so")]
+    if name == "debug_file":
+        return [
+            with_own_package(work, ["gcc", "-gdwarf-4"], "dwp"),
+            with_own_package(work, ["clang", "-gdwarf-5"], "llvm-dwp"),
+        ]
+    if name == "symbolize":
+        return [
+            recording_of_stripped_code(nfr, work),
+            *(file.read_bytes() for file in HERE.parent.glob("released/*/*.jfr")),
+        ]
+    if name == "jit_dump":
+        run_in(work, "gcc", "-O2", "-o", "app", _NAMES / "jit_dumper.c")
+        run_in(work, "./app")
+        return [file.read_bytes() for file in work.glob("jit-*.dump")]
     texts = {"settings": [_SETTINGS], "options": _OPTIONS}
     return [text.encode() for text in texts.get(name, [])]
 
@@ -73,7 +115,7 @@ def main() -> int:
         parser.error(f"there is no fuzzer '{unknown.pop()}'")
     with ThreadPoolExecutor(given.jobs) as pool:
         runs = [
-            pool.submit(fuzz, x, given.build.resolve(), given.nfr, given.seconds)
+            pool.submit(fuzz, x, given.build.resolve(), given.nfr.resolve(), given.seconds)
             for x in given.names or names
         ]
     return 0 if all(run.result() for run in runs) else 1

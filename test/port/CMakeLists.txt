@@ -18,7 +18,10 @@ function(recorded_program name source)
   target_link_libraries(port_${name} PRIVATE Threads::Threads)
 endfunction()
 
-recorded_program(chain chain.c)
+recorded_program(chain chain.c -g)
+if(NFR_OS STREQUAL "linux")
+  target_link_options(port_chain PRIVATE LINKER:--build-id)
+endif()
 recorded_program(wild_stack wild_stack.c)
 
 if(NFR_OS STREQUAL "linux")

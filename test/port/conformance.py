@@ -155,13 +155,35 @@ class Suite:
         port.run(port.nfr("record", *options, "-o", "launched.jfr", "--", port.launchable("chain"), 1.3))
         launched = judge_chain(port.samples("launched.jfr"))
         if source == "agent":
-            return launched
+            return launched + self._name_afterwards()
         with port.started([*port.program("chain"), "30"]) as target:
             port.run(
                 port.nfr("record", *options, "-o", "attached.jfr", "-d", "2500ms", "-p", self._id_of(target))
             )
             expect(target.poll() is None, f"the process has ended with {target.returncode}")
         return f"launched, {launched}; attached, {judge_chain(port.samples('attached.jfr'))}"
+
+    def _name_afterwards(self) -> str:
+        """This machine's nfr must read the debug data of the port's CPU."""
+        port = self._port
+        if port.native_nfr is None:
+            return ""
+        whole, stripped = port.build / "test/port/chain", port.build / "test/port/stripped_chain"
+        port.run(["llvm-objcopy", "--strip-all", str(whole), str(stripped)])
+        port.run(port.nfr("record", "-i", "2ms", "-o", "bare.jfr", "--", port.launchable(stripped.name), 0.5))
+        stripped.unlink()
+        port.run(
+            [str(port.native_nfr), "symbolize", "--debug-dir", str(whole), "-o", "named.jfr", "bare.jfr"]
+        )
+        judge_chain(port.samples("named.jfr"))
+        frames = (
+            event["stackTrace"]["frames"][0] for event in port.events("named.jfr", "jdk.ExecutionSample")
+        )
+        expect(
+            any(frame["method"]["name"] == "leaf" and frame["lineNumber"] > 0 for frame in frames),
+            "the leaf has no line",
+        )
+        return "; this machine names a stripped copy afterwards"
 
     @staticmethod
     def _id_of(program: "subprocess.Popen[str]") -> int:

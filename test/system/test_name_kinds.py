@@ -7,28 +7,13 @@ import subprocess
 import pytest
 
 from attached import require
+from named_code import NAMES, recorded_app, run_in, share_ending_in
 from recorded import SOURCES, record
 from recordings import hot_methods
 
-NAMES = SOURCES / "names"
 on_x86_64 = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="the program has x86-64 code of its own"
 )
-
-
-def run_in(directory, *command):
-    if shutil.which(command[0]) is None:
-        pytest.skip(f"{command[0]} is not installed")
-    return subprocess.check_output(list(map(str, command)), text=True, cwd=directory)
-
-
-def recorded_app(nfr, directory, *options):
-    return record(nfr, directory, "-i", "1ms", *options, "--", "./app", cwd=directory)
-
-
-def share_ending_in(recorded, *frames):
-    matching = (count for stack, count in recorded.stacks.items() if stack[-len(frames) :] == frames)
-    return sum(matching) / recorded.samples
 
 
 @on_x86_64
@@ -121,3 +106,14 @@ def test_symbols_that_are_packed_into_a_stripped_program(nfr, tmp_path):
     run_in(tmp_path, "xz", "mini")
     run_in(tmp_path, "objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", "app")
     assert share_ending_in(recorded_app(nfr, tmp_path), "main", "outer", "leaf") > 0.8
+
+
+@on_x86_64
+@pytest.mark.parametrize("source", ["agent", "kernel"])
+def test_jitdump_names_code_even_when_it_is_written_late(source, nfr, tmp_path):
+    require(nfr, source)
+    run_in(tmp_path, "gcc", "-O2", "-o", "app", NAMES / "jit_dumper.c")
+    recorded = recorded_app(nfr, tmp_path, "--source", source)
+    assert share_ending_in(recorded, "written at once") > 0.25
+    assert share_ending_in(recorded, "written at the end") > 0.55
+    assert "[unknown]" not in recorded.leaves()
