@@ -2,6 +2,8 @@
 
 #include "runtime/cpu/frame_chain.hpp"
 #include "runtime/cpu/native_unwind.hpp"
+#include "runtime/cpu/saved_context.hpp"
+#include "runtime/cpu/signal_return.hpp"
 #include "unwind/go_rule.hpp"
 #include "unwind/pe_rule.hpp"
 
@@ -27,11 +29,34 @@ Rule rule_from_port(const Module& module, Address address) {
   return pd_native_unwind_rule(image, address);
 }
 
+// On the CPUs that ask, instructions lie at even addresses, and a caller is looked up one byte before its
+// next.
+bool is_of_caller(Address address) { return address % 2 != 0; }
+
+// A sample may fall anywhere in that code.
+std::optional<Rule> signal_return_rule(const Module& module, Address address) {
+  for (const auto& [code, context_offset] : pd_signal_returns()) {
+    const Address first = is_of_caller(address) ? address + 1 : address - (code.size() - 2);
+    for (Address start = first; start - first <= address + 1 - first; start += 2) {
+      if (std::ranges::equal(slice(module.file().bytes_at(start), 0, code.size()), code))
+        return Rule{Rule::Kind::kSignalReturn, true, context_offset};
+    }
+  }
+  return std::nullopt;
+}
+
 [[gnu::noinline]] Rule find_rule(const Module& module, Address address) {
+  if (const std::optional<Rule> rule = signal_return_rule(module, address)) return *rule;
   // Asked first, so that a table which comes meanwhile is not missed.
   const bool awaits_debug_frames = !module.frame_table().find(address) && module.debug_frames() == nullptr;
   if (const std::optional<FrameEntry> entry = module.frame_entry(address)) {
     const Rule rule = compile_rule(*entry, address);
+    // Where the stack pointer leads to the caller, the frame pointer is not needed. A callee may have left
+    // that in the red zone, which the kernel does not copy.
+    if (const Rule chain = pd_rule_by_convention(); rule.kind == Rule::Kind::kFromFramePointer &&
+                                                    chain.details.is_chained &&
+                                                    !kCpuAbi.has_register_windows && is_of_caller(address))
+      return chain;
     // An empty entry describes a leaf, but assembly that has a frame may come with one too.
     const bool is_empty = as_text(entry->instructions).find_first_not_of('\0') == std::string_view::npos;
     if (rule.kind != Rule::Kind::kDetailed || !is_empty) return rule;
@@ -71,6 +96,7 @@ const Walk& Walker::walk(const StackSample& sample, const ModuleMap& modules, si
   reader_.begin_sample();
   walk_.frames.clear();
   walk_.guessed = false;
+  signalled_.reset();
   const Address* registers = sample.top.registers;
   WalkPosition top{sample.top.pc, registers[kCpuAbi.stack_pointer], registers[kCpuAbi.frame_pointer]};
   if (sample.only_pc_and_sp) {
@@ -134,7 +160,10 @@ bool Walker::walk_from(WalkPosition position) {
     }
     bool reached_root = false;
     const std::optional<WalkPosition> caller =
-        step_without_rule(position, walk_.frames.size() - 1 != interrupted, reached_root);
+        rule.kind == Rule::Kind::kSignalReturn
+            ? step_across_signal(rule, position)
+            : step_without_rule(position, walk_.frames.size() - 1 != interrupted, reached_root);
+    if (rule.is_signal_frame) interrupted = walk_.frames.size();
     if (!caller) return reached_root;
     position = *caller;
     anchor = {position, walk_.frames.size()};
@@ -182,7 +211,7 @@ std::optional<WalkPosition> Walker::step_without_rule(const WalkPosition& positi
   const ReadRule read = is_readable ? reader_.rule_at(*mapped, position.pc, is_in_call) : ReadRule{};
   if (const auto caller = step_by_code(read, position)) return caller;
   if (lacks_register(rule, position, *sample_)) return finish(recover_frame(position));
-  if (!is_caller && !sample_->only_pc_and_sp && try_link_register(position)) return finish(true);
+  if (try_link_register(position)) return finish(true);
   if (const Rule chain = pd_rule_by_convention(); chain.kind != Rule::Kind::kNone) {
     std::optional<WalkPosition> caller = step_by_details(chain, position, *sample_, nullptr);
     if (!caller || caller->pc-- == 0) return finish(caller.has_value());
@@ -196,20 +225,40 @@ std::optional<WalkPosition> Walker::step_without_rule(const WalkPosition& positi
   return finish(scan_for_caller(position, is_code_followed));
 }
 
+const Frame* Walker::registers_at(const WalkPosition& position) const {
+  if (walk_.frames.size() == 1) return sample_->only_pc_and_sp ? nullptr : &sample_->top;
+  const bool is_signalled = signalled_ && signalled_->pc == position.pc &&
+                            signalled_->registers[kCpuAbi.stack_pointer] == position.stack_pointer;
+  return is_signalled ? &*signalled_ : nullptr;
+}
+
 bool Walker::try_link_register(const WalkPosition& position) {
-  const std::optional<WalkPosition> caller = caller_by_link_register(position, sample_->top, *modules_);
+  const Frame* registers = registers_at(position);
+  if (registers == nullptr) return false;
+  const size_t known = walk_.frames.size();
+  const std::optional<WalkPosition> caller = caller_by_link_register(position, *registers, *modules_);
   if (caller && walk_from(*caller)) return true;
-  walk_.frames.resize(1);
+  walk_.frames.resize(known);
   return false;
+}
+
+// All registers are taken over, since a leaf that was interrupted may have its caller in any of them.
+std::optional<WalkPosition> Walker::step_across_signal(const Rule& rule, const WalkPosition& position) {
+  // That code was never called: its address is its first instruction.
+  if (walk_.frames.size() > 1) walk_.frames.back().pc++;
+  const Address context = position.stack_pointer + static_cast<Address>(rule.frame_size);
+  Frame frame{};
+  if (!pd_read_saved_context(slice_from(sample_->stack, context - sample_->stack_address), frame))
+    return std::nullopt;
+  signalled_ = frame;
+  return WalkPosition{frame.pc, frame.registers[kCpuAbi.stack_pointer],
+                      frame.registers[kCpuAbi.frame_pointer]};
 }
 
 std::optional<WalkPosition> Walker::step_slowly(const WalkPosition& position, Anchor& anchor) {
   const Rule rule = rule_at(*walk_.frames.back().module, position.pc);
   if (rule.kind == Rule::Kind::kDetailed) {
-    const bool has_registers = walk_.frames.size() == 1 && !sample_->only_pc_and_sp;
-    if (const auto caller =
-            step_by_details(rule, position, *sample_, has_registers ? &sample_->top : nullptr))
-      return caller;
+    if (const auto caller = step_by_details(rule, position, *sample_, registers_at(position))) return caller;
   }
   if (const auto caller = step_by_libunwind(anchor)) return caller;
   // libunwind cannot pass a frame that only .debug_frame describes, but may do without the frames before.

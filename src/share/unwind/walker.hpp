@@ -62,6 +62,9 @@ class Walker {
   std::optional<WalkPosition> step_without_rule(const WalkPosition& position, bool is_in_call,
                                                 bool& reached_root);
   bool try_link_register(const WalkPosition& position);
+  std::optional<WalkPosition> step_across_signal(const Rule& rule, const WalkPosition& position);
+  // Of the last frame, if that was interrupted: by the sample, or by a signal. Else null.
+  const Frame* registers_at(const WalkPosition& position) const;
 
   // In caller_guess.cpp. The steps give the caller's pc inside its call.
   CallFit fit_of_call(Address word, const WalkPosition& callee);
@@ -95,6 +98,8 @@ class Walker {
   int trials_left_ = 0;
   int words_left_ = 0;
   Walk walk_;
+  // From the last signal frame that has been passed.
+  std::optional<Frame> signalled_;
 
   // By module id and address in the file.
   HashMap<std::pair<uint64_t, uint64_t>, Rule> rules_ = dense_map<decltype(rules_)>();

@@ -24,6 +24,8 @@ struct Rule {
     // The function may have switched stacks, so what lies above it need not be its caller. `frame_size` is
     // as on the stack that it was called on.
     kOtherStack,
+    // A signal's handler returns here. The interrupted context lies `frame_size` above the stack pointer.
+    kSignalReturn,
   };
 
   // Registers are indexes into Frame::registers. All but the stack and the frame pointer are known only in
