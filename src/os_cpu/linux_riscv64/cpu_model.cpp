@@ -9,7 +9,8 @@ Result<CpuModel> pd_parse_cpuinfo(std::string_view text) {
   if (!isa.starts_with("rv")) return CpuModel{};
   // Such as "sifive,u74-mc". It is there only if the device tree names the core.
   const std::string_view core = cpuinfo_value(text, "uarch");
-  return CpuModel{std::string(core), fmt::format("ISA: {}\nMMU: {}\n", isa, cpuinfo_value(text, "mmu")), ""};
+  return CpuModel{core.empty() ? fmt::format("RISC-V {}", isa.substr(0, isa.find('_'))) : std::string(core),
+                  fmt::format("ISA: {}\nMMU: {}\n", isa, cpuinfo_value(text, "mmu")), ""};
 }
 
 // A bit for each extension that is named by one letter.
