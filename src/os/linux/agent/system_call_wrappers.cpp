@@ -69,6 +69,9 @@ Pointer* as(long argument) {
     case SYS_seccomp:
     case SYS_prctl: return confine(number, a, b, c, call);
     case SYS_sigaltstack: return change_alternate_stack(as<stack_t>(a), as<stack_t>(b));
+    case SYS_io_uring_setup:
+      if (do_signals_harm_ring_users() && may_make(Calls::kSignals) && owns_agent_state()) stop_all_timers();
+      return call();
     case SYS_io_uring_enter: return is_ring_wait(c, d) ? wait_for_ring(call) : call();
     case SYS_execve:
       return run_program({as<char>(a)}, as<char*>(c),
@@ -122,6 +125,7 @@ NFR_EXPORT long syscall(long number, ...) {
     case SYS_seccomp:
     case SYS_prctl:
     case SYS_sigaltstack:
+    case SYS_io_uring_setup:
     case SYS_io_uring_enter:
     case SYS_execve:
     case SYS_execveat:

@@ -52,6 +52,8 @@ bool was_ring_wait(const greg_t* registers) {
 
 }  // namespace
 
+bool do_signals_harm_ring_users() { return false; }
+
 // If the program has handlers, the error may be theirs, with the sample only coming on top.
 void resume_interrupted_wait(Thread& thread, void* context) {
   greg_t* const registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
