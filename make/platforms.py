@@ -8,7 +8,14 @@ from make.errors import ConfigureError
 from make.target import Target
 
 TABLE = Path(__file__).with_name("platforms.toml")
-_POSIX = ("linux", "macos", "freebsd")
+
+
+@dataclass(frozen=True)
+class System:
+    # As uname and CMake have it.
+    name: str = "Generic"
+    # Those of its family.
+    directories: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Platform:
     """An entry of the table. As constructed from a target alone, it is one that the table lacks."""
 
     target: Target
+    system: System = field(default_factory=System)
     triple: str = ""
     zig: str = ""
     debian: str = ""
@@ -47,30 +55,44 @@ class Platform:
         """Under src, the most specific first."""
         os, cpu, libc = self.target.os, self.target.cpu, self.target.libc
         variant = [f"os/{os}_{libc}"] if libc else []
-        family = ["os/posix"] if os in _POSIX else []
-        names = [f"os_cpu/{os}_{cpu}", f"cpu/{cpu}", *self.directories, *variant, f"os/{os}", *family]
+        names = [
+            f"os_cpu/{os}_{cpu}",
+            f"cpu/{cpu}",
+            *self.directories,
+            *variant,
+            f"os/{os}",
+            *self.system.directories,
+        ]
         return [name for name in names if (root / "src" / name).is_dir()]
 
 
 @dataclass(frozen=True)
 class Table:
     features: dict[str, Feature]
+    families: dict[str, list[str]]
+    systems: dict[str, System]
     platforms: dict[Target, Platform]
 
     def platform(self, target: Target) -> Platform:
-        return self.platforms.get(target) or Platform(target)
+        return self.platforms.get(target) or Platform(target, self.systems.get(target.os, System()))
 
 
 def read_table() -> Table:
     try:
         data = tomllib.loads(TABLE.read_text())
         features = {name: Feature(name, **keys) for name, keys in data["features"].items()}
+        families = data["families"]
+        systems = {
+            name: System(keys["name"], families[keys["family"]]) for name, keys in data["systems"].items()
+        }
         platforms = {}
         for name, keys in data["platforms"].items():
             target = Target.parse(name)
             if target is None:
                 raise ConfigureError(f"{TABLE.name}: '{name}' is not OS-CPU.")
-            platforms[target] = Platform(target, **keys)
+            platforms[target] = Platform(target, systems[target.os], **keys)
     except (tomllib.TOMLDecodeError, TypeError) as error:
         raise ConfigureError(f"{TABLE.name}: {error}.") from error
-    return Table(features, platforms)
+    except KeyError as error:
+        raise ConfigureError(f"{TABLE.name}: there is no entry for {error}.") from error
+    return Table(features, families, systems, platforms)

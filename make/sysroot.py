@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from make.conda_tools import tools_directory
-from make.errors import run_step
+from make.errors import ConfigureError, run_step
 from make.platforms import Feature, Platform
 
 
@@ -31,12 +31,22 @@ def obstacle(platform: Platform, feature: Feature) -> str | None:
     return f"its {platform.debian} libraries are not here; --install-packages fetches them"
 
 
-def _apt_get(architecture: str, *arguments: str) -> list[str]:
-    state = tools_directory() / "sysroot" / f"{architecture}.apt"
+def _source_of(suite: str) -> str:
+    """Another release of Debian, from the mirror that this machine uses."""
+    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+    mirrors = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
+    mirror = next((each for each in mirrors if each.rstrip("/").endswith("/debian")), None)
+    if mirror is None:
+        raise ConfigureError(f"apt has no mirror of Debian, from which {suite} could be fetched.")
+    return f"deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {mirror} {suite} main\n"
+
+
+def _apt_get(architecture: str, suite: str, *arguments: str) -> list[str]:
+    state = tools_directory() / "sysroot" / f"{architecture}{suite}.apt"
     for name in ("lists/partial", "cache"):
         (state / name).mkdir(parents=True, exist_ok=True)
     (state / "status").touch()
-    options = {
+    options: dict[str, object] = {
         "Dir::State::Lists": state / "lists",
         "Dir::State::status": state / "status",
         "Dir::Cache": state / "cache",
@@ -44,16 +54,19 @@ def _apt_get(architecture: str, *arguments: str) -> list[str]:
         "APT::Architectures": architecture,
         "APT::Sandbox::User": "root",
     }
+    if suite:
+        (state / "sources.list").write_text(_source_of(suite))
+        options |= {"Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": state / "cache"}
     return ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in options.items()), *arguments]
 
 
-def unpack(architecture: str, packages: list[str], into: Path) -> None:
-    """Without their dependencies."""
+def unpack(architecture: str, packages: list[str], into: Path, suite: str = "") -> None:
+    """Without their dependencies. `suite` is for another release than this machine's."""
     print(f"Fetching for {architecture}: {' '.join(packages)}", flush=True)
-    run_step(f"list the {architecture} packages", _apt_get(architecture, "update"))
+    run_step(f"list the {architecture} packages", _apt_get(architecture, suite, "update"))
     into.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as downloads:
-        run_step("fetch the packages", _apt_get(architecture, "download", *packages), Path(downloads))
+        run_step("fetch the packages", _apt_get(architecture, suite, "download", *packages), Path(downloads))
         for file in Path(downloads).glob("*.deb"):
             subprocess.run(["dpkg-deb", "--extract", file, into], check=True)
 

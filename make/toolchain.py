@@ -14,8 +14,6 @@ from make.errors import ConfigureError
 from make.platforms import Platform
 from make.target import Target
 
-_SYSTEM_NAMES = {"linux": "Linux", "windows": "Windows", "macos": "Darwin", "freebsd": "FreeBSD"}
-
 
 def is_cross(platform: Platform) -> bool:
     return platform.target != Target.this_machine() and bool(platform.triple or platform.zig)
@@ -139,7 +137,7 @@ def write_toolchain_file(platform: Platform, build_directory: Path, clang: bool)
     directory.mkdir(parents=True, exist_ok=True)
     tools = _wrap_zig(platform, directory) if platform.zig else _find_gnu(platform, clang)
     variables = {
-        "CMAKE_SYSTEM_NAME": _SYSTEM_NAMES.get(platform.target.os, "Generic"),
+        "CMAKE_SYSTEM_NAME": platform.system.name,
         "CMAKE_SYSTEM_PROCESSOR": platform.target.cpu,
         "CMAKE_C_COMPILER": tools.c,
         "CMAKE_CXX_COMPILER": tools.cxx,

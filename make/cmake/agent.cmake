@@ -34,6 +34,7 @@ endif()
 # For answer_to_plain_name().
 set_target_properties(nfr_agent PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
 add_dependencies(nfr nfr_agent)
+set(NFR_HAS_AGENT ON)
 target_compile_definitions(nfr_options INTERFACE NFR_HAS_AGENT=true)
 nfr_allow_unity(nfr_agent)
 set(NFR_API_HEADER ${NFR_HEADERS}/nfr.h)

@@ -1,13 +1,14 @@
 """Lays out a new port on the stubs, and enters it in the table. doc/porting.md has the steps that follow."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 
-from make.platforms import TABLE, read_table  # noqa: E402
+from make.platforms import TABLE, Platform, read_table  # noqa: E402
 from make.target import Target  # noqa: E402
 
 _RUNTIME = ROOT / "src/share/runtime"
@@ -18,28 +19,47 @@ def stub(name: str) -> Path:
     return next(_RUNTIME.glob(f"*/{name}.cpp"))
 
 
-def stubs_for(target: Target) -> dict[Path, list[Path]]:
-    """By directory, the stubs that a port replaces first. A directory that exists is another port's."""
-    of_os = [
+def stubs_for(platform: Platform) -> list[tuple[Path, Path]]:
+    """The stubs that a port replaces first, each with its place. None hides a file that the port has already."""
+    os, cpu = platform.target.os, platform.target.cpu
+    of_os = (
         "clock",
-        "cpu_performance",
-        "cpu_topology",
-        "crash_protection",
-        "launcher",
         "machine",
+        "cpu_topology",
+        "cpu_performance",
+        "launcher",
+        "crash_protection",
         "self_test",
-    ]
-    cpu_model = _LINUX / "cpu_model.cpp" if target.os == "linux" else stub("cpu_information")
-    stubs = {
-        ROOT / f"src/os/{target.os}": [stub(name) for name in of_os],
-        ROOT / f"src/cpu/{target.cpu}": [stub("cpu_abi"), stub("call_site")],
-        ROOT / f"src/os_cpu/{target.os}_{target.cpu}": [stub("top_frame"), cpu_model],
+    )
+    cpu_model = _LINUX / "cpu_model.cpp" if os == "linux" else stub("cpu_information")
+    wanted = {
+        f"os/{os}": [stub(name) for name in of_os],
+        f"cpu/{cpu}": [stub("cpu_abi"), stub("call_site")],
+        f"os_cpu/{os}_{cpu}": [stub("top_frame"), cpu_model],
     }
-    return {directory: files for directory, files in stubs.items() if not directory.exists()}
+    files = (
+        file for name in platform.port_directories(ROOT) for file in (ROOT / "src" / name).rglob("*.cpp")
+    )
+    working = {file.name for file in files if file != cpu_model}
+    return [
+        (file, ROOT / "src" / directory / file.name)
+        for directory, stubs in wanted.items()
+        for file in stubs
+        if file.name not in working
+    ]
+
+
+def system_entry(target: Target, options: argparse.Namespace) -> str:
+    return f'\n[systems.{target.os}]\nname = "{options.name or target.os}"\nfamily = "{options.family}"\n'
 
 
 def table_entry(target: Target, options: argparse.Namespace) -> str:
     lines = [f"[platforms.{target}]"]
+    relatives = [
+        platform for platform in read_table().platforms.values() if platform.target.cpu == target.cpu
+    ]
+    if shared := sorted({name for each in relatives for name in each.directories if name.startswith("cpu/")}):
+        lines.append(f"directories = {json.dumps(shared)}")
     lines += [f'{key} = "{value}"' for key in ("triple", "zig", "debian") if (value := getattr(options, key))]
     if options.qemu:
         lines += [
@@ -47,10 +67,13 @@ def table_entry(target: Target, options: argparse.Namespace) -> str:
             f'runner = ["qemu-{options.qemu}", "-L", "/usr/{{triple}}", "-E", '
             '"LD_LIBRARY_PATH=/usr/{triple}/lib:{libraries}"]',
             'not_run.wall = "under qemu-user, /proc shows the emulator\'s stacks"',
+            'not_run.events = "under qemu-user, /proc does not show the program\'s code"',
         ]
+    elif target != Target.this_machine():
+        lines.append("links_only = true")
     if not target.cpu.startswith("x86"):
-        lines.append('lacks.capstone = "this CPU\'s calls are decoded without it"')
-        lines.append('lacks.libunwind = "the walker has not been fitted to it on this CPU"')
+        lines.append('lacks.capstone = "`nfr annotate` does not list this CPU\'s instructions"')
+        lines.append('lacks.libunwind = "the walker reads this CPU\'s signal frames itself"')
     # What every CPU has from a system that is ported already.
     inherited = '"cpu-performance", "machine", "crash-protection"' if target.os == "linux" else ""
     return "\n" + "\n".join([*lines, f"claims = [{inherited}]"]) + "\n"
@@ -67,21 +90,29 @@ def main() -> int:
         "--debian", metavar="ARCH", help="its architecture in Debian, for the features' libraries"
     )
     parser.add_argument("--qemu", metavar="CPU", help="run its programs with qemu-CPU")
+    table = read_table()
+    parser.add_argument(
+        "--family", choices=table.families, help="of a new OS: whose shared code it builds on"
+    )
+    parser.add_argument("--name", help="of a new OS: what `uname -s` prints there")
     options = parser.parse_args()
     target = Target.parse(options.target) or parser.error(
         f"'{options.target}' is not OS-CPU, such as linux-mips64"
     )
-    if target in read_table().platforms:
+    if target in table.platforms:
         parser.error(f"{target} is in {TABLE.relative_to(ROOT)} already")
     if target != Target.this_machine() and not (options.triple or options.zig):
         parser.error(f"{target} is not this machine, so it needs --triple or --zig")
-    for directory, files in stubs_for(target).items():
-        directory.mkdir(parents=True)
-        for file in files:
-            (directory / file.name).write_text(file.read_text())
-            print((directory / file.name).relative_to(ROOT))
-    with TABLE.open("a") as table:
-        table.write(table_entry(target, options))
+    is_new_system = target.os not in table.systems
+    if is_new_system and not options.family:
+        parser.error(f"{target.os} is a new system, so it needs --family: one of {', '.join(table.families)}")
+    entries = system_entry(target, options) * is_new_system + table_entry(target, options)
+    with TABLE.open("a") as file:
+        file.write(entries)
+    for source, place in stubs_for(read_table().platform(target)):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        place.write_text(source.read_text())
+        print(place.relative_to(ROOT))
     print(f"{TABLE.relative_to(ROOT)}\nNow run: make test-ports TARGET={target} INSTALL=yes")
     return 0
 

@@ -227,6 +227,29 @@ def test_the_generator_lays_out_a_port_that_configure_takes(checkout):
     assert "already" in run(*generate).stderr
 
 
+def test_a_new_system_keeps_what_its_family_has(checkout):
+    shutil.copytree(ROOT / "src", checkout.directory / "src")
+    generate = [
+        sys.executable,
+        checkout.directory / "make/tools/new_port.py",
+        "openbsd-x86_64",
+        "--zig",
+        "x86_64-openbsd",
+    ]
+    assert "needs --family" in run(*generate).stderr
+    made = run(*generate, "--family", "bsd", "--name", "OpenBSD")
+    stubs = {Path(line).name for line in made.stdout.splitlines() if line.startswith("src/")}
+    assert stubs == {"machine.cpp", "cpu_topology.cpp", "cpu_performance.cpp", "top_frame.cpp"}, made.stderr
+    checkout.add_program("zig", "")
+    directories = "os_cpu/openbsd_x86_64, cpu/x86_64, cpu/x86_family, os/openbsd, os/bsd_family, os/posix"
+    assert directories in checkout.configure("--target=openbsd-x86_64").stdout
+
+
+def test_the_guide_names_every_port_file():
+    named = set(re.findall(r"`(?:agent/)?(\w+)(?:\.cpp)?`", (ROOT / "doc/porting.md").read_text()))
+    assert {stub.stem for stub in ROOT.glob("src/share/runtime/*/*.cpp")} - named == set()
+
+
 @pytest.mark.parametrize(("ci", "werror"), [("true", "ON"), ("", "OFF")])
 def test_warnings_are_errors_in_ci(checkout, ci, werror):
     checkout.configure(CI=ci)
