@@ -42,11 +42,13 @@ unit-test: configured
 	$(build) --target nfr_unit_tests
 	"$(BUILD)/test/nfr_unit_tests" --gtest_brief=1
 
-# TARGET names some of them, or is `runnable`. INSTALL=yes installs the compilers and emulators that are missing.
-# CLANG=yes builds as ./configure --clang does.
+# TARGET names some of them, or is `runnable` or `native`. INSTALL=yes installs the compilers and emulators that are missing.
+# CLANG=yes builds as ./configure --clang does. KERNELS names the only ones whose real kernel is booted, and
+# HOSTS=yes also runs test/hosts under those.
 test-ports:
 	"$(PYTHON)" test/port/run_ports.py --jobs $(JOBS) --native-nfr "$(BUILD)/bin/nfr" \
-	  $(if $(INSTALL),--install-packages) $(if $(CLANG),--clang) $(TARGET)
+	  $(if $(INSTALL),--install-packages) $(if $(CLANG),--clang) $(if $(HOSTS),--hosts) $(TARGET) \
+	  $(if $(KERNELS),--kernels $(KERNELS))
 
 # FUZZERS names some of them. Each runs for FUZZ_SECONDS.
 FUZZ_SECONDS ?= 600

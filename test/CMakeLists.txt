@@ -3,6 +3,9 @@
 add_subdirectory(port)
 if(CMAKE_CROSSCOMPILING)
   # Only the conformance suite runs there: make test-ports TARGET=...
+  if(NFR_OS STREQUAL "linux")
+    add_subdirectory(hosts)
+  endif()
   return()
 endif()
 

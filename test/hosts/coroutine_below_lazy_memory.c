@@ -8,7 +8,8 @@
 #include "coroutine.h"
 #include "small_altstack.h"
 
-enum { kPages = 32, kSize = kPages * kPage, kUserModeOnly = 1 };
+enum { kPages = 32, kUserModeOnly = 1 };
+#define kSize (kPages * kPage)
 
 static void work(void) { burn(100); }
 

@@ -3,7 +3,7 @@
 #include "coroutine.h"
 #include "small_altstack.h"
 
-enum { kStackSize = 16 * kPage };
+enum { kStackSize = 1 << 16 };
 
 __attribute__((noinline)) static void coroutine_leaf(void) { burn(15); }
 

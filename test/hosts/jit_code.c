@@ -29,11 +29,24 @@ static const uint32_t code[] = {
     0xa8c17bfd,  // ldp x29, x30, [sp], #16
     0xd65f03c0,  // ret
 };
+#elif defined(__powerpc64__)
+static const uint32_t code[] = {
+    0xfbe1fff8,  // std r31, -8(r1)
+    0x7c9f2378,  // mr r31, r4
+    0x38a00000,  // li r5, 0
+    0x7ca51a14,  // 1: add r5, r5, r3
+    0x3463ffff,  // addic. r3, r3, -1
+    0x4082fff8,  // bne 1b
+    0x7ca32b78,  // mr r3, r5
+    0xebe1fff8,  // ld r31, -8(r1)
+    0x4e800020,  // blr
+};
 #else
-#error "no machine code for this architecture"
+static const uint8_t code[] = {0};
 #endif
 
 int main(void) {
+  if (sizeof code == 1) skip("there is no machine code for this CPU");
   const uint64_t n = 1000000;
   long page = sysconf(_SC_PAGESIZE);
   uintptr_t loop[2] = {(uintptr_t)loop, (uintptr_t)main};

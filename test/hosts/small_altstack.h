@@ -6,11 +6,22 @@
 
 #include "signals.h"
 
-enum { kPage = 4096 };
+#define kPage ((size_t)getpagesize())
+
+#if defined(__powerpc64__)
+enum { kLeastStack = 8192 };
+#else
+enum { kLeastStack = 5120 };
+#endif
 
 static inline size_t signal_frame_size(void) {
   const size_t stated = getauxval(AT_MINSIGSTKSZ);
-  return stated != 0 ? stated : 5120;
+  const size_t size = stated != 0 ? stated : 5120;
+#if defined(__aarch64__) || defined(__powerpc64__)
+  // There the kernel takes no stack below a size that is larger than its frame.
+  if (size < kLeastStack) return kLeastStack;
+#endif
+  return size;
 }
 
 static inline char* map_memory(size_t size) {

@@ -30,9 +30,18 @@ if(NFR_OS STREQUAL "linux")
   target_link_libraries(port_parse_cpuinfo PRIVATE nfr_runtime)
 endif()
 
+if(NFR_HAS_AGENT)
+  recorded_program(signalled signalled.c)
+  recorded_program(eventful eventful.c)
+  target_include_directories(port_eventful PRIVATE ${NFR_HEADERS})
+  target_link_libraries(port_eventful PRIVATE nfr_agent)
+endif()
+
 # For real_kernel.sh.
 if(NFR_TARGET STREQUAL "linux-aarch64")
   recorded_program(signed_chain chain.c -mbranch-protection=standard)
+endif()
+if(NFR_OS STREQUAL "linux" AND CMAKE_CROSSCOMPILING)
   recorded_program(busy_polling ../hosts/busy_polling.c)
   target_compile_definitions(port_busy_polling PRIVATE _GNU_SOURCE HOST_NAME="busy_polling")
 endif()

@@ -10,11 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#if __has_attribute(noipa)
-#define FRAME __attribute__((noipa))
-#else
-#define FRAME __attribute__((noinline, used))
-#endif
+#include "frame.h"
 
 static double g_seconds;
 static volatile unsigned g_sink;

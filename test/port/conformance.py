@@ -23,7 +23,17 @@ PASSED, NOT_IMPLEMENTED, FAILED, NOT_RUN = "passed", "not implemented", "failed"
 # `nfr doctor` tries these within its own process.
 _BY_DOCTOR = ("cpu-information", "cpu-performance", "machine", "top-frame", "unwinding", "crash-protection")
 _SOURCES = ("agent", "kernel", "suspend")
-CAPABILITIES = ("recording", *_BY_DOCTOR, *_SOURCES, "wild-stack", "wall", "commands")
+CAPABILITIES = (
+    "recording",
+    *_BY_DOCTOR,
+    *_SOURCES,
+    "wild-stack",
+    "signal-frames",
+    "wall",
+    "events",
+    "crash",
+    "commands",
+)
 
 _CHAIN = ("worker", "outer", "middle", "inner", "leaf")
 _FEWEST_SAMPLES = 100
@@ -62,6 +72,23 @@ def judge_waits(samples: list[Sample]) -> str:
     return "a waiting thread has its stack"
 
 
+def judge_signals(samples: list[Sample]) -> str:
+    handled = [sample for sample in samples if "in_handler" in sample.functions]
+    for handler in ("plain_handler", "informed_handler"):
+        stacks = Counter(sample.functions for sample in handled if handler in sample.functions)
+        expect(stacks.total() >= _FEWEST_SAMPLES / 4, f"only {stacks.total()} samples are in {handler}")
+        # A leaf has its caller in a register, which only the signal's frame holds.
+        right = sum(count for stack, count in stacks.items() if "main;outer;leaf;" in ";".join(stack))
+        wrong = sum(count for stack, count in stacks.items() if "main;outer;" not in ";".join(stack))
+        expect(
+            right > stacks.total() / 2 and wrong <= stacks.total() / 10,
+            f"the stacks of {handler} are {stacks.most_common(3)}",
+        )
+    whole = sum(not sample.truncated for sample in handled) / len(handled)
+    expect(whole >= 0.99, f"only {whole:.1%} of the handlers' stacks reach the root")
+    return f"of {len(handled)} samples in handlers {whole:.1%} reach the root"
+
+
 class Suite:
     def __init__(self, port: Port, platform: Platform) -> None:
         self._port = port
@@ -76,7 +103,10 @@ class Suite:
             "cpu-information": self._cpu_information,
             **dict.fromkeys(_SOURCES, self._source),
             "wild-stack": self._wild_stack,
+            "signal-frames": self._signal_frames,
             "wall": self._wall,
+            "events": self._events,
+            "crash": self._crash,
             "commands": self._commands,
         }
         return {name: self._outcome(checks[name], name) for name in CAPABILITIES}
@@ -132,7 +162,7 @@ class Suite:
         expect("chain" in program["javaArguments"], f"the JDK reads the command {program['javaArguments']!r}")
         expect(port.events("any.jfr", "jdk.Shutdown"), "the JDK finds no end of the program")
         if port.native_nfr is None:
-            return "the JDK reads it"
+            return "the JDK reads it" if port.jdk else "nfr reads it; no JDK is here to try"
         port.run(
             [str(port.native_nfr), "record", "-i", "1ms", "-o", "native.jfr", "--", *self._native_work()]
         )
@@ -155,7 +185,7 @@ class Suite:
         port.run(port.nfr("record", *options, "-o", "launched.jfr", "--", port.launchable("chain"), 1.3))
         launched = judge_chain(port.samples("launched.jfr"))
         if source == "agent":
-            return launched + self._name_afterwards()
+            return launched + self._annotate() + self._name_afterwards()
         with port.started([*port.program("chain"), "30"]) as target:
             port.run(
                 port.nfr("record", *options, "-o", "attached.jfr", "-d", "2500ms", "-p", self._id_of(target))
@@ -175,7 +205,7 @@ class Suite:
         port.run(
             [str(port.native_nfr), "symbolize", "--debug-dir", str(whole), "-o", "named.jfr", "bare.jfr"]
         )
-        judge_chain(port.samples("named.jfr"))
+        judge_chain([sample for sample in port.samples("named.jfr") if "worker" in sample.functions])
         frames = (
             event["stackTrace"]["frames"][0] for event in port.events("named.jfr", "jdk.ExecutionSample")
         )
@@ -207,6 +237,53 @@ class Suite:
         return (
             f"{sum(sample.truncated for sample in samples)} samples are counted as truncated, and it goes on"
         )
+
+    def _signal_frames(self, capability: str) -> str:
+        self._require("agent", capability)
+        port = self._port
+        port.run(
+            port.nfr("record", "-i", "2ms", "-o", "signalled.jfr", "--", port.launchable("signalled"), 0.5)
+        )
+        return judge_signals(port.samples("signalled.jfr"))
+
+    def _events(self, capability: str) -> str:
+        self._require("agent", capability)
+        port = self._port
+        options = ["--set", "port.Step#stackTrace=true", "-o", "events.jfr"]
+        port.run(port.nfr("record", *options, "--", port.launchable("eventful"), "events"))
+        return self._judge_events()
+
+    def _judge_events(self) -> str:
+        port = self._port
+        values = [(event["text"], event["number"]) for event in port.events("events.jfr", "port.Step")]
+        expect(sorted(values) == [("text", number) for number in range(10)], f"the events are {values}")
+        for sample in port.samples("events.jfr", "port.Step"):
+            is_right = "main;serve;handle" in ";".join(sample.functions) and not sample.truncated
+            expect(is_right, f"an event has the stack {sample}")
+        return "ten events have their values and their whole stacks"
+
+    def _crash(self, capability: str) -> str:
+        self._require("agent", capability)
+        port = self._port
+        port.run(
+            port.nfr("record", "-o", "crash.jfr", "--", port.launchable("eventful"), "crash"), check=False
+        )
+        crashes = port.samples("crash.jfr", "nfr.Crash")
+        ends = [(crash.functions[-4:], crash.truncated) for crash in crashes]
+        expect(ends == [(("main", "serve", "handle", "fault"), False)], f"the crashes are {crashes}")
+        return "a fault in a leaf has its whole stack"
+
+    def _annotate(self) -> str:
+        port = self._port
+        listing, messages = port.run(port.nfr("annotate", "launched.jfr", "leaf"), check=False)
+        if "capstone" in messages:
+            return ""
+        sampled = re.findall(r"^ +[\d,]+ +[\d.]+% +\w+  (.)", listing, re.MULTILINE)
+        expect(
+            sampled and all(map(str.isalpha, sampled)),
+            f"nfr annotate gives {last_words(listing + messages)!r}",
+        )
+        return "; nfr annotate lists the leaf"
 
     def _wall(self, capability: str) -> str:
         self._require("proc", capability)

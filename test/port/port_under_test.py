@@ -44,7 +44,8 @@ class Port:
     build: Path
     runner: list[str]
     scratch: Path
-    jdk: Path
+    # Without one, the port's own nfr reads the recordings.
+    jdk: Path | None
     # This machine's own nfr, if it has been built.
     native_nfr: Path | None
 
@@ -94,9 +95,10 @@ class Port:
         return output, messages
 
     def events(self, file: str, *types: str) -> list[dict[str, Any]]:
-        """As this machine's JDK reads them."""
-        command = [str(self.jdk / "bin" / "jfr"), "-J-XX:TieredStopAtLevel=1", "print", "--json"]
-        output, _ = self.run([*command, "--stack-depth", "200", "--events", ",".join(types), file])
+        reader = [str(self.jdk / "bin" / "jfr"), "-J-XX:TieredStopAtLevel=1"] if self.jdk else self.nfr()
+        output, _ = self.run(
+            [*reader, "print", "--json", "--stack-depth", "200", "--events", ",".join(types), file]
+        )
         return [event["values"] for event in json.loads(output)["recording"]["events"]]
 
     def samples(self, file: str, event_type: str = "jdk.ExecutionSample") -> list[Sample]:

@@ -24,11 +24,39 @@ attach() {
   rm /tmp/input /tmp/output
 }
 
+# Has the kernel's tracer print the two values of a USDT probe.
+trace_probe() {
+  tracer=/sys/kernel/tracing
+  mount -t tracefs tracefs $tracer
+  mkfifo /tmp/input /tmp/output
+  eventful usdt <>/tmp/input >/tmp/output &
+  read -r descriptor address semaphore </tmp/output
+  cp /proc/$!/fd/"$descriptor" probe.so
+  echo "p:step /proc/$!/fd/$descriptor:$address($semaphore) text=+0(+0(%x0)):string number=+8(%x0):s64" >$tracer/uprobe_events
+  echo 1 >$tracer/events/uprobes/step/enable
+  echo >/tmp/input
+  wait $!
+  cat $tracer/trace
+  rm /tmp/input /tmp/output
+}
+
 cp /proc/cpuinfo cpuinfo.txt
+grep -m 1 KernelPageSize /proc/self/smaps >page-size.txt
 step doctor nfr doctor
+launched=chain
+if [ "$(uname -m)" = aarch64 ]; then
+  launched=signed_chain
+  trace_probe >usdt.txt 2>&1
+fi
+for source in agent kernel suspend; do
+  step "$source-launched" nfr record --source $source -i 5ms -o "$source-launched.jfr" -- $launched 0.4
+done
 for source in kernel suspend; do
-  step "$source-launched" nfr record --source $source -i 5ms -o "$source-launched.jfr" -- signed_chain 0.6
   attach "$source-attached" 600 --source $source -i 5ms -d 1200ms
 done
+for source in agent kernel; do
+  step "$source-signalled" nfr record --source $source -i 2ms -o "$source-signalled.jfr" -- signalled 0.3
+done
+step events nfr record --set 'port.Step#stackTrace=true' -o events.jfr -- eventful events
 step polling nfr record --source suspend -i 1ms -o polling.jfr -- busy_polling
 attach wall 0 --source proc --wall -d 1s

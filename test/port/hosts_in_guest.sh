@@ -1,0 +1,11 @@
+# Runs in the guest. hosts_in_guest.py judges what it leaves in the current directory.
+
+for host in /hosts/*; do
+  name=${host##*/}
+  for way in alone agent kernel suspend; do
+    echo "$name $way"
+    if [ $way = alone ]; then set --; else set -- nfr record --source $way -i 4ms -o /tmp/host.jfr --; fi
+    timeout -s KILL 60 "$@" "$host" >"$name.$way.log" 2>&1
+    echo $? >"$name.$way.status"
+  done
+done
