@@ -276,4 +276,85 @@
     <field name="addressInFile" type="long" unit="address" label="Address in the File"/>
     <field name="offsetInFile" type="long" unit="address" label="Offset in the File"/>
   </event>
+  <event name="jdk.ObjectAllocationSample" label="Allocation Sample" category="Program, Memory" thread="true"
+         stack="true" enabled="false">
+    <field name="objectClass" type="java.lang.Class" pooled="true" label="Kind and Size"
+           description="As in malloc[48], mmap[1048576] or pool[64]. The size is rounded to within 2%"/>
+    <field name="weight" type="long" unit="bytes" label="Sample Weight"
+           description="The allocated bytes that the sample stands for"/>
+  </event>
+  <event name="nfr.HeapSummary" label="Heap Summary" category="Program, Memory" thread="true" fixed="true"
+         description="Opens a snapshot of one process's live heap, whose Live Heap events have the same start time">
+    <field name="pid" type="long" label="Process Id"/>
+    <field name="program" type="string" label="Program"/>
+    <field name="bytes" type="long" unit="bytes" label="Live Bytes"/>
+    <field name="blocks" type="long" label="Live Blocks"/>
+    <field name="tracked" type="long" unit="nanos" label="Tracked For"
+           description="For how long allocations have been sampled, and so the greatest age"/>
+    <field name="sampleBytes" type="long" unit="bytes" label="Bytes Between Samples"/>
+    <field name="end" type="string" label="End"
+           description="Empty while the program runs. Then exit, exec, crash or killed, or off if tracking has ended"/>
+    <field name="problem" type="string" label="Problem" description="Why allocations are not seen, if they are not"/>
+  </event>
+  <event name="nfr.LiveHeap" label="Live Heap" category="Program, Memory" thread="true" stack="true" period="10 s"
+         enabled="false" description="The blocks from one stack, of about one age, that are not freed">
+    <field name="bytes" type="long" unit="bytes" label="Live Bytes"/>
+    <field name="blocks" type="long" label="Live Blocks"/>
+    <field name="samples" type="long" label="Samples"/>
+    <field name="oldest" type="long" unit="nanos" label="Age of the Oldest"/>
+    <field name="youngest" type="long" unit="nanos" label="Age of the Youngest"/>
+  </event>
+  <event name="jdk.JavaMonitorEnter" label="Lock Wait" category="Program, Locks" duration="true" thread="true"
+         stack="true" enabled="false"
+         description="A wait for a lock. One that lasts exactly the threshold stands for that much of shorter waits">
+    <field name="monitorClass" type="java.lang.Class" pooled="true" label="Lock"
+           description="Its symbol, or else its type"/>
+    <field name="previousOwner" type="java.lang.Thread" pooled="true" label="Holder"/>
+    <field name="address" type="long" unit="address" label="Lock Address"/>
+  </event>
+  <event name="nfr.LockHeld" label="Lock Held" category="Program, Locks" thread="true" stack="true" fixed="true"
+         description="A thread releases a lock for which others have waited. It is sampled as the waits are">
+    <field name="monitorClass" type="java.lang.Class" pooled="true" label="Lock"/>
+    <field name="address" type="long" unit="address" label="Lock Address"/>
+    <field name="waited" type="long" unit="nanos" label="Time that Others Waited"/>
+  </event>
+  <event name="jdk.ThreadPark" label="Futex Wait" category="Program, Locks" duration="true" thread="true" stack="true"
+         fixed="true" description="A wait that looks like one for a lock, in code without the names to prove it">
+    <field name="parkedClass" type="java.lang.Class" pooled="true" label="Kind"/>
+    <field name="timeout" type="long" unit="nanos" label="Timeout"/>
+    <field name="until" type="long" unit="epoch-millis" label="Until"/>
+    <field name="address" type="long" unit="address" label="Address"/>
+  </event>
+  <event name="jdk.FileRead" label="File Read" category="Program, I/O" duration="true" thread="true" stack="true"
+         enabled="false">
+    <field name="path" type="string" label="Path"/>
+    <field name="bytesRead" type="long" unit="bytes" label="Bytes Read"/>
+    <field name="endOfFile" type="boolean" label="End of File"/>
+  </event>
+  <event name="jdk.FileWrite" label="File Write" category="Program, I/O" duration="true" thread="true" stack="true"
+         enabled="false">
+    <field name="path" type="string" label="Path"/>
+    <field name="bytesWritten" type="long" unit="bytes" label="Bytes Written"/>
+  </event>
+  <event name="jdk.FileForce" label="File Sync" category="Program, I/O" duration="true" thread="true" stack="true"
+         enabled="false">
+    <field name="path" type="string" label="Path"/>
+    <field name="metaData" type="boolean" label="With Metadata"/>
+  </event>
+  <event name="jdk.SocketRead" label="Socket Read" category="Program, I/O" duration="true" thread="true" stack="true"
+         enabled="false">
+    <field name="host" type="string" label="Remote Host"/>
+    <field name="address" type="string" label="Remote Address"/>
+    <field name="port" type="int" label="Remote Port"/>
+    <field name="timeout" type="long" unit="millis" label="Timeout"/>
+    <field name="bytesRead" type="long" unit="bytes" label="Bytes Read"/>
+    <field name="endOfStream" type="boolean" label="End of Stream"/>
+  </event>
+  <event name="jdk.SocketWrite" label="Socket Write" category="Program, I/O" duration="true" thread="true" stack="true"
+         enabled="false">
+    <field name="host" type="string" label="Remote Host"/>
+    <field name="address" type="string" label="Remote Address"/>
+    <field name="port" type="int" label="Remote Port"/>
+    <field name="bytesWritten" type="long" unit="bytes" label="Bytes Written"/>
+  </event>
 </metadata>
