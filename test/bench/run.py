@@ -14,6 +14,7 @@ import event_cost
 import file_size
 import first_answers
 import footprint
+import hook_cost
 import launch_time
 import overhead
 import page_speed
@@ -40,6 +41,7 @@ _BENCHMARKS = {
     "read": reader_speed.measure,
     "symbolize": symbolize_speed.measure,
     "event": event_cost.measure,
+    "hooks": hook_cost.measure,
     "first": first_answers.measure,
     "flame": page_speed.measure_flame,
     "report": page_speed.measure_report,

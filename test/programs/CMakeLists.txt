@@ -25,7 +25,7 @@ add_executable(program_shop ${PROJECT_SOURCE_DIR}/doc/examples/server/shop.cpp)
 set_target_properties(program_shop PROPERTIES OUTPUT_NAME shop)
 add_library(event_plugin MODULE plugins/events.cpp)
 add_dependencies(nfr_test_programs program_shop event_plugin)
-foreach(target IN ITEMS program_linked program_confined_events program_emit program_emit_cpp program_scribble program_shop program_warm event_plugin)
+foreach(target IN ITEMS program_heap program_linked program_confined_events program_emit program_emit_cpp program_scribble program_shop program_warm event_plugin)
   target_include_directories(${target} PRIVATE ${NFR_HEADERS})
   target_link_libraries(${target} PRIVATE nfr_agent Threads::Threads)
   # A copy that another user runs finds the copy of the library.

@@ -1,4 +1,4 @@
-"""Runs real test suites alone and under each source at 1 ms. The status is 1 if any result differs."""
+"""Runs real test suites alone and under each source, and with the hooks, at 1 ms. The status is 1 if any result differs."""
 
 import argparse
 import re
@@ -10,7 +10,11 @@ from pathlib import Path
 
 from suites import SUITES, Command, Results, UnavailableError
 
-_SOURCES = ("agent", "kernel")
+_SOURCES = {
+    "agent": ["--source", "agent"],
+    "hooks": ["--source", "agent", "--alloc=32k", "--locks=100us", "--io=100us", "--sockets"],
+    "kernel": ["--source", "kernel"],
+}
 _TIMEOUT_SECONDS = 1800
 _NFR_MESSAGE = re.compile(r"^nfr: .*\n(?:     .*\n)*", re.MULTILINE)
 
@@ -58,7 +62,7 @@ def _compare(name: str, nfr: Path, sources: list[str], directory: Path) -> bool:
     for source in sources:
         start = time.monotonic()
         launcher = Launcher(
-            [nfr, "record", "-i", "1ms", "--source", source, "-o", directory / "run.jfr", "--"]
+            [nfr, "record", "-i", "1ms", *_SOURCES[source], "-o", directory / "run.jfr", "--"]
         )
         differences = _differences(alone, SUITES[name](launcher, directory))
         print(

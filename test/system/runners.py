@@ -12,6 +12,7 @@ from typing import Any
 
 TIMEOUT_SECONDS = 60
 NOBODY = 65534
+UNNAMED_USERS = 100_000
 
 
 def wait_until(condition: Callable[[], Any], what: str) -> Any:
@@ -111,7 +112,14 @@ class UnprivilegedNfr(Nfr):
             identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         library = self._copy_to("lib", (build / "lib" / "libnfr.so").resolve())
         library.with_name("libnfr.so").symlink_to(library.name)
+        self._copy_to("lib/nfr", build / "lib" / "nfr" / "libnfr.so")
         super().__init__(self._copy_to("bin", build / "bin" / "nfr"), cwd=self.directory, **identity)
+
+    def use_own_user(self) -> None:
+        """For a program that a limit on its user's other processes would disturb. Only root can arrange that."""
+        if os.geteuid() == 0:
+            self._defaults["user"] = UNNAMED_USERS + os.getpid()
+            os.chown(self.directory, self._defaults["user"], NOBODY)
 
     def copy(self, path: Path) -> Path:
         """A copy that this user can read and run. All copies share one directory."""

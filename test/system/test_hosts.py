@@ -23,6 +23,10 @@ def by_record(nfr, host: Path, file: Path):
     return nfr("record", "-i", "1ms", "-o", file, "--", host)
 
 
+def with_hooks(nfr, host: Path, file: Path):
+    return nfr("record", "-i", "1ms", "--alloc=4k", "--locks=10us", "--io=0", "--sockets=0", "-o", file, "--", host)
+
+
 def by_variable(nfr, host: Path, file: Path):
     options = f"{START}:filename={file},method-profiling=max"
     result = nfr.run(host, env=environment(file.parent, LD_PRELOAD=library(nfr), NFR_OPTIONS=options))
@@ -44,7 +48,7 @@ OUTSIDE = {
     "kernel-wall": from_outside("--source", "kernel", "--wall"),
     "suspend": from_outside("--source", "suspend"),
 }
-each_start = pytest.mark.parametrize("start", [by_record, by_variable])
+each_start = pytest.mark.parametrize("start", [by_record, by_variable, with_hooks])
 
 
 def check_recorded(start, nfr, host: Path, directory: Path) -> None:
@@ -65,6 +69,9 @@ def check_recorded(start, nfr, host: Path, directory: Path) -> None:
 def test_host_is_unharmed(name, start, build, unprivileged):
     if name in BEYOND_THE_AGENT:
         pytest.skip(f"{name} is beyond the agent: {BEYOND_THE_AGENT[name]}")
+    if name == "descriptor_passing":
+        # The kernel counts the descriptors in flight by user, and so would count those of other tests.
+        unprivileged.use_own_user()
     check_recorded(
         start, unprivileged, unprivileged.copy(build / "test" / "hosts" / name), unprivileged.directory
     )

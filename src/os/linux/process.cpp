@@ -108,7 +108,8 @@ Result<ResidentSet> resident_set(ProcessId process) {
   const std::optional<int64_t> size = number_of_line(status, "VmRSS");
   const std::optional<int64_t> peak = number_of_line(status, "VmHWM");
   if (!size || !peak) return Error{"no such process"};
-  return ResidentSet{static_cast<uint64_t>(*size) * kKilobyte, static_cast<uint64_t>(*peak) * kKilobyte};
+  return ResidentSet{static_cast<uint64_t>(*size) * kKilobyte, static_cast<uint64_t>(*peak) * kKilobyte,
+                     static_cast<uint64_t>(number_of_line(status, "RssAnon").value_or(*size)) * kKilobyte};
 }
 
 Result<std::vector<std::string>> arguments_of(ProcessId process) {

@@ -9,6 +9,8 @@ inline constexpr char kAgentVariable[] = "NFR_AGENT";
 // Behind the interval: the program inherits a sandbox that forbids that call.
 inline constexpr char kWithoutMincore[] = ":m";
 inline constexpr char kPreloadVariable[] = "LD_PRELOAD";
+// A list of libraries with this in it has an allocator, in front of which the hooks must stand.
+inline constexpr char kAllocatorMark[] = "alloc";
 inline constexpr char kOptionsVariable[] = "NFR_OPTIONS";
 inline constexpr unsigned kAgentTokenSize = 24;
 // The descriptor on which a recorder answers the agent that has started it.

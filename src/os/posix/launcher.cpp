@@ -20,13 +20,17 @@
 namespace nfr::os {
 namespace {
 
-// Last in the list, so that the libraries which the user preloads keep their place.
+// Last in the list, so that the libraries which the user preloads keep their place, unless the hooks have to
+// see an allocator among them.
 void invite_agent(const AgentInvitation& agent) {
   if (agent.library.empty()) return;
   const char* preloaded = std::getenv(kPreloadVariable);
   std::string libraries = preloaded != nullptr ? preloaded : "";
-  if (libraries.find("libnfr.so") == std::string::npos)
-    libraries += (preloaded != nullptr ? ":" : "") + agent.library;
+  if (libraries.find("libnfr.so") == std::string::npos) {
+    const bool goes_first = agent.has_hooks && libraries.find(kAllocatorMark) != std::string::npos;
+    libraries = goes_first ? agent.library + ":" + libraries
+                           : libraries + (preloaded != nullptr ? ":" : "") + agent.library;
+  }
   setenv(kPreloadVariable, libraries.c_str(), 1);
   setenv(kAgentVariable, agent.address.c_str(), 1);
 }

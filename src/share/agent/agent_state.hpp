@@ -20,4 +20,8 @@ std::optional<ModuleKnowledge> tell_of_modules(const ThreadContext& context);
 // For a new ring.
 void forget_told_modules();
 
+// Before a process's ring is replaced or let go, and when the new one is formatted but not yet handed over.
+void leave_hooks();
+void begin_hooks(RingControl& control, std::span<char> heap_slots);
+
 }  // namespace nfr::agent

@@ -1,13 +1,9 @@
 // The sampling path. Everything here runs in a signal handler on the program's time.
 
+#include "agent/capture.hpp"
+
 #include <algorithm>
 #include <utility>
-
-#include "agent/agent_state.hpp"
-#include "agent/stack_blocks.hpp"
-#include "agent/stack_capture.hpp"
-#include "runtime/cpu/stack_copy.hpp"
-#include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
 namespace {
@@ -23,11 +19,21 @@ Nanos timer_interval(Nanos wanted) { return wanted < kMinInterval || wanted > kD
 
 size_t largest_copy() { return g_ring.capacity() / 8 & ~(kBlock - 1); }
 
+template <typename Record>
+Record* capture_interrupted(AgentThread& thread, const ThreadContext& context) {
+  Frame top;
+  return pd_get_top_frame_for_profiling(context, top) ? capture<Record>(thread, context, top) : nullptr;
+}
+
+}  // namespace
+
 StackRange range_to_copy(const AgentThread& thread, const ThreadContext& context, Address stack_pointer) {
-  const Address start = start_of_red_zone(stack_pointer, context);
+  // A call has no red zone in use.
+  const Address start = context.native != nullptr ? start_of_red_zone(stack_pointer, context) : stack_pointer;
   if (stack_pointer >= thread.stack_low && stack_pointer < thread.stack_high) {
     // A long stretch may hold the guard page of a coroutine's stack that was carved out of this one.
-    if (thread.stack_high - start > 2 * kBlock) agent_port::can_catch_faults(context, false);
+    if (thread.stack_high - start > 2 * kBlock && context.native != nullptr)
+      agent_port::can_catch_faults(context, false);
     return range_of_own_stack(start, thread.stack_high, largest_copy());
   }
   if (!agent_port::can_catch_faults(context, true)) return {start, 0};
@@ -46,40 +52,6 @@ StackRange range_at_crash(const AgentThread& thread, const ThreadContext& contex
     start += kBlock - start % kBlock;
   return range_of_own_stack(start, thread.stack_high, largest_copy());
 }
-
-// Null if it could not be taken. Otherwise the caller fills in the rest and commits it.
-template <typename Record>
-Record* capture(AgentThread& thread, const ThreadContext& context) {
-  constexpr bool kIsCrash = Record::kKind == RecordKind::kCrash;
-  Frame top;
-  if (!pd_get_top_frame_for_profiling(context, top)) return nullptr;
-  const std::optional<ModuleKnowledge> modules = tell_of_modules(context);
-  if (!modules && !kIsCrash) return nullptr;
-
-  StackRange stack =
-      (kIsCrash ? range_at_crash : range_to_copy)(thread, context, top.registers[kCpuAbi.stack_pointer]);
-  const bool reaches_top = stack.start + stack.size == thread.stack_high;
-  BlockSelection blocks(thread, reaches_top && !kIsCrash ? stack.size : 0);
-  stack.size -= blocks.bytes_covered();
-  auto* record = g_ring.reserve<Record>(stack.size + blocks.bytes_to_send());
-  if (record == nullptr && kIsCrash) {
-    stack.size = std::min(stack.size, kMaxUnknownStack);
-    record = g_ring.reserve<Record>(stack.size);
-  }
-  if (record == nullptr) return nullptr;
-  CapturedStack& capture = record->capture;
-  capture.time = os::monotonic_time();
-  capture.thread = thread.id;
-  capture.modules = modules.value_or(ModuleKnowledge::kUnsettled);
-  capture.stack_address = stack.start;
-  pd_copy_words(&capture.top, &top, offsetof(Frame, registers) + kCpuAbi.register_count * sizeof(Address));
-  auto* bytes = reinterpret_cast<char*>(record + 1);
-  capture.stack_size = static_cast<uint32_t>(copy_stack(bytes, stack));
-  if (capture.stack_size == stack.size) capture.blocks = blocks.send(bytes + stack.size);
-  return record;
-}
-
-}  // namespace
 
 // The first expiry falls anywhere in the interval, so that a thread which lives for a fraction of it is
 // sampled with that probability. Steps of the golden ratio spread neighbouring threads evenly.
@@ -109,7 +81,7 @@ void on_timer(AgentThread& thread, const ThreadContext& context, SampleOrigin or
   const bool had_timer = std::exchange(thread.has_recorder_timer, origin == SampleOrigin::kRecorderTimer);
   if (had_timer && origin == SampleOrigin::kTick) return;
   const Nanos weight = std::exchange(thread.untold_time, 0);
-  if (auto* record = capture<SampleRecord>(thread, context)) {
+  if (auto* record = capture_interrupted<SampleRecord>(thread, context)) {
     record->weight = weight;
     record->origin = origin;
     RingWriter::commit(record);
@@ -121,7 +93,7 @@ void on_timer(AgentThread& thread, const ThreadContext& context, SampleOrigin or
 }
 
 void on_crash(AgentThread& thread, const ThreadContext& context, int signal, int code, Address address) {
-  if (auto* record = is_recording() ? capture<CrashRecord>(thread, context) : nullptr) {
+  if (auto* record = is_recording() ? capture_interrupted<CrashRecord>(thread, context) : nullptr) {
     record->signal = signal;
     record->code = code;
     record->address = address;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "agent/agent_state.hpp"
+#include "runtime/agent/hook_port.hpp"
 #include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
@@ -22,11 +23,17 @@ struct Beginning {
   Nanos interval;
 };
 
+size_t size_of_ring(agent_port::SharedMemory memory) {
+  return memory.size - (kHasHooks ? memory.size / HookControl::kHeapShare : 0);
+}
+
 // The recorder finds the process described by the time that it sees the ring.
 void begin_ring(agent_port::SharedMemory memory, const void* argument) {
   const auto& [process, interval] = *static_cast<const Beginning*>(argument);
-  const RingWriter ring(memory.start, memory.size);
+  const RingWriter ring(memory.start, size_of_ring(memory));
   ring.format(interval);
+  begin_hooks(*ring.control(),
+              std::span(static_cast<char*>(memory.start), memory.size).subspan(size_of_ring(memory)));
 
   const size_t executable_size = std::strlen(process.executable) + 1;
   const size_t directory_size = std::strlen(process.directory) + 1;
@@ -62,15 +69,19 @@ bool is_recording() {
          !agent_port::is_cut(control->lifeline.load(std::memory_order_relaxed));
 }
 
-void on_fork_without_recording() { g_ring = {}; }
+void on_fork_without_recording() {
+  leave_hooks();
+  g_ring = {};
+}
 
 bool on_process_start(const ProcessDescription& process, Nanos first_interval) {
   if (process.forked && (g_ring.control() == nullptr || !g_was_recording_at_fork)) return false;
   const Beginning beginning{process, process.forked ? g_ring.control()->interval.load() : first_interval};
-  g_ring = {};
-  const agent_port::SharedMemory memory = agent_port::share_with_recorder(kRingSize, begin_ring, &beginning);
+  on_fork_without_recording();
+  const agent_port::SharedMemory memory =
+      agent_port::share_with_recorder(kHasHooks ? 2 * kRingSize : kRingSize, begin_ring, &beginning);
   if (memory.start == nullptr) return false;
-  g_ring = RingWriter(memory.start, memory.size);
+  g_ring = RingWriter(memory.start, size_of_ring(memory));
   forget_told_modules();
   return true;
 }

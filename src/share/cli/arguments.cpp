@@ -38,6 +38,10 @@ class Parser final : public Options {
     remember(app_.add_flag(std::move(names), target, std::move(help)));
   }
 
+  void flag_with_value(std::string names, std::string& target, std::string help) override {
+    remember(app_.add_flag(std::move(names), target, std::move(help)))->take_last();
+  }
+
   void positional(std::string name, std::string& target, std::string help) override {
     app_.add_option(std::move(name), target, std::move(help))->type_name("")->required();
   }

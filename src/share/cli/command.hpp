@@ -20,6 +20,8 @@ class Options {
   virtual void repeated_option(std::string names, std::string value_name, std::vector<std::string>& target,
                                std::string help) = 0;
   virtual void flag(std::string names, bool& target, std::string help) = 0;
+  // Given alone it sets "true", and as NAME=VALUE the value.
+  virtual void flag_with_value(std::string names, std::string& target, std::string help) = 0;
   // Required.
   virtual void positional(std::string name, std::string& target, std::string help) = 0;
   // The words that follow those.

@@ -80,7 +80,7 @@ enum DynamicTag : Address {
   kLibraryNameTag = 14,
   kGnuHashTag = 0x6ffffef5
 };
-enum SymbolType : uint8_t { kUntyped = 0, kFunction = 2, kIndirectFunction = 10 };
+enum SymbolType : uint8_t { kUntyped = 0, kObject = 1, kFunction = 2, kIndirectFunction = 10 };
 
 inline constexpr uint16_t kMachineArm = 40;
 inline constexpr uint32_t kExecutableSegment = 1;

@@ -23,6 +23,10 @@ enum class RecordKind : uint32_t {
   kModuleUnloaded,
   kProcessEnd,
   kExec,
+  kAllocation,
+  kLockWait,
+  kLockRelease,
+  kSlowCall,
 };
 
 inline constexpr size_t kThreadNameSize = 32;

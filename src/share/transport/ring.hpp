@@ -8,13 +8,34 @@
 
 #include <atomic>
 
+#include "runtime/agent/hook_settings.hpp"
 #include "transport/records.hpp"
 
 namespace nfr {
 
+// It stays zeroed unless the agent has hooks.
+struct HookControl {
+  // How much of the shared memory, at its end, holds the slots of the live heap.
+  static constexpr size_t kHeapShare = 8;
+
+  uint32_t has_hooks;
+  // None beyond these has been used.
+  std::atomic<uint32_t> slots_used;
+  // A forked child starts with its parent's blocks. Both are unique in a recording.
+  uint64_t heap_id;
+  uint64_t parent_heap_id;
+  // From the recorder.
+  std::atomic<int64_t> settings[kHookSettingCount];
+  // What the samples stood for that found no room in the ring, and those that found no slot.
+  std::atomic<uint64_t> lost_allocated_bytes;
+  std::atomic<uint64_t> lost_wait;
+  std::atomic<uint64_t> lost_calls;
+  std::atomic<uint64_t> untracked_blocks;
+};
+
 struct RingControl {
   static constexpr uint32_t kMagic = 0x6e667221;
-  static constexpr uint32_t kVersion = 3;
+  static constexpr uint32_t kVersion = 4;
   // The records start this far into the shared memory.
   static constexpr size_t kSize = 256;
 
@@ -38,6 +59,8 @@ struct RingControl {
   // What the agent could not deliver.
   std::atomic<uint64_t> lost_bytes;
   std::atomic<Nanos> lost_cpu_time;
+
+  HookControl hooks;
 
   std::atomic<uint64_t> cursors;
 };

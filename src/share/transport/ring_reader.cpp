@@ -25,7 +25,10 @@ Result<RingReader> RingReader::open(std::span<uint8_t> memory) {
 }
 
 RingReader::RingReader(std::span<uint8_t> memory)
-    : control_(reinterpret_cast<RingControl*>(memory.data())), records_(memory.subspan(RingControl::kSize)) {}
+    : control_(reinterpret_cast<RingControl*>(memory.data())),
+      heap_slots_(memory.last(
+          control_->hooks.has_hooks != 0 ? memory.size() / (64 * HookControl::kHeapShare) * 64 : 0)),
+      records_(memory.subspan(RingControl::kSize, memory.size() - RingControl::kSize - heap_slots_.size())) {}
 
 double RingReader::drain(const Visitor& visit, Writers writers) {
   const size_t capacity = records_.size();

@@ -35,6 +35,10 @@ class RingReader {
   void set_interval(Nanos interval) { control_->interval.store(interval, std::memory_order_relaxed); }
   void close() { control_->closed.store(1, std::memory_order_relaxed); }
 
+  HookControl& hooks() { return control_->hooks; }
+  // Empty unless the agent has hooks.
+  std::span<const uint8_t> heap_slots() const { return heap_slots_; }
+
   bool welcomes_timers() const { return control_->welcomes_timers != 0; }
   // Before a timer is started. If it is false, none may be.
   bool begin_timers(uint32_t tag) {
@@ -51,6 +55,7 @@ class RingReader {
   void discard_all(RingCursors cursors, Writers writers);
 
   RingControl* control_;
+  std::span<const uint8_t> heap_slots_;
   std::span<uint8_t> records_;
   uint32_t read_ = 0;
   RingLoss loss_;

@@ -22,12 +22,19 @@ class RingWriter {
 
   RingControl* control() const { return control_; }
   size_t capacity() const { return capacity_; }
+  size_t used() const {
+    return RingCursors::unpack(control_->cursors.load(std::memory_order_relaxed)).used(capacity_);
+  }
 
   // A zeroed record with `extra` bytes behind it, which the caller must commit. Null, and counted as
-  // lost, when the ring is full. Samples leave a little room for the records that explain them.
+  // lost, when the ring is full. Samples leave a little room for the records that explain them, and the hooks
+  // leave room for samples.
   template <typename Record>
   Record* reserve(size_t extra = 0) const {
-    const size_t spare = Record::kKind == RecordKind::kSample ? capacity_ / 32 : 0;
+    const size_t spare = Record::kKind == RecordKind::kSample ? capacity_ / 32
+                         : Record::kKind >= RecordKind::kAllocation && Record::kKind <= RecordKind::kSlowCall
+                             ? capacity_ / 8
+                             : 0;
     RecordHeader* header = reserve_bytes(sizeof(RecordHeader) + sizeof(Record) + extra, spare);
     return header == nullptr ? nullptr : reinterpret_cast<Record*>(header + 1);
   }

@@ -58,9 +58,11 @@ constexpr long kEventCalls[] = {
     SYS_shmget,    SYS_shmat,  SYS_shmctl, SYS_madvise, WIDE(geteuid, 32),    SYS_prctl,
     SYS_prlimit64, SYS_openat, SYS_read,   SYS_close,   SYS_sched_getaffinity};
 constexpr long kProbeCalls[] = {SYS_memfd_create, SYS_write, WIDE(mmap, 2), SYS_mprotect};
-constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls,    kThreadCalls,  kProcessCalls,
-                                             kProgramCalls,  kResidencyCalls, kReleaseCalls, kLockingCalls,
-                                             kEventCalls,    kProbeCalls};
+constexpr long kDescriptorCalls[] = {WIDE(fstat, 64)};
+constexpr long kNameCalls[] = {SYS_readlinkat, SYS_getpeername, SYS_getsockname};
+constexpr std::span<const long> kGroups[] = {kSamplingCalls, kSignalCalls,    kThreadCalls,     kProcessCalls,
+                                             kProgramCalls,  kResidencyCalls, kReleaseCalls,    kLockingCalls,
+                                             kEventCalls,    kProbeCalls,     kDescriptorCalls, kNameCalls};
 
 // A bit for each group.
 using Groups = uint32_t;

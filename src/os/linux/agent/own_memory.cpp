@@ -13,6 +13,7 @@
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/threads.hpp"
+#include "runtime/agent/hook_port.hpp"
 
 namespace nfr::agent_port {
 namespace {
@@ -24,9 +25,12 @@ constexpr int kLockOnFault = 1;
 constinit std::atomic<bool> g_locks_future;
 
 MemoryRange next_own_memory(Address address) {
-  const MemoryRange ring = ring_memory();
-  const MemoryRange thread = next_thread_memory(address);
-  return ring.end > address && ring.end < thread.end ? ring : thread;
+  const auto tables = reinterpret_cast<Address>(agent::hook_memory().data());
+  MemoryRange next = next_thread_memory(address);
+  for (const MemoryRange own : {ring_memory(), MemoryRange{tables, tables + agent::hook_memory().size()}}) {
+    if (own.end > address && own.end < next.end) next = own;
+  }
+  return next;
 }
 
 // Visits the parts of a mapping that are not the agent's.

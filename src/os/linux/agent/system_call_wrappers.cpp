@@ -9,6 +9,7 @@
 #include <cstdarg>
 
 #include "linux/agent/confinement.hpp"
+#include "linux/agent/futex_hook.hpp"
 #include "linux/agent/ring_wait.hpp"
 #include "posix/agent/alternate_stack.hpp"
 #include "posix/agent/exec.hpp"
@@ -131,6 +132,7 @@ NFR_EXPORT long syscall(long number, ...) {
     case SYS_execveat:
     case SYS_rt_sigaction:
     case SYS_signalfd4: return make_watched_call(number, a, b, c, d, e, f);
+    case SYS_futex: return hooked_futex(a, b, c, d, e, f);
     // The child may get another stack, so this must end in the tail call.
     case SYS_clone: before_raw_clone(); [[fallthrough]];
     default: return libc().syscall(number, a, b, c, d, e, f);

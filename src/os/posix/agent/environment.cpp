@@ -9,6 +9,7 @@
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent_address.hpp"
+#include "runtime/agent/hook_port.hpp"
 
 namespace nfr::agent_port {
 namespace {
@@ -121,7 +122,13 @@ char* const* ChildEnvironment::build(void* memory) const {
   char* const preload = text;
   text = preload_ != nullptr ? stpcpy(text, preload_) : stpcpy(text, os::kPreloadVariable);
   if (wants_agent_) {
-    if (!has_library_) stpcpy(stpcpy(text, preload_ != nullptr ? ":" : "="), agent_library());
+    if (!has_library_ && preload_ != nullptr && agent::kHasHooks &&
+        std::strstr(preload_, os::kAllocatorMark) != nullptr) {
+      stpcpy(stpcpy(stpcpy(preload + sizeof os::kPreloadVariable, agent_library()), ":"),
+             preload_ + sizeof os::kPreloadVariable);
+    } else if (!has_library_) {
+      stpcpy(stpcpy(text, preload_ != nullptr ? ":" : "="), agent_library());
+    }
     if (preload_ == nullptr) *next++ = preload;
   } else {
     remove_agent(value_in(preload, os::kPreloadVariable));

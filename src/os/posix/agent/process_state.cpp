@@ -17,6 +17,7 @@
 #include "posix/agent/threads.hpp"
 #include "posix/agent_address.hpp"
 #include "runtime/agent/event_port.hpp"
+#include "runtime/agent/hook_port.hpp"
 #include "runtime/machine/clock.hpp"
 
 namespace nfr::agent_port {
@@ -25,7 +26,7 @@ namespace {
 constexpr Nanos kMaxExitWait = 2 * kSecond;
 
 constinit ExchangedFlag g_started;
-constinit char g_address[96];
+constinit char g_address[256];
 constinit bool g_running = false;
 constinit pid_t g_process = 0;
 constinit pid_t g_recorder_starter = 0;
@@ -53,7 +54,9 @@ void after_fork_in_child() {
   const bool recording = may_make(Calls::kProcesses) && join_recording(true, 0);
   if (!recording) agent::on_fork_without_recording();
   restart_threads_in_child();
-  if (recording) invite_recorder_timers();
+  if (!recording) return;
+  invite_recorder_timers();
+  agent::start_hooks();
 }
 
 // Newer headers turn strtoll into a function that older C libraries lack.
@@ -71,6 +74,7 @@ void join(const char* address) {
   g_process = getpid();
   g_running = true;
   if (std::strstr(address + kIntervalOffset, os::kWithoutMincore) != nullptr) forbid(Calls::kResidency);
+  agent::prepare_hooks(address + kIntervalOffset);
   if (!join_recording(false, leading_number(address + kIntervalOffset))) {
     g_running = false;
     return;
@@ -82,6 +86,7 @@ void join(const char* address) {
   invite_recorder_timers();
   agent::on_program_loaded();
   agent::announce_events();
+  agent::start_hooks();
 }
 
 // So that a dump on exit exists when the program has ended, and survives the end of a container.

@@ -13,6 +13,7 @@
 #include "posix/agent/scratch_memory.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent_address.hpp"
+#include "runtime/agent/hook_port.hpp"
 
 namespace nfr::agent_port {
 namespace {
@@ -23,11 +24,11 @@ namespace {
   _exit(EXIT_FAILURE);
 }
 
-// In the bin directory beside the library's own.
+// In the bin directory beside lib. The build with hooks lies a level further down.
 void find_recorder(char (&path)[PATH_MAX]) {
   constexpr char kRelative[] = "/bin/nfr";
   if (realpath(agent_library(), path) == nullptr) refuse("cannot find ", agent_library());
-  for (int level = 0; level < 2; level++) {
+  for (int level = 0; level < (agent::kHasHooks ? 3 : 2); level++) {
     if (char* slash = std::strrchr(path, '/')) *slash = '\0';
   }
   std::memcpy(path + std::strlen(path), kRelative, sizeof kRelative);
@@ -58,7 +59,7 @@ void become_recorder(const void* argument) {
 
 // The answer is the exit status to end with as one byte, then the address.
 void read_answer(int pipe, std::span<char> address) {
-  char answer[128] = {};
+  char answer[256] = {};
   size_t size = 0;
   for (ssize_t count = 1; count != 0 && size < sizeof answer - 1;) {
     count = read(pipe, answer + size, sizeof answer - 1 - size);
@@ -80,8 +81,9 @@ void start_recorder(const char* options, std::span<const char* const> flags, boo
   std::snprintf(process, sizeof process, "%d", getpid());
 
   auto** const arguments = static_cast<const char**>(alloca((flags.size() + 6) * sizeof(char*)));
+  const char* const serve = agent::kHasHooks ? "--serve-hooks" : "--serve";
   const char** next = arguments;
-  for (const char* word : {+path, const_cast<char*>(already_recorded ? "--add-to" : "--serve"), +process})
+  for (const char* word : {+path, const_cast<char*>(already_recorded ? "--add-to" : serve), +process})
     *next++ = word;
   if (options != nullptr) *next++ = options;
   for (const char* flag : flags) *next++ = flag;

@@ -51,6 +51,9 @@ enum class Calls {
   kEvents,
   // Making a USDT probe.
   kProbes,
+  // Asking what kind of thing a descriptor leads to, and for its name.
+  kDescriptors,
+  kNames,
 };
 bool may_make(Calls calls);
 // For a sandbox that was there before the agent.

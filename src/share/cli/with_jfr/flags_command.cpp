@@ -60,7 +60,7 @@ int run_for_agent(std::span<const std::string> words) {
     const Status added = jfr::add_to_running_recorder(process, *start_up, terminal);
     return answer(added ? kDone : fail(added.error().message));
   }
-  const Status served = jfr::serve_agent(process, *start_up, terminal);
+  const Status served = jfr::serve_agent(process, words[0] == "--serve-hooks", *start_up, terminal);
   return served ? kDone : answer(fail(served.error().message));
 }
 

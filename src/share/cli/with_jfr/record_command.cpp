@@ -7,6 +7,7 @@
 #include "cli/with_jfr/recorder_arguments.hpp"
 #include "cli/with_jfr/terminal.hpp"
 #include "jfr/dcmd/idle_options.hpp"
+#include "jfr/recorder/hook_options.hpp"
 #include "jfr/recorder/recording_control.hpp"
 #include "jfr/service/modes/record_request.hpp"
 #include "jfr/service/modes/record_summary.hpp"
@@ -49,7 +50,7 @@ int summarize_file(const jfr::RecordRequest& request) {
             application_events};
         note(jfr::summary_line({request.output, totals, profile.interval,
                                 jfr::parse_source_kind(profile.source).value_or(request.source), 0,
-                                request.settings.wall_period() != 0}));
+                                view_worth_seeing(request.settings)}));
         return kDone;
       });
 }
@@ -66,6 +67,10 @@ class RecordCommand : public Command {
     options.option("--source", "NAME", source_, jfr::kSourceHelp);
     options.suggest("--source", jfr::kSourceNames);
     options.flag("--wall", wall_, "Also record where each thread waits");
+    for (size_t index = 0; index < hooks_.size(); index++) {
+      const jfr::HookOption& option = jfr::kHookOptions[index];
+      options.flag_with_value(fmt::format("--{}", option.name), hooks_[index], std::string(option.help));
+    }
     options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
     options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");
     options.repeated_option(
@@ -117,6 +122,13 @@ class RecordCommand : public Command {
         return about("--interval", set.error());
     }
     if (request_.settings.sampling_interval() == 0) return Error{"--interval: it must be at most 1 h"};
+    for (size_t index = 0; index < hooks_.size(); index++) {
+      const jfr::HookOption& option = jfr::kHookOptions[index];
+      const Result<bool> is_on =
+          hooks_[index].empty() ? false : apply_hook_option(option, hooks_[index], request_.settings);
+      if (!is_on) return about(fmt::format("--{}", option.name), is_on.error());
+      if (*is_on) request_.hook_options += fmt::format(" {}", option.name);
+    }
     if (wall_) assignments_.insert(assignments_.begin(), "nfr.WallClockSample#enabled=true");
     for (const std::string& assignment : assignments_) {
       if (const Status set = request_.settings.apply(assignment); !set) return about("--set", set.error());
@@ -177,6 +189,7 @@ class RecordCommand : public Command {
   std::string chunk_size_;
   std::string debug_memory_;
   bool wall_ = false;
+  std::array<std::string, std::size(jfr::kHookOptions)> hooks_;
   std::vector<std::string> assignments_;
   std::string process_;
   std::vector<std::string> program_;

@@ -53,7 +53,8 @@ std::vector<std::string_view> recorder_option_values(std::string_view key) {
 
 std::optional<int> run_recorder_flags(std::span<const std::string> words) {
   if (words[0].starts_with("-XX:")) return run_with_flags(words);
-  if (words[0] == "--serve" || words[0] == "--add-to") return run_for_agent(words);
+  if (words[0] == "--serve" || words[0] == "--serve-hooks" || words[0] == "--add-to")
+    return run_for_agent(words);
   return std::nullopt;
 }
 

@@ -40,6 +40,9 @@ NFR_INLINE void nfr_set_periodic(nfr_event_type* type, int64_t period, nfr_callb
 }
 NFR_INLINE int64_t nfr_poll(void) { return 1000000000; }
 NFR_INLINE int nfr_add_usdt(nfr_event_type* type) { return (void)type, NFR_FUNCTIONALITY_NOT_IMPLEMENTED; }
+NFR_INLINE void nfr_note_alloc(const void* block, size_t size) { (void)block, (void)size; }
+NFR_INLINE void nfr_note_free(const void* block) { (void)block; }
+NFR_INLINE void nfr_note_free_range(const void* start, size_t size) { (void)start, (void)size; }
 
 /* NOLINTEND(misc-definitions-in-headers) */
 

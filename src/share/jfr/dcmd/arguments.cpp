@@ -61,6 +61,11 @@ void Syntax::add_flag(const std::string& name, const std::string& help, bool& ta
   options_.back().is_flag = true;
 }
 
+void Syntax::add_flag_with_value(const std::string& name, const std::string& help, std::string& target) {
+  add_text(name, help, target);
+  options_.back().is_flag = true;
+}
+
 void Syntax::add_jvm_only(std::initializer_list<const char*> names) {
   for (const char* name : names) options_.push_back({name, "", nullptr, true});
 }

@@ -29,6 +29,8 @@ class Syntax {
   void add_text(const std::string& name, const std::string& help, std::string& target);
   // A lone name means true.
   void add_flag(const std::string& name, const std::string& help, bool& target);
+  // A lone name gives "true".
+  void add_flag_with_value(const std::string& name, const std::string& help, std::string& target);
   template <typename T, typename Parse>
   void add_parsed(const std::string& name, const std::string& help, T& target, Parse parse) {
     add(name, help, [&target, parse](const std::string& value) -> Status {

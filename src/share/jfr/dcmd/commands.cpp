@@ -9,6 +9,7 @@
 #include "jfr/dcmd/options.hpp"
 #include "jfr/dcmd/views.hpp"
 #include "jfr/metadata/types.hpp"
+#include "jfr/recorder/hook_options.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/text.hpp"
 
@@ -68,6 +69,9 @@ ControlReply start(Request& request) {
   if (request.wants_help) return {kDone, start_help()};
   auto options = parse_start(request.arguments, request.control.working_directory(), request.notes);
   if (!options) return {kWrongUsage, "Could not start recording: " + options.error().message};
+  if (const std::string obstacle = request.control.abilities().hook_obstacle;
+      options->insists_on_hooks && !obstacle.empty())
+    return {kFailed, "Could not start recording: " + jfr::why_no_hooks(obstacle)};
   const Result<const Recording*> recording = request.control.start(*options);
   if (!recording) return {kFailed, "Could not start recording: " + recording.error().message};
   std::ranges::move(
@@ -87,9 +91,11 @@ std::string describe(const Recording& recording, bool verbose) {
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
     if (!verbose || type.kind != jfr::TypeDescriptor::Kind::kEvent) continue;
     const jfr::EventSetting& setting = options.settings[type.id];
-    const std::string period = setting.period_text();
+    std::string values;
+    for (const auto& [name, value] : options.settings.values_of(type.id))
+      values += fmt::format(",{}={}", name, value);
     text += fmt::format("\n {} ({})\n   [enabled={}{}]", type.annotations.front().values.front(), type.name,
-                        setting.enabled, period.empty() ? "" : ",period=" + period);
+                        setting.enabled, values);
   }
   return verbose ? text + '\n' : text;
 }
@@ -198,6 +204,9 @@ ControlReply configure(Request& request) {
   if (!request.arguments.empty()) {
     auto wanted = parse_configuration(request.arguments, control.configuration(), request.notes);
     if (!wanted) return {kWrongUsage, wanted.error().message};
+    if (wanted->loads_hooks && !control.configuration().loads_hooks &&
+        !control.abilities().hook_obstacle.empty())
+      request.notes.push_back(jfr::why_no_hooks(control.abilities().hook_obstacle));
     if (const Status set = control.configure(std::move(*wanted)); !set) return {kFailed, set.error().message};
   }
   const jfr::RecorderConfiguration& now = control.configuration();

@@ -34,6 +34,8 @@ Syntax configuration_syntax(jfr::RecorderConfiguration& configuration) {
                     configuration.debug_memory, parse_size);
   syntax.add_flag("samplethreads", "Whether new recordings may take samples (default: true)",
                   configuration.sample_threads);
+  syntax.add_flag("hooks", "Let later recordings use alloc, locks, io and sockets (default: false)",
+                  configuration.loads_hooks);
   syntax.add_jvm_only({"numglobalbuffers", "globalbuffercount", "globalbuffersize", "threadbuffersize",
                        "thread_buffer_size", "retransform", "old-object-queue-size", "nativestackdepth",
                        "redact-argument", "redact-key"});

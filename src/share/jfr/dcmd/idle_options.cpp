@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jfr/metadata/types.hpp"
+#include "jfr/recorder/hook_options.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::dcmd {
@@ -13,7 +14,8 @@ namespace {
 // Null for an event of the program's or of the JVM's.
 const jfr::TypeDescriptor* own_event_named(std::string_view name) {
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
-    const bool matches = type.name == name || type.name.substr(type.name.rfind('.') + 1) == name;
+    const bool matches = type.name == name || (type.name.substr(type.name.rfind('.') + 1) == name &&
+                                               !jfr::Settings::is_from_hooks(type.id));
     if (matches && type.kind == jfr::TypeDescriptor::Kind::kEvent) return &type;
   }
   return nullptr;
@@ -33,11 +35,13 @@ std::vector<std::string> idle_event_settings(const std::vector<Argument>& change
     const jfr::TypeDescriptor* type = own_event_named(event);
     if (hash == std::string::npos || type == nullptr) continue;
     const std::string setting = change.key.substr(hash + 1);
-    if (setting == "stackTrace" || setting == "threshold") {
+    const bool is_own = jfr::Settings::has(type->name, setting);
+    if (!is_own && (setting == "stackTrace" || setting == "threshold" || setting == "throttle")) {
       notes.push_back(jvm_only_note(change.key));
-    } else if (setting == "period" && !settings[type->id].enabled && !is_given(event + "#enabled")) {
-      notes.push_back(fmt::format("{0}#period has no effect, since the event is off. Add {0}#enabled=true.",
-                                  printable(event)));
+    } else if (is_own && setting != "enabled" && !settings[type->id].enabled &&
+               !is_given(event + "#enabled")) {
+      notes.push_back(fmt::format("{0}#{1} has no effect, since the event is off. Add {0}#enabled=true.",
+                                  printable(event), setting));
     }
   }
   return notes;
@@ -60,6 +64,8 @@ std::vector<std::string> idle_start_options(const jfr::RecordingOptions& options
   }
   if (options.settings.wall_period() != 0 && !recorder.samples_waits)
     notes.emplace_back("wall has no effect here: it is not implemented on this platform.");
+  if (options.settings.needs_hooks() && !recorder.hook_obstacle.empty())
+    notes.push_back(jfr::why_no_hooks(recorder.hook_obstacle));
   if (!options.reports_on_exit.empty() && !recorder.has_standard_output) {
     notes.emplace_back(
         "report-on-exit has no effect here: this recorder has no standard output. Use JFR.view instead.");

@@ -5,6 +5,7 @@
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/options.hpp"
 #include "jfr/dcmd/views.hpp"
+#include "jfr/recorder/hook_options.hpp"
 #include "jfr/recorder/settings_file.hpp"
 #include "jfr/recorder/source_kind.hpp"
 #include "utilities/text.hpp"
@@ -28,6 +29,10 @@ constexpr std::string_view kJvmSettingsOptions[] = {"gc",
                                                     "socket-threshold",
                                                     "method-timing",
                                                     "method-trace"};
+
+// Those of them that steer events which nfr has too, where the settings file defines them.
+constexpr std::string_view kHookSettingsOptions[] = {"allocation-profiling", "locking-threshold",
+                                                     "file-threshold", "socket-threshold"};
 
 // `zero` is what 0 stands for.
 auto time_of_at_least(Nanos least, Nanos zero) {
@@ -63,6 +68,8 @@ Result<uint64_t> parse_count(const std::string& text) {
 struct SettingsChoice {
   std::vector<std::string> files;
   bool wall = false;
+  // Empty for one that is not given.
+  std::array<std::string, std::size(jfr::kHookOptions)> hooks;
 };
 
 Syntax start_syntax(jfr::RecordingOptions& options, SettingsChoice& settings) {
@@ -72,6 +79,9 @@ Syntax start_syntax(jfr::RecordingOptions& options, SettingsChoice& settings) {
                         settings.files);
   syntax.add_parsed("source", jfr::kSourceHelp, options.source, jfr::parse_source_kind);
   syntax.add_flag("wall", "Also record where each thread waits (default: false)", settings.wall);
+  for (size_t index = 0; index < settings.hooks.size(); index++)
+    syntax.add_flag_with_value(std::string(jfr::kHookOptions[index].name),
+                               std::string(jfr::kHookOptions[index].help), settings.hooks[index]);
   syntax.add_parsed("delay", "Wait this long before starting", options.delay, time_of_at_least(kSecond, 0));
   syntax.add_parsed("duration", "Stop and write the file after this long", options.duration,
                     time_of_at_least(kSecond, kForever));
@@ -145,6 +155,7 @@ Status set_file_option(std::vector<jfr::SettingsFile>& files, const Argument& ar
     if (const Status set = file.set_option(argument.key, argument.value); !set)
       return Error{argument.key + ": " + set.error().message};
   }
+  if (known && std::ranges::count(kHookSettingsOptions, argument.key) > 0) return {};
   if (std::ranges::find(kJvmSettingsOptions, argument.key) != std::end(kJvmSettingsOptions)) {
     notes.push_back(jvm_only_note(argument.key));
     return {};
@@ -192,6 +203,12 @@ Result<jfr::Settings> make_settings(const SettingsChoice& choice, const std::vec
   }
   if (syntax.was_given("wall"))
     static_cast<void>(settings.set("nfr.WallClockSample", "enabled", choice.wall ? "true" : "false"));
+  for (size_t index = 0; index < choice.hooks.size(); index++) {
+    const jfr::HookOption& option = jfr::kHookOptions[index];
+    if (choice.hooks[index].empty()) continue;
+    if (const Result<bool> set = apply_hook_option(option, choice.hooks[index], settings); !set)
+      return Error{fmt::format("{}: {}", option.name, set.error().message)};
+  }
   for (const Argument& change : changes) {
     if (const Status set = names_an_event(change) ? set_event(settings, change, notes) : Status(); !set)
       return set.error();
@@ -217,6 +234,10 @@ Result<jfr::RecordingOptions> parse_start(const std::vector<Argument>& arguments
   const Result<jfr::Settings> settings = make_settings(choice, changes, directory, syntax, notes);
   if (!settings) return settings.error();
   options.settings = *settings;
+  options.insists_on_hooks =
+      settings->needs_hooks() && std::ranges::any_of(choice.hooks, [](const std::string& value) {
+        return !value.empty() && value != "false" && value != "off";
+      });
   if (const Status consistent = check_and_complete(options, syntax, notes); !consistent)
     return consistent.error();
   return options;

@@ -147,7 +147,7 @@
     <field name="usedSize" type="long" unit="bytes" label="Used Size"/>
   </event>
   <event name="jdk.ResidentSetSize" label="Resident Set Size" category="Program, Memory" period="1 s"
-         description="Summed over the recorded processes, so a page that they share counts for each">
+         description="Of the recorded processes together. A page that they share counts once">
     <field name="size" type="long" unit="bytes" label="Resident Set Size"/>
     <field name="peak" type="long" unit="bytes" label="Resident Set Size Peak Value"/>
   </event>
@@ -297,7 +297,7 @@
     <field name="problem" type="string" label="Problem" description="Why allocations are not seen, if they are not"/>
   </event>
   <event name="nfr.LiveHeap" label="Live Heap" category="Program, Memory" thread="true" stack="true" period="10 s"
-         enabled="false" description="The blocks from one stack, of about one age, that are not freed">
+         fixed="true" description="The blocks from one stack, of about one age, that are not freed">
     <field name="bytes" type="long" unit="bytes" label="Live Bytes"/>
     <field name="blocks" type="long" label="Live Blocks"/>
     <field name="samples" type="long" label="Samples"/>
@@ -319,7 +319,7 @@
     <field name="waited" type="long" unit="nanos" label="Time that Others Waited"/>
   </event>
   <event name="jdk.ThreadPark" label="Futex Wait" category="Program, Locks" duration="true" thread="true" stack="true"
-         fixed="true" description="A wait that looks like one for a lock, in code without the names to prove it">
+         description="A wait that looks like one for a lock, in code without the names to prove it">
     <field name="parkedClass" type="java.lang.Class" pooled="true" label="Kind"/>
     <field name="timeout" type="long" unit="nanos" label="Timeout"/>
     <field name="until" type="long" unit="epoch-millis" label="Until"/>

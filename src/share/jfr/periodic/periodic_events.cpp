@@ -166,7 +166,7 @@ void PeriodicEvents::context_switch_rate(Nanos now) {
 }
 
 void PeriodicEvents::resident_set_size(Nanos now) {
-  const auto [size, peak] = processes_.resources.read_resident_set();
+  const auto [size, peak, anonymous] = processes_.resources.read_resident_set();
   if (peak > 0)
     writer_.write(now, events::ResidentSetSize{static_cast<int64_t>(size), static_cast<int64_t>(peak)});
 }

@@ -33,6 +33,7 @@ RecordedProcess& ProcessTable::start_program(ProcessId id, ProgramStart program,
   process.generated_code = {};
   process.has_agent = process.has_announced_exec = false;
   process.agent_obstacle = {};
+  process.hooks_module.reset();
   if (!process.cover) process.source_reason.clear();
   log_debug("process {}, child of {}, {} {}", id, program.parent, program.forked ? "is a fork of" : "runs",
             program.name);

@@ -69,6 +69,8 @@ struct RecordedProcess {
   // Of a process with an agent.
   ThreadIds thread_ids;
   bool has_announced_exec = false;
+  // The agent's module, if it has hooks. Their frames stand between the program and the C library.
+  std::optional<ModuleId> hooks_module;
   // Why its agent's samples cannot be relied on, if that is known from the start.
   std::string_view agent_obstacle;
 
@@ -91,6 +93,10 @@ struct RecordedProcess {
   // ResourceAccount keeps these.
   ProcessCpuTimes times;
   os::ResidentSet resident;
+  // Its share of its pages, with what `resident` was when that was read. The time is 0 if it never was tried.
+  std::optional<uint64_t> proportional_size;
+  os::ResidentSet resident_then;
+  Nanos proportional_time = 0;
   ActivityGate times_gate;
   ActivityGate resident_gate;
 

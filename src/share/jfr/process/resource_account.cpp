@@ -1,6 +1,21 @@
 #include "jfr/process/resource_account.hpp"
 
+#include "runtime/process/proportional_set.hpp"
+
 namespace nfr::jfr {
+namespace {
+
+// Anonymous memory that a process has gained since the last reading is its own. A fork that has not been read
+// yet has nothing of its own.
+uint64_t own_part(const RecordedProcess& process) {
+  const os::ResidentSet& now = process.resident;
+  if (!process.proportional_size)
+    return process.program.forked && process.proportional_time == 0 ? 0 : now.size;
+  const uint64_t grown = *process.proportional_size + now.anonymous;
+  return std::min(grown - std::min(grown, process.resident_then.anonymous), now.size);
+}
+
+}  // namespace
 
 // Until its parent has waited for it, its counters can still be read.
 void ResourceAccount::on_process_end(RecordedProcess& process, Nanos) {
@@ -16,13 +31,36 @@ void ResourceAccount::set_root_usage(ResourceUsage usage) {
   peak_resident_ = std::max(peak_resident_, usage.peak_resident);
 }
 
+// That is slow, so the stalest are read first, within a small share of the time.
+void ResourceAccount::refresh_proportional_sizes() {
+  constexpr Nanos kShare = 1000;
+  constexpr Nanos kCredit = 30 * kSecond;
+  std::vector<RecordedProcess*> stalest_first;
+  for (auto& [id, process] : processes_.all()) stalest_first.push_back(&process);
+  std::ranges::sort(stalest_first, {}, &RecordedProcess::proportional_time);
+  for (RecordedProcess* process : stalest_first) {
+    const Nanos start = os::monotonic_time();
+    if (proportions_paid_at_ > start) return;
+    const Result<uint64_t> size = os::proportional_set_size(process->id);
+    process->proportional_size = size ? std::optional(*size) : std::nullopt;
+    process->resident_then = process->resident;
+    process->proportional_time = start;
+    proportions_paid_at_ =
+        std::max(proportions_paid_at_, start - kCredit) + (os::monotonic_time() - start) * kShare;
+  }
+}
+
 os::ResidentSet ResourceAccount::read_resident_set() {
-  uint64_t size = 0;
   for (auto& [id, process] : processes_.all()) {
     if (process.resident_gate.is_outdated(id)) process.resident = os::resident_set(id).value_or({});
-    size += process.resident.size;
-    peak_resident_ = std::max({peak_resident_, process.resident.peak, size});
+    peak_resident_ = std::max(peak_resident_, process.resident.peak);
   }
+  const bool may_share = processes_.all().size() > 1;
+  if (may_share) refresh_proportional_sizes();
+  uint64_t size = 0;
+  for (const auto& [id, process] : processes_.all())
+    size += may_share ? own_part(process) : process.resident.size;
+  peak_resident_ = std::max(peak_resident_, size);
   return {size, peak_resident_};
 }
 

@@ -21,7 +21,8 @@ class ResourceAccount final : public ProcessListener {
   void count_cpu_from_now();
   // A running total, as of the last reading of the CPU times.
   PageFaults page_faults() const { return faults_; }
-  // The sum of their sizes, and the largest sum or single peak so far.
+  // Their size together, where a page that they share counts once; and the largest such size or single peak
+  // so far.
   os::ResidentSet read_resident_set();
   // Of the root that has just ended. It is exact, where the last reading was not.
   void set_root_usage(ResourceUsage usage);
@@ -32,6 +33,7 @@ class ResourceAccount final : public ProcessListener {
   void on_process_end(RecordedProcess& process, Nanos time) override;
   bool refresh_times(RecordedProcess& process);
   std::array<CpuTimes, 2> sum_cpu_times();
+  void refresh_proportional_sizes();
 
   ProcessTable& processes_;
   const CPUPerformanceInterface& counters_;
@@ -44,6 +46,8 @@ class ResourceAccount final : public ProcessListener {
   CpuTimes total_;
   PageFaults faults_;
   uint64_t peak_resident_ = 0;
+  // When the reading of proportional sizes so far has been paid for.
+  Nanos proportions_paid_at_ = 0;
 };
 
 }  // namespace nfr::jfr

@@ -90,15 +90,25 @@ PoolKey Constants::method(const CodeOwner& owner, std::string_view name,
   return method_with_descriptor(owner, name, descriptor_of(parameters));
 }
 
-PoolKey Constants::method_with_descriptor(const CodeOwner& owner, std::string_view name,
-                                          std::string_view descriptor) {
+PoolKey Constants::class_of(const CodeOwner& owner) {
   const PoolKey build = owner.build_id.empty()
                             ? PoolKey::kNull
                             : builds_.intern(encode(PoolKey::kNull, symbol(owner.build_id)));
   const PoolKey file =
       owner.source_file.empty() ? PoolKey::kNull : source_files_.intern(encode(symbol(owner.source_file)));
   // A class that starts with '[' would be taken for an array.
-  const PoolKey type = classes_.intern(encode(build, symbol(replaced(owner.module, ";[", ",_")), file, 0));
+  return classes_.intern(encode(build, symbol(replaced(owner.module, ";[", ",_")), file, 0));
+}
+
+PoolKey Constants::type(std::string_view name) {
+  const std::string plain = replaced(name, ";", ",");
+  return classes_.intern(
+      encode(PoolKey::kNull, symbol(plain.starts_with('[') ? "_" + plain : plain), PoolKey::kNull, 0));
+}
+
+PoolKey Constants::method_with_descriptor(const CodeOwner& owner, std::string_view name,
+                                          std::string_view descriptor) {
+  const PoolKey type = class_of(owner);
   const PoolKey name_key = symbol(replaced(name, ";", ","));
   return methods_.intern(encode(type, name_key, symbol(descriptor), 0, false));
 }

@@ -65,6 +65,8 @@ class Constants {
   PoolKey symbol(std::string_view text);
   PoolKey process(std::string_view name, ProcessId id);
   PoolKey thread(std::string_view name, ThreadId id, PoolKey process, ProcessId process_id);
+  // For the field of an event that holds a class.
+  PoolKey type(std::string_view name);
   PoolKey method(const CodeOwner& owner, std::string_view name, std::span<const std::string> parameters);
   PoolKey method_with_descriptor(const CodeOwner& owner, std::string_view name, std::string_view descriptor);
   // `frames` is `count` calls of put_frame, leaf first.
@@ -78,6 +80,7 @@ class Constants {
   void write_unwritten(std::string& out, const std::function<uint64_t(TypeId)>& id_of = nullptr);
 
  private:
+  PoolKey class_of(const CodeOwner& owner);
   std::array<ConstantPool*, 10> pools();
 
   ConstantPool symbols_{TypeId::kSymbol};

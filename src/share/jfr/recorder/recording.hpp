@@ -27,6 +27,9 @@ struct TriggerOptions {
 struct RecordingOptions {
   std::string name;
   Settings settings;
+  // One of kHookOptions is on, so the recording is pointless without hooks. A settings file alone does not
+  // say that.
+  bool insists_on_hooks = false;
   // It counts only for the recordings that a recorder starts with.
   SourceKind source = SourceKind::kAutomatic;
   Nanos delay = 0;

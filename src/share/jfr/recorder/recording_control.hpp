@@ -14,6 +14,8 @@ struct RecorderConfiguration {
   std::string dump_path;
   bool preserve_repository = false;
   bool sample_threads = true;
+  // The program is started with the hooks for heap, locks and I/O, even if no recording needs them yet.
+  bool loads_hooks = false;
   size_t stack_depth = 1024;
   uint64_t max_chunk_size = 12 * kMegabyte;
   uint64_t memory_size = 10 * kMegabyte;
@@ -26,6 +28,8 @@ struct RecorderAbilities {
   SourceKind source = SourceKind::kAutomatic;
   bool samples_waits = true;
   bool has_standard_output = true;
+  // Empty if the program has the hooks.
+  std::string hook_obstacle;
 };
 
 Result<size_t> parse_stack_depth(std::string_view text);

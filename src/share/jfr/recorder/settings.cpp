@@ -16,10 +16,68 @@ constexpr Nanos kMinSamplingInterval = 100 * kMicrosecond;
 constexpr Nanos kMaxSamplingInterval = kHour;
 constexpr Nanos kMinPeriod = 10 * kMillisecond;
 
+constexpr int64_t kDefaultSampleRate = 300;
+
+struct HookedEvent {
+  TypeId event;
+  HookSetting setting;
+  std::string_view limit_name;
+  int64_t default_limit;
+};
+constexpr HookedEvent kHookedEvents[] = {
+    {TypeId::kObjectAllocationSample, HookSetting::kSampleBytes, "bytes", 512 * kKilobyte},
+    {TypeId::kJavaMonitorEnter, HookSetting::kLockWait, "threshold", kMillisecond},
+    {TypeId::kFileRead, HookSetting::kFileRead, "threshold", 10 * kMillisecond},
+    {TypeId::kFileWrite, HookSetting::kFileWrite, "threshold", 10 * kMillisecond},
+    {TypeId::kFileForce, HookSetting::kFileSync, "threshold", 10 * kMillisecond},
+    {TypeId::kSocketRead, HookSetting::kSocketRead, "threshold", 10 * kMillisecond},
+    {TypeId::kSocketWrite, HookSetting::kSocketWrite, "threshold", 10 * kMillisecond}};
+
+// Empty for an event that has no limit.
+std::string_view limit_name_of(TypeId event) {
+  const auto* found = std::ranges::find(kHookedEvents, event, &HookedEvent::event);
+  return found != std::end(kHookedEvents) ? found->limit_name : "";
+}
+
+// Besides `enabled`.
+std::vector<std::string_view> setting_names_of(const TypeDescriptor& type) {
+  std::vector<std::string_view> names;
+  if (!type.defaults.period.empty()) names.emplace_back("period");
+  if (!limit_name_of(type.id).empty()) names.push_back(limit_name_of(type.id));
+  if (type.id == TypeId::kObjectAllocationSample) names.emplace_back("throttle");
+  return names;
+}
+
+bool may_be_meant(const TypeDescriptor& type, std::string_view name) {
+  return type.kind == TypeDescriptor::Kind::kEvent &&
+         (!Settings::is_from_hooks(type.id) || is_reserved_event_name(name));
+}
+
+Status set_limit(EventSetting& setting, std::string_view name, std::string_view value) {
+  if (name == "throttle") {
+    const Result<ApplicationSetting> rate = ApplicationSetting::parse("*", name, value);
+    // The JDK's files turn the samples off so.
+    if (!rate && value.starts_with("0/")) setting.limit = kForever;
+    if (!rate) return value.starts_with("0/") ? Status() : rate.error();
+    setting.rate =
+        rate->value == 0 ? 0 : std::clamp<int64_t>(rate->value * kSecond / rate->window, 1, kSecond);
+  } else if (name == "bytes") {
+    const Result<uint64_t> size = parse_size(value);
+    if (!size) return size.error();
+    if (*size == 0 || *size > kGigabyte) return Error{"the bytes between two samples must be from 1 to 1g"};
+    setting.limit = static_cast<int64_t>(*size);
+  } else {
+    const Result<Nanos> time = value == "infinity" || value == "off" ? kForever : parse_duration(value);
+    if (!time) return time.error();
+    setting.limit = *time;
+  }
+  return {};
+}
+
 Result<const TypeDescriptor*> find_event(std::string_view name) {
   std::vector<std::string_view> names;
   for (const TypeDescriptor& type : known_types()) {
-    if (type.kind != TypeDescriptor::Kind::kEvent) continue;
+    if (!may_be_meant(type, name)) continue;
     const std::string_view short_name = type.name.substr(type.name.rfind('.') + 1);
     if (type.name == name || short_name == name) return &type;
     names.push_back(name.find('.') == std::string_view::npos ? short_name : type.name);
@@ -61,6 +119,9 @@ Settings::Settings() {
     setting.enabled = type.defaults.enabled;
     if (!type.defaults.period.empty()) static_cast<void>(set_period(type.id, setting, type.defaults.period));
   }
+  for (const HookedEvent& hooked : kHookedEvents)
+    events_[static_cast<size_t>(hooked.event)].limit = hooked.default_limit;
+  events_[static_cast<size_t>(TypeId::kObjectAllocationSample)].rate = kDefaultSampleRate;
 }
 
 Settings Settings::off() {
@@ -77,34 +138,60 @@ Settings Settings::minimal() {
   return settings;
 }
 
+HookSettings Settings::hooks() const {
+  HookSettings hooks{};
+  for (const HookedEvent& hooked : kHookedEvents) {
+    const EventSetting& setting = (*this)[hooked.event];
+    if (!setting.enabled || setting.limit > kDay) continue;
+    hooks[static_cast<size_t>(hooked.setting)] = std::max<int64_t>(setting.limit, 1);
+    if (hooked.setting == HookSetting::kSampleBytes)
+      hooks[static_cast<size_t>(HookSetting::kSampleRate)] = setting.rate;
+  }
+  return hooks;
+}
+
+std::vector<std::pair<std::string_view, std::string>> Settings::values_of(TypeId event) const {
+  const EventSetting& setting = (*this)[event];
+  std::vector<std::pair<std::string_view, std::string>> values;
+  if (std::string period = setting.period_text(); !period.empty())
+    values.emplace_back("period", std::move(period));
+  if (limit_name_of(event) == "threshold")
+    values.emplace_back("threshold", setting.limit == kForever ? "infinity" : exact_duration(setting.limit));
+  if (limit_name_of(event) == "bytes" && setting.limit != kForever) {
+    values.emplace_back("bytes", std::to_string(setting.limit));
+    values.emplace_back("throttle", setting.rate == 0 ? "off" : fmt::format("{}/s", setting.rate));
+  }
+  return values;
+}
+
 bool Settings::has(std::string_view event, std::string_view setting) {
   for (const TypeDescriptor& type : known_types()) {
     if (type.kind != TypeDescriptor::Kind::kEvent || type.name != event) continue;
     return (setting == "enabled" && !type.defaults.fixed) ||
-           (setting == "period" && !type.defaults.period.empty());
+           std::ranges::count(setting_names_of(type), setting) > 0;
   }
   return false;
 }
 
 bool Settings::resembles_an_event(std::string_view name) {
   return find_event(name) || std::ranges::any_of(known_types(), [&](const TypeDescriptor& type) {
-           return type.kind == TypeDescriptor::Kind::kEvent &&
-                  edit_distance(name.substr(0, 100), type.name) <= 2;
+           return may_be_meant(type, name) && edit_distance(name.substr(0, 100), type.name) <= 2;
          });
 }
 
 bool Settings::is_misspelt(std::string_view event, std::string_view setting) {
   if (!find_event(event)) return resembles_an_event(event);
-  return std::ranges::any_of(std::array{"enabled", "period"}, [&](std::string_view known) {
-    return setting != known && has(event, known) && edit_distance(setting.substr(0, 100), known) <= 2;
-  });
+  return std::ranges::any_of(
+      std::array{"enabled", "period", "threshold", "throttle"}, [&](std::string_view known) {
+        return setting != known && has(event, known) && edit_distance(setting.substr(0, 100), known) <= 2;
+      });
 }
 
 bool Settings::is_for_application(std::string_view event) {
   if (event.empty() || is_reserved_event_name(event) || event.starts_with("com.oracle.")) return false;
   if (event.find_first_of("*?") != std::string_view::npos) return true;
   return !resembles_an_event(event) && std::ranges::none_of(known_types(), [&](const TypeDescriptor& type) {
-    return type.kind == TypeDescriptor::Kind::kEvent &&
+    return may_be_meant(type, event) &&
            edit_distance(event.substr(0, 100), type.name.substr(type.name.find('.') + 1)) <= 2;
   });
 }
@@ -132,8 +219,12 @@ void Settings::merge(const Settings& other) {
     if (!theirs.enabled) continue;
     ours = !ours.enabled
                ? theirs
-               : EventSetting{true, ours.at_chunk_begin || theirs.at_chunk_begin,
-                              ours.at_chunk_end || theirs.at_chunk_end, std::min(ours.period, theirs.period)};
+               : EventSetting{true,
+                              ours.at_chunk_begin || theirs.at_chunk_begin,
+                              ours.at_chunk_end || theirs.at_chunk_end,
+                              std::min(ours.period, theirs.period),
+                              std::min(ours.limit, theirs.limit),
+                              ours.rate == 0 || theirs.rate == 0 ? 0 : std::max(ours.rate, theirs.rate)};
   }
 }
 
@@ -157,12 +248,14 @@ Status Settings::set(std::string_view event, std::string_view setting, std::stri
   if (!found) return found.error();
   const TypeDescriptor& type = **found;
   EventSetting& target = events_[static_cast<size_t>(type.id)];
-  std::vector<std::string_view> known = {"enabled"};
-  if (!type.defaults.period.empty()) known.emplace_back("period");
-
-  if (setting == "period" && known.size() > 1) return set_period(type.id, target, trim(value));
+  std::vector<std::string_view> known = setting_names_of(type);
+  if (std::ranges::count(known, setting) > 0)
+    return setting == "period" ? set_period(type.id, target, trim(value))
+                               : set_limit(target, setting, trim(value));
+  known.insert(known.begin(), "enabled");
   // These are the JDK's, and change nothing in the events that native code has.
-  if (setting == "stackTrace" || setting == "threshold") return {};
+  if (setting == "stackTrace" || setting == "threshold" || (setting == "throttle" && is_from_hooks(type.id)))
+    return {};
   if (setting != "enabled") {
     return Error{
         fmt::format("{} has no setting '{}'{}", type.name, printable(setting), suggestion(setting, known))};

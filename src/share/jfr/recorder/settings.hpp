@@ -4,6 +4,7 @@
 
 #include "jfr/metadata/events.hpp"
 #include "jfr/recorder/application_settings.hpp"
+#include "runtime/agent/hook_settings.hpp"
 #include "utilities/result.hpp"
 #include "utilities/time.hpp"
 
@@ -14,6 +15,10 @@ struct EventSetting {
   bool at_chunk_begin = false;
   bool at_chunk_end = false;
   Nanos period = kForever;
+  // Of an event that comes from a hook: its threshold in nanoseconds, or the bytes between its samples.
+  int64_t limit = 0;
+  // Of heap samples: how many a second at most; 0 for any number.
+  int64_t rate = 0;
 
   // As a setting's value: "beginChunk", "20 ms". Empty for an event that is not periodic.
   std::string period_text() const;
@@ -46,6 +51,17 @@ class Settings {
   Nanos sampling_interval() const;
   // 0 when wall-clock samples are.
   Nanos wall_period() const;
+
+  // All 0 if no event needs the agent's hooks.
+  HookSettings hooks() const;
+  bool needs_hooks() const { return hooks() != HookSettings(); }
+  // Whether it comes from the hooks. Such events answer only to their whole names, so that they take no name
+  // from a program's own.
+  static bool is_from_hooks(TypeId event) {
+    return event >= TypeId::kObjectAllocationSample && event <= TypeId::kSocketWrite;
+  }
+  // Those besides `enabled`, as names and values that set() takes.
+  std::vector<std::pair<std::string_view, std::string>> values_of(TypeId event) const;
 
   // For each recording, in the order in which they were given.
   const std::vector<std::vector<ApplicationSetting>>& application() const { return application_; }

@@ -50,12 +50,12 @@ std::string loader_obstacle(const std::string& program_path) {
 
 }  // namespace
 
-Result<std::string> find_agent_library() {
+Result<std::string> find_agent_library(bool with_hooks) {
   if (!NFR_HAS_AGENT) return FUNCTIONALITY_NOT_IMPLEMENTED;
   const Result<std::string> self = os::own_executable();
   if (!self) return Error{"cannot find the agent: " + self.error().message};
-  const std::filesystem::path library =
-      std::filesystem::path(*self).parent_path().parent_path() / "lib" / "libnfr.so";
+  const std::filesystem::path library = std::filesystem::path(*self).parent_path().parent_path() / "lib" /
+                                        (with_hooks ? "nfr/libnfr.so" : "libnfr.so");
   if (const auto file = os::map_file(library.string()); !file) {
     return Error{fmt::format(
         "cannot read the agent {}: {}\nnfr expects it in the lib directory beside its own bin directory.",
@@ -64,8 +64,15 @@ Result<std::string> find_agent_library() {
   return library.string();
 }
 
-Result<AgentPlan> plan_agent(const std::string& program_path) {
-  const Result<std::string> library = find_agent_library();
+std::string with_hook_settings(std::string address, const Settings& first) {
+  if (!first.needs_hooks()) return address;
+  address += kHookSettingsMark;
+  for (const int64_t value : first.hooks()) address += fmt::format("{},", value);
+  return address;
+}
+
+Result<AgentPlan> plan_agent(const std::string& program_path, bool with_hooks) {
+  const Result<std::string> library = find_agent_library(with_hooks);
   if (!library) return library.error();
   if (std::string obstacle = loader_obstacle(program_path); !obstacle.empty())
     return AgentPlan{"", std::move(obstacle), true};

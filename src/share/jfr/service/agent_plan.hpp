@@ -16,10 +16,13 @@ struct AgentPlan {
   bool is_open_to_other_sources = false;
 };
 
-Result<std::string> find_agent_library();
+Result<std::string> find_agent_library(bool with_hooks = false);
 
 // Fails if the agent's library is missing.
-Result<AgentPlan> plan_agent(const std::string& program_path);
+Result<AgentPlan> plan_agent(const std::string& program_path, bool with_hooks);
+
+// What an agent is given, so that its hooks work before the recorder has heard of it.
+std::string with_hook_settings(std::string address, const Settings& first);
 
 // For a program that this process has launched, and so has its environment. It may be gone already.
 ProgramStart describe_launch(const std::string& path, const std::vector<std::string>& arguments);

@@ -1,6 +1,7 @@
 #include "jfr/service/flight_recorder.hpp"
 
 #include "jfr/metadata/types.hpp"
+#include "jfr/sources/hooks/heap_ledger.hpp"
 #include "jfr/sources/wall_sampler.hpp"
 #include "runtime/memory_reserve.hpp"
 #include "runtime/shortage.hpp"
@@ -304,11 +305,20 @@ void FlightRecorder::write_plan(Nanos now) {
     const EventSetting& setting = settings_[type.id];
     const auto id = static_cast<int64_t>(type.id);
     writer_.write(now, events::ActiveSetting{id, "enabled", setting.enabled ? "true" : "false"});
-    if (const std::string period = setting.period_text(); !period.empty()) {
-      writer_.write(now, events::ActiveSetting{id, "period", period});
-    }
+    for (const auto& [name, value] : settings_.values_of(type.id))
+      writer_.write(now, events::ActiveSetting{id, name, value});
   }
   writer_.write(now, events::SampleSource{name_of(source_kind_), source_reason_});
+  if (settings_.needs_hooks() && !hook_obstacle_.empty()) write_lack_of_hooks(now);
+}
+
+// In every chunk, or its empty profiles would pass for true ones.
+void FlightRecorder::write_lack_of_hooks(Nanos now) {
+  const std::string problem = why_no_hooks(hook_obstacle_.substr(0, hook_obstacle_.find(".\n")));
+  pipeline_.losses.write_notice(now, problem);
+  RecordedProcess* root = processes().find(scope().root());
+  if (root != nullptr && settings_[TypeId::kObjectAllocationSample].enabled)
+    write_unseen_heap(writer_, *root, now, problem);
 }
 
 // The recording's times must stay in order, so they keep to the clock as it was.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jfr/periodic/periodic_events.hpp"
+#include "jfr/recorder/hook_options.hpp"
 #include "jfr/recorder/recording.hpp"
 #include "jfr/service/loop.hpp"
 #include "jfr/sources/events/event_collector.hpp"
@@ -39,6 +40,10 @@ class FlightRecorder final : public LoopWork {
   Status initialize();
   // A root that `was_running` counts from now on, and any other from its start.
   void attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running);
+
+  // Why the program has no hooks; empty if it has them. Recordings that need them then say so.
+  void set_hook_obstacle(std::string obstacle) { hook_obstacle_ = std::move(obstacle); }
+  const std::string& hook_obstacle() const { return hook_obstacle_; }
 
   // Lets the processes go. Nothing may follow.
   void detach();
@@ -109,6 +114,7 @@ class FlightRecorder final : public LoopWork {
   void open_chunk(Nanos now);
   void close_chunk(Nanos now, Nanos patience, bool is_last);
   void write_plan(Nanos now);
+  void write_lack_of_hooks(Nanos now);
   void notice_clock_step();
   void notice_lost_names();
   void notice_shortages();
@@ -133,6 +139,7 @@ class FlightRecorder final : public LoopWork {
   SourceKind source_kind_ = SourceKind::kAutomatic;
   std::string source_reason_;
   bool source_entered_root_ = false;
+  std::string hook_obstacle_ = usual_hook_obstacle();
 
   // No recording has been running, so the rates and the unsampled time start afresh.
   bool paused_ = false;

@@ -50,18 +50,19 @@ std::string working_directory() {
 RecorderService::RecorderService(Console& console, Clock& clock)
     : console_(console), clock_(clock), manager_(working_directory(), console, clock) {}
 
-Nanos first_interval(const dcmd::StartUp& start_up) {
+Settings first_settings(const dcmd::StartUp& start_up) {
   Settings first = Settings::off();
   for (const RecordingOptions& recording : start_up.recordings) {
     if (recording.delay == 0) first.merge(recording.settings);
   }
-  return first.sampling_interval();
+  return first;
 }
 
 Result<std::pair<std::string, ChosenSource>> RecorderService::listen(const dcmd::StartUp& start_up) {
-  auto listener = os::listen_for_agents(first_interval(start_up));
+  const Settings first = first_settings(start_up);
+  auto listener = os::listen_for_agents(first.sampling_interval());
   if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
-  std::string address = (*listener)->address();
+  std::string address = with_hook_settings((*listener)->address(), first);
   return std::pair(std::move(address),
                    make_agent_source(std::move(*listener), cover_policy(start_up.source, Stops::kForbidden),
                                      "the agent has been in the program from its start"));

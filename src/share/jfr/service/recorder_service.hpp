@@ -12,7 +12,7 @@ namespace nfr::jfr {
 
 std::string working_directory();
 // Of the recordings that start at once.
-Nanos first_interval(const dcmd::StartUp& start_up);
+Settings first_settings(const dcmd::StartUp& start_up);
 
 // A recorder that takes JFR.* commands and stays for as long as any process of its tree does.
 // Destroying it undoes all that its start has done.
@@ -22,6 +22,7 @@ class RecorderService final : public LoopWork {
 
   // The first step of a start with the agent. Gives the address for the agents, and their source.
   static Result<std::pair<std::string, ChosenSource>> listen(const dcmd::StartUp& start_up);
+  void set_hook_obstacle(std::string obstacle) { manager_.recorder().set_hook_obstacle(std::move(obstacle)); }
   // Before the program runs. A parent answers under its own id too, which is all that its user knows.
   Status start(ProcessId root, ProgramStart program, ChosenSource source, const dcmd::StartUp& start_up,
                bool is_parent);

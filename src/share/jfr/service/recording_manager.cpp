@@ -55,7 +55,7 @@ Recording& RecordingManager::find(const Recording& recording) {
 RecorderAbilities RecordingManager::abilities() const {
   return {recorder_.source_kind(),
           os::inspection_access(std::nullopt).level != os::Access::Level::kNotImplemented,
-          has_standard_output_};
+          has_standard_output_, recorder_.hook_obstacle()};
 }
 
 std::string RecordingManager::resolve(const std::string& filename, const Recording* recording) const {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "jfr/dcmd/commands.hpp"
+#include "jfr/recorder/hook_options.hpp"
 #include "jfr/sources/kernel_source.hpp"
 #include "jfr/sources/proc_source.hpp"
 #include "jfr/sources/suspend_source.hpp"
@@ -133,9 +134,10 @@ Result<ChosenSource> LaunchPlan::open(ProcessId process, Nanos interval, Console
   return opened;
 }
 
-static Result<LaunchPlan> choose_for_launch(const std::string& program_path, SourceKind source, Stops stops) {
+static Result<LaunchPlan> choose_for_launch(const std::string& program_path, SourceKind source, Stops stops,
+                                            bool with_hooks) {
   if (source != SourceKind::kAutomatic && source != SourceKind::kAgent) return LaunchPlan{source, false};
-  Result<AgentPlan> agent = plan_agent(program_path);
+  Result<AgentPlan> agent = plan_agent(program_path, with_hooks);
   if (!agent && agent.error().not_implemented) {
     if (source == SourceKind::kAgent) return Error{"the agent source is not implemented on this platform"};
     return LaunchPlan{source, false, {"", "this platform has none"}};
@@ -157,9 +159,20 @@ static Result<LaunchPlan> choose_for_launch(const std::string& program_path, Sou
   return LaunchPlan{source, true, *agent};
 }
 
-Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source, Stops stops) {
-  Result<LaunchPlan> plan = choose_for_launch(program_path, source, stops);
+static std::string hook_obstacle_in(const LaunchPlan& plan) {
+  if (!plan.agent.obstacle.empty())
+    return "the agent cannot enter the program: " +
+           plan.agent.obstacle.substr(0, plan.agent.obstacle.find(".\n"));
+  return plan.uses_agent ? ""
+                         : fmt::format("they need the agent, and the source is {}", name_of(plan.source));
+}
+
+Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source, Stops stops,
+                               bool wants_hooks) {
+  const bool with_hooks = wants_hooks && NFR_HAS_HOOKS;
+  Result<LaunchPlan> plan = choose_for_launch(program_path, source, stops, with_hooks);
   if (plan) plan->stops = stops;
+  if (plan) plan->hook_obstacle = with_hooks ? hook_obstacle_in(*plan) : usual_hook_obstacle();
   const auto file = plan && !plan->uses_agent ? os::map_file(program_path) : Error{};
   if (file) plan->is_go = is_go_program(ElfFile((*file)->bytes()));
   return plan;

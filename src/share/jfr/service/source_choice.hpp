@@ -6,6 +6,7 @@
 #include "jfr/service/console.hpp"
 #include "jfr/sources/cover.hpp"
 #include "runtime/process/access.hpp"
+#include "runtime/process/launcher.hpp"
 
 namespace nfr::jfr {
 
@@ -32,12 +33,18 @@ struct LaunchPlan {
   AgentPlan agent;
   bool is_go = false;
   Stops stops = Stops::kAllowed;
+  // Empty if the program gets the hooks.
+  std::string hook_obstacle;
 
+  os::AgentInvitation invitation(std::string address) const {
+    return {agent.library, std::move(address), hook_obstacle.empty()};
+  }
   std::string why_the_agent() const;
   // For the process that is about to run the program.
   Result<ChosenSource> open(ProcessId process, Nanos interval, Console& console) const;
 };
 
-Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source, Stops stops);
+Result<LaunchPlan> plan_launch(const std::string& program_path, SourceKind source, Stops stops,
+                               bool wants_hooks);
 
 }  // namespace nfr::jfr

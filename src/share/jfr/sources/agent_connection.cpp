@@ -54,9 +54,27 @@ ProcessId outer_parent(ProcessId process, ProcessId inner_parent, const ProcessT
 }  // namespace
 
 AgentConnection::AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring,
-                                 os::SignalTimers* timers)
+                                 os::SignalTimers* timers, HookContext& hooks)
     : memory_(std::move(memory)), ring_(ring), timers_(timers, ring_), files_(memory_->files()) {
   memory_->tie_lifeline(offsetof(RingControl, lifeline));
+  if (!ring_.heap_slots().empty()) hooks_.emplace(ring_, static_cast<CaptureReader&>(*this), hooks);
+}
+
+void AgentConnection::apply_hook_settings() {
+  if (hooks_) hooks_->apply_settings();
+}
+
+void AgentConnection::write_heap(Pipeline& pipeline) {
+  RecordedProcess* process = pipeline.processes.find(memory_->process());
+  if (hooks_ && started_ && process != nullptr) hooks_->write_heap(*process, "", pipeline);
+}
+
+void AgentConnection::write_last_heap(Pipeline& pipeline, bool has_run_another_program) {
+  RecordedProcess* process = pipeline.processes.find(memory_->process());
+  if (!hooks_ || !started_ || process == nullptr) return;
+  const bool is_exec = has_run_another_program || process->has_announced_exec;
+  hooks_->write_heap(*process, !end_.empty() ? end_ : is_exec ? "exec" : "killed", pipeline);
+  hooks_->end_heap(has_forked_);
 }
 
 void AgentConnection::set_interval(Nanos interval) {
@@ -102,6 +120,7 @@ double AgentConnection::drain(Pipeline& pipeline, RingReader::Writers writers) {
     timers_.update(*process, interval_, pipeline);
   notice_lost_privileges(now);
 
+  if (hooks_) hooks_->report_losses(pipeline);
   const RingLoss loss = ring_.take_loss();
   if (is_muted_) return fullness;
   if (process != nullptr) process->lost_cpu += std::clamp(loss.cpu_time, Nanos{0}, kDay);
@@ -110,6 +129,7 @@ double AgentConnection::drain(Pipeline& pipeline, RingReader::Writers writers) {
   lost_cpu_remainder_ -= lost_samples * interval_;
   const bool damaged = loss.damaged || refused_bytes > 0;
   if (damaged) ring_.set_interval(interval_);
+  if (damaged) apply_hook_settings();
   if (damaged || loss.bytes > 0 || lost_samples > 0) {
     pipeline.losses.write_loss(now, {loss.bytes + refused_bytes, static_cast<uint64_t>(lost_samples)},
                                damaged             ? "the program overwrote the agent's ring"
@@ -128,7 +148,8 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline
   }
   RecordedProcess* process = pipeline.processes.find(memory_->process());
   if (process == nullptr || process->threads.size() > kMaxThreads) return false;
-  return handle_fate(kind, bytes, *process, pipeline) || is_muted_ ||
+  return handle_fate(kind, bytes, *process, pipeline) ||
+         (hooks_ && hooks_->handle(kind, bytes, *process, pipeline)) || is_muted_ ||
          handle_activity(kind, bytes, *process, pipeline);
 }
 
@@ -137,13 +158,16 @@ bool AgentConnection::handle_fate(RecordKind kind, ByteSpan bytes, RecordedProce
   switch (kind) {
     case RecordKind::kCrash:
       return with_record<CrashRecord>(bytes, [&](const auto& record, ByteSpan stack) {
-        pipeline.samples.write_crash(
-            process, process.thread_ids.outer(record.capture.thread), plausible(record.capture.time),
-            {record.signal, record.code, record.address}, resolve(record.capture, stack, process, pipeline));
+        end_ = "crash";
+        pipeline.samples.write_crash(process, process.thread_ids.outer(record.capture.thread),
+                                     plausible(record.capture.time),
+                                     {record.signal, record.code, record.address},
+                                     resolve(record.capture, stack, Start::kInterrupted, process, pipeline));
         return true;
       });
     case RecordKind::kFork:
       return with_record<ForkRecord>(bytes, [&](const auto& record, ByteSpan) {
+        has_forked_ = true;
         Scope::announce_child(process, plausible(record.time));
         return true;
       });
@@ -152,12 +176,14 @@ bool AgentConnection::handle_fate(RecordKind kind, ByteSpan bytes, RecordedProce
         if (!is_cpu_time(record.cpu_time)) return false;
         process.known_cpu = std::max(process.known_cpu, record.cpu_time);
         process.has_told_its_cpu = true;
+        end_ = "exit";
         return true;
       });
     case RecordKind::kExit:
       return with_record<ExitRecord>(bytes, [&](const auto& record, ByteSpan) {
         std::optional<int> status;
         if (record.status != ExitRecord::kUnknownStatus) status = static_cast<uint8_t>(record.status);
+        end_ = "exit";
         pipeline.scope.announce_exit(process, status);
         return true;
       });
@@ -232,6 +258,7 @@ bool AgentConnection::on_process_start(const ProcessStartRecord& record, ByteSpa
   clock_offset_ = clock_offset_by_start(id, record.time);
   start_time_ = plausible(record.time);
   started_ = true;
+  if (hooks_) hooks_->on_process_start(start_time_, clock_offset_);
   const ThreadIds ids(id, record.process);
   if (RecordedProcess* covered = is_muted_ ? pipeline.processes.find(id) : nullptr) {
     covered->thread_ids = ids;
@@ -264,20 +291,27 @@ bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, Recor
       pipeline.modules.find(files(), {path, record.bias, record.dynamic_section, as_bytes(head)});
   if (module == nullptr) return true;
   process.address_space.load(MappedModule(module, record.bias), record.is_permanent != 0);
+  if (hooks_ && record.is_permanent != 0) hooks_->on_module(*module, process, pipeline);
   if (is_executable && is_go_program(module->elf()))
     process.agent_obstacle = "Go takes the agent's signal for itself";
   return true;
 }
 
-StackId AgentConnection::resolve(const CapturedStack& captured, ByteSpan stack, RecordedProcess& process,
-                                 Pipeline& pipeline) {
+StackId AgentConnection::resolve(const CapturedStack& captured, ByteSpan stack, Start start,
+                                 RecordedProcess& process, Pipeline& pipeline) {
   const bool is_settled = captured.modules != ModuleKnowledge::kUnsettled;
   return pipeline.resolver.resolve(
-      {process, process.thread_ids.outer(captured.thread), plausible(captured.time),
+      {process,
+       process.thread_ids.outer(captured.thread),
+       plausible(captured.time),
        StackSample{captured.top, captured.stack_address, stacks_.restore(captured, stack)},
        is_muted_    ? ModuleReports::kMappings
        : is_settled ? ModuleReports::kLoaderList
-                    : ModuleReports::kUnsettled});
+                    : ModuleReports::kUnsettled,
+       {},
+       false,
+       start != Start::kInterrupted,
+       start == Start::kInAllocator});
 }
 
 bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,
@@ -299,7 +333,8 @@ bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, Reco
   const auto [weight, stackless] = timers_.weigh(id, record.origin, time, record.weight, interval_);
   claimed_cpu_ += weight + stackless;
   if (weight > 0) {
-    pipeline.samples.write(process, id, time, weight, resolve(record.capture, stack, process, pipeline));
+    pipeline.samples.write(process, id, time, weight,
+                           resolve(record.capture, stack, Start::kInterrupted, process, pipeline));
   } else {
     stacks_.restore(record.capture, stack);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jfr/sources/hooks/hook_connection.hpp"
 #include "jfr/sources/off_tick_timers.hpp"
 #include "jfr/sources/source.hpp"
 #include "runtime/agent/agent_listener.hpp"
@@ -10,13 +11,14 @@ namespace nfr::jfr {
 
 // The records of one agent, from a fork or exec to the next exec or the exit. They are untrusted: what is
 // malformed or impossible is dropped and counted.
-class AgentConnection {
+class AgentConnection final : private CaptureReader {
  public:
   // `timers` is null where there are none.
-  AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring, os::SignalTimers* timers);
+  AgentConnection(std::unique_ptr<os::AgentMemory> memory, RingReader ring, os::SignalTimers* timers,
+                  HookContext& hooks);
   AgentConnection(const AgentConnection&) = delete;
   // Tells the agent to stop.
-  ~AgentConnection() {
+  ~AgentConnection() override {
     timers_.stop_all();
     ring_.close();
   }
@@ -24,6 +26,10 @@ class AgentConnection {
   void set_interval(Nanos interval);
   // Returns how full the ring was.
   double drain(Pipeline& pipeline, RingReader::Writers writers);
+  // These do nothing for an agent without hooks. The ring must have been drained for the last two.
+  void apply_hook_settings();
+  void write_heap(Pipeline& pipeline);
+  void write_last_heap(Pipeline& pipeline, bool has_run_another_program);
 
  private:
   bool handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline);
@@ -32,10 +38,9 @@ class AgentConnection {
   bool on_process_start(const ProcessStartRecord& record, ByteSpan text, Pipeline& pipeline);
   bool on_module(const ModuleRecord& record, ByteSpan rest, RecordedProcess& process, Pipeline& pipeline);
   bool on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process, Pipeline& pipeline);
-  StackId resolve(const CapturedStack& captured, ByteSpan stack, RecordedProcess& process,
-                  Pipeline& pipeline);
-  // As the recorder's clock has it.
-  Nanos plausible(Nanos time) const;
+  StackId resolve(const CapturedStack& captured, ByteSpan stack, Start start, RecordedProcess& process,
+                  Pipeline& pipeline) override;
+  Nanos plausible(Nanos time) const override;
   const ModuleCache::Files& files();
   void notice_lost_privileges(Nanos now);
 
@@ -48,6 +53,10 @@ class AgentConnection {
   Nanos next_rights_check_ = 0;
   ActivityGate rights_gate_;
   StackRestorer stacks_;
+  std::optional<HookConnection> hooks_;
+  // How the process has said that it ends, in the words of nfr.HeapSummary.
+  std::string_view end_;
+  bool has_forked_ = false;
   Nanos interval_ = 0;
   bool started_ = false;
   // Another source covers the process, so only its crash and its end are taken from here.

@@ -3,6 +3,7 @@
 #include "jfr/process/process_follower.hpp"
 #include "jfr/sources/agent_connection.hpp"
 #include "runtime/machine/clock.hpp"
+#include "utilities/text.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -12,14 +13,11 @@ namespace {
 constexpr Nanos kMinPause = 2 * kMillisecond;
 constexpr Nanos kFirstPause = 10 * kMillisecond;
 constexpr Nanos kPauseBeforeTimers = 25 * kMillisecond;
+// So that a chunk has its own snapshot of the heap, and not the next.
+constexpr Nanos kPatienceWithHeapNames = 50 * kMillisecond;
 constexpr double kComfortableFullness = 0.05;
 // In one round, so that a fork storm cannot starve the rest of the recorder.
 constexpr int kMaxAdmissions = 4096;
-
-// Waking costs more than a sample does, so a round is to bring some tens of them for each processor.
-Nanos longest_pause(Nanos interval) {
-  return std::clamp(interval > 0 ? 25 * interval : kForever, 100 * kMillisecond, 500 * kMillisecond);
-}
 
 class AgentSource : public SampleSource {
  public:
@@ -30,10 +28,24 @@ class AgentSource : public SampleSource {
   SourceKind kind() const override { return SourceKind::kAgent; }
   bool has_entered_root() const override { return entered_root_; }
 
+  void configure(const Settings& wanted, Pipeline& pipeline) override {
+    hooks_.settings = wanted.hooks();
+    const EventSetting& heap = wanted[TypeId::kLiveHeap];
+    heap_period_ = wanted[TypeId::kObjectAllocationSample].enabled ? heap.period : kForever;
+    for (const auto& [process, connection] : connections_) connection->apply_hook_settings();
+    SampleSource::configure(wanted, pipeline);
+  }
+
+  void finish_chunk(Pipeline& pipeline) override {
+    if (!pipeline.settings[TypeId::kObjectAllocationSample].enabled) return;
+    write_heaps(pipeline);
+    pipeline.stacks.catch_up(kPatienceWithHeapNames);
+  }
+
   void set_interval(Nanos interval, Pipeline& pipeline) override {
     cover_.set_interval(interval, pipeline);
     interval_ = interval;
-    pause_ = std::min(pause_, longest_pause(interval));
+    pause_ = std::min(pause_, longest_pause());
     for (const auto& [process, connection] : connections_) connection->set_interval(interval);
   }
 
@@ -63,29 +75,51 @@ class AgentSource : public SampleSource {
     for (const auto& [process, connection] : connections_) {
       fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::kRunning));
     }
+    if (last_round_ - last_heaps_ >= heap_period_) write_heaps(pipeline);
     cover_.judge(pipeline);
     if (const RecordedProcess* root = pipeline.processes.find(pipeline.scope.root()))
       entered_root_ = entered_root_ || root->cover;
     if (fullness > kComfortableFullness) pause_ = std::max(pause_ / 4, kMinPause);
-    if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, longest_pause(interval_));
+    if (fullness < kComfortableFullness / 2) pause_ = std::min(pause_ * 3 / 2, longest_pause());
   }
 
   void release(ProcessId process, Pipeline& pipeline) override {
-    disconnect(process, pipeline);
+    disconnect(process, false, pipeline);
     cover_.release(process, pipeline);
   }
 
  private:
-  void disconnect(ProcessId process, Pipeline& pipeline) {
+  // Waking costs more than a sample does, so a round is to bring some tens of them for each processor. The
+  // hooks' come in bursts.
+  Nanos longest_pause() const {
+    constexpr Nanos kLeast = 100 * kMillisecond;
+    return hooks_.settings != HookSettings()
+               ? kLeast
+               : std::clamp(interval_ > 0 ? 25 * interval_ : kForever, kLeast, 500 * kMillisecond);
+  }
+
+  void write_heaps(Pipeline& pipeline) {
+    last_heaps_ = os::monotonic_time();
+    for (const auto& [process, connection] : connections_) connection->write_heap(pipeline);
+    for (const auto& [id, process] : pipeline.processes.all()) {
+      if (process.cover && !connections_.contains(id))
+        write_unseen_heap(
+            pipeline.writer, process, last_heaps_,
+            "the agent is not in " + printable(process.program.name) + ", so its heap cannot be seen");
+    }
+  }
+
+  void disconnect(ProcessId process, bool has_run_another_program, Pipeline& pipeline) {
     const auto found = connections_.find(process);
     if (found == connections_.end()) return;
     found->second->drain(pipeline, RingReader::Writers::kGone);
+    found->second->write_last_heap(pipeline, has_run_another_program);
     connections_.erase(found);
   }
 
   // In the table its CPU time counts as unsampled, and the recorder stays for as long as it runs.
   void follow_unsampled(ProcessId process, Pipeline& pipeline) {
-    disconnect(process, pipeline);
+    disconnect(process, true, pipeline);
     entered_root_ = entered_root_ || process == pipeline.scope.root();
     if (const RecordedProcess* known = pipeline.processes.find(process); known != nullptr && known->cover)
       return;
@@ -96,7 +130,7 @@ class AgentSource : public SampleSource {
   void admit(std::unique_ptr<os::AgentMemory> memory, Pipeline& pipeline) {
     const ProcessId process = memory->process();
     // A second ring from one process means that it has run another program.
-    disconnect(process, pipeline);
+    disconnect(process, true, pipeline);
     Result<RingReader> ring = RingReader::open(memory->bytes());
     if (!ring) {
       pipeline.losses.write_notice(os::monotonic_time(),
@@ -109,7 +143,8 @@ class AgentSource : public SampleSource {
     }
     entered_root_ = entered_root_ || process == pipeline.scope.root();
     auto& connection = connections_[process] =
-        std::make_unique<AgentConnection>(std::move(memory), *ring, timers_.get());
+        std::make_unique<AgentConnection>(std::move(memory), *ring, timers_.get(), hooks_);
+    connection->apply_hook_settings();
     connection->set_interval(interval_);
     connection->drain(pipeline, RingReader::Writers::kRunning);
     // It has said at once that its samples cannot be relied on.
@@ -123,6 +158,9 @@ class AgentSource : public SampleSource {
   std::unique_ptr<os::AgentListener> listener_;
   std::unique_ptr<os::SignalTimers> timers_;
   Cover cover_;
+  HookContext hooks_;
+  Nanos heap_period_ = kForever;
+  Nanos last_heaps_ = os::monotonic_time();
   std::map<ProcessId, std::unique_ptr<AgentConnection>> connections_;
   Nanos interval_ = 0;
   Nanos last_round_ = 0;

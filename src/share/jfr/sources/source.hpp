@@ -33,7 +33,7 @@ class SampleSource : public Source {
   // Whether it has ever had access to the root.
   virtual bool has_entered_root() const { return true; }
 
-  void configure(const Settings& wanted, Pipeline& pipeline) final {
+  void configure(const Settings& wanted, Pipeline& pipeline) override {
     set_interval(wanted.sampling_interval(), pipeline);
   }
   // 0 asks for no samples at present.

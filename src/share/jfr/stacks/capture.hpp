@@ -33,6 +33,8 @@ struct Capture {
   bool is_between_programs = false;
   // The innermost frames are the agent's own, and are left out.
   bool starts_in_agent = false;
+  // So are those that only pass an allocation on, as operator new does.
+  bool starts_in_allocator = false;
 };
 
 }  // namespace nfr::jfr

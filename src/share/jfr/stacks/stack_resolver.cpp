@@ -8,6 +8,15 @@ const WalkedFrame* first_outside_modules(const Walk& walk) {
   return found != walk.frames.end() ? &*found : nullptr;
 }
 
+// C++'s and Rust's, by their mangled names.
+bool passes_allocation_on(const WalkedFrame& frame) {
+  if (frame.module == nullptr) return false;
+  const std::string_view name = frame.module->module->own_symbol_at(frame.pc - frame.module->bias);
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return name.starts_with("_Znw") || name.starts_with("_Zna") || has("__rust_alloc") ||
+         has("__rust_realloc") || has("__rdl_");
+}
+
 }  // namespace
 
 StackId StackResolver::resolve(const Capture& capture) {
@@ -22,6 +31,10 @@ StackId StackResolver::resolve(const Capture& capture) {
   std::span frames(walk.frames);
   while (capture.starts_in_agent && !frames.empty() && frames.front().module == walk.frames.front().module)
     frames = frames.subspan(1);
+  // operator new is itself reached through a hook.
+  while (capture.starts_in_allocator && frames.size() > 1 &&
+         (frames.front().module == walk.frames.front().module || passes_allocation_on(frames.front())))
+    frames = frames.subspan(1);
   add_frames(capture, frames, walk.guessed);
   return stacks_.intern(walk.reached_root);
 }
@@ -30,6 +43,9 @@ StackId StackResolver::resolve(const Capture& capture) {
 void StackResolver::add_frames(const Capture& capture, std::span<const WalkedFrame> frames, bool guessed) {
   RecordedProcess& process = capture.process;
   for (const WalkedFrame& frame : frames) {
+    if (frame.module != nullptr && frame.module->module->id() == process.hooks_module &&
+        &frame != &frames.front())
+      continue;
     // It may lie in a module's data, or between its segments, and then has no unwind data.
     if (frame.module != nullptr &&
         (!guessed || frame.module->module->file().is_code(frame.pc - frame.module->bias))) {

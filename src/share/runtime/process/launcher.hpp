@@ -40,6 +40,7 @@ struct AgentInvitation {
   // Empty when the program must not be asked to load it.
   std::string library;
   std::string address;
+  bool has_hooks = false;
 };
 
 // The caller gives up its standard input and the other descriptors that it inherited, but for its output

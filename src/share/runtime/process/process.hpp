@@ -15,6 +15,8 @@ namespace nfr::os {
 struct ResidentSet {
   uint64_t size = 0;
   uint64_t peak = 0;
+  // The part of `size` that comes from no file and no shared mapping.
+  uint64_t anonymous = 0;
 };
 
 // Executable memory that comes from a file.

@@ -1,6 +1,7 @@
 #include "jfr/service/modes/always_on.hpp"
 
 #include "jfr/dcmd/commands.hpp"
+#include "jfr/recorder/hook_options.hpp"
 #include "jfr/service/modes/launch.hpp"
 #include "jfr/service/recorder_service.hpp"
 #include "jfr/service/source_choice.hpp"
@@ -12,6 +13,20 @@ namespace nfr::jfr {
 namespace {
 
 constexpr Nanos kCommandPatience = kMinute;
+
+bool wants_hooks(const dcmd::StartUp& start_up) {
+  return start_up.configuration.loads_hooks ||
+         std::ranges::any_of(start_up.recordings, [](const RecordingOptions& recording) {
+           return recording.settings.needs_hooks();
+         });
+}
+
+// For a program that has loaded the plain agent by itself.
+std::string obstacle_of_plain_agent() {
+  const Result<std::string> hooked = find_agent_library(true);
+  return hooked ? "the program has loaded the libnfr without hooks.\nStart it with LD_PRELOAD=" + *hooked
+                : usual_hook_obstacle();
+}
 
 }  // namespace
 
@@ -33,18 +48,21 @@ Status add_to_running_recorder(ProcessId process, const dcmd::StartUp& start_up,
 
 Result<os::ProgramEnd> launch_always_on(const std::string& path, const std::vector<std::string>& program,
                                         const dcmd::StartUp& start_up, Console& console) {
-  const Result<LaunchPlan> plan = plan_launch(path, start_up.source, Stops::kForbidden);
+  const Result<LaunchPlan> plan =
+      plan_launch(path, start_up.source, Stops::kForbidden, wants_hooks(start_up));
   if (!plan) return plan.error();
   auto service = std::make_unique<RecorderService>(console);
   auto agents = plan->uses_agent ? RecorderService::listen(start_up) : std::pair<std::string, ChosenSource>();
   if (!agents) return agents.error();
 
+  service->set_hook_obstacle(plan->hook_obstacle);
   Status started;
-  auto launched = os::launch(path, program, {plan->agent.library, agents->first}, [&](ProcessId process) {
+  auto launched = os::launch(path, program, plan->invitation(agents->first), [&](ProcessId process) {
     if (plan->uses_agent && !plan->agent.obstacle.empty())
       console.note(why_no_samples(program[0], plan->agent));
     Result<ChosenSource> source =
-        plan->uses_agent ? std::move(agents->second) : plan->open(process, first_interval(start_up), console);
+        plan->uses_agent ? std::move(agents->second)
+                         : plan->open(process, first_settings(start_up).sampling_interval(), console);
     if (!source) return started = Error{"cannot start recording: " + source.error().message};
     return started =
                service->start(process, describe_launch(path, program), std::move(*source), start_up, true);
@@ -68,8 +86,9 @@ Result<os::ProgramEnd> launch_always_on(const std::string& path, const std::vect
   return os::ProgramEnd{EXIT_SUCCESS};
 }
 
-Status serve_agent(ProcessId process, const dcmd::StartUp& start_up, Console& console) {
+Status serve_agent(ProcessId process, bool has_hooks, const dcmd::StartUp& start_up, Console& console) {
   auto service = std::make_unique<RecorderService>(console);
+  service->set_hook_obstacle(has_hooks ? "" : obstacle_of_plain_agent());
   auto agents = RecorderService::listen(start_up);
   const ProgramStart program{.command = shell_quote(os::arguments_of(process).value_or({})),
                              .environment = os::initial_environment(process).value_or({})};

@@ -17,7 +17,7 @@ Result<os::ProgramEnd> launch_always_on(const std::string& path, const std::vect
 
 // For the agent that has started this recorder. On failure nothing is left, and the agent is not yet
 // answered.
-Status serve_agent(ProcessId process, const dcmd::StartUp& start_up, Console& console);
+Status serve_agent(ProcessId process, bool has_hooks, const dcmd::StartUp& start_up, Console& console);
 
 // For a process that asks for recordings, and has a recorder already.
 Status add_to_running_recorder(ProcessId process, const dcmd::StartUp& start_up, Console& console);

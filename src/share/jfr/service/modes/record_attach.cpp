@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "jfr/recorder/hook_options.hpp"
 #include "jfr/service/attachment.hpp"
 #include "jfr/service/modes/record_request.hpp"
 #include "runtime/host/background.hpp"
@@ -38,10 +39,13 @@ Result<RecordedBy> record_attach(const RecordRequest& request, ProcessId process
   if (request.source == SourceKind::kAutomatic || request.source == SourceKind::kAgent) {
     const auto [outcome, error] = record_through_recorder(request, process, console);
     if (outcome == kWritten) return RecordedBy::kItsRecorder;
-    if (outcome == kFailed || (outcome == kRefused && request.source == SourceKind::kAgent)) return error;
+    if (outcome == kFailed ||
+        (outcome == kRefused && (request.source == SourceKind::kAgent || !request.hook_options.empty())))
+      return error;
     if (outcome == kRefused) console.note(error.message + "\nnfr attaches beside it.");
   }
 
+  if (!request.hook_options.empty()) return Error{why_no_hooks(usual_hook_obstacle())};
   auto output = OutputFile::create(request.output);
   if (!output) return request.cannot_write(output.error());
   FlightRecorder recorder(**output, request.debug_directories);

@@ -17,14 +17,15 @@ namespace {
 Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(FlightRecorder& recorder, const LaunchPlan& plan,
                                                              const std::string& path,
                                                              const std::vector<std::string>& program,
-                                                             Nanos interval, Console& console) {
+                                                             const Settings& settings, Console& console) {
+  const Nanos interval = settings.sampling_interval();
   Result<ChosenSource> source;
   os::AgentInvitation invitation;
   std::function<Status(ProcessId)> before_start;
   if (plan.uses_agent) {
     auto listener = os::listen_for_agents(interval);
     if (!listener) return Error{"cannot listen for the agent: " + listener.error().message};
-    invitation = {plan.agent.library, (*listener)->address()};
+    invitation = plan.invitation(with_hook_settings((*listener)->address(), settings));
     source =
         make_agent_source(std::move(*listener), cover_policy(plan.source, plan.stops), plan.why_the_agent());
   } else {
@@ -37,6 +38,7 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(FlightRecorder& rec
   if (!source)
     return Error{fmt::format("cannot record {}: {}", printable(program[0]), source.error().message)};
   if (!launched) return cannot_run(program[0], launched.error());
+  recorder.set_hook_obstacle(plan.hook_obstacle);
   recorder.attach((*launched)->id(), describe_launch(path, program), std::move(*source), false);
   return launched;
 }
@@ -56,15 +58,15 @@ Result<os::ProgramEnd> record_launch(const RecordRequest& request, const std::ve
                                      Console& console) {
   const Result<std::string> path = os::find_program(program[0]);
   if (!path) return cannot_run(program[0], path.error());
-  const Result<LaunchPlan> plan = plan_launch(*path, request.source, Stops::kAllowed);
+  const Result<LaunchPlan> plan =
+      plan_launch(*path, request.source, Stops::kAllowed, request.settings.needs_hooks());
   if (!plan) return plan.error();
   auto output = OutputFile::create(request.output);
   if (!output) return request.cannot_write(output.error());
   auto recorder = std::make_unique<FlightRecorder>(**output, request.debug_directories);
   if (const Status ready = recorder->initialize(); !ready)
     return Error{"cannot record: " + ready.error().message};
-  const auto launched =
-      launch_recorded(*recorder, *plan, *path, program, request.settings.sampling_interval(), console);
+  const auto launched = launch_recorded(*recorder, *plan, *path, program, request.settings, console);
   if (!launched) return launched.error();
   os::give_up_standard_output();
 

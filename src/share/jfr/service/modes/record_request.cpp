@@ -41,6 +41,8 @@ Status RecordRequest::save(const FlightRecorder& recorder, OutputFile& file, Con
 
 void RecordRequest::summarize(FlightRecorder& recorder, size_t still_running, Console& console) const {
   for (const std::string& problem : recorder.source_problems()) console.note(problem);
+  if (settings.needs_hooks() && !recorder.hook_obstacle().empty())
+    console.note(why_no_hooks(recorder.hook_obstacle()));
   for (const std::string& pattern : recorder.events().unmatched_patterns())
     console.note(fmt::format("--set: the program has defined no event '{}'.", pattern));
   // A handful of samples is no profile that anyone would name.
@@ -49,7 +51,7 @@ void RecordRequest::summarize(FlightRecorder& recorder, size_t still_running, Co
       totals.samples >= kMinSamplesForAdvice && is_much_unnamed(totals.unnamed, totals.samples))
     console.note(describe_unnamed(totals.unnamed, totals.samples, shell_quote({&output, 1})));
   console.note(summary_line({output, recorder.totals(), settings.sampling_interval(), recorder.source_kind(),
-                             still_running, settings.wall_period() != 0}));
+                             still_running, view_worth_seeing(settings)}));
 }
 
 }  // namespace nfr::jfr

@@ -13,6 +13,8 @@ struct RecordRequest {
   std::string output;
   SourceKind source = SourceKind::kAutomatic;
   Settings settings;
+  // Those of kHookOptions that are on, each after a blank.
+  std::string hook_options;
   Nanos duration = kForever;
   size_t stack_depth = 0;
   uint64_t max_chunk_size = 0;

@@ -7,6 +7,13 @@
 
 namespace nfr::jfr {
 
+std::string view_worth_seeing(const Settings& settings) {
+  if (settings[TypeId::kObjectAllocationSample].enabled) return "leaks";
+  if (settings[TypeId::kJavaMonitorEnter].enabled) return "locks";
+  if (settings.needs_hooks()) return "io";
+  return settings.wall_period() != 0 ? "hot-methods --wall" : "hot-methods";
+}
+
 std::string summary_line(const RecordOutcome& outcome) {
   const RecordingTotals& totals = outcome.totals;
   std::string line = fmt::format("wrote {}: {} ({} of CPU), {} lost", printable(outcome.path),
@@ -37,8 +44,8 @@ std::string summary_line(const RecordOutcome& outcome) {
     line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));
   line += fmt::format(", source {}", name_of(outcome.source));
   for (const SourceKind cover : totals.covering_sources) line += fmt::format(" and {}", name_of(cover));
-  return line + fmt::format(". View it: nfr view hot-methods {}{}", outcome.has_wall_clock ? "--wall " : "",
-                            printable(shell_quote({&outcome.path, 1})));
+  return line +
+         fmt::format(". View it: nfr view {} {}", outcome.view, printable(shell_quote({&outcome.path, 1})));
 }
 
 }  // namespace nfr::jfr

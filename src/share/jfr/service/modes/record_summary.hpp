@@ -13,8 +13,11 @@ struct RecordOutcome {
   SourceKind source;
   // Descendants that outlive the program.
   size_t still_running;
-  bool has_wall_clock;
+  // With its options.
+  std::string view = "hot-methods";
 };
+
+std::string view_worth_seeing(const Settings& settings);
 
 // One line: the file, the samples, every kind of loss, the source, and how to view it.
 std::string summary_line(const RecordOutcome& outcome);

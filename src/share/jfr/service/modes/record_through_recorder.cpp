@@ -30,10 +30,15 @@ std::string start_command(const RecordRequest& request, const std::string& name)
     filename.append(letter == '%' ? 2 : 1, letter);
   std::string line =
       fmt::format("JFR.start name={} dumponexit=true {}", name, dcmd::quoted({"filename", filename, true}));
+  line += request.hook_options;
   // Should this process be killed, the recording ends by itself, or stays within the default maxsize.
   if (request.duration != kForever) line += fmt::format(" duration={}ns", request.duration + kReplyPatience);
   for (const TypeDescriptor& type : known_types()) {
     const EventSetting& setting = request.settings[type.id];
+    // A recorder of an earlier release does not know those.
+    if (Settings::is_from_hooks(type.id) && !request.settings.needs_hooks()) continue;
+    for (const auto& [key, value] : request.settings.values_of(type.id))
+      line += key != "period" ? fmt::format(" {}#{}=\"{}\"", type.name, key, value) : "";
     if (Settings::has(type.name, "enabled"))
       line += fmt::format(" {}#enabled={}", type.name, setting.enabled);
     if (const std::string period = setting.period_text(); Settings::has(type.name, "period"))
@@ -81,7 +86,7 @@ Delegation record_through_recorder(const RecordRequest& request, ProcessId proce
   const auto others =
       std::ranges::count_if(processes, [&](ProcessId id) { return !descends_from(id, process); });
   // The recorder's file would hold them too.
-  if (others > 0 && request.source == SourceKind::kAutomatic &&
+  if (others > 0 && request.hook_options.empty() && request.source == SourceKind::kAutomatic &&
       (os::kernel_sampler_access(process).is_usable() || os::suspension_access(process).is_usable())) {
     return {kNoRecorder};
   }
