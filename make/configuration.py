@@ -53,6 +53,7 @@ def _run_cmake(options: Options, platform: Platform, directories: list[str], cho
         "NFR_OS": platform.target.os if directories else "stub",
         "NFR_CPU": platform.target.cpu if directories else "stub",
         "NFR_PORT_DIRECTORIES": ";".join(directories),
+        "NFR_LACKS_AGENT": "ON" if platform.system.no_agent else "OFF",
         "NFR_FLAGS": ";".join(platform.flags),
         "NFR_LIBRARIES": ";".join(platform.libraries),
         "NFR_FEATURES_ON": ";".join(choice.feature.name for choice in choices if choice.is_on),

@@ -16,6 +16,8 @@ class System:
     name: str = "Generic"
     # Those of its family.
     directories: list[str] = field(default_factory=list)
+    # Why the agent of os/posix does not suit it.
+    no_agent: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Platform:
             f"os/{os}",
             *self.system.directories,
         ]
-        return [name for name in names if (root / "src" / name).is_dir()]
+        return [name for name in dict.fromkeys(names) if (root / "src" / name).is_dir()]
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ def read_table() -> Table:
         features = {name: Feature(name, **keys) for name, keys in data["features"].items()}
         families = data["families"]
         systems = {
-            name: System(keys["name"], families[keys["family"]]) for name, keys in data["systems"].items()
+            name: System(keys["name"], families[keys["family"]], keys.get("no_agent", ""))
+            for name, keys in data["systems"].items()
         }
         platforms = {}
         for name, keys in data["platforms"].items():

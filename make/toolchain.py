@@ -4,6 +4,7 @@ import contextlib
 import shlex
 import shutil
 import subprocess
+import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +24,10 @@ def debian_packages(platform: Platform) -> list[str]:
     """For the compiler and the runner."""
     if not is_cross(platform):
         return []
-    compiler = [f"g++-{platform.triple.replace('_', '-')}"] if "-linux-gnu" in platform.triple else []
+    # This machine's own compiler has no package under its triple.
+    is_own = platform.triple == sysconfig.get_config_var("MULTIARCH")
+    is_packaged = "-linux-gnu" in platform.triple and not is_own
+    compiler = [f"g++-{platform.triple.replace('_', '-')}"] if is_packaged else []
     return compiler + platform.packages
 
 

@@ -3,7 +3,7 @@
 add_subdirectory(port)
 if(CMAKE_CROSSCOMPILING)
   # Only the conformance suite runs there: make test-ports TARGET=...
-  if(NFR_OS STREQUAL "linux")
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     add_subdirectory(hosts)
   endif()
   return()

@@ -1,8 +1,8 @@
-# libnfr. It takes the agent directory of the port's own OS: what os/posix has is not enough alone.
+# libnfr. A POSIX system has it unless the table says why not.
 
 list(TRANSFORM NFR_PORT_DIRECTORIES APPEND /agent OUTPUT_VARIABLE agent_directories)
 nfr_pick_sources(agent_port_sources ${agent_directories})
-if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/os/${NFR_OS}/agent)
+if(NOT agent_port_sources OR NFR_LACKS_AGENT)
   include(idle_library)
   return()
 endif()

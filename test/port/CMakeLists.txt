@@ -19,7 +19,7 @@ function(recorded_program name source)
 endfunction()
 
 recorded_program(chain chain.c -g)
-if(NFR_OS STREQUAL "linux")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(port_chain PRIVATE LINKER:--build-id)
 endif()
 recorded_program(wild_stack wild_stack.c)

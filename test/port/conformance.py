@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import cpuinfo_captures
+from make.configuration import ROOT
 from make.platforms import Platform
 from port_under_test import (
     TIMEOUT_SECONDS,
@@ -94,6 +95,10 @@ class Suite:
         self._port = port
         self._target = platform.target
         self._not_run = platform.not_run
+        self._finds_events = any(
+            (ROOT / "src" / directory / "event_memory_finder.cpp").exists()
+            for directory in platform.port_directories(ROOT)
+        )
         self._doctor = port.run(port.nfr("doctor"), check=False)
 
     def run(self) -> dict[str, Outcome]:
@@ -248,6 +253,8 @@ class Suite:
 
     def _events(self, capability: str) -> str:
         self._require("agent", capability)
+        if not self._finds_events:
+            raise LackingError
         port = self._port
         options = ["--set", "port.Step#stackTrace=true", "-o", "events.jfr"]
         port.run(port.nfr("record", *options, "--", port.launchable("eventful"), "events"))

@@ -6,7 +6,7 @@ import real_kernel
 from make.platforms import Platform
 from port_under_test import Port, last_words
 
-_SKIPPED = 77
+SKIPPED = 77
 _SOURCES = ("agent", "kernel", "suspend")
 # test/system/test_hosts.py says why.
 _BEYOND_THE_AGENT = ("raw_signal_calls", "seccomp_no_signals")
@@ -15,9 +15,13 @@ _BEYOND_THE_AGENT_ON = {"aarch64": ("io_uring_wait",)}
 _OPENED_BY_HOSTS = ("libresolv.so.2", "libanl.so.1", "libutil.so.1", "libBrokenLocale.so.1")
 
 
+def host_names() -> list[str]:
+    return sorted(source.stem for source in (Path(__file__).parents[1] / "hosts").glob("*.c*"))
+
+
 def check(port: Port, platform: Platform) -> tuple[str, list[str]]:
     """What it has shown, and the problems."""
-    hosts = sorted(source.stem for source in (Path(__file__).parents[1] / "hosts").glob("*.c*"))
+    hosts = host_names()
     programs = real_kernel.nfr_in_guest(port) | {
         f"hosts/{name}": port.build / "test/hosts" / name for name in hosts
     }
@@ -32,7 +36,7 @@ def check(port: Port, platform: Platform) -> tuple[str, list[str]]:
     skipped, problems = [], []
     for name in hosts:
         status, output = outcome(name, "alone")
-        if status == _SKIPPED:
+        if status == SKIPPED:
             skipped.append(f"{name} ({output.strip()})")
             continue
         for way in ("alone", *_SOURCES[name in beyond :]):

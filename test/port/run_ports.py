@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 
+import hosts_here  # noqa: E402
 import hosts_in_guest  # noqa: E402
 import real_kernel  # noqa: E402
 from conformance import CAPABILITIES, FAILED, NOT_IMPLEMENTED, NOT_RUN, PASSED, Outcome  # noqa: E402
@@ -97,7 +98,7 @@ def _check_hosts(report: Report, port: Port, jobs: int) -> list[str]:
     if not _step(report, "cmake", "--build", port.build, "--parallel", jobs, "--target", "nfr_test_hosts"):
         return []
     try:
-        shown, problems = hosts_in_guest.check(port, report.platform)
+        shown, problems = (hosts_in_guest if report.boots else hosts_here).check(port, report.platform)
     except (FailedError, NotRunError) as obstacle:
         shown, problems = "", [f"the hosts cannot be run: {obstacle}"]
     report.problems += problems
@@ -120,7 +121,7 @@ def _build_and_test(
         with tempfile.TemporaryDirectory(prefix="nfr-port-") as scratch, toolchain.runner_ready(platform):
             port = Port(_directory(platform), toolchain.runner(platform), Path(scratch), jdk, native_nfr)
             report.outcomes = real_kernel.suite(port, platform, report.boots).run()
-            if with_hosts and report.boots:
+            if with_hosts and (report.boots or hosts_here.suits(platform)):
                 hosts = _check_hosts(report, port, jobs)
     _hold_to_claims(report)
     lines = [f"{platform.target} ({time.monotonic() - start:.0f} s)"]
@@ -160,7 +161,7 @@ def main() -> int:
     parser.add_argument("--install-packages", action="store_true", help="install what each target needs")
     parser.add_argument("--clang", action="store_true", help="as for configure")
     parser.add_argument("--kernels", nargs="*", metavar="OS-CPU", help="boot only these ports' real kernels")
-    parser.add_argument("--hosts", action="store_true", help="also run test/hosts under those kernels")
+    parser.add_argument("--hosts", action="store_true", help="also run test/hosts there, and on posix")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument(
         "--native-nfr", type=Path, metavar="FILE", help="this machine's, to exchange files with"

@@ -30,6 +30,7 @@ Outcome check_cpu_information() {
   const auto [sockets, cores, threads] = information->topology;
   if (information->name.empty()) return Error{"the CPU has no name"};
   if (information->description.find("Features: ") == std::string::npos) return Error{"it lists no features"};
+  if (sockets == 0 && cores == 0) return FUNCTIONALITY_NOT_IMPLEMENTED;
   const std::string counts = fmt::format("{}, {}, {}", count_of(sockets, "socket"), count_of(cores, "core"),
                                          count_of(threads, "thread"));
   if (sockets < 1 || cores < sockets || threads < cores) return Error{"no machine has " + counts};

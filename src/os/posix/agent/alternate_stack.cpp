@@ -1,7 +1,5 @@
 #include "posix/agent/alternate_stack.hpp"
 
-#include <alloca.h>
-
 #include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/signal_actions.hpp"
@@ -33,8 +31,8 @@ stack_t no_stack() {
 [[gnu::noinline, gnu::no_sanitize_address]] void call_on(const stack_t& stack, void (*work)(void*),
                                                          void* argument) {
   const Address top = reinterpret_cast<Address>(stack.ss_sp) + stack.ss_size - kCallerArea;
-  void* const here = alloca(1);
-  void* const there = alloca(reinterpret_cast<Address>(here) - top);
+  void* const here = __builtin_alloca(1);
+  void* const there = __builtin_alloca(reinterpret_cast<Address>(here) - top);
   __asm__ volatile("" : : "r"(there) : "memory");
   work(argument);
   __asm__ volatile("" : : "r"(there) : "memory");

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "posix/agent/libc.hpp"
 #include "posix/agent/process_state.hpp"
 #include "posix/agent/system.hpp"
 #include "posix/agent_address.hpp"

@@ -4,7 +4,6 @@
 
 #include "posix/agent/exec.hpp"
 
-#include <alloca.h>
 #include <unistd.h>
 
 #include <cstdarg>
@@ -48,7 +47,7 @@ int exec_list(const char* path, bool search_path, bool has_environment, const ch
   for (const char* word = first; word != nullptr; word = va_arg(counting, const char*)) count++;
   va_end(counting);
 
-  auto** arguments = static_cast<char**>(alloca(count * sizeof(char*)));
+  auto** arguments = static_cast<char**>(__builtin_alloca(count * sizeof(char*)));
   arguments[0] = const_cast<char*>(first);
   for (size_t i = 1; i < count; i++) arguments[i] = va_arg(rest, char*);
   return exec_path(path, search_path, arguments, has_environment ? va_arg(rest, char* const*) : environ);

@@ -17,6 +17,9 @@
 #define NFR_EXPORT extern "C" [[gnu::visibility("default")]]
 
 struct epoll_event;
+// POSIX leaves it to each program to declare this. Weak, since on some systems the program itself defines it.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+extern "C" [[gnu::weak, gnu::visibility("default")]] char** environ;
 
 namespace nfr::agent_port {
 

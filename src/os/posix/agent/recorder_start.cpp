@@ -1,6 +1,5 @@
 #include "posix/agent/recorder_start.hpp"
 
-#include <alloca.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -79,7 +78,7 @@ void start_recorder(const char* options, std::span<const char* const> flags, boo
   char process[24];
   std::snprintf(process, sizeof process, "%d", getpid());
 
-  auto** const arguments = static_cast<const char**>(alloca((flags.size() + 6) * sizeof(char*)));
+  auto** const arguments = static_cast<const char**>(__builtin_alloca((flags.size() + 6) * sizeof(char*)));
   const char** next = arguments;
   for (const char* word : {+path, const_cast<char*>(already_recorded ? "--add-to" : "--serve"), +process})
     *next++ = word;

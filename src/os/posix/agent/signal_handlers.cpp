@@ -22,6 +22,9 @@
 namespace nfr::agent_port {
 namespace {
 
+// Systems number the codes of what a process has sent either from 0 down, or from SI_USER up.
+bool is_fault(const siginfo_t& info) { return info.si_code > 0 && (SI_USER <= 0 || info.si_code < SI_USER); }
+
 // The program's handler, now due; null if it has none. A plain handler ignores the two further arguments.
 FullHandler take_handler(int signal, const struct sigaction& action) {
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) return nullptr;
@@ -29,13 +32,12 @@ FullHandler take_handler(int signal, const struct sigaction& action) {
   return action.sa_sigaction;
 }
 
-void take_sample(Thread& thread, const siginfo_t& info, void* context) {
-  if (contains(mask_in(context), info.si_signo)) thread.was_sample_let_in = true;
+// `periods` is 0 for a timer of the recorder's.
+void take_sample(Thread& thread, unsigned periods, void* context) {
   run_with_room(alternate_stack_in(context), [&] {
-    const bool is_own = info.si_code == SI_TIMER;
+    const bool is_own = periods != 0;
     agent::on_timer(thread, ThreadContext{context},
-                    is_own ? place_of_tick(context) : SampleOrigin::kRecorderTimer,
-                    is_own ? 1 + static_cast<unsigned>(info.si_overrun) : 0);
+                    is_own ? place_of_tick(context) : SampleOrigin::kRecorderTimer, periods);
     // The handler that it was done for has ended, since such a handler blocks samples.
     if (std::exchange(thread.has_stepped_aside, false)) step_in_front(SIGABRT);
     resume_interrupted_wait(thread, context);
@@ -47,7 +49,7 @@ void take_sample(Thread& thread, const siginfo_t& info, void* context) {
   struct sigaction action = program_action(kBorrowedSignal);
   const FullHandler handler = take_handler(kBorrowedSignal, action);
   if (handler != nullptr && may_make(Calls::kSignals)) {
-    for (int signal = 1; signal < NSIG; signal++) {
+    for (int signal = 1; signal <= kLastSignal; signal++) {
       if (contains(mask_in(context), signal)) set_member(action.sa_mask, signal, true);
     }
     if ((action.sa_flags & SA_NODEFER) == 0) set_member(action.sa_mask, kBorrowedSignal, true);
@@ -63,7 +65,11 @@ void take_sample(Thread& thread, const siginfo_t& info, void* context) {
   const ErrnoKeeper errno_keeper;
   if (!is_timer_signal(info))
     return info.si_signo == kBorrowedSignal ? handle_own_signal(info, context) : reserved_signal_handler();
-  if (Thread* thread = current_thread()) take_sample(*thread, info, context);
+  const unsigned periods = is_own_timer_signal(info) ? take_timer_periods(info) : 0;
+  Thread* thread = current_thread();
+  if (thread == nullptr) return nullptr;
+  if (contains(mask_in(context), info.si_signo)) thread->was_sample_let_in = true;
+  if (periods != 0 || is_recorder_signal(info)) take_sample(*thread, periods, context);
   return nullptr;
 }
 
@@ -89,17 +95,17 @@ void* context_of_handled_fault(const stack_t& stack, const void* here) {
 
 [[gnu::noinline]] FullHandler handle_fault_signal(const siginfo_t& info, void* context) {
   const int signal = info.si_signo;
-  if (info.si_code > 0 && (signal == SIGSEGV || signal == SIGBUS))
+  if (is_fault(info) && (signal == SIGSEGV || signal == SIGBUS))
     ThreadCrashProtection::check_crash_protection();
   const ErrnoKeeper errno_keeper;
   const struct sigaction action = program_action(signal);
   const stack_t stack = alternate_stack_in(context);
   // When a handler returns to abort(), that ends the program where no wrapper sees it.
-  const bool is_abort = signal == SIGABRT && info.si_code <= 0 && info.si_pid == getpid();
+  const bool is_abort = signal == SIGABRT && !is_fault(info) && info.si_pid == getpid();
   if (action.sa_handler == SIG_DFL || is_abort) {
     void* const outer = context_of_handled_fault(stack, context);
     record_crash(stack, outer != nullptr ? outer : context, signal, info.si_code,
-                 info.si_code > 0 ? reinterpret_cast<Address>(info.si_addr) : 0);
+                 is_fault(info) ? reinterpret_cast<Address>(info.si_addr) : 0);
   }
   if (action.sa_handler == SIG_DFL) {
     // Pending until this handler returns, so the core dump shows the program's own registers and cause.

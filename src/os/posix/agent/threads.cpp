@@ -36,8 +36,6 @@ constexpr Address kStartFramesSize = 1024;
 constinit pthread_key_t g_end_key;
 constinit bool g_has_end_key = false;
 constinit std::atomic<bool> g_timers_stopped;
-// Its address marks the agent's timers.
-constinit char g_timer_tag;
 
 // Guards changes to the two lists. No signal handler takes it. The first only grows, so it is read without.
 pthread_mutex_t g_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -81,7 +79,7 @@ void remove_timer(Thread& thread) {
 void make_timer(Thread& thread) {
   for (int signal = 0; signal != sampling_signal();) {
     signal = sampling_signal();
-    const Timer timer = create_thread_timer(thread.id, signal, &g_timer_tag);
+    const Timer timer = create_thread_timer(thread.id, signal);
     if (!g_timers_stopped && signal == sampling_signal()) {
       if (Timer awaited = kTimerInMaking; thread.timer.compare_exchange_strong(awaited, timer)) return;
     }
@@ -132,14 +130,15 @@ NFR_REALIGNS_STACK void on_thread_end(void* value) {
 }
 
 // Asking the C library would make it allocate, and so give the thread a heap of its own. Its thread
-// descriptor lies at the top of the stack's mapping, which tells enough.
+// descriptor lies at the top of the stack's mapping as a rule, which tells enough.
 void find_thread_stack(Thread& thread, Address frame) {
   const auto descriptor = std::bit_cast<Address>(pthread_self());
   const bool descriptor_on_top = descriptor > frame && descriptor - frame < thread.stack_size;
-  if (!descriptor_on_top) return;
-  thread.stack_high = frame + kStartFramesSize < descriptor ? frame + kStartFramesSize : descriptor;
+  const Address top = descriptor_on_top ? descriptor : guess_stack_top(frame);
+  if (top == 0) return;
+  thread.stack_high = frame + kStartFramesSize < top ? frame + kStartFramesSize : top;
   thread.stack_high &= ~(sizeof(Address) - 1);
-  thread.stack_low = descriptor + page_size() - thread.stack_size;
+  thread.stack_low = top + page_size() - thread.stack_size;
 }
 
 [[gnu::noinline]] void prepare_new_thread(Thread& thread) {
@@ -205,9 +204,7 @@ int create_thread(pthread_t* id, const pthread_attr_t* attributes, void* (*routi
 
 Thread* current_thread() { return t_thread; }
 
-bool is_timer_signal(const siginfo_t& info) {
-  return (info.si_code == SI_TIMER && info.si_value.sival_ptr == &g_timer_tag) || is_recorder_signal(info);
-}
+bool is_timer_signal(const siginfo_t& info) { return is_own_timer_signal(info) || is_recorder_signal(info); }
 
 stack_t agent_stack(const Thread& thread) {
   stack_t stack{};

@@ -1,4 +1,4 @@
-// For a CPU whose signal frame does not show where the thread has come from.
+// For a system or CPU whose signal frame does not show where the thread has come from.
 
 #include "posix/agent/system.hpp"
 
