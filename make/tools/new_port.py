@@ -20,7 +20,7 @@ def stub(name: str) -> Path:
 
 
 def stubs_for(platform: Platform) -> list[tuple[Path, Path]]:
-    """The stubs that a port replaces first, each with its place. None hides a file that the port has already."""
+    """The stubs that a port replaces first, each with its place. None hides a file that the port has."""
     os, cpu = platform.target.os, platform.target.cpu
     of_os = (
         "clock",

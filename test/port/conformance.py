@@ -2,11 +2,13 @@
 
 import re
 import subprocess
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import cpuinfo_captures
+import program_database
 from make.configuration import ROOT
 from make.platforms import Platform
 from port_under_test import (
@@ -196,7 +198,8 @@ class Suite:
                 port.nfr("record", *options, "-o", "attached.jfr", "-d", "2500ms", "-p", self._id_of(target))
             )
             expect(target.poll() is None, f"the process has ended with {target.returncode}")
-        return f"launched, {launched}; attached, {judge_chain(port.samples('attached.jfr'))}"
+        shown = f"launched, {launched}; attached, {judge_chain(port.samples('attached.jfr'))}"
+        return f"{shown}; {program_database.check(port)}" if self._target.os == "windows" else shown
 
     def _name_afterwards(self) -> str:
         """This machine's nfr must read the debug data of the port's CPU."""
@@ -319,4 +322,24 @@ class Suite:
             expect(recorder.returncode == 0, f"status {recorder.returncode}: {last_words(messages)}")
         names = {event["name"] for event in port.events("dump.jfr", "jdk.ActiveRecording")}
         expect(names == {"kept", "second"}, f"the dump names the recordings {names}")
-        return "JFR.check, JFR.start and JFR.stop"
+        return "JFR.check, JFR.start and JFR.stop" + self._start_without_recorder()
+
+    def _start_without_recorder(self) -> str:
+        try:
+            self._require("suspend", "suspend")
+        except (LackingError, NotRunError):
+            return ""
+        port = self._port
+        with port.started([*port.program("chain"), "30"]) as target:
+            process = self._id_of(target)
+            start = port.nfr("cmd", process, "JFR.start", "name=late", "source=suspend")
+            status, text = port.run_detaching([*start, "maxage=never"])
+            expect(status != 0 and "maxage" in text, f"a wrong JFR.start gives {status}: {last_words(text)}")
+            status, text = port.run_detaching([*start, "method-profiling=max"])
+            expect(status == 0 and "Started" in text, f"JFR.start gives {status}: {last_words(text)}")
+            time.sleep(1)
+            port.run(port.nfr("cmd", process, "JFR.stop", "name=late", "filename=late.jfr"))
+            expect(target.poll() is None, f"the process has ended with {target.returncode}")
+        samples = port.samples("late.jfr")
+        expect(any("worker" in sample.functions for sample in samples), f"its samples are {samples[:3]}")
+        return "; JFR.start attaches to a process without a recorder"

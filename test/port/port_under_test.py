@@ -69,8 +69,8 @@ class Port:
         return str(script)
 
     @contextlib.contextmanager
-    def started(self, command: list[str]) -> Iterator["subprocess.Popen[str]"]:
-        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    def started(self, command: list[str], **streams: object) -> Iterator["subprocess.Popen[str]"]:
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
         environment = os.environ | {"TMPDIR": str(self.scratch)}
         with subprocess.Popen(
             command,
@@ -93,6 +93,12 @@ class Port:
             output, messages = process.communicate(timeout=TIMEOUT_SECONDS)
         expect(not check or process.returncode == 0, f"status {process.returncode}: {last_words(messages)}")
         return output, messages
+
+    def run_detaching(self, command: list[str]) -> tuple[int, str]:
+        """Its status and all that it prints. Under wine what it leaves running would hold on to a pipe."""
+        printed = self.scratch / "printed.txt"
+        with printed.open("w") as file, self.started(command, stdout=file, stderr=file) as process:
+            return process.wait(TIMEOUT_SECONDS), printed.read_text(errors="replace")
 
     def events(self, file: str, *types: str) -> list[dict[str, Any]]:
         reader = [str(self.jdk / "bin" / "jfr"), "-J-XX:TieredStopAtLevel=1"] if self.jdk else self.nfr()

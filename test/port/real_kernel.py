@@ -167,7 +167,8 @@ class _SuiteWithGuest(Suite):
         if source == "agent":
             return f"{emulated}; under a real kernel, {launched}"
         attached = judge_chain(self._port.samples(self._attached(f"{source}-attached")))
-        shown = f"under a real kernel: launched, {'with signed returns, ' * is_signed}{launched}; attached, {attached}"
+        how = "launched, with signed returns" if is_signed else "launched"
+        shown = f"under a real kernel: {how}, {launched}; attached, {attached}"
         if source != "suspend":
             return shown
         output = self._output("polling")

@@ -138,9 +138,7 @@ def _print_matrix(reports: list[Report], is_native: bool) -> None:
     manual = _MANUAL.read_text().splitlines()
     if is_native:
         verdict = "has this row" if reports[0].row() in manual else "has another row, or none"
-        print(
-            f"{_MANUAL.relative_to(ROOT)} {verdict}. Send it with this output to confirm the port on your machine."
-        )
+        print(f"{_MANUAL.relative_to(ROOT)} {verdict}. Send it with this output to confirm the port.")
         return
     for report in reports:
         is_listed = report.platform.target in read_table().platforms

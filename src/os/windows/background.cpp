@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdio>
 
+#include "windows/split_recorder.hpp"
 #include "windows/system.hpp"
 
 namespace nfr::os {
@@ -39,11 +40,17 @@ void reserve_standard_streams() {
   _setmode(_fileno(stdout), _O_BINARY);
 }
 
-// Only an agent starts a recorder that needs these two.
+// Only an agent starts a recorder that needs this.
 void leave_program() {}
-void answer_starter(int, const std::string&) {}
 
-Result<std::optional<int>> split_off_recorder() { return FUNCTIONALITY_NOT_IMPLEMENTED; }
+void answer_starter(int status, const std::string&) { answer_first_run(status); }
+
+Result<std::optional<int>> split_off_recorder() {
+  if (is_second_run()) return std::nullopt;
+  const Result<int> status = run_again_and_wait();
+  if (!status) return status.error();
+  return *status;
+}
 
 bool continue_in_background() { return false; }
 

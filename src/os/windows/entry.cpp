@@ -1,6 +1,7 @@
 #include "runtime/host/entry.hpp"
 
 #include "windows/command_line.hpp"
+#include "windows/split_recorder.hpp"
 #include "windows/thread_guard.hpp"
 
 namespace nfr::os {
@@ -9,6 +10,7 @@ namespace nfr::os {
 std::vector<std::string> own_arguments(int, char**) {
   std::vector<std::string> words = split_command_line(GetCommandLineW());
   if (!words.empty()) words.erase(words.begin());
+  take_split_arguments(words);
   return words;
 }
 

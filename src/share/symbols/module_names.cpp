@@ -4,7 +4,7 @@
 
 #include "symbols/debug_file.hpp"
 #include "symbols/long_name.hpp"
-#include "symbols/pe_symbols.hpp"
+#include "symbols/pe_names.hpp"
 #include "symbols/plt_stubs.hpp"
 #include "utilities/log.hpp"
 
@@ -124,24 +124,10 @@ class ElfNames final : public ModuleNames {
   std::unique_ptr<DebugInfo> debug_info_;
 };
 
-class PeNames final : public ModuleNames {
- public:
-  PeNames(const Module& module, const PeFile& file) : module_(module), symbols_(file) {}
-
-  std::vector<SourceFrame> describe(Address address) override {
-    const auto [start, symbol] = symbols_.find(address);
-    return {symbol.empty() ? frame_by_offset(module_, start) : SourceFrame{demangle(symbol)}};
-  }
-
- private:
-  const Module& module_;
-  PeSymbols symbols_;
-};
-
 }  // namespace
 
 std::unique_ptr<ModuleNames> ModuleNames::read(const Module& module, const DebugPlaces& places) {
-  if (const PeFile* file = module.pe()) return std::make_unique<PeNames>(module, *file);
+  if (module.pe() != nullptr) return read_pe_names(module, places);
   const ElfFile& file = module.elf();
   return read(module, has_dwarf(file) ? DebugFile() : find_debug_file(file, module.path(), places), places);
 }

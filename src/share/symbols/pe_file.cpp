@@ -18,6 +18,10 @@ struct CoffSection {
   uint32_t memory_size, address, file_size, offset, unused[3], flags;
 };
 
+struct CoffDebugEntry {
+  uint32_t unused[3], type, size, address, offset;
+};
+
 constexpr uint16_t kCoffMachine = 0x8664;
 constexpr uint16_t kWideImage = 0x20b;
 constexpr uint32_t kCoffExecutable = 0x2000'0000;
@@ -28,7 +32,7 @@ constexpr size_t kSignaturePlaceAt = 0x3c;
 // In the image header.
 constexpr size_t kHeadersSizeAt = 60;
 constexpr size_t kDirectoryCountAt = 108;
-enum PeDirectory { kExportDirectory = 0, kFunctionDirectory = 3 };
+enum PeDirectory { kExportDirectory = 0, kFunctionDirectory = 3, kDebugDirectory = 6 };
 
 template <typename T>
 T field_at(ByteSpan bytes, uint64_t offset) {
@@ -73,12 +77,26 @@ std::optional<PeFile> PeFile::parse(ByteSpan bytes) {
   file.exports_ = directory_of(image_header, kExportDirectory);
   const auto [functions, functions_size] = directory_of(image_header, kFunctionDirectory);
   file.functions_ = slice(file.bytes_at(functions), 0, functions_size);
+  const auto [debug_entries, debug_entries_size] = directory_of(image_header, kDebugDirectory);
+  file.debug_entries_ = slice(file.bytes_at(debug_entries), 0, debug_entries_size);
   if (header.symbols_offset != 0) {
     const uint64_t size = uint64_t{header.symbol_count} * kSymbolSize;
     file.symbols_ = slice(bytes, header.symbols_offset, size);
     file.symbol_names_ = slice_from(bytes, header.symbols_offset + size);
   }
   return file;
+}
+
+std::optional<PeDatabaseLink> PeFile::database_link() const {
+  constexpr uint32_t kCodeView = 2;
+  for (ByteReader entries(debug_entries_); entries.remaining() >= sizeof(CoffDebugEntry);) {
+    const auto entry = entries.native<CoffDebugEntry>();
+    ByteReader in(slice(bytes(), entry.offset, entry.size));
+    if (entry.type != kCodeView || as_text(in.bytes(4)) != "RSDS") continue;
+    const PeDatabaseLink link{in.native<os::DatabaseIdentity>(), in.c_string()};
+    if (in.ok() && !link.path.empty()) return link;
+  }
+  return std::nullopt;
 }
 
 // Windows maps an image as a whole.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/host/program_database.hpp"
 #include "symbols/object_file.hpp"
 
 namespace nfr {
@@ -26,6 +27,12 @@ struct PeUnwindInfo {
   ByteSpan steps;
   // The part whose whole prologue has run before this one's.
   std::optional<PeFunction> parent;
+};
+
+// What the linker has noted of the PDB file.
+struct PeDatabaseLink {
+  os::DatabaseIdentity identity;
+  std::string_view path;
 };
 
 // A Windows program or library for x86_64. Addresses count from the start of the image. Its loaded segments
@@ -54,6 +61,7 @@ class PeFile final : public ObjectFile {
   // The COFF symbols, which GNU tools leave in the file, and their long names.
   ByteSpan symbols() const { return symbols_; }
   ByteSpan symbol_names() const { return symbol_names_; }
+  std::optional<PeDatabaseLink> database_link() const;
 
   static constexpr size_t kSymbolSize = 18;
 
@@ -64,6 +72,7 @@ class PeFile final : public ObjectFile {
   ByteSpan stamp_;
   ByteSpan section_table_;
   ByteSpan functions_;
+  ByteSpan debug_entries_;
   std::pair<uint32_t, uint32_t> exports_;
   ByteSpan symbols_;
   ByteSpan symbol_names_;

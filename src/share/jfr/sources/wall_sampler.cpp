@@ -137,6 +137,7 @@ void WallSampler::add_threads(RecordedProcess& process, Watched& watched, Nanos 
     account.set_label(recorded.label);
     Watch::Thread* thread = watched.watch.threads().contains(id) ? nullptr : watched.watch.add(id, now);
     if (thread == nullptr) continue;
+    thread->probe->follow_waits();
     if (!std::exchange(has_refreshed, true)) process.address_space.refresh(process.id, pipeline_.modules);
     thread->state.account = &account;
     os::ThreadActivity before = thread->activity;
@@ -204,7 +205,9 @@ std::optional<WallAccount::Wait> WallSampler::read_wait(RecordedProcess& process
   if (wait.where.pc == 0 && thread.probe->state() != wait.state) return std::nullopt;
   if (wait.where.pc != 0) {
     sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
-    sample.only_pc_and_sp = true;
+    const Frame* registers = thread.probe->registers();
+    if (registers != nullptr) sample.top = *registers;
+    sample.only_pc_and_sp = registers == nullptr;
     wait.stack = pipeline_.resolver.resolve({process, thread.id, now, sample});
   } else {
     const std::string_view label =

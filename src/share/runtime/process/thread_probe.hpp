@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "runtime/cpu/cpu_abi.hpp"
 #include "runtime/ids.hpp"
 #include "utilities/result.hpp"
 #include "utilities/time.hpp"
@@ -17,6 +18,8 @@ struct ThreadActivity {
   // Ready, but without a processor.
   Nanos queued = 0;
   uint64_t turns = 0;
+  // Where the counters are too coarse to show that it has run, this differs if it stands somewhere else.
+  uint64_t position = 0;
 
   bool operator==(const ThreadActivity&) const = default;
 };
@@ -46,6 +49,10 @@ class ThreadProbe {
   virtual std::optional<ThreadActivity> activity() = 0;
   virtual ThreadState state() = 0;
   virtual ThreadWait wait() = 0;
+  // For a user who needs to see each wait, even if that costs more.
+  virtual void follow_waits() {}
+  // All the registers at the last wait(), where the system gives them. Otherwise null.
+  virtual const Frame* registers() const { return nullptr; }
   // Only that part of it, for those who ask often.
   virtual std::string wait_channel() { return wait().channel; }
   // Empty if the thread is gone, or the system does not count them.
