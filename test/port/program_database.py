@@ -63,11 +63,13 @@ def check(port: Port) -> str:
     expect(not named, f"the PDB file of another build gives the names {named}")
     expect("till.pdb is not used" in messages, f"nothing is said of another build's: {last_words(messages)}")
 
-    # The one beside the program is tried first.
-    os.truncate(port.scratch / "till.pdb", 20000)
     stacks, _ = _record(port, "--debug-dir", "symbols")
     right = sum(count for stack, count in stacks.items() if stack[: len(wanted)] == wanted)
     expect(
         right >= 0.9 * stacks.total(), f"with a PDB file the stacks are {stacks.most_common(2)}, not {wanted}"
     )
+
+    os.truncate(port.scratch / "symbols/till.pdb", 20000)
+    _, messages = _record(port, "--debug-dir", "symbols")
+    expect("it is cut short" in messages, f"nothing is said of a cut one: {last_words(messages)}")
     return "a PDB file gives names, lines and inlined frames, and a stale or cut one is refused"

@@ -91,6 +91,11 @@ def suite(port: Port, platform: Platform, boots: bool) -> Suite:
     return _SuiteWithGuest(port, platform, boots) if is_needed(platform) else Suite(port, platform)
 
 
+def _features_in(text: str) -> list[str]:
+    lines = [line for line in text.splitlines() if line.lower().startswith("features")]
+    return lines[0].split(":")[1].split() if lines else []
+
+
 class _SuiteWithGuest(Suite):
     def __init__(self, port: Port, platform: Platform, boots: bool) -> None:
         super().__init__(port, platform)
@@ -135,17 +140,7 @@ class _SuiteWithGuest(Suite):
         expect(pages == self._kernel.page_size, f"the guest has pages of {pages} bytes")
         shown = f"{emulated}; under a real kernel, {model} with pages of {pages // 1024} KB"
         (event, *_) = self._port.events(self._attached("wall"), "jdk.CPUInformation")
-        ours, kernels = (
-            next(
-                (
-                    line.split(":")[1].split()
-                    for line in text.splitlines()
-                    if line.lower().startswith("features")
-                ),
-                [],
-            )
-            for text in (event["description"], self._text("cpuinfo.txt"))
-        )
+        ours, kernels = _features_in(event["description"]), _features_in(self._text("cpuinfo.txt"))
         # A newer kernel may know more, and not every kernel lists them.
         expect(
             not kernels or (ours and set(ours) <= set(kernels)),

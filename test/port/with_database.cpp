@@ -1,5 +1,5 @@
-// Built as Microsoft's compiler would, with all its names in a PDB file and no C library. It computes for a
-// second and a half, in a chain of calls of which two are inlined. program_database.py finds the lines by
+// Built as Microsoft's compiler would, with all its names in a PDB file and no C library. It computes for
+// 0.8 s, in a chain of calls of which two are inlined. program_database.py finds the lines by
 // their marks.
 
 extern "C" {
@@ -32,7 +32,7 @@ struct Till {
   constexpr long long kThisProcess = -1;
   shop::Till till;
   till.total = 0;
-  for (long long unused = 0, user = 0; user < 15'000'000;) {
+  for (long long unused = 0, user = 0; user < 8'000'000;) {
     for (unsigned round = 0; round < 100; round++) till.add(round);  // in serve
     GetProcessTimes(kThisProcess, &unused, &unused, &unused, &user);
   }

@@ -38,9 +38,16 @@ class PeNames final : public ModuleNames {
     if (!link) return;
     std::string problem;
     for (const std::string& path : places_of_database(module, link->path, places)) {
-      const Status opened = open_database(path, link->identity, places);
-      if (database_ != nullptr || (!opened && opened.error().not_implemented)) return;
-      if (!opened) problem = path + " is not used: " + opened.error().message;
+      const auto file = os::map_file(path);
+      if (!file) continue;
+      // The library may come across it whichever file it is asked for.
+      if (!is_whole_database((*file)->bytes())) {
+        problem = path + " is not used: it is cut short, or is no PDB file";
+        break;
+      }
+      const Status opened = open_database(path, (*file)->bytes().size(), link->identity, places);
+      if (opened || opened.error().not_implemented) return;
+      problem = path + " is not used: " + opened.error().message;
     }
     if (!problem.empty()) places.report(problem);
   }
@@ -55,14 +62,11 @@ class PeNames final : public ModuleNames {
   bool has_lines() const override { return database_ != nullptr; }
 
  private:
-  // It is no failure if there is no such file, or no room for it, which the budget reports itself.
-  Status open_database(const std::string& path, const os::DatabaseIdentity& identity,
+  // It is no failure if there is no room for it, which the budget reports itself.
+  Status open_database(const std::string& path, uint64_t size, const os::DatabaseIdentity& identity,
                        const DebugPlaces& places) {
-    const auto file = os::map_file(path);
-    if (!file) return {};
-    if (!is_whole_database((*file)->bytes())) return Error{"it is cut short, or is no PDB file"};
     auto share = std::make_unique<DebugShare>(places.budget);
-    if (!share->take((*file)->bytes().size())) return {};
+    if (!share->take(size)) return {};
     auto database = os::open_program_database(module_.path(), path, identity);
     if (!database) return database.error();
     database_ = std::move(*database);
