@@ -1,5 +1,7 @@
 #include "symbols/pe_names.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "symbols/long_name.hpp"
@@ -16,7 +18,8 @@ std::vector<std::string> places_of_database(const Module& module, std::string_vi
   std::ranges::replace(linked, '\\', '/');
   const std::string name(base_name(linked));
   std::vector<std::string> paths{module.path().substr(0, module.path().rfind('/') + 1) + name};
-  for (const std::string& directory : places.directories) paths.push_back(directory + "/" + name);
+  for (const std::string& directory : places.directories)
+    paths.push_back(fmt::format("{}/{}", directory, name));
   // A path without a drive may name another machine, which would be sent the user's credentials.
   if (linked.size() > 2 && linked.substr(1, 2) == ":/" && linked != paths.front()) paths.push_back(linked);
   return paths;
