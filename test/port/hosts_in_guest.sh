@@ -5,7 +5,8 @@ for host in /hosts/*; do
   for way in alone agent kernel suspend; do
     echo "$name $way"
     if [ $way = alone ]; then set --; else set -- nfr record --source $way -i 4ms -o /tmp/host.jfr --; fi
-    timeout -s KILL 60 "$@" "$host" >"$name.$way.log" 2>&1
+    # Only a hang may reach this. Emulated, thread_churn takes 40 s, and longer if the host is busy.
+    timeout -s KILL 240 "$@" "$host" >"$name.$way.log" 2>&1
     echo $? >"$name.$way.status"
   done
 done
