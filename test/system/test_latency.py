@@ -30,7 +30,7 @@ def file(tmp_path):
         ["slow"], 300, start=2, end=5
     )
     first.samples(["beside"], 300, other, start=2, end=5).span(
-        "nfr.WallClockSample", 4, 9, main, first.stack(["waiting"])
+        "nfr.WallClockSample", 4, 9, main, first.stack(["waiting"]), "sleeping"
     )
     first.span("http.Request", 0, 1, main, "/products", 200)
     main = second.thread("main", 100)

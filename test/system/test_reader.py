@@ -30,10 +30,11 @@ def recording(tmp_path):
 
 
 def test_hot_methods_shows_self_total_and_cpu_time(nfr, recording):
-    result = nfr("view", "--width", 80, "--limit", 2, "hot-methods", recording)
+    result = nfr("view", "--width", 80, "--limit", 2, "hot-methods", recording, env={"TZ": "UTC"})
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.splitlines() == [
         "Hot methods: 100 samples of 10 ms, 1.00 s of CPU time",
+        "Covers 1970-01-01 00:00:00 to 00:00:01 UTC (1.00 s)",
         "",
         " Self      %  Total      %  Function",
         "   60  60.0%    100 100.0%  parse",

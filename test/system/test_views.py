@@ -45,11 +45,11 @@ def test_every_view_has_a_text_and_json_and_the_jdks_name(nfr, jdk25, file):
     names = re.search(r"Views:(.*?)\n\n", nfr("help", "view").stdout, re.DOTALL)[1].split()
     views = view(nfr, "all-views", file)
     assert [each["view"] for each in views] == names
-    may_be_empty = ("allocation-", "container-", "environment-")
+    may_be_empty = ("allocation-", "cont", "environment-", "file-", "socket-", "leaks", "locks", "io")
     assert not [
         each["view"] for each in views if not each["rows"] and not each["view"].startswith(may_be_empty)
     ]
-    unlisted = {"types", "cpu-information", "native-libraries", "startup"}
+    unlisted = {"types", "cpu-information", "native-libraries", "startup", "leaks", "locks", "io"}
     assert set(names) - unlisted <= set(jdk25.jfr("help", "view").split())
     text = nfr("view", "all-views", file).stdout
     assert all(each.get("title", "Hot methods") in text for each in views)

@@ -114,6 +114,19 @@ TEST(ReportNames, TemplateArgumentsGoFirst) {
   EXPECT_EQ(fit_name(name, 18), "std::...operator<<");
 }
 
+TEST(ReportNames, AShortNameKeepsAllButTheArguments) {
+  const std::string type = "std::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+  EXPECT_EQ(short_name("std::_Rb_tree<" + type + ">::_M_lower_bound"), "std::_Rb_tree<…>::_M_lower_bound");
+  EXPECT_EQ(short_name("std::operator<< <" + type + ">"), "std::operator<< <…>");
+  EXPECT_EQ(short_name("<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop"),
+            "<alloc::vec::Vec<…> as core::ops::drop::Drop>::drop");
+  for (const char* whole :
+       {"std::vector<int>::push_back", "java.util.concurrent.ConcurrentSkipListMap$Index.<init>",
+        "RequestDispatcher.dispatch_request.<locals>.<lambda>",
+        "block in <class:RequestDispatcherWithAVeryLongName>"})
+    EXPECT_EQ(short_name(whole), whole);
+}
+
 TEST(ReportNames, CharactersStayWhole) {
   EXPECT_EQ(fit_name("\u00e4\u00e4\u00e4\u00e4\u00f6\u00f6\u00f6", 6), "\u00e4...\u00f6\u00f6");
 }

@@ -10,6 +10,10 @@ Result<consumer::Merge> CallProfile::read(const consumer::Chunk& chunk) {
   return profile.read(chunk, [this](const ChunkSamples& part) { add(part); });
 }
 
+void CallProfile::finish() {
+  profile.finish([this](const ChunkSamples& part) { add(part); });
+}
+
 void CallProfile::Line::add(FrameDetail frame, uint64_t count) {
   if (frame.source == source && frame.line == number) {
     lead += count;

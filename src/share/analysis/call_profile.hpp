@@ -26,7 +26,10 @@ class CallProfile {
 
   // As a consumer::ChunkVisitor.
   Result<consumer::Merge> read(const consumer::Chunk& chunk);
+  // Call it once, after the last chunk.
+  void finish();
 
+  void add(const ChunkSamples& chunk);
   // Leaf first. `details` is empty, or beside `frames`.
   CallTree::NodeId add(std::span<const FunctionId> frames, std::span<const FrameDetail> details,
                        uint64_t count);
@@ -49,8 +52,6 @@ class CallProfile {
   std::vector<ThreadIdentity> threads;
 
  private:
-  void add(const ChunkSamples& chunk);
-
   std::map<ThreadIdentity::Key, uint32_t> thread_places_;
 };
 

@@ -17,6 +17,19 @@ namespace {
 using consumer::Datum;
 using consumer::Unit;
 
+// In nfr's recordings, an interpreter's own functions give way to the one that they run.
+Datum top_frame(const Datum& stack) {
+  Datum first;
+  Datum::Cursor frames = stack["frames"].parts();
+  if (!frames.next(first) || first["method"]["hidden"].integer() == 0) return first;
+  for (Datum frame; frames.next(frame);) {
+    if (frame["method"]["hidden"].integer() != 0) continue;
+    const std::string language = frame["method"]["type"]["classLoader"]["name"].text(kMaxShownName);
+    return language == "python" || language == "ruby" ? frame : first;
+  }
+  return first;
+}
+
 Cell cell_of_struct(const Datum& datum) {
   Datum method = datum;
   switch (well_known(datum.type())) {
@@ -24,7 +37,7 @@ Cell cell_of_struct(const Datum& datum) {
     case WellKnown::kClass: return Cell::of_text(class_name(datum));
     case WellKnown::kOldObject: return Cell::of_text(class_name(datum["type"]));
     case WellKnown::kStack:
-      if (!datum["frames"].parts().next(method)) return {};
+      if (!(method = top_frame(datum))) return {};
       [[fallthrough]];
     case WellKnown::kFrame: method = method["method"]; [[fallthrough]];
     case WellKnown::kMethod: return method ? Cell::of_text(method_signature(method)) : Cell();

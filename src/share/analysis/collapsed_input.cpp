@@ -138,7 +138,8 @@ bool looks_like_text(ByteSpan start) {
 Status read_collapsed(consumer::Source& source, CallProfile& into) {
   constexpr size_t kMaxLineLength = 64 << 20;
   const Filter& filter = into.profile.request.filter;
-  if (filter.begin || filter.end || filter.during || !filter.threads.empty() || !filter.processes.empty())
+  if (filter.begin || filter.end || filter.picks_threads() || !filter.processes.empty() ||
+      into.profile.request.root != Root::kNothing)
     return Error{"collapsed stacks have no times, threads or processes to filter by"};
   if (into.profile.request.measure != Measure::kCpu)
     return Error{"collapsed stacks do not say what they measure, so " +

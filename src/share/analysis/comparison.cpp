@@ -80,14 +80,14 @@ class Matcher {
 double weight_of_count(const Profile& profile, Comparison::Unit unit) {
   const auto counts = static_cast<double>(std::max<uint64_t>(profile.samples, 1));
   if (unit == Comparison::Unit::kShares) return Comparison::kWholeShare / counts;
-  return unit == Comparison::Unit::kNanoseconds ? static_cast<double>(profile.sampled_time) / counts : 1;
+  return profile.sampled_time > 0 ? static_cast<double>(profile.sampled_time) / counts : 1;
 }
 
 double grain_of(const CallProfile& calls, Comparison::Unit unit) {
   const Profile& profile = calls.profile;
   double counts = 1;
-  if (profile.measure().counts_bytes() && !calls.samples.empty())
-    counts = static_cast<double>(profile.samples) / static_cast<double>(calls.samples.size());
+  if (!profile.measure().counts_samples() && profile.observations > 0)
+    counts = static_cast<double>(profile.samples) / static_cast<double>(profile.observations);
   if (profile.request.measure == Measure::kCpu && profile.source == "agent" && profile.interval > 0)
     counts = std::max(1.0, static_cast<double>(kUsualTick) / static_cast<double>(profile.interval));
   return counts * weight_of_count(profile, unit);
@@ -108,7 +108,7 @@ FunctionCounts add_run(const ComparedRun& run, Matcher& matcher, Comparison& com
     places[id] = comparison.calls.child(places[nodes[id].parent], matched[nodes[id].frame]);
     if (nodes[id].self == 0) continue;
     const auto amount = static_cast<uint64_t>(
-        comparison.unit == Comparison::Unit::kNanoseconds
+        comparison.unit == Comparison::Unit::kNanoseconds && profile.sampled_time > 0
             ? run.calls.self_time[id]
             : consumer::to_integer(std::round(static_cast<double>(nodes[id].self) * weight)));
     comparison.calls.add_samples(places[id], amount);
@@ -124,11 +124,12 @@ FunctionCounts add_run(const ComparedRun& run, Matcher& matcher, Comparison& com
 Result<Comparison::Unit> common_unit(const ComparedRun& before, const ComparedRun& after, bool by_shares) {
   for (const ComparedRun* run : {&before, &after}) {
     if (run->calls.profile.samples == 0)
-      return Error{fmt::format("cannot compare {}. {}", run->name, why_empty(run->calls.profile))};
+      return Error{fmt::format("cannot compare {}, which has no samples.", run->name)};
   }
   const bool has_time = before.calls.profile.sampled_time > 0;
   if (by_shares) return Comparison::Unit::kShares;
   if (before.calls.profile.measure().counts_bytes()) return Comparison::Unit::kBytes;
+  if (!before.calls.profile.measure().counts_samples()) return Comparison::Unit::kNanoseconds;
   if (has_time == (after.calls.profile.sampled_time > 0))
     return has_time ? Comparison::Unit::kNanoseconds : Comparison::Unit::kSamples;
   return Error{
@@ -140,10 +141,7 @@ Result<Comparison::Unit> common_unit(const ComparedRun& before, const ComparedRu
 }  // namespace
 
 ComparedRun::ComparedRun(std::string input, const ProfileRequest& request)
-    : name(std::move(input)),
-      // The noise in bytes follows from the number of samples.
-      calls({request.measure, request.filter,
-             info_of(request.measure).counts_bytes() ? Detail::kSamples : Detail::kStacks}) {}
+    : name(std::move(input)), calls(request.with(Detail::kStacks)) {}
 
 Change::Verdict Change::verdict() const {
   if (std::abs(difference()) <= noise) return Verdict::kUnchanged;

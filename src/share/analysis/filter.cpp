@@ -15,18 +15,22 @@ using consumer::Value;
 constexpr std::pair<Nanos, Nanos> kAlways[] = {{INT64_MIN, INT64_MAX}};
 
 Nanos since_epoch(const std::optional<Filter::Time>& time, const consumer::Chunk& chunk, Nanos otherwise) {
-  if (!time) return otherwise;
-  return time->is_from_start ? saturating_add(chunk.outline().recording_start, time->value) : time->value;
+  return time ? time->since_epoch(chunk.outline().recording_start) : otherwise;
 }
 
+// The id 0 picks what has neither an id nor a name.
 bool is_picked(const std::vector<std::string>& patterns, std::string_view name, int64_t id) {
   return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return (id != 0 && parse_number<int64_t>(pattern) == id) ||
+           return ((id != 0 || name.empty()) && parse_number<int64_t>(pattern) == id) ||
                   (!name.empty() && matches_glob(pattern, name));
          });
 }
 
 }  // namespace
+
+Nanos Filter::Time::since_epoch(Nanos origin) const {
+  return is_from_start ? saturating_add(origin, value) : value;
+}
 
 bool matches_frame(const std::string& pattern, const Function& function) {
   return matches_glob('*' + pattern + '*', function.name) || matches_glob(pattern, function.module);
@@ -65,15 +69,16 @@ ChunkFilter::ChunkFilter(const Filter& filter, const consumer::Chunk& chunk)
       fields_(accepts_all_ ? 0 : chunk.metadata().types().size()),
       times_(kAlways),
       matches_(filter.includes.size() + filter.excludes.size()) {
-  if (!filter.threads.empty() || !filter.processes.empty() || filter.during) namer_.emplace(chunk);
-  if (!matches_.empty()) decoder_.emplace(chunk);
+  if (filter.picks_threads() || !filter.processes.empty()) namer_.emplace(chunk);
+  if (!matches_.empty()) decoder_.emplace(chunk, filter.shows_native);
 }
 
-bool ChunkFilter::judge(const consumer::Type& type, ByteSpan body) {
+bool ChunkFilter::judge(const consumer::Type& type, ByteSpan body, std::optional<Nanos> length) {
   auto& picker = fields_[chunk_.metadata().index_of(type)];
   if (!picker) picker = {&type, {"startTime", "duration", thread_field(type), "pid", "stackTrace"}};
   const auto [start, duration, thread, pid, stack] = picker->find(body);
-  return accepts_thread(thread, pid) && accepts_time(start, duration) && accepts_stack(stack);
+  if (!length) length = chunk_.clock().span(static_cast<int64_t>(duration.number()));
+  return accepts_thread(thread, pid) && accepts_time(start, *length) && accepts_stack(stack);
 }
 
 ChunkFilter::Times ChunkFilter::times_after(Nanos start) const {
@@ -96,11 +101,10 @@ Nanos ChunkFilter::first_moment(Nanos start) const {
   return std::max({start, begin_, times.empty() ? start : times.front().first});
 }
 
-bool ChunkFilter::accepts_time(const Value& start, const Value& duration) const {
+bool ChunkFilter::accepts_time(const Value& start, Nanos length) const {
   if (!filter_.begin && !filter_.end && !filter_.during) return true;
   if (start.field == nullptr) return false;
   const Nanos from = chunk_.clock().instant(static_cast<int64_t>(start.number()));
-  const Nanos length = chunk_.clock().span(static_cast<int64_t>(duration.number()));
   return first_moment(from) < std::min(saturating_add(from, std::max<Nanos>(length, 1)), end_) &&
          !times_after(std::max(from, begin_)).empty();
 }
@@ -109,6 +113,7 @@ ChunkFilter::Times ChunkFilter::times_of(const ThreadIdentity& identity) const {
   if (!is_picked(filter_.threads, identity.name, identity.id) ||
       !is_picked(filter_.processes, identity.process_name, identity.process_id))
     return {};
+  if (filter_.hidden_threads && filter_.hidden_threads->contains(identity.key())) return {};
   if (!filter_.during) return kAlways;
   const auto found = filter_.during->find({identity.process_id, identity.id});
   return found != filter_.during->end() && identity.id != 0 ? Times(found->second) : Times();

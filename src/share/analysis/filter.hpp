@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "analysis/stack_decoder.hpp"
@@ -11,12 +12,33 @@ namespace nfr::analysis {
 // By process and thread id, from when to when since the epoch. Each list is sorted, and none of it overlaps.
 using Stretches = std::map<std::pair<int64_t, int64_t>, std::vector<std::pair<Nanos, Nanos>>>;
 
+// A thread and its process, as far as a recording tells.
+struct ThreadIdentity {
+  std::string name;
+  int64_t id = 0;
+  std::string process_name;
+  int64_t process_id = 0;
+
+  // worker (4315)
+  std::string label() const { return id != 0 ? name + " (" + std::to_string(id) + ')' : name; }
+  // nginx (pid 4312)
+  std::string process_label() const {
+    return process_id != 0 ? process_name + " (pid " + std::to_string(process_id) + ')' : process_name;
+  }
+
+  // Tells a thread from the others, whatever it is called meanwhile. A virtual thread has only its name.
+  using Key = std::tuple<int64_t, int64_t, std::string>;
+  Key key() const { return {process_id, id, id == 0 ? name : ""}; }
+};
+
 // Which events count. An event that lacks what is asked for, such as a thread, does not.
 struct Filter {
   struct Time {
     Nanos value = 0;
     // Else it is since the epoch.
     bool is_from_start = false;
+
+    Nanos since_epoch(Nanos origin) const;
   };
 
   std::optional<Time> begin;
@@ -31,30 +53,21 @@ struct Filter {
 
   // Only what a thread did during these.
   std::shared_ptr<const Stretches> during;
+  std::shared_ptr<const std::set<ThreadIdentity::Key>> hidden_threads;
+  // Stacks keep the frames of an interpreter's own C functions.
+  bool shows_native = false;
 
-  bool is_empty() const {
-    return !begin && !end && threads.empty() && processes.empty() && includes.empty() && excludes.empty() &&
-           !during;
+  bool picks_threads() const { return !threads.empty() || during || hidden_threads; }
+  bool picks_stacks() const { return !includes.empty() || !excludes.empty(); }
+  bool is_empty() const { return !begin && !end && processes.empty() && !picks_threads() && !picks_stacks(); }
+  // For events that concern a whole process.
+  Filter by_time_and_process() const {
+    return {.begin = begin, .end = end, .processes = processes, .shows_native = shows_native};
   }
 };
 
 // For Filter::includes and Filter::excludes.
 bool matches_frame(const std::string& pattern, const Function& function);
-
-// A thread and its process, as far as a recording tells.
-struct ThreadIdentity {
-  std::string name;
-  int64_t id = 0;
-  std::string process_name;
-  int64_t process_id = 0;
-
-  // worker (4315)
-  std::string label() const { return id != 0 ? name + " (" + std::to_string(id) + ')' : name; }
-
-  // Tells a thread from the others, whatever it is called meanwhile. A virtual thread has only its name.
-  using Key = std::tuple<int64_t, int64_t, std::string>;
-  Key key() const { return {process_id, id, id == 0 ? name : ""}; }
-};
 
 class ThreadNamer {
  public:
@@ -72,6 +85,10 @@ class ChunkFilter {
   ChunkFilter(const Filter& filter, const consumer::Chunk& chunk);
 
   bool accepts(const consumer::Type& type, ByteSpan body) { return accepts_all_ || judge(type, body); }
+  // For an event that counts at its start, or one that lasts longer than it says.
+  bool accepts(const consumer::Type& type, ByteSpan body, Nanos duration) {
+    return accepts_all_ || judge(type, body, duration);
+  }
   // Of the event that was last accepted: how much of that stretch of time passes, and from when.
   Nanos overlap(Nanos start, Nanos duration) const;
   Nanos first_moment(Nanos start) const;
@@ -79,8 +96,8 @@ class ChunkFilter {
   const Status& status() const { return status_; }
 
  private:
-  bool judge(const consumer::Type& type, ByteSpan body);
-  bool accepts_time(const consumer::Value& start, const consumer::Value& duration) const;
+  bool judge(const consumer::Type& type, ByteSpan body, std::optional<Nanos> length = std::nullopt);
+  bool accepts_time(const consumer::Value& start, Nanos length) const;
   bool accepts_thread(const consumer::Value& thread, const consumer::Value& pid);
   std::span<const std::pair<Nanos, Nanos>> times_of(const ThreadIdentity& identity) const;
   std::span<const std::pair<Nanos, Nanos>> times_after(Nanos start) const;

@@ -10,13 +10,16 @@ namespace nfr::analysis {
 
 // The texts are as the file has them, and may hold any bytes.
 struct Function {
-  enum class Kind : uint8_t { kNative, kKernel, kJvm, kMissing };
+  // kRoot is a process or a thread that stands beneath its stacks.
+  enum class Kind : uint8_t { kNative, kKernel, kJvm, kMissing, kPython, kRuby, kJavaScript, kRoot };
 
   // Without a parameter list, so overloads are one function. Class.method for JVM code.
   std::string name;
-  // Empty for JVM code.
+  // Empty for JVM code, and the source file for an interpreter's.
   std::string module;
   Kind kind = Kind::kNative;
+
+  bool is_interpreted() const { return kind == Kind::kPython || kind == Kind::kRuby; }
 
   bool operator==(const Function&) const = default;
   bool operator<(const Function& other) const {
@@ -35,6 +38,11 @@ struct FrameDetail {
   uint32_t is_inlined : 1 = 0;
   // In a SourceTable.
   uint32_t source = 0;
+};
+
+struct Frame {
+  FunctionId function = 0;
+  FrameDetail detail;
 };
 
 // What a frame was built from. Each is empty if it is unknown.

@@ -1,7 +1,6 @@
 #include "analysis/latency.hpp"
 
-#include <cmath>
-
+#include "analysis/percentile.hpp"
 #include "analysis/saturating.hpp"
 
 namespace nfr::analysis {
@@ -14,10 +13,7 @@ constexpr Nanos kClockSlack = 10 * kMicrosecond;
 
 }  // namespace
 
-Nanos Latency::Group::percentile(double share) const {
-  const auto rank = static_cast<size_t>(std::ceil(share * static_cast<double>(durations.size()) - 1e-9));
-  return durations[std::clamp<size_t>(rank, 1, durations.size()) - 1];
-}
+Nanos Latency::Group::percentile(double share) const { return percentile_of(durations, share); }
 
 Latency::Latency(std::string types, Filter filter, std::string field)
     : field_(std::move(field)),

@@ -8,16 +8,19 @@
 namespace nfr::analysis {
 
 // What a profile counts. Each has a row in kMeasures, which holds all that differs between them.
-enum class Measure : uint8_t { kCpu, kWall, kAllocation };
+enum class Measure : uint8_t { kCpu, kWall, kAllocation, kLive, kLocks, kIo };
 
 struct MeasureInfo {
   enum class Unit : uint8_t {
     // In nfr's own recordings, each stands for one period of time.
     kSamples,
-    kBytes
+    kBytes,
+    kNanoseconds
   };
 
   Measure measure;
+  // In JSON.
+  std::string_view name;
   // The option that selects it, and its help. Empty for the default.
   std::string_view flag;
   std::string_view help;
@@ -25,7 +28,7 @@ struct MeasureInfo {
   std::string_view events;
   std::string_view weights;
   Unit unit = Unit::kSamples;
-  // In nfr's own recordings its events are weighed by how long they lasted.
+  // Its events are weighed by how long they lasted. For samples, that is so in nfr's own recordings only.
   bool has_durations = false;
   std::string_view title;
   // As in "takes 40% of the CPU time".
@@ -34,12 +37,16 @@ struct MeasureInfo {
   std::string_view total_suffix;
   std::string_view pprof_type;
   std::string_view why_empty;
+  // The same, where its events were turned on.
+  std::string_view why_none = "";
 
   constexpr bool counts_bytes() const { return unit == Unit::kBytes; }
+  constexpr bool counts_samples() const { return unit == Unit::kSamples; }
 };
 
 inline constexpr MeasureInfo kMeasures[] = {
     {.measure = Measure::kCpu,
+     .name = "cpu",
      .events = "jdk.ExecutionSample|jdk.CPUTimeSample|datadog.ExecutionSample",
      .title = "CPU",
      .quantity = "CPU time",
@@ -47,6 +54,7 @@ inline constexpr MeasureInfo kMeasures[] = {
      .pprof_type = "cpu",
      .why_empty = "The recording has no CPU samples (jdk.ExecutionSample events)."},
     {.measure = Measure::kWall,
+     .name = "wall",
      .flag = "--wall",
      .help = "Wall-clock time, waiting included, instead of CPU time",
      .events = "nfr.WallClockSample|profiler.WallClockSample|datadog.MethodSample",
@@ -58,8 +66,9 @@ inline constexpr MeasureInfo kMeasures[] = {
      .pprof_type = "wall",
      .why_empty = "The recording has no wall-clock samples. `nfr record --wall` takes them."},
     {.measure = Measure::kAllocation,
+     .name = "allocation",
      .flag = "--alloc",
-     .help = "Allocated bytes, as a JVM or async-profiler records them",
+     .help = "Allocated bytes, freed or not",
      .events = kAllocationEvents,
      .weights = kAllocationWeights,
      .unit = MeasureInfo::Unit::kBytes,
@@ -67,7 +76,47 @@ inline constexpr MeasureInfo kMeasures[] = {
      .quantity = "allocated bytes",
      .total_suffix = "allocated",
      .pprof_type = "alloc_space",
-     .why_empty = "The recording has no allocation samples."}};
+     .why_empty = "The recording has no allocation samples. `nfr record --alloc` takes them.",
+     .why_none = "Allocations were recorded, but too few bytes were allocated for a sample."},
+    {.measure = Measure::kLive,
+     .name = "live",
+     .flag = "--live",
+     .help = "The bytes that were not yet freed at the end",
+     .events = "nfr.LiveHeap",
+     .unit = MeasureInfo::Unit::kBytes,
+     .title = "Live heap",
+     .quantity = "live heap",
+     .total_suffix = "live",
+     .pprof_type = "inuse_space",
+     .why_empty = "The recording has no snapshot of the live heap. `nfr record --alloc` takes them.",
+     .why_none = "The live heap was recorded, and no sampled block was live at the end."},
+    {.measure = Measure::kLocks,
+     .name = "locks",
+     .flag = "--locks",
+     .help = "The time that threads waited for locks",
+     .events = kLockEvents,
+     .unit = MeasureInfo::Unit::kNanoseconds,
+     .has_durations = true,
+     .title = "Locks",
+     .quantity = "time waited for locks",
+     .total_suffix = "waited for locks",
+     .pprof_type = "delay",
+     .why_empty = "The recording has no waits for locks. `nfr record --locks` records them.",
+     .why_none = "Locks were recorded, and no thread waited long enough to be seen."},
+    {.measure = Measure::kIo,
+     .name = "io",
+     .flag = "--io",
+     .help = "The time in slow reads, writes and syncs",
+     .events = kIoEvents,
+     .unit = MeasureInfo::Unit::kNanoseconds,
+     .has_durations = true,
+     .title = "I/O",
+     .quantity = "time in slow I/O",
+     .total_suffix = "in slow I/O",
+     .pprof_type = "delay",
+     .why_empty =
+         "The recording has no I/O events. `nfr record --io` records slow files, and --sockets slow sockets.",
+     .why_none = "I/O was recorded, and no call reached the threshold."}};
 
 constexpr const MeasureInfo& info_of(Measure measure) { return kMeasures[static_cast<size_t>(measure)]; }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "analysis/event_settings.hpp"
 #include "analysis/saturating.hpp"
 #include "analysis/selection.hpp"
 #include "analysis/unnamed_tally.hpp"
@@ -22,16 +23,60 @@ constexpr size_t kMaxSettingLength = 64;
 
 int64_t amount_of(uint64_t number) { return std::max<int64_t>(static_cast<int64_t>(number), 0); }
 
+// Gives each stack its process or thread as the outermost frame.
+ChunkSamples with_roots(const ChunkSamples& plain, Profile& profile) {
+  std::vector<FunctionId> roots;
+  for (const ThreadIdentity& thread : plain.threads) {
+    const bool is_process = profile.request.root == Root::kProcess;
+    std::string label = is_process ? thread.process_label() : thread.label();
+    if (label.empty()) label = is_process ? "[no process]" : "[no thread]";
+    roots.push_back(profile.functions.intern({label, "", Function::Kind::kRoot}));
+  }
+  ChunkSamples rooted{.threads = plain.threads, .blocks = plain.blocks, .interval = plain.interval};
+  std::map<std::pair<uint32_t, FunctionId>, uint32_t> places;
+  for (ChunkSamples::Sample sample : plain.samples) {
+    const auto [place, is_new] =
+        places.try_emplace({sample.stack, roots[sample.thread]}, static_cast<uint32_t>(places.size()));
+    if (const ChunkSamples::Stack& stack = plain.stacks[sample.stack]; is_new) {
+      rooted.stacks.push_back({rooted.frames.size(), stack.size + 1});
+      const auto copy = [&](const auto& from, auto& to) {
+        if (from.empty()) return;
+        std::ranges::copy(std::span(from).subspan(stack.start, stack.size), std::back_inserter(to));
+        to.emplace_back();
+      };
+      copy(plain.frames, rooted.frames);
+      copy(plain.details, rooted.details);
+      copy(plain.addresses, rooted.addresses);
+      rooted.frames.back() = roots[sample.thread];
+    }
+    sample.stack = place->second;
+    rooted.stacks[sample.stack].count += sample.count;
+    if (profile.request.detail >= Detail::kSamples) rooted.samples.push_back(sample);
+  }
+  return rooted;
+}
+
+void deliver(const ChunkSamples& samples, Profile& profile, const SampleVisitor& sink) {
+  if (!sink) return;
+  profile.request.root == Root::kNothing ? sink(samples) : sink(with_roots(samples, profile));
+}
+
 // Reads one chunk's events, and holds back what they say until it is the chunk's turn.
 class ChunkProfile {
  public:
   ChunkProfile(const Chunk& chunk, const ProfileRequest& request)
       : chunk_(chunk),
         measure_(request.measure),
-        detail_(request.detail),
         filter_(request.filter, chunk),
-        decoder_(chunk) {
-    for (const Type* type : choose_types(chunk, info_of(measure_).events)) {
+        decoder_(chunk, request.filter.shows_native),
+        // Where an interpreted function is, is part of what names it.
+        detail_(std::max(request.detail, request.root != Root::kNothing ? Detail::kSamples
+                                         : decoder_.has_interpreters()  ? Detail::kFrames
+                                                                        : Detail::kStacks)) {
+    if (measure_ != Measure::kCpu) read_settings();
+    if (info_of(measure_).counts_bytes())
+      find_heap_problems(chunk, request.filter, losses_.unseen_allocators);
+    for (const Type* type : choose_types(chunk, measure_ == Measure::kLive ? "" : info_of(measure_).events)) {
       std::string_view weight = is_timed_ ? "duration" : "";
       for (const std::string_view name : split(info_of(measure_).weights, "|")) {
         if (weight.empty() && type->field(name) != nullptr) weight = name;
@@ -40,7 +85,7 @@ class ChunkProfile {
           wants_addresses_ ? consumer::LeafPlaceField::of(*type) : consumer::LeafPlaceField();
       sample_types_.push_back({type,
                                {type, {"stackTrace", weight, "startTime", leaf.name}},
-                               {type, {thread_field(*type)}},
+                               {type, {thread_field(*type), "objectClass"}},
                                leaf});
     }
     if (detail_ >= Detail::kSamples) namer_.emplace(chunk);
@@ -70,7 +115,7 @@ class ChunkProfile {
     for (Function& function : decoder_.functions())
       ids.push_back(profile.functions.intern(std::move(function)));
     for (FunctionId& frame : samples_.frames) frame = ids[frame];
-    if (sink) sink(samples_);
+    deliver(samples_, profile, sink);
 
     Losses& losses = profile.losses;
     losses.unsampled_cpu = saturating_add(losses.unsampled_cpu, losses_.unsampled_cpu);
@@ -81,6 +126,14 @@ class ChunkProfile {
     losses.lost_bytes = saturating_add(losses.lost_bytes, losses_.lost_bytes);
     losses.truncated_stacks += losses_.truncated_stacks;
     if (losses.reasons.size() < kMaxReasons) losses.reasons.merge(losses_.reasons);
+    losses.unseen_allocators.merge(losses_.unseen_allocators);
+    profile.coverage.add(chunk_, profile.request.filter);
+    profile.was_enabled |= is_enabled_;
+    for (const MeasureInfo& row : kMeasures) {
+      if (!choose_types(chunk_, row.events).empty()) profile.available.insert(row.measure);
+    }
+    profile.is_own |= is_own_recording(chunk_);
+    profile.observations += observations_;
     if (!source_.empty()) profile.source = printable(source_);
 
     const auto add_time = [&](Nanos& sum, uint64_t count) {
@@ -89,6 +142,7 @@ class ChunkProfile {
     const uint64_t filtered = (filtered_ + unit() / 2) / unit();
     profile.filtered_samples += filtered;
     add_time(profile.filtered_time, filtered);
+    if (profile.samples == 0) profile.interval = samples_.interval;
     if (count_ == 0) return;
     if (profile.samples > 0 && profile.interval != samples_.interval) profile.interval_varies = true;
     profile.samples += count_;
@@ -100,7 +154,7 @@ class ChunkProfile {
   struct SampleType {
     const Type* type;
     consumer::FieldPicker<4> fields;
-    consumer::FieldPicker<1> thread;
+    consumer::FieldPicker<2> thread_and_class;
     consumer::LeafPlaceField leaf;
   };
 
@@ -118,29 +172,70 @@ class ChunkProfile {
       samples_.details[at].source = ids[samples_.frames[at]];
   }
 
+  void read_settings() {
+    const EventSettings settings(chunk_);
+    is_enabled_ = settings.is_enabled(info_of(measure_).events);
+    if (measure_ == Measure::kLocks) sampled_wait_ = settings.sampled_wait();
+    if (measure_ != Measure::kWall || chunk_.metadata().find("profiler.WallClockSample") == nullptr) return;
+    for (const std::string_view name : {"interval", "wall"}) {
+      if (const auto period = parse_number<Nanos>(settings.value("jdk.ExecutionSample", name)); period > 0)
+        batch_period_ = std::min(*period, kHour);
+    }
+  }
+
   // The weight of one count.
-  uint64_t unit() const { return is_timed_ ? std::max(samples_.interval, kMillisecond) : 1; }
+  uint64_t unit() const {
+    return is_timed_ && info_of(measure_).counts_samples() ? std::max(samples_.interval, kMillisecond) : 1;
+  }
+
+  // Over how long an event's weight is spread.
+  Nanos extent_of(int64_t weight) const {
+    if (is_timed_) return weight == sampled_wait_ ? 0 : weight;
+    return weight > 1 ? saturating_multiply(weight, batch_period_) : 0;
+  }
 
   void read_sample(const SampleType& sample, ByteSpan body) {
     ByteReader in(body);
     const auto [stack, amount, ticks, leaf] = sample.fields.numbers(in);
     // So that no sum overflows.
     constexpr int64_t kMaxWeight = int64_t{1} << 48;
-    const int64_t whole = sample.fields.field(1) != nullptr ? std::min(amount_of(amount), kMaxWeight) : 1;
-    int64_t weight = filter_.accepts(*sample.type, body) ? whole : 0;
-    if (is_timed_ && weight > 0)
-      weight = filter_.overlap(chunk_.clock().instant(static_cast<int64_t>(ticks)), weight);
+    int64_t whole = sample.fields.field(1) != nullptr ? amount_of(amount) : 1;
+    whole = std::min(is_timed_ ? chunk_.clock().span(whole) : whole, kMaxWeight);
+    const Nanos extent = extent_of(whole);
+    int64_t weight = filter_.accepts(*sample.type, body, extent) ? whole : 0;
+    Nanos inside = 0;
+    if (extent > 0 && weight > 0) {
+      inside = filter_.overlap(chunk_.clock().instant(static_cast<int64_t>(ticks)), extent);
+      weight =
+          is_timed_ ? inside : std::min(saturating_add(inside, batch_period_ / 2) / batch_period_, whole);
+    }
     filtered_ += static_cast<uint64_t>(whole - weight);
     if (weight == 0) return;
+    observations_++;
     const uint64_t leaf_place = sample.leaf.place_in(leaf);
     const auto [place, is_new] = places_.try_emplace(stack ^ leaf_place << 32, weights_.size());
     if (is_new) weights_.push_back({stack, leaf_place});
     weights_[place->second].weight += static_cast<uint64_t>(weight);
     if (!namer_) return;
     const Nanos time = chunk_.clock().instant(static_cast<int64_t>(ticks));
-    samples_.samples.push_back({is_timed_ ? filter_.first_moment(time) : time, is_timed_ ? weight : 0,
+    const auto [thread, object_class] = sample.thread_and_class.find(body);
+    samples_.samples.push_back({extent > 0 ? filter_.first_moment(time) : time, inside,
                                 static_cast<uint64_t>(weight), static_cast<uint32_t>(place->second),
-                                place_thread(sample.thread.find(body)[0])});
+                                place_thread(thread)});
+    if (detail_ == Detail::kAddresses && measure_ == Measure::kAllocation)
+      samples_.blocks.push_back(static_cast<double>(weight) * blocks_per_byte(object_class));
+  }
+
+  // nfr names the class KIND[SIZE].
+  double blocks_per_byte(const consumer::Value& object_class) {
+    const auto [entry, is_new] = blocks_per_byte_.try_emplace(object_class.number());
+    if (is_new && object_class.field != nullptr) {
+      const std::string name = Datum(chunk_, object_class)["name"].text(kMaxSettingLength);
+      const std::vector<std::string_view> parts = split(name, "[]");
+      if (const auto size = parts.size() == 2 ? parse_number<uint64_t>(parts[1]) : std::nullopt)
+        entry.value() = 1 / static_cast<double>(std::max<uint64_t>(*size, 1));
+    }
+    return entry->second;
   }
 
   uint32_t place_thread(const consumer::Value& thread) {
@@ -156,8 +251,8 @@ class ChunkProfile {
     if (event.type() == unsampled_type_ && measure_ == Measure::kCpu) read_unsampled(event);
     if (event.type() == loss_type_) read_loss(event);
     if (event.type() == notice_type_) add_reason(event["text"]);
-    if (event.type() == setting_type_ && !sample_types_.empty() &&
-        static_cast<uint64_t>(event["id"].integer()) == sample_types_[0].type->id &&
+    if (event.type() == setting_type_ && periodic_type_ != nullptr &&
+        static_cast<uint64_t>(event["id"].integer()) == periodic_type_->id &&
         event["name"].text(kMaxSettingLength) == "period") {
       samples_.interval = parse_duration(event["value"].text(kMaxSettingLength)).value_or(samples_.interval);
     }
@@ -245,11 +340,11 @@ class ChunkProfile {
 
   const Chunk& chunk_;
   const Measure measure_;
-  const Detail detail_;
   std::optional<ThreadNamer> namer_;
   consumer::KeyMap<uint32_t> threads_;
   ChunkFilter filter_;
   StackDecoder decoder_;
+  const Detail detail_;
   UnnamedTally unnamed_{chunk_};
   consumer::CodeAddresses addresses_{chunk_};
   const bool wants_addresses_ = detail_ == Detail::kAddresses && addresses_.event_type() != nullptr;
@@ -261,13 +356,23 @@ class ChunkProfile {
   // A JVM's period is no measure of time, since it samples only a few of its threads each time.
   const Type* setting_type_ =
       is_own_recording(chunk_) ? chunk_.metadata().find("jdk.ActiveSetting") : nullptr;
-  const bool is_timed_ = info_of(measure_).has_durations && is_own_recording(chunk_);
+  const Type* periodic_type_ = info_of(measure_).counts_samples()
+                                   ? chunk_.metadata().find(split(info_of(measure_).events, "|")[0])
+                                   : nullptr;
+  const bool is_timed_ =
+      info_of(measure_).has_durations && (!info_of(measure_).counts_samples() || is_own_recording(chunk_));
+  bool is_enabled_ = false;
+  Nanos sampled_wait_ = -1;
+  // async-profiler writes one event for many samples of a sleeping thread, which are this far apart.
+  Nanos batch_period_ = 0;
+  consumer::KeyMap<double> blocks_per_byte_;
 
   // In the order of their first samples, and each one's place there.
   std::vector<StackWeight> weights_;
   consumer::KeyMap<size_t> places_;
   uint64_t filtered_ = 0;
   uint64_t count_ = 0;
+  uint64_t observations_ = 0;
   ChunkSamples samples_;
   Losses losses_;
   std::string source_;
@@ -275,18 +380,63 @@ class ChunkProfile {
 
 }  // namespace
 
+Status ProfileRequest::check() const {
+  if (measure == Measure::kLive && (filter.picks_threads() || root == Root::kThread))
+    return Error{
+        "the live heap does not say which thread allocated a block, or during which event. --alloc does"};
+  return {};
+}
+
 Result<consumer::Merge> Profile::read(const Chunk& chunk, SampleVisitor sink) {
   const auto part = std::make_shared<ChunkProfile>(chunk, request);
   if (const Status read = part->read(); !read) return read.error();
-  return consumer::Merge([this, part, sink = std::move(sink)] {
+  return consumer::Merge([this, part, &chunk, sink = std::move(sink)] {
     part->merge(*this, sink);
-    return Status();
+    if (request.measure != Measure::kLive) return Status();
+    if (!heap) heap = std::make_unique<LiveHeap>(request.filter, request.heap_history);
+    return heap->add(chunk);
   });
 }
 
-std::string why_empty(const Profile& profile) {
-  if (profile.filtered_samples > 0) return "No sample passes the filters.";
-  return std::string(profile.measure().why_empty);
+ChunkSamples Profile::samples_of(const LiveHeap::Process& process, const LiveHeap::Snapshot& snapshot) {
+  const StackStore& store = heap->stacks();
+  ChunkSamples part{.threads = {process.thread}};
+  std::map<StackId, uint32_t> places;
+  for (const LiveHeap::Row& row : snapshot.rows) {
+    const auto [place, is_new] = places.try_emplace(row.stack, static_cast<uint32_t>(places.size()));
+    if (is_new) {
+      part.stacks.push_back({part.frames.size(), store.frames_of(row.stack).size()});
+      for (const Frame& frame : store.frames_of(row.stack)) {
+        part.frames.push_back(functions.intern(store.functions[frame.function]));
+        part.details.push_back(frame.detail);
+        part.details.back().source = sources.intern(store.sources[frame.detail.source]);
+      }
+    }
+    part.stacks[place->second].count += static_cast<uint64_t>(row.bytes);
+    part.samples.push_back({snapshot.time, 0, static_cast<uint64_t>(row.bytes), place->second, 0});
+    part.blocks.push_back(static_cast<double>(row.blocks));
+  }
+  part.addresses.resize(part.frames.size());
+  return part;
+}
+
+void Profile::finish(const SampleVisitor& sink) {
+  if (!heap) return;
+  for (const LiveHeap::Process* process : heap->current()) {
+    const LiveHeap::Snapshot& snapshot = process->snapshots.back();
+    const ChunkSamples part = samples_of(*process, snapshot);
+    filtered_samples += static_cast<uint64_t>(snapshot.filtered_bytes);
+    for (const LiveHeap::Row& row : snapshot.rows) observations += static_cast<uint64_t>(row.samples);
+    for (const ChunkSamples::Stack& stack : part.stacks) {
+      samples += stack.count;
+      if (part.frames_of(stack).back() == FunctionTable::kTruncated) losses.truncated_stacks += stack.count;
+      const Function& leaf = functions[part.frames[stack.start]];
+      if (offset_in_name(leaf.module, leaf.name))
+        add_unnamed(losses.unnamed,
+                    {leaf.module, "", sources[part.details[stack.start].source].build_id, stack.count});
+    }
+    deliver(part, *this, sink);
+  }
 }
 
 }  // namespace nfr::analysis

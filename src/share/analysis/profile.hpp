@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analysis/filter.hpp"
+#include "analysis/live_heap.hpp"
 #include "analysis/measure.hpp"
 #include "jfr/consumer/recording.hpp"
 #include "utilities/unnamed_code.hpp"
@@ -25,6 +25,8 @@ struct Losses {
   // Of the samples that count.
   uint64_t truncated_stacks = 0;
   std::vector<UnnamedCode> unnamed;
+  // For the measures of the heap.
+  HeapProblems unseen_allocators;
   // Part of the file could not be read. Set for results that outlive the warning about it.
   bool is_damaged = false;
 
@@ -64,6 +66,8 @@ struct ChunkSamples {
   // From Detail::kSamples on, in the order of the file.
   std::vector<Sample> samples;
   std::vector<ThreadIdentity> threads;
+  // Beside `samples`, with Detail::kAddresses: the blocks that each stands for, in nfr's heap profiles.
+  std::vector<double> blocks;
   // What one count stands for; 0 if that is not known.
   Nanos interval = 0;
 };
@@ -73,10 +77,20 @@ using SampleVisitor = std::function<void(const ChunkSamples&)>;
 // How much a sink is told. Each includes the one before.
 enum class Detail { kStacks, kFrames, kSamples, kAddresses };
 
+// What stands beneath each stack.
+enum class Root { kNothing, kProcess, kThread };
+
 struct ProfileRequest {
   Measure measure = Measure::kCpu;
   Filter filter;
   Detail detail = Detail::kStacks;
+  Root root = Root::kNothing;
+  // For Measure::kLive: how many earlier snapshots Profile::heap keeps.
+  size_t heap_history = 0;
+
+  // Fails for a filter that the measure's events cannot answer.
+  Status check() const;
+  ProfileRequest with(Detail other) const { return {measure, filter, other, root, heap_history}; }
 };
 
 // The totals of a recording's samples. Their stacks go to a sink, which keeps what its answer needs.
@@ -84,7 +98,12 @@ struct Profile {
   ProfileRequest request;
   FunctionTable functions;
   SourceTable sources;
+  // In the measure's unit, like all counts.
   uint64_t samples = 0;
+  // How many counts make one unit. Only collapsed stacks have fractions.
+  uint64_t resolution = 1;
+  // The independent observations that the counts rest on.
+  uint64_t observations = 0;
   // Zero unless a sample stands for an interval of time, which a JVM's samples do not.
   Nanos sampled_time = 0;
   // What the filter left out.
@@ -96,13 +115,23 @@ struct Profile {
   Losses losses;
   // Of the latest chunk that names it.
   std::string source;
+  Coverage coverage;
+  // The measure's events were turned on.
+  bool was_enabled = false;
+  // All of which the recording has events.
+  std::set<Measure> available;
+  // Of a chunk that nfr wrote.
+  bool is_own = false;
+  // For Measure::kLive, from the first chunk on.
+  std::unique_ptr<LiveHeap> heap;
 
   const MeasureInfo& measure() const { return info_of(request.measure); }
   // As a consumer::ChunkVisitor. A chunk that fails adds nothing.
   Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleVisitor sink);
+  // Call it once, after the last chunk. Only then is the live heap known.
+  void finish(const SampleVisitor& sink);
+  // The rows of one snapshot of `heap`, each as a sample. The totals stay as they are.
+  ChunkSamples samples_of(const LiveHeap::Process& process, const LiveHeap::Snapshot& snapshot);
 };
-
-// For a profile without samples.
-std::string why_empty(const Profile& profile);
 
 }  // namespace nfr::analysis

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "jfr/consumer/chunk.hpp"
+#include "jfr/consumer/datum.hpp"
 
 namespace nfr::analysis {
 
@@ -29,6 +29,19 @@ struct TypeSelection {
 // none.
 std::vector<const consumer::Type*> choose_types(const consumer::Chunk& chunk, std::string_view choices);
 
+// Calls `visit(datum)` for each event of the types that choose_types gives.
+template <typename Visit>
+void for_each_event_of(const consumer::Chunk& chunk, std::string_view choices, Visit visit) {
+  const std::vector<const consumer::Type*> types = choose_types(chunk, choices);
+  if (types.empty()) return;
+  chunk.for_each_event([&](const consumer::Type& type, ByteSpan body) {
+    if (std::ranges::find(types, &type) != types.end()) visit(consumer::Datum(chunk, type, body));
+  });
+}
+
+inline constexpr std::string_view kLockEvents = "jdk.JavaMonitorEnter,profiler.NativeLock";
+inline constexpr std::string_view kIoEvents =
+    "jdk.FileRead,jdk.FileWrite,jdk.FileForce,jdk.SocketRead,jdk.SocketWrite";
 // Two kinds of samples of the same allocations must not be added up.
 inline constexpr std::string_view kAllocationEvents =
     "jdk.ObjectAllocationSample|jdk.ObjectAllocationInNewTLAB,jdk.ObjectAllocationOutsideTLAB|profiler."

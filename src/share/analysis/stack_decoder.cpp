@@ -27,19 +27,45 @@ FrameDetail detail_of(uint64_t line, bool is_inlined) {
   return {static_cast<uint32_t>(line <= INT32_MAX ? line : 0) & INT32_MAX, is_inlined};
 }
 
+// An interpreted frame's loader is named by its language.
+Function::Kind language_of(std::string_view loader) {
+  using enum Function::Kind;
+  return loader == "python"       ? kPython
+         : loader == "ruby"       ? kRuby
+         : loader == "javascript" ? kJavaScript
+                                  : kNative;
+}
+
+// By how V8 marks a function's tier in a perf map, or by the place that follows its name.
+bool is_javascript(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return name.starts_with("JS:") || name.starts_with("LazyCompile:") || name.starts_with("Function:") ||
+         name.starts_with("Script:") || name.starts_with("Eval:") || has(".js:") || has(".mjs:") ||
+         has(".cjs:") || has(".ts:") || has(" node:");
+}
+
 }  // namespace
 
-StackDecoder::StackDecoder(const consumer::Chunk& chunk)
+StackDecoder::StackDecoder(const consumer::Chunk& chunk, bool shows_native)
     : constants_(chunk.constants()),
       chunk_end_(chunk.outline().bytes.data() + chunk.outline().bytes.size()),
       stack_type_(find_stack_type(chunk.metadata())),
       all_native_(is_own_recording(chunk)),
+      shows_native_(shows_native),
       stack_fields_(stack_type_, {"frames", "truncated"}),
       frame_fields_(stack_fields_.type_of(0), {"method", "type", "lineNumber"}),
-      method_fields_(frame_fields_.type_of(0), {"type", "name"}),
+      method_fields_(frame_fields_.type_of(0), {"type", "name", "hidden"}),
       class_fields_(method_fields_.type_of(0), {"name", "package", "classLoader"}),
       budget_(static_cast<int64_t>(
           std::min(chunk.outline().bytes.size() * kNameBytesPerChunkByte, kMaxNameBytes))) {
+  if (const consumer::Type* loader = class_fields_.type_of(2); all_native_ && loader != nullptr) {
+    const consumer::FieldPicker<1> name(loader, {"name"});
+    for (const auto& [key, fields] : constants_.pool(*loader)) {
+      constexpr size_t kMaxLanguageLength = 16;
+      has_interpreters_ |= language_of(constants_.text(name.read(fields)[0], storage_, kMaxLanguageLength)) !=
+                           Function::Kind::kNative;
+    }
+  }
   const consumer::Type* frame = stack_fields_.type_of(0);
   if (frame == nullptr || frame->varints != 4 || frame->fields.size() != 4 ||
       frame_fields_.type_of(0) == nullptr)
@@ -104,6 +130,7 @@ size_t StackDecoder::decode_quickly(ByteReader& in, size_t count, FunctionId* fr
 
 Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,
                                   std::vector<FrameDetail>* details) {
+  dropped_.clear();
   const auto [frames, truncated] = stack_fields_.find(constants_.find(stack_type_, key));
   if (frames.field == nullptr || !frames.field->is_array) return truncated.number() != 0;
 
@@ -131,13 +158,33 @@ Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,
     if (details != nullptr) (*details)[at] = detail_of(frame[2].number(), is_inlined(naming));
   }
   if (budget_ < 0) return Error{"its frames' names are out of all proportion to its size"};
+  if (has_interpreters_ && !shows_native_) drop_hidden(first, out, details);
   return truncated.number() != 0;
+}
+
+void StackDecoder::drop_hidden(size_t first, std::vector<FunctionId>& frames,
+                               std::vector<FrameDetail>* details) {
+  if (std::ranges::none_of(std::span(frames).subspan(first), [&](FunctionId id) {
+        return functions_[id].is_interpreted() || functions_[id].kind == Function::Kind::kJavaScript;
+      }))
+    return;
+  size_t kept = first;
+  for (size_t at = first; at < frames.size(); at++) {
+    dropped_.push_back(is_hidden_[frames[at]]);
+    if (dropped_.back()) continue;
+    if (details != nullptr) (*details)[kept] = (*details)[at];
+    frames[kept++] = frames[at];
+  }
+  frames.resize(kept);
+  if (details != nullptr) details->resize(kept);
 }
 
 StackDecoder::Naming StackDecoder::naming_of(const Value& frame_type) {
   const std::string_view name = text_of(frame_type);
   if (name == "Kernel") return Naming::kKernel;
   if (name == "Inlined") return all_native_ ? Naming::kNativeInlined : Naming::kJvmInlined;
+  if (all_native_ && name == "Interpreted") return Naming::kInterpreted;
+  if (all_native_ && name == "JIT compiled") return Naming::kGenerated;
   // In a JVM's own recording, "Native" is a Java method that is declared native.
   const bool is_native =
       name == "Native" && !constants_.find(frame_type.field->type, kKernelFrameKey).empty();
@@ -166,7 +213,7 @@ inline FunctionId StackDecoder::function_of_key(uint64_t key, Naming naming) {
 }
 
 FunctionId StackDecoder::name_method(ByteSpan method, Naming naming) {
-  const auto [owner, name] = method_fields_.read(method);
+  const auto [owner, name, hidden] = method_fields_.read(method);
   const ByteSpan owner_fields = constants_.resolve(owner);
   spend(owner_fields.size() + sizeof(Function));
   Function function;
@@ -180,20 +227,29 @@ FunctionId StackDecoder::name_method(ByteSpan method, Naming naming) {
     function.kind = Function::Kind::kJvm;
   }
   if (naming == Naming::kKernel) function.kind = Function::Kind::kKernel;
+  if (naming == Naming::kInterpreted || naming == Naming::kGenerated)
+    function.kind = language_of(name_in(class_fields_.read(owner_fields)[2]));
+  if (naming == Naming::kGenerated && is_javascript(function.name))
+    function.kind = Function::Kind::kJavaScript;
+  // A JVM hides the glue of its lambdas, which profiles show.
+  is_hidden_.push_back(all_native_ && hidden.number() != 0);
   functions_.push_back(std::move(function));
   owners_.push_back(owner_fields);
   return static_cast<FunctionId>(functions_.size() - 1);
 }
 
+std::string StackDecoder::name_in(const Value& holder) {
+  const consumer::FieldPicker<1> fields(holder.field != nullptr ? holder.field->type : nullptr, {"name"});
+  return std::string(text_of(fields.read(constants_.resolve(holder))[0]));
+}
+
 // A JVM's classes have true packages and loaders.
 FrameSource StackDecoder::source_of(FunctionId function) {
   if (!all_native_ || budget_ < 0) return {};
-  const auto name_in = [&](const Value& holder) {
-    const consumer::FieldPicker<1> fields(holder.field != nullptr ? holder.field->type : nullptr, {"name"});
-    return std::string(text_of(fields.read(constants_.resolve(holder))[0]));
-  };
   const auto [name, package, loader] = class_fields_.read(owners_[function]);
-  return {name_in(package), name_in(loader)};
+  FrameSource source{name_in(package), name_in(loader)};
+  if (language_of(source.build_id) == Function::Kind::kNative) return source;
+  return {source.file.empty() ? std::string(text_of(name)) : source.file, ""};
 }
 
 void StackDecoder::decode_addresses(uint64_t key, uint64_t leaf_place, const consumer::CodeAddresses& known,
@@ -202,12 +258,13 @@ void StackDecoder::decode_addresses(uint64_t key, uint64_t leaf_place, const con
   if (recent_.empty() || frames.field == nullptr || !frames.field->is_array || frames.field->is_pooled)
     return;
   ByteReader in(frames.bytes);
-  for (uint64_t left = consumer::read_count(in); left > 0; left--) {
+  for (uint64_t at = 0, count = consumer::read_count(in); at < count; at++) {
     const uint64_t method = read_varint(in);
     read_varint(in);
     const uint64_t place = read_varint(in);
     const bool holds_code = !is_inlined(naming_of_key(read_varint(in)));
-    addresses.push_back(holds_code ? known.find(method, place + std::exchange(leaf_place, 0)) : 0);
+    const uint64_t address = holds_code ? known.find(method, place + std::exchange(leaf_place, 0)) : 0;
+    if (at >= dropped_.size() || !dropped_[at]) addresses.push_back(address);
   }
 }
 

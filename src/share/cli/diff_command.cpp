@@ -7,6 +7,7 @@
 #include "cli/input_files.hpp"
 #include "cli/page_output.hpp"
 #include "report/diff/diff_output.hpp"
+#include "report/totals.hpp"
 #include "report/view/view.hpp"
 
 namespace nfr::cli {
@@ -65,6 +66,9 @@ class DiffCommand final : public Command {
         return kDone;
       });
       if (!has_result) return status;
+      if (run.calls.profile.samples == 0)
+        return fail(fmt::format("cannot compare {}. {}\n{}", run.name, report::why_empty(run.calls.profile),
+                                report::describe_losses(run.calls.profile)));
       reading = std::max(reading, status);
     }
     const auto comparison = analysis::Comparison::make(*runs[0], *runs[1], by_shares_);

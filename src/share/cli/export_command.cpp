@@ -2,6 +2,7 @@
 
 #include "cli/filter_options.hpp"
 #include "cli/input.hpp"
+#include "report/coverage_text.hpp"
 #include "report/export/exporter.hpp"
 #include "utilities/text.hpp"
 
@@ -18,6 +19,7 @@ class ExportCommand final : public Command {
     options.positionals("FILE", paths_, kInputHelp, true);
     options.option("--format", "FORMAT", format_,
                    "collapsed (the default), pprof, speedscope, or trace for Perfetto");
+    profile_options_.declare_root(options);
     profile_options_.declare(options);
     options.option("-o,--output", "OUT", output_path_, "Write to OUT instead of standard output");
     options.suggest("--format", kFormats);
@@ -43,11 +45,17 @@ class ExportCommand final : public Command {
       return wrong_usage("pprof's format is binary. Name a file with -o, or use a pipe.");
     const Result<analysis::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
+    if (format_ == "trace" && request->measure == analysis::Measure::kLive)
+      return wrong_usage(
+          "a trace shows what ran when, which the live heap does not say. Choose another format.");
     const std::unique_ptr<report::Exporter> exporter =
         kExporters[static_cast<size_t>(format - kFormats)](*request);
     return process_recordings(paths_, consumer::visitor_of(*exporter), [&] {
       exporter->write(output.sink());
       const int status = output.finish();
+      if (const analysis::Coverage& coverage = exporter->profile().coverage;
+          coverage.is_partial() && !coverage.is_missed())
+        note("this covers " + report::describe_coverage(coverage) + '.');
       note_gaps(exporter->profile());
       return status;
     });

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/idle_threads.hpp"
 #include "analysis/span_choice.hpp"
 #include "cli/input.hpp"
 #include "utilities/calendar.hpp"
@@ -29,6 +30,17 @@ Result<FilterTime> parse_filter_time(std::string_view option, const std::string&
   const Result<Nanos> time = parse_point_in_time(text, *end + (is_from_end ? 0 : kMinute));
   if (!time) return refuse(time.error());
   return FilterTime({*time, false});
+}
+
+constexpr std::string_view kRoots[] = {"process", "thread"};
+
+Result<std::shared_ptr<const std::set<analysis::ThreadIdentity::Key>>> find_idle_threads(
+    const std::vector<std::string>& paths) {
+  analysis::IdleThreads idle;
+  const Result<uint64_t> chunks =
+      read_ahead(paths, consumer::in_order([&](const consumer::Chunk& chunk) { return idle.add(chunk); }));
+  if (!chunks) return Error{fmt::format("--hide-idle: {}.", chunks.error().message)};
+  return std::make_shared<const std::set<analysis::ThreadIdentity::Key>>(idle.find());
 }
 
 }  // namespace
@@ -95,13 +107,46 @@ Result<analysis::Filter> FilterOptions::resolve(const std::vector<std::string>& 
   return filter;
 }
 
+std::vector<std::pair<std::string, std::string>> FilterOptions::given() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  const auto add = [&](const char* option, const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      if (!value.empty()) all.emplace_back(option, value);
+    }
+  };
+  add("--begin", {begin_});
+  add("--end", {end_});
+  add("--thread", filter_.threads);
+  add("--process", filter_.processes);
+  add("--include", filter_.includes);
+  add("--exclude", filter_.excludes);
+  add("--during", {during_});
+  add("--where", conditions_);
+  add("--slower-than", {slower_than_});
+  return all;
+}
+
 void ProfileOptions::declare(Options& options) {
   for (const analysis::MeasureInfo& row : analysis::kMeasures) {
     if (!row.flag.empty())
       options.flag(std::string(row.flag), is_chosen_[static_cast<size_t>(row.measure)],
                    std::string(row.help));
   }
+  options.flag("--native", shows_native_, "Also the frames of an interpreter's own C functions");
+  options.flag("--hide-idle", hides_idle_, "With --wall, leave out the threads that only slept in one place");
   filters_.declare(options);
+}
+
+void ProfileOptions::declare_root(Options& options) {
+  options.option("--by", "ROOT", root_, "Put each stack on its process or its thread");
+  options.suggest("--by", kRoots);
+}
+
+std::vector<std::pair<std::string, std::string>> ProfileOptions::given() const {
+  std::vector<std::pair<std::string, std::string>> all = filters_.given();
+  if (shows_native_) all.emplace_back("--native", "");
+  if (hides_idle_) all.emplace_back("--hide-idle", "");
+  return all;
 }
 
 Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::string>& paths) const {
@@ -114,7 +159,30 @@ Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::
   }
   Result<analysis::Filter> filter = filters_.resolve(paths);
   if (!filter) return filter.error();
-  return analysis::ProfileRequest{chosen->measure, std::move(*filter)};
+  analysis::ProfileRequest request{chosen->measure, std::move(*filter)};
+  request.filter.shows_native = shows_native_;
+  if (hides_idle_) {
+    if (request.measure != analysis::Measure::kWall) return Error{"--hide-idle needs --wall."};
+    const auto idle = find_idle_threads(paths);
+    if (!idle) return idle.error();
+    request.filter.hidden_threads = *idle;
+  }
+  if (!root_.empty()) {
+    const Result<size_t> root = parse_choice("--by", root_, kRoots);
+    if (!root) return root.error();
+    request.root = *root == 0 ? analysis::Root::kProcess : analysis::Root::kThread;
+  }
+  if (const Status possible = request.check(); !possible) return Error{possible.error().message + '.'};
+  return request;
+}
+
+Result<size_t> parse_choice(std::string_view option, const std::string& text,
+                            std::span<const std::string_view> choices) {
+  const auto found = std::ranges::find(choices, text);
+  if (found != choices.end()) return static_cast<size_t>(found - choices.begin());
+  return Error{fmt::format("{} takes {} or {}, not '{}'{}.", option,
+                           join(choices.first(choices.size() - 1), ", "), choices.back(), text,
+                           suggestion(text, choices))};
 }
 
 Result<size_t> parse_count(std::string_view option, const std::string& text, size_t least,

@@ -13,6 +13,8 @@ class FilterOptions {
   void declare(Options& options);
   // Some times depend on when the recordings end.
   Result<analysis::Filter> resolve(const std::vector<std::string>& paths) const;
+  // Those that were given, as options and values.
+  std::vector<std::pair<std::string, std::string>> given() const;
 
  private:
   Result<std::shared_ptr<const analysis::Stretches>> find_stretches(
@@ -30,12 +32,23 @@ class FilterOptions {
 class ProfileOptions {
  public:
   void declare(Options& options);
+  // --by, for the commands that keep stacks.
+  void declare_root(Options& options);
   Result<analysis::ProfileRequest> resolve(const std::vector<std::string>& paths) const;
+  // Those that were given, but for the measure. A flag has no value.
+  std::vector<std::pair<std::string, std::string>> given() const;
 
  private:
   std::array<bool, std::size(analysis::kMeasures)> is_chosen_{};
+  bool shows_native_ = false;
+  bool hides_idle_ = false;
+  std::string root_;
   FilterOptions filters_;
 };
+
+// The place of `text` among `choices`.
+Result<size_t> parse_choice(std::string_view option, const std::string& text,
+                            std::span<const std::string_view> choices);
 
 // `what` is as in "a number of rows".
 Result<size_t> parse_count(std::string_view option, const std::string& text, size_t least,

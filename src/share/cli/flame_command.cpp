@@ -20,6 +20,7 @@ class FlameCommand final : public Command {
     options.flag("--inverted", options_.is_inverted,
                  "Start from where the samples were taken, and show the callers");
     options.option("--title", "TEXT", options_.title, "In place of the file's name");
+    profile_options_.declare_root(options);
     profile_options_.declare(options);
     options.footer("Example: nfr flame -o app.svg --thread 'worker*' app.jfr");
   }
@@ -37,7 +38,7 @@ class FlameCommand final : public Command {
     const Result<analysis::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
     if (options_.title.empty()) options_.title = name_of_inputs(paths_);
-    analysis::CallProfile calls({request->measure, request->filter, analysis::Detail::kFrames});
+    analysis::CallProfile calls(request->with(analysis::Detail::kFrames));
     return process_for_page(paths_, calls, true, consumer::visitor_of(calls), [&] {
       note_gaps(calls.profile);
       return write_page(*path, (format_ == "svg" ? report::flame_svg : report::flame_html)(calls, options_));

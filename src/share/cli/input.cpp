@@ -127,7 +127,10 @@ int read_files(const std::vector<std::string>& paths, const std::vector<std::str
   if (refusals.size() == files.size()) return fail("cannot read " + refusals.front());
 
   const bool is_damaged = !outcome.damage.empty() || !refusals.empty();
-  if (reading.for_page != nullptr) reading.for_page->profile.losses.is_damaged = is_damaged;
+  if (reading.for_page != nullptr) {
+    reading.for_page->finish();
+    reading.for_page->profile.losses.is_damaged = is_damaged;
+  }
   const int status = outcome.chunks_read > 0 ? reading.finish() : kDone;
   // Last, so that a long result does not push them off the screen.
   note_omissions(outcome);
@@ -160,7 +163,7 @@ int process_for_page(const std::vector<std::string>& paths, analysis::CallProfil
 }
 
 void note_gaps(const analysis::Profile& profile) {
-  if (profile.samples == 0) note(analysis::why_empty(profile));
+  if (profile.samples == 0) note(report::why_empty(profile));
   if (report::has_notable_losses(profile)) note(report::describe_losses(profile));
 }
 

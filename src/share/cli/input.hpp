@@ -20,8 +20,8 @@ inline constexpr const char* kInputHelp =
 int process_recordings(const std::vector<std::string>& paths, const consumer::ChunkVisitor& visit,
                        const std::function<int()>& finish, const Output* streamed = nullptr);
 
-// The same for a page, which is read apart from the messages, so `profile` is told of damage too. With
-// `takes_text` the input may be collapsed stacks, which go to `profile`.
+// The same for a page, which is read apart from the messages, so `profile` is finished and told of damage.
+// With `takes_text` the input may be collapsed stacks, which go to `profile`.
 int process_for_page(const std::vector<std::string>& paths, analysis::CallProfile& profile, bool takes_text,
                      const consumer::ChunkVisitor& visit, const std::function<int()>& finish);
 

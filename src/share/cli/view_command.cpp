@@ -26,7 +26,10 @@ class ViewCommand final : public Command {
     options.positionals("FILE", paths_, kInputHelp, true);
     options.flag("--json", options_.json, "As JSON");
     options.option("--function", "NAME", options_.function,
-                   "For hot-methods: who calls NAME, and whom it calls");
+                   "For hot-methods: who calls the functions with NAME in their name, and whom they call");
+    options.option("--by", "GROUP", grouping_,
+                   "For hot-methods: a row for each process, thread, module, file, line or caller");
+    options.suggest("--by", report::kGroupingNames);
     profile_.declare(options);
     options.option("--limit", "N", limit_, "Show N rows; 0 shows all (default for hot-methods: 25)");
     options.option("--width", "N", width_,
@@ -69,6 +72,9 @@ class ViewCommand final : public Command {
     const Result<analysis::ProfileRequest> request = profile_.resolve(paths_);
     if (!request) return request.error();
     static_cast<analysis::ProfileRequest&>(options_) = *request;
+    const Result<size_t> grouping = parse_choice("--by", grouping_, report::kGroupingNames);
+    if (!grouping) return grouping.error();
+    options_.grouping = static_cast<analysis::Grouping>(*grouping);
     options_.width = *width;
     options_.cell_height = *height;
     options_.cuts_beginning = truncate_ == "beginning";
@@ -82,6 +88,7 @@ class ViewCommand final : public Command {
   ProfileOptions profile_;
   std::string width_ = std::to_string(options_.width);
   std::string limit_;
+  std::string grouping_ = "function";
   std::string cell_height_ = "1";
   std::string truncate_ = "end";
 };

@@ -1,6 +1,9 @@
 #include "report/name_fitting.hpp"
 
 #include <algorithm>
+#include <vector>
+
+#include "utilities/text.hpp"
 
 namespace nfr::report {
 namespace {
@@ -27,19 +30,35 @@ size_t angled_operator_length(std::string_view text) {
   return 0;
 }
 
+// Template arguments follow a name. Java's <init>, Python's <module> and Rust's <Type as Trait> do not.
+bool opens_arguments(std::string_view before, std::string_view rest) {
+  if (before.ends_with("operator< ") || before.ends_with("operator<< ")) return true;
+  if (before.ends_with("::")) return !rest.starts_with("<impl ");
+  return !before.empty() && std::string_view(". <(#:").find(before.back()) == std::string_view::npos;
+}
+
 // Keeps `kept_depth` levels of template arguments. A name whose angles do not pair stays as it is.
-std::string fold_arguments(std::string_view name, int kept_depth) {
+std::string fold_arguments(std::string_view name, int kept_depth, std::string_view ellipsis) {
   std::string folded;
+  // For each open angle, whether it holds arguments.
+  std::vector<bool> open;
   int depth = 0;
-  for (std::string_view rest = name; !rest.empty();) {
+  for (size_t at = 0; at < name.size();) {
+    const std::string_view rest = name.substr(at);
     const size_t length = rest.starts_with("->") ? 2 : std::max<size_t>(angled_operator_length(rest), 1);
     const std::string_view token = rest.substr(0, length);
-    rest.remove_prefix(length);
-    if (token == ">" && depth > 0) depth--;
+    if (token == ">" && !open.empty()) {
+      depth -= open.back() ? 1 : 0;
+      open.pop_back();
+    }
     if (depth <= kept_depth) folded += token;
-    if (token == "<" && depth++ == kept_depth) folded += kEllipsis;
+    if (token == "<") {
+      open.push_back(opens_arguments(name.substr(0, at), rest));
+      if (open.back() && depth++ == kept_depth) folded += ellipsis;
+    }
+    at += length;
   }
-  return depth == 0 ? folded : std::string(name);
+  return open.empty() ? folded : std::string(name);
 }
 
 // The end of a qualified name says most, so it gets two thirds.
@@ -73,12 +92,16 @@ std::string cut_to(std::string_view text, size_t width, bool at_beginning) {
   return std::string(slice_columns(text, 0, kept)) + dots;
 }
 
+std::string short_name(std::string_view name) {
+  constexpr size_t kShortEnough = 48;
+  const std::string whole = printable(name);
+  return columns_of(whole) <= kShortEnough ? whole : fold_arguments(whole, 0, "…");
+}
+
 std::string fit_name(std::string_view name, size_t width) {
   std::string fitted(name);
-  for (int depth = kDeepestShownArguments; depth >= 0 && columns_of(fitted) > width; depth--) {
-    // Rust's `<Type as Trait>::method` opens with the part that tells it from others.
-    if (depth > 0 || !name.starts_with('<')) fitted = fold_arguments(name, depth);
-  }
+  for (int depth = kDeepestShownArguments; depth >= 0 && columns_of(fitted) > width; depth--)
+    fitted = fold_arguments(name, depth, kEllipsis);
   return columns_of(fitted) > width ? cut_middle(fitted, width) : fitted;
 }
 

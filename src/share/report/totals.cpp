@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/coverage_text.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -20,9 +21,11 @@ std::string describe_dropped(const analysis::Profile& profile) {
   std::string text = "Lost: ";
   if (losses.lost_samples > 0) {
     const auto lost = static_cast<double>(losses.lost_samples);
-    text += fmt::format(
-        "{}, {} of all taken", count_of(losses.lost_samples, "sample"),
-        format_share(lost, lost + static_cast<double>(profile.samples + profile.filtered_samples)));
+    text += count_of(losses.lost_samples, "sample");
+    if (profile.measure().counts_samples())
+      text += fmt::format(
+          ", {} of all taken",
+          format_share(lost, lost + static_cast<double>(profile.samples + profile.filtered_samples)));
     if (losses.lost_bytes > 0 || losses.lost_events > 0) text += ", and ";
   }
   if (losses.lost_events > 0)
@@ -34,17 +37,36 @@ std::string describe_dropped(const analysis::Profile& profile) {
   return reasons.empty() ? text + ".\n" : fmt::format("{} ({}).\n", text, reasons);
 }
 
+std::string why_no_heap(const analysis::Profile& profile) {
+  if (!profile.heap || !profile.heap->current().empty()) return "";
+  if (!profile.heap->processes().empty())
+    return "Every process had exited by then. --end picks an earlier heap.";
+  return profile.was_enabled || profile.available.contains(analysis::Measure::kLive)
+             ? "No snapshot of the live heap passes the filters. They are usually 10 s apart."
+             : "";
+}
+
 }  // namespace
 
+std::string_view unit_of(const analysis::Profile& profile) {
+  constexpr std::string_view kUnits[] = {"samples", "bytes", "nanoseconds"};
+  return kUnits[static_cast<size_t>(profile.measure().unit)];
+}
+
 std::string format_amount(const analysis::Profile& profile, uint64_t count) {
-  return profile.measure().counts_bytes() ? format_size(count) : format_count(count);
+  if (profile.resolution > 1)
+    return fmt::format("{:.6g}", static_cast<double>(count) / static_cast<double>(profile.resolution));
+  if (profile.measure().counts_samples()) return format_count(count);
+  return profile.measure().counts_bytes() ? format_size(count)
+                                          : format_duration(static_cast<Nanos>(count & INT64_MAX));
 }
 
 std::string describe_total(const analysis::Profile& profile) {
   const analysis::MeasureInfo& measure = profile.measure();
-  std::string text = measure.counts_bytes()
-                         ? fmt::format("{} {}", format_size(profile.samples), measure.total_suffix)
-                         : count_of(profile.samples, "sample");
+  std::string text = format_amount(profile, profile.samples) + ' ';
+  text += !measure.counts_samples()               ? measure.total_suffix
+          : profile.samples == profile.resolution ? "sample"
+                                                  : "samples";
   if (profile.sampled_time > 0) {
     if (!profile.interval_varies) text += " of " + exact_duration(profile.interval);
     text += fmt::format(", {} {}", format_duration(profile.sampled_time), measure.total_suffix);
@@ -53,13 +75,40 @@ std::string describe_total(const analysis::Profile& profile) {
   return fmt::format("{}; the filters leave out {}", text, format_amount(profile, profile.filtered_samples));
 }
 
+std::string describe_extent(const analysis::Profile& profile) {
+  const std::string coverage = describe_coverage(profile.coverage);
+  return describe_total(profile) + (coverage.empty() ? "" : "\nCovers " + coverage);
+}
+
+std::string why_empty(const analysis::Profile& profile) {
+  if (profile.coverage.is_missed()) return describe_miss(profile.coverage);
+  if (profile.filtered_samples > 0) return "No sample passes the filters.";
+  if (!profile.losses.unseen_allocators.empty())
+    return "The heap could not be seen, so there is nothing to show.";
+  if (std::string reason = why_no_heap(profile); !reason.empty()) return reason;
+  const analysis::MeasureInfo& measure = profile.measure();
+  if ((profile.was_enabled || (profile.heap && !profile.heap->processes().empty())) &&
+      !measure.why_none.empty())
+    return std::string(measure.why_none);
+  std::vector<std::string_view> flags;
+  for (const analysis::Measure other : profile.available) flags.push_back(analysis::info_of(other).flag);
+  const bool offers_others = measure.flag.empty() && !flags.empty() && !flags[0].empty();
+  return std::string(measure.why_empty) +
+         (offers_others ? " It has some for " + join(flags, " and ") + '.' : "");
+}
+
 void write_totals(const analysis::Profile& profile, Json& json) {
-  constexpr std::string_view kMeasures[] = {"cpu", "wall", "allocation"};
   const analysis::Losses& losses = profile.losses;
-  json.member("measure", kMeasures[static_cast<size_t>(profile.request.measure)])
-      .member("samples", profile.samples)
-      .member("filtered_samples", profile.filtered_samples)
-      .key("time_ns");
+  const auto write_count = [&](std::string_view key, uint64_t count) {
+    profile.resolution == 1
+        ? json.member(key, count)
+        : json.member(key, static_cast<double>(count) / static_cast<double>(profile.resolution));
+  };
+  json.member("measure", profile.measure().name).member("unit", unit_of(profile));
+  write_coverage(profile.coverage, json);
+  write_count("samples", profile.samples);
+  write_count("filtered_samples", profile.filtered_samples);
+  json.key("time_ns");
   profile.sampled_time > 0 ? json.value(profile.sampled_time) : json.raw("null");
   json.member("interval_varies", profile.interval_varies)
       .key("losses")
@@ -85,6 +134,9 @@ void write_totals(const analysis::Profile& profile, Json& json) {
         .member("build_id", code.build_id)
         .member("samples", code.samples)
         .close('}');
+  json.close(']').key("unseen_allocators").open('[');
+  for (const auto& [program, problem] : losses.unseen_allocators)
+    json.open('{').member("program", program).member("problem", problem).close('}');
   json.close(']').close('}');
 }
 
@@ -95,10 +147,19 @@ std::string format_share(double part, double whole) {
   return fmt::format("{:.1f}%", percent);
 }
 
+std::string describe_unseen(const analysis::HeapProblems& problems) {
+  std::string text;
+  for (const auto& [program, problem] : problems)
+    text += fmt::format("Allocations of {} are missing: {}{}\n", printable(program), printable(problem),
+                        problem.ends_with('.') ? "" : ".");
+  return text;
+}
+
 std::string describe_losses(const analysis::Profile& profile) {
   const analysis::Losses& losses = profile.losses;
   std::string text =
       losses.is_damaged ? "Part of the file is cut off or damaged, and is missing here.\n" : "";
+  text += describe_unseen(losses.unseen_allocators);
   if (losses.unsampled_cpu > 0) {
     text += fmt::format("CPU that no sample saw: {}, {} of all CPU.\n", format_duration(losses.unsampled_cpu),
                         format_share(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)));
@@ -131,7 +192,10 @@ bool has_notable_losses(const analysis::Profile& profile) {
   const analysis::Losses& losses = profile.losses;
   const auto is_notable = [](double part, double whole) { return part > 0 && part / whole >= kNotableShare; };
   return losses.is_damaged || losses.has_dropped() || !losses.reasons.empty() || profile.interval_varies ||
-         is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile)) ||
+         !losses.unseen_allocators.empty() ||
+         // Less is what rounding to whole samples leaves.
+         (losses.unsampled_cpu >= std::min(2 * std::min(profile.interval, kHour), 50 * kMillisecond) &&
+          is_notable(static_cast<double>(losses.unsampled_cpu), all_cpu(profile))) ||
          is_notable(static_cast<double>(losses.truncated_stacks), static_cast<double>(profile.samples));
 }
 

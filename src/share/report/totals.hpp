@@ -7,16 +7,24 @@
 
 namespace nfr::report {
 
-// A number of samples, or of bytes.
+// "samples", "bytes" or "nanoseconds".
+std::string_view unit_of(const analysis::Profile& profile);
+// A number of samples or of bytes, or a time.
 std::string format_amount(const analysis::Profile& profile, uint64_t count);
 // "100 samples of 10 ms, 1.00 s of CPU time"
 std::string describe_total(const analysis::Profile& profile);
-// The same and the losses, as members of an object.
+// The same, and on a second line the time that it covers.
+std::string describe_extent(const analysis::Profile& profile);
+// For a profile without samples.
+std::string why_empty(const analysis::Profile& profile);
+// The totals, the time and the losses, as members of an object.
 void write_totals(const analysis::Profile& profile, Json& json);
 
 // "12.5%". A share that is neither nothing nor all never shows as either.
 std::string format_share(double part, double whole);
 
+// A line for each program.
+std::string describe_unseen(const analysis::HeapProblems& problems);
 // A line for each kind of loss that the profile has.
 std::string describe_losses(const analysis::Profile& profile);
 // A line that says how to name them, if a tenth of the samples are in code without names.

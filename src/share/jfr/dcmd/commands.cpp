@@ -240,6 +240,9 @@ ControlReply view(Request& request) {
     return {kFailed, "No recording data available. Start a recording with JFR.start."};
 
   if (max_age != 0) selection.begin = request.control.now_since_epoch() - max_age;
+  // The other views need what a chunk says at its start, however long ago that was.
+  if (max_age != 0 && report::adds_up_activity(rest[0].key))
+    options.filter.begin = {request.control.now_since_epoch() - max_age};
   const Result<std::string> text =
       render_view(rest[0].key, select(request.control.snapshot(nullptr, ""), selection), options);
   return text ? ControlReply{kDone, *text} : ControlReply{kFailed, text.error().message};

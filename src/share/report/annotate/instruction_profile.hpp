@@ -36,7 +36,7 @@ class InstructionProfile {
  private:
   Status add(const consumer::Chunk& chunk);
 
-  analysis::Profile profile_;
+  analysis::Profile profile_{{.filter = {.shows_native = true}}};
   analysis::FunctionCounts counts_;
   analysis::RecordingInfo about_;
   // By function, module and build id.

@@ -109,7 +109,7 @@ std::string diff_text(const analysis::Comparison& comparison, size_t rows, size_
                       difference_text(comparison, self), percent_text(self),
                       amount_text(comparison, self.noise), std::string(analysis::name_of(self.verdict())),
                       total_changed ? difference_text(comparison, total) : "unchanged"},
-                     &comparison.functions[function]});
+                     comparison.functions[function]});
   }
   const std::string doubts = describe_doubts(comparison);
   return describe_runs(comparison) + '\n' +

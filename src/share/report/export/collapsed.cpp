@@ -100,7 +100,10 @@ class CollapsedExporter final : public Exporter {
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override { return calls_.read(chunk); }
   const analysis::Profile& profile() const override { return calls_.profile; }
-  void write(const TextSink& sink) override { write_collapsed(calls_.profile.functions, calls_.calls, sink); }
+  void write(const TextSink& sink) override {
+    calls_.finish();
+    write_collapsed(calls_.profile.functions, calls_.calls, sink);
+  }
 
  private:
   analysis::CallProfile calls_;
@@ -108,8 +111,8 @@ class CollapsedExporter final : public Exporter {
 
 }  // namespace
 
-std::unique_ptr<Exporter> make_collapsed_exporter(analysis::ProfileRequest request) {
-  return std::make_unique<CollapsedExporter>(std::move(request));
+std::unique_ptr<Exporter> make_collapsed_exporter(const analysis::ProfileRequest& request) {
+  return std::make_unique<CollapsedExporter>(request);
 }
 
 void write_collapsed(const analysis::FunctionTable& functions, const analysis::CallTree& calls,

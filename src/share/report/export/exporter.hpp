@@ -13,19 +13,20 @@ class Exporter {
   // As a consumer::ChunkVisitor.
   virtual Result<consumer::Merge> read(const consumer::Chunk& chunk) = 0;
   virtual const analysis::Profile& profile() const = 0;
+  // Call it once.
   virtual void write(const TextSink& sink) = 0;
 };
 
-std::unique_ptr<Exporter> make_collapsed_exporter(analysis::ProfileRequest request);
-std::unique_ptr<Exporter> make_pprof_exporter(analysis::ProfileRequest request);
-std::unique_ptr<Exporter> make_speedscope_exporter(analysis::ProfileRequest request);
-std::unique_ptr<Exporter> make_trace_exporter(analysis::ProfileRequest request);
+std::unique_ptr<Exporter> make_collapsed_exporter(const analysis::ProfileRequest& request);
+std::unique_ptr<Exporter> make_pprof_exporter(const analysis::ProfileRequest& request);
+std::unique_ptr<Exporter> make_speedscope_exporter(const analysis::ProfileRequest& request);
+std::unique_ptr<Exporter> make_trace_exporter(const analysis::ProfileRequest& request);
 
 // For the formats that keep each sample, and when it was taken.
 class TimelineExporter : public Exporter {
  public:
-  explicit TimelineExporter(analysis::ProfileRequest request)
-      : calls_({request.measure, std::move(request.filter), analysis::Detail::kSamples}) {}
+  explicit TimelineExporter(const analysis::ProfileRequest& request)
+      : calls_(request.with(analysis::Detail::kSamples)) {}
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
     return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(recording_info_))(chunk);

@@ -11,6 +11,7 @@ class SpeedscopeExporter final : public TimelineExporter {
   using TimelineExporter::TimelineExporter;
 
   void write(const TextSink& sink) override {
+    calls().finish();
     json_.open('{').member("$schema", "https://www.speedscope.app/file-format-schema.json");
     json_.member("exporter", "nfr " NFR_VERSION).member("name", recording_info().command);
     json_.key("shared").open('{').key("frames").open('[');
@@ -35,7 +36,10 @@ class SpeedscopeExporter final : public TimelineExporter {
   bool write_thread(const analysis::ThreadIdentity& thread,
                     std::span<const analysis::CallProfile::Sample> samples, const TextSink& sink) {
     const bool is_timed = profile().sampled_time > 0 && !profile().interval_varies;
-    const char* unit = is_timed ? "nanoseconds" : profile().measure().counts_bytes() ? "bytes" : "none";
+    const analysis::MeasureInfo& measure = profile().measure();
+    const char* unit = measure.counts_bytes()                  ? "bytes"
+                       : is_timed || !measure.counts_samples() ? "nanoseconds"
+                                                               : "none";
     json_.open('{').member("type", "sampled").member("name", thread.label()).member("unit", unit);
     json_.key("samples").open('[');
     std::vector<uint64_t> weights;
@@ -70,8 +74,8 @@ class SpeedscopeExporter final : public TimelineExporter {
 
 }  // namespace
 
-std::unique_ptr<Exporter> make_speedscope_exporter(analysis::ProfileRequest request) {
-  return std::make_unique<SpeedscopeExporter>(std::move(request));
+std::unique_ptr<Exporter> make_speedscope_exporter(const analysis::ProfileRequest& request) {
+  return std::make_unique<SpeedscopeExporter>(request);
 }
 
 }  // namespace nfr::report

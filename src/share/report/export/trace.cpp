@@ -16,9 +16,9 @@ namespace {
 
 class TraceExporter final : public TimelineExporter {
  public:
-  explicit TraceExporter(analysis::ProfileRequest request)
+  explicit TraceExporter(const analysis::ProfileRequest& request)
       : TimelineExporter(request),
-        span_reader_({.filter = std::move(request.filter), .with_instants = true, .describe = fields_as_json},
+        span_reader_({.filter = request.filter, .with_instants = true, .describe = fields_as_json},
                      [this](analysis::Span& span) { spans_.push_back(std::move(span)); }) {}
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
@@ -152,8 +152,8 @@ class TraceExporter final : public TimelineExporter {
 
 }  // namespace
 
-std::unique_ptr<Exporter> make_trace_exporter(analysis::ProfileRequest request) {
-  return std::make_unique<TraceExporter>(std::move(request));
+std::unique_ptr<Exporter> make_trace_exporter(const analysis::ProfileRequest& request) {
+  return std::make_unique<TraceExporter>(request);
 }
 
 }  // namespace nfr::report

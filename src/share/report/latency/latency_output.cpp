@@ -64,8 +64,6 @@ std::string parts_text(const analysis::Latency::Group& group) {
   const auto parts = ranked_parts(group);
   const auto whole = static_cast<double>(group.total);
   // The rows point into it.
-  std::vector<analysis::Function> names;
-  names.reserve(kPartsShown + 1);
   std::vector<FunctionRow> rows;
   double rest = whole;
   for (const auto& [name, part] : parts) {
@@ -74,11 +72,11 @@ std::string parts_text(const analysis::Latency::Group& group) {
     rows.push_back({{format_latency(part.total), format_share(static_cast<double>(part.total), whole),
                      format_count(part.count), format_latency(part.total / static_cast<Nanos>(part.count)),
                      format_latency(part.longest)},
-                    &names.emplace_back(analysis::Function{name})});
+                    {name}});
   }
   if (rest > 0)
     rows.push_back({{format_latency(consumer::to_integer(rest)), format_share(rest, whole), "", "", ""},
-                    &names.emplace_back(analysis::Function{"(outside those)"})});
+                    {"(outside those)"}});
   const std::string more = parts.size() > kPartsShown ? fmt::format("... and {} more; --json has all.\n",
                                                                     format_count(parts.size() - kPartsShown))
                                                       : "";
@@ -122,8 +120,6 @@ std::string format_latency(Nanos duration) {
 
 std::string latency_text(const analysis::Latency& latency, std::span<const analysis::Latency::Group> groups,
                          size_t shown) {
-  std::vector<analysis::Function> names;
-  names.reserve(shown);
   std::vector<FunctionRow> rows;
   std::string details;
   for (const analysis::Latency::Group& group : groups.first(shown)) {
@@ -131,7 +127,7 @@ std::string latency_text(const analysis::Latency& latency, std::span<const analy
     rows.push_back({{format_count(group.durations.size()), format_latency(group.percentile(0.5)),
                      format_latency(group.percentile(0.9)), format_latency(group.percentile(0.99)),
                      format_latency(group.durations.back()), format_latency(group.total)},
-                    &names.emplace_back(analysis::Function{title})});
+                    {title}});
     details +=
         '\n' + fit_name(printable(title), kLatencyWidth) + '\n' + histogram_text(group) + parts_text(group);
   }

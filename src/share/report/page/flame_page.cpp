@@ -14,7 +14,7 @@ namespace nfr::report {
 namespace {
 
 std::string describe_gaps(const analysis::Profile& profile, const FlameTree& tree) {
-  return (profile.samples == 0 ? analysis::why_empty(profile) + '\n' : "") + describe_losses(profile) +
+  return (profile.samples == 0 ? why_empty(profile) + '\n' : "") + describe_losses(profile) +
          describe_unnamed(profile) + tree.describe_folding();
 }
 

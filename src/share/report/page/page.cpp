@@ -4,6 +4,7 @@
 
 #include "report/markup.hpp"
 #include "report/page/assets.hpp"
+#include "report/totals.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
@@ -57,7 +58,7 @@ std::string paragraphs(std::string_view kind, std::string_view lines) {
 
 void write_unit(const analysis::Profile& profile, Json& json) {
   json.member("title", profile.measure().title).member("flag", profile.measure().flag);
-  json.member("unit", profile.measure().counts_bytes() ? "bytes" : "samples");
+  json.member("unit", unit_of(profile));
   json.member("interval", profile.interval_varies ? 0 : profile.interval);
 }
 

@@ -19,8 +19,6 @@ std::string part_of(uint64_t part, uint64_t whole) {
   return format_share(static_cast<double>(part), static_cast<double>(whole));
 }
 
-std::string short_name(const analysis::Function& function) { return fit_name(printable(function.name), 70); }
-
 std::string what_is_measured(const analysis::Profile& profile) {
   return "the " + std::string(profile.measure().quantity);
 }
@@ -47,7 +45,7 @@ std::string describe_callers(const analysis::CallProfile& calls, const analysis:
         std::ranges::max_element(callers, {}, [](const auto& caller) { return caller.second; });
     if (commonest == callers.end() || (level > 0 && commonest->second < plateau.self / 2)) break;
     std::tie(callee, through) = *commonest;
-    path.insert(0, short_name(calls.profile.functions[callee]) + (level > 0 ? " → " : ""));
+    path.insert(0, short_name(calls.profile.functions[callee].name) + (level > 0 ? " → " : ""));
     std::erase_if(cursors, [&](const auto& cursor) {
       return cursor.first == analysis::CallTree::kRoot || nodes[cursor.first].frame != callee;
     });
@@ -70,7 +68,7 @@ void add_plateaus(const analysis::CallProfile& calls, std::vector<Finding>& find
         "{} of {}{} are in the function itself{}.", format_amount(profile, count.self),
         format_amount(profile, profile.samples), profile.measure().counts_bytes() ? "" : " samples",
         function.module.empty() ? "" : ", in " + function.module);
-    findings.push_back({.title = fmt::format("{} takes {} of {}", short_name(function),
+    findings.push_back({.title = fmt::format("{} takes {} of {}", short_name(function.name),
                                              part_of(count.self, profile.samples), what_is_measured(profile)),
                         .evidence = evidence + describe_callers(calls, count),
                         .function = function.name,
@@ -81,13 +79,14 @@ void add_plateaus(const analysis::CallProfile& calls, std::vector<Finding>& find
   for (const analysis::FunctionCount& count : std::span(ranked).first(std::min<size_t>(ranked.size(), 10)))
     first_ten += count.self;
   const analysis::Function& hottest = profile.functions[ranked[0].function];
-  findings.push_back({.title = fmt::format("No function stands out in {}", what_is_measured(profile)),
-                      .evidence = fmt::format("The first, {}, takes {}, and the first ten take {}. Look for "
-                                              "wide callers in the flame graph instead.",
-                                              short_name(hottest), part_of(ranked[0].self, profile.samples),
-                                              part_of(first_ten, profile.samples)),
-                      .function = hottest.name,
-                      .measure = measure});
+  findings.push_back(
+      {.title = fmt::format("No function stands out in {}", what_is_measured(profile)),
+       .evidence = fmt::format("The first, {}, takes {}, and the first ten take {}. Look for "
+                               "wide callers in the flame graph instead.",
+                               short_name(hottest.name), part_of(ranked[0].self, profile.samples),
+                               part_of(first_ten, profile.samples)),
+       .function = hottest.name,
+       .measure = measure});
 }
 
 struct Worker {
@@ -171,7 +170,7 @@ std::vector<Finding> find_in_samples(const analysis::CallProfile& calls,
                                      const analysis::RecordingInfo& about) {
   const analysis::Profile& profile = calls.profile;
   if (profile.samples == 0)
-    return {{.title = "There are no samples to show", .evidence = analysis::why_empty(profile)}};
+    return {{.title = "There are no samples to show", .evidence = why_empty(profile)}};
   if (profile.samples < kMinSamples) {
     return {{.title = fmt::format("Too few samples to tell where {} went", what_is_measured(profile)),
              .evidence = fmt::format("The recording has {}. Record for longer, or sample faster.",

@@ -65,7 +65,7 @@ class EventTables final : public View {
     if (has_brackets) sink("[");
     for (Table* table : shown) {
       if (has_brackets && table != shown.front()) sink(",");
-      table->write(sink);
+      table->write(sink, coverage_);
     }
     if (has_brackets) sink("]\n");
     return {};
@@ -82,6 +82,7 @@ class EventTables final : public View {
   }
 
   Status add(const consumer::Chunk& chunk) {
+    coverage_.add(chunk, options_.filter);
     std::vector<Table*> tables;
     for (const Type& type : chunk.metadata().types()) {
       const bool is_picked = type.is_event && analysis::is_named(type, names_);
@@ -114,6 +115,7 @@ class EventTables final : public View {
   const ViewOptions options_;
   std::map<std::string, Table> tables_;
   std::set<std::string> other_names_;
+  analysis::Coverage coverage_;
 };
 
 }  // namespace

@@ -11,8 +11,8 @@
 namespace nfr::report {
 
 std::string format_function_rows(const std::vector<std::string>& headings, std::span<const FunctionRow> rows,
-                                 size_t width, std::string_view function_heading) {
-  constexpr std::string_view kModuleHeading = "Module";
+                                 size_t width, std::string_view function_heading,
+                                 std::string_view module_heading) {
   constexpr std::string_view kGap = "  ";
   std::vector<size_t> widths;
   widths.reserve(headings.size());
@@ -22,8 +22,8 @@ std::string format_function_rows(const std::vector<std::string>& headings, std::
   size_t module_width = 0;
   for (const FunctionRow& row : rows) {
     for (size_t i = 0; i < widths.size(); i++) widths[i] = std::max(widths[i], columns_of(row.numbers[i]));
-    name_width = std::max(name_width, columns_of(printable(row.function->name)));
-    module_width = std::max(module_width, columns_of(printable(row.function->module)));
+    name_width = std::max(name_width, columns_of(printable(row.function.name)));
+    module_width = std::max(module_width, columns_of(printable(row.function.module)));
   }
   const auto numbers = [&](const std::vector<std::string>& texts) {
     std::string text;
@@ -36,11 +36,11 @@ std::string format_function_rows(const std::vector<std::string>& headings, std::
   };
 
   // Modules get what the functions leave, and at least a quarter.
-  if (module_width > 0) module_width = std::max(module_width, kModuleHeading.size());
+  if (module_width > 0) module_width = std::max(module_width, module_heading.size());
   const size_t room =
       width - std::min(width, numbers(headings).size() + (module_width > 0 ? kGap.size() : 0));
   module_width =
-      std::min(module_width, std::max({room - std::min(room, name_width), room / 4, kModuleHeading.size()}));
+      std::min(module_width, std::max({room - std::min(room, name_width), room / 4, module_heading.size()}));
   name_width = std::min(name_width, std::max(room - std::min(room, module_width), function_heading.size()));
   const auto names = [&](std::string_view function, std::string_view module) {
     std::string text = fit_name(function, name_width);
@@ -49,9 +49,13 @@ std::string format_function_rows(const std::vector<std::string>& headings, std::
     return text + '\n';
   };
 
-  std::string text = numbers(headings) + names(function_heading, kModuleHeading);
-  for (const FunctionRow& row : rows)
-    text += numbers(row.numbers) + names(printable(row.function->name), printable(row.function->module));
+  std::string text = numbers(headings) + names(function_heading, module_heading);
+  const size_t indent = numbers(headings).size() + kGap.size();
+  for (const FunctionRow& row : rows) {
+    text += numbers(row.numbers) + names(printable(row.function.name), printable(row.function.module));
+    if (!row.note.empty())
+      text.append(indent, ' ').append(cut_to(row.note, width - std::min(width, indent), false)) += '\n';
+  }
   return text;
 }
 

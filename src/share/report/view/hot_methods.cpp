@@ -2,144 +2,180 @@
 
 #include <fmt/core.h>
 
+#include "analysis/own_code.hpp"
 #include "report/totals.hpp"
 #include "report/view/function_rows.hpp"
+#include "report/view/neighbours.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::report {
 namespace {
 
-constexpr size_t kDefaultRows = 25;
+using analysis::Grouping;
 
-std::string share_of(uint64_t part, uint64_t whole) {
-  return format_share(static_cast<double>(part), static_cast<double>(whole));
-}
+constexpr size_t kDefaultRows = 25;
 
 std::string with_losses(const std::string& text, const analysis::Profile& profile) {
   const std::string losses = describe_losses(profile) + describe_unnamed(profile);
   return losses.empty() ? text : text + (profile.samples > 0 ? "\n" : "") + losses;
 }
 
-// The samples that pass through the functions of one name, by who called them and whom they called.
-class Neighbours {
- public:
-  Neighbours(const analysis::Profile& profile, std::string name)
-      : profile_(profile), name_(std::move(name)) {}
-
-  void add(const analysis::ChunkSamples& samples) {
-    while (is_chosen_.size() < profile_.functions.size()) {
-      const std::string& name = profile_.functions[static_cast<analysis::FunctionId>(is_chosen_.size())].name;
-      is_chosen_.push_back(name == name_ || matches_glob(name_, name));
-    }
-    for (const analysis::ChunkSamples::Stack& stack : samples.stacks)
-      add(samples.frames_of(stack), stack.count);
+std::vector<std::string> figures_of(const analysis::Profile& profile,
+                                    std::initializer_list<uint64_t> counts) {
+  std::vector<std::string> figures;
+  for (const uint64_t count : counts) {
+    figures.push_back(format_amount(profile, count));
+    figures.push_back(format_share(static_cast<double>(count), static_cast<double>(profile.samples)));
   }
+  return figures;
+}
 
-  Status check_found() const {
-    if (total_ > 0 || profile_.samples == 0) return {};
-    std::vector<std::string_view> names;
-    for (analysis::FunctionId id = 0; id < profile_.functions.size(); id++)
-      names.push_back(std::string_view(profile_.functions[id].name).substr(0, kMaxSuggestionLength));
-    return Error{fmt::format("no sample has the function '{}'{}. A * stands for any part of a name", name_,
-                             suggestion(name_, names))};
+std::string function_table(const analysis::Profile& profile, const analysis::FunctionCounts& counts,
+                           const analysis::HottestLines& lines, const ViewOptions& options) {
+  const std::vector<analysis::FunctionCount> all = counts.ranked(profile.functions);
+  // Waits and allocations end in a few functions, and their many callers would fill the table.
+  const bool needs_self = profile.request.measure != analysis::Measure::kCpu && !options.limit;
+  std::vector<FunctionRow> rows;
+  for (const analysis::FunctionCount& count :
+       std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
+    if (needs_self && count.self == 0) break;
+    rows.push_back({figures_of(profile, {count.self, count.total}), profile.functions[count.function]});
+    if (const uint32_t line = lines.of(count.function))
+      rows.back().function.module += fmt::format(":{}", line);
   }
+  return format_function_rows({" Self", "     %", "Total", "     %"}, rows, options.width) +
+         more_rows(rows.size(), all.size(), "function");
+}
 
-  std::string format(const ViewOptions& options) const {
-    std::string text = fmt::format("{}: {} in total ({}), {} in itself ({}), of {}\n", printable(name_),
-                                   format_amount(profile_, total_), share_of(total_, profile_.samples),
-                                   format_amount(profile_, self_), share_of(self_, profile_.samples),
-                                   describe_total(profile_));
-    for (const auto& [heading, counts] : {std::pair("Called by", &callers_), std::pair("Calls", &callees_)}) {
-      const std::vector<analysis::FunctionCount> all = ranked(*counts);
-      std::vector<FunctionRow> rows;
-      for (const analysis::FunctionCount& count :
-           std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
-        rows.push_back({{format_amount(profile_, count.total), share_of(count.total, total_)},
-                        &profile_.functions[count.function]});
-      }
-      if (rows.empty()) continue;
-      text += '\n' + format_function_rows({"Total", "     %"}, rows, options.width, heading) +
-              more_rows(rows.size(), all.size(), "function");
-    }
-    return with_losses(text, profile_);
+analysis::Function label_of_group(const analysis::GroupCounts::Row& row, Grouping grouping) {
+  constexpr std::string_view kUnknown[] = {"",          "[no process]", "[no thread]",  "[no module]",
+                                           "[no file]", "[no line]",    "[no own code]"};
+  if (row.name.empty() && (row.number == 0 || grouping == Grouping::kLine))
+    return {std::string(kUnknown[static_cast<size_t>(grouping)]), row.context};
+  if (row.number == 0) return {row.name, row.context};
+  if (grouping == Grouping::kLine) return {fmt::format("{}:{}", row.name, row.number), row.context};
+  return {fmt::format("{} ({}{})", row.name, grouping == Grouping::kProcess ? "pid " : "", row.number),
+          row.context};
+}
+
+std::string group_table(const analysis::Profile& profile, const analysis::GroupCounts& groups,
+                        Grouping grouping, const ViewOptions& options, size_t default_rows) {
+  constexpr std::pair<std::string_view, std::string_view> kHeadings[] = {
+      {},
+      {"Process", ""},
+      {"Thread", "Process"},
+      {"Module", ""},
+      {"File", "Module"},
+      {"Line", "Function"},
+      {"Innermost own function", "Module"}};
+  const bool has_total = grouping > Grouping::kThread && grouping != Grouping::kCaller;
+  std::vector<analysis::GroupCounts::Row> all = groups.ranked();
+  if (!has_total) std::erase_if(all, [](const analysis::GroupCounts::Row& row) { return row.self == 0; });
+  std::vector<FunctionRow> rows;
+  for (const analysis::GroupCounts::Row& row :
+       std::span(all).first(options.rows_of(all.size(), default_rows))) {
+    rows.push_back({has_total ? figures_of(profile, {row.self, row.total}) : figures_of(profile, {row.self}),
+                    label_of_group(row, grouping)});
   }
+  std::vector<std::string> headings{"Total", "     %"};
+  if (has_total) headings.insert(headings.begin(), {" Self", "     %"});
+  const auto [heading, context] = kHeadings[static_cast<size_t>(grouping)];
+  return format_function_rows(headings, rows, options.width, heading, context) +
+         more_rows(rows.size(), all.size(), "row");
+}
 
-  void write(Json& json, const ViewOptions& options) const {
-    json.member("function", name_).member("self", self_).member("total", total_);
-    for (const auto& [key, counts] : {std::pair("callers", &callers_), std::pair("callees", &callees_)}) {
-      const std::vector<analysis::FunctionCount> all = ranked(*counts);
-      json.key(key).open('[');
-      for (const analysis::FunctionCount& count :
-           std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
-        const analysis::Function& function = profile_.functions[count.function];
-        json.open('{').member("function", function.name).member("module", function.module);
-        json.member("total", count.total).close('}');
-      }
-      json.close(']');
-    }
-  }
-
- private:
-  static constexpr size_t kMaxSuggestionLength = 200;
-
-  void add(std::span<const analysis::FunctionId> frames, uint64_t count) {
-    // Each list starts with a function that is never shown, so that no other gets any self.
-    above_.assign(1, analysis::FunctionTable::kTruncated);
-    below_.assign(1, analysis::FunctionTable::kTruncated);
-    bool is_there = false;
-    for (size_t i = 0; i < frames.size(); i++) {
-      if (!is_chosen_[frames[i]]) continue;
-      is_there = true;
-      if (i > 0) below_.push_back(frames[i - 1]);
-      if (i + 1 < frames.size()) above_.push_back(frames[i + 1]);
-    }
-    if (!is_there) return;
-    total_ += count;
-    if (is_chosen_[frames[0]]) self_ += count;
-    callers_.add(above_, count);
-    callees_.add(below_, count);
-  }
-
-  std::vector<analysis::FunctionCount> ranked(const analysis::FunctionCounts& counts) const {
-    return counts.ranked(profile_.functions);
-  }
-
-  const analysis::Profile& profile_;
-  const std::string name_;
-  std::vector<bool> is_chosen_;
-  uint64_t self_ = 0;
-  uint64_t total_ = 0;
-  analysis::FunctionCounts callers_;
-  analysis::FunctionCounts callees_;
-  std::vector<analysis::FunctionId> above_;
-  std::vector<analysis::FunctionId> below_;
-};
+std::string with_heading(const analysis::Profile& profile, const std::string& tables) {
+  return with_losses(profile.samples == 0 ? why_empty(profile) + '\n'
+                                          : "Hot methods: " + describe_extent(profile) + "\n\n" + tables,
+                     profile);
+}
 
 class HotMethodsView final : public View {
  public:
-  explicit HotMethodsView(const ViewOptions& options) : options_(options), profile_{options} {
-    if (!options.function.empty()) neighbours_.emplace(profile_, options.function);
+  explicit HotMethodsView(const ViewOptions& options) : options_(options) {
+    if (!options.function.empty()) {
+      neighbours_.emplace(profile_, options.function);
+    } else if (grouping() != Grouping::kFunction) {
+      groups_.emplace(profile_, grouping());
+    }
   }
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
-    return profile_.read(chunk, [this](const analysis::ChunkSamples& samples) {
-      neighbours_ ? neighbours_->add(samples) : counts_.add(samples);
-    });
+    return profile_.read(chunk, [this](const analysis::ChunkSamples& samples) { add(samples); });
   }
 
   Status write(const TextSink& sink) override {
+    profile_.finish([this](const analysis::ChunkSamples& samples) { add(samples); });
     if (Status found = neighbours_ ? neighbours_->check_found() : Status(); !found) return found;
-    if (options_.json) {
-      sink(as_json());
-    } else {
-      const bool shows_neighbours = neighbours_ && profile_.samples > 0;
-      sink(shows_neighbours ? neighbours_->format(options_)
-                            : format_hot_methods(profile_, counts_, options_));
-    }
+    sink(options_.json ? as_json() : as_text());
     return {};
   }
 
  private:
+  // Waits and allocations end in a library, so a second table says who asked for them.
+  Grouping grouping() const {
+    const bool adds_callers = options_.grouping == Grouping::kFunction &&
+                              options_.measure != analysis::Measure::kCpu && !options_.json;
+    return adds_callers ? Grouping::kCaller : options_.grouping;
+  }
+
+  void add(const analysis::ChunkSamples& samples) {
+    if (neighbours_) return neighbours_->add(samples);
+    if (groups_) groups_->add(samples);
+    if (options_.grouping != Grouping::kFunction) return;
+    counts_.add(samples);
+    lines_.add(samples, profile_.functions);
+  }
+
+  bool ends_in_libraries() const {
+    return std::ranges::any_of(counts_.ranked(profile_.functions), [&](const analysis::FunctionCount& count) {
+      return count.self > 0 && !analysis::is_own_code(profile_.functions[count.function], "");
+    });
+  }
+
+  std::string as_text() const {
+    constexpr size_t kCallerRows = 10;
+    if (neighbours_ && profile_.samples > 0) return with_losses(neighbours_->format(options_), profile_);
+    if (options_.grouping != Grouping::kFunction)
+      return with_heading(profile_, group_table(profile_, *groups_, grouping(), options_, kDefaultRows));
+    std::string tables = function_table(profile_, counts_, lines_, options_);
+    if (groups_ && ends_in_libraries())
+      tables += '\n' + group_table(profile_, *groups_, grouping(), options_, kCallerRows);
+    return with_heading(profile_, tables);
+  }
+
+  void write_functions(Json& json) const {
+    const std::vector<analysis::FunctionCount> all = counts_.ranked(profile_.functions);
+    for (const analysis::FunctionCount& count :
+         std::span(all).first(options_.rows_of(all.size(), kDefaultRows))) {
+      const analysis::Function& function = profile_.functions[count.function];
+      json.open('{').member("function", function.name).member("module", function.module);
+      if (function.is_interpreted())
+        json.member("file", function.module).member("line", lines_.of(count.function));
+      json.member("self", count.self).member("total", count.total).close('}');
+    }
+  }
+
+  void write_groups(Json& json) const {
+    // Of the name, the context and the number.
+    constexpr std::array<std::string_view, 3> kKeys[] = {{},
+                                                         {"process", "", "pid"},
+                                                         {"thread", "process", "tid"},
+                                                         {"module"},
+                                                         {"file", "module"},
+                                                         {"file", "function", "line"},
+                                                         {"function", "module"}};
+    const auto& [name, context, number] = kKeys[static_cast<size_t>(grouping())];
+    const std::vector<analysis::GroupCounts::Row> all = groups_->ranked();
+    for (const analysis::GroupCounts::Row& row :
+         std::span(all).first(options_.rows_of(all.size(), kDefaultRows))) {
+      json.open('{').member(name, row.name);
+      if (!number.empty()) json.member(number, row.number);
+      if (!context.empty()) json.member(context, row.context);
+      json.member("self", row.self).member("total", row.total).close('}');
+    }
+  }
+
   std::string as_json() const {
     std::string text;
     Json json(text);
@@ -147,14 +183,8 @@ class HotMethodsView final : public View {
     if (neighbours_) {
       neighbours_->write(json, options_);
     } else {
-      const std::vector<analysis::FunctionCount> all = counts_.ranked(profile_.functions);
-      json.key("rows").open('[');
-      for (const analysis::FunctionCount& count :
-           std::span(all).first(options_.rows_of(all.size(), kDefaultRows))) {
-        const analysis::Function& function = profile_.functions[count.function];
-        json.open('{').member("function", function.name).member("module", function.module);
-        json.member("self", count.self).member("total", count.total).close('}');
-      }
+      json.member("by", kGroupingNames[static_cast<size_t>(grouping())]).key("rows").open('[');
+      groups_ ? write_groups(json) : write_functions(json);
       json.close(']');
     }
     json.close('}');
@@ -162,8 +192,10 @@ class HotMethodsView final : public View {
   }
 
   const ViewOptions options_;
-  analysis::Profile profile_;
+  analysis::Profile profile_{options_.with(analysis::detail_for(grouping()))};
   analysis::FunctionCounts counts_;
+  analysis::HottestLines lines_;
+  std::optional<analysis::GroupCounts> groups_;
   std::optional<Neighbours> neighbours_;
 };
 
@@ -175,20 +207,7 @@ std::unique_ptr<View> make_hot_methods(const ViewOptions& options) {
 
 std::string format_hot_methods(const analysis::Profile& profile, const analysis::FunctionCounts& counts,
                                const ViewOptions& options) {
-  if (profile.samples == 0) return with_losses(analysis::why_empty(profile) + '\n', profile);
-
-  const std::vector<analysis::FunctionCount> all = counts.ranked(profile.functions);
-  std::vector<FunctionRow> rows;
-  for (const analysis::FunctionCount& count :
-       std::span(all).first(options.rows_of(all.size(), kDefaultRows))) {
-    rows.push_back({{format_amount(profile, count.self), share_of(count.self, profile.samples),
-                     format_amount(profile, count.total), share_of(count.total, profile.samples)},
-                    &profile.functions[count.function]});
-  }
-  return with_losses("Hot methods: " + describe_total(profile) + "\n\n" +
-                         format_function_rows({" Self", "     %", "Total", "     %"}, rows, options.width) +
-                         more_rows(rows.size(), all.size(), "function"),
-                     profile);
+  return with_heading(profile, function_table(profile, counts, {}, options));
 }
 
 }  // namespace nfr::report

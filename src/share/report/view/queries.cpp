@@ -26,6 +26,20 @@ Query allocation_by(std::string_view name, std::string_view title, std::string_v
 }
 
 // clang-format off
+// The sum comes first, since it alone is right where short waits are sampled.
+Query contention_by(std::string_view name, std::string_view title, std::string_view heading, std::string_view path,
+                    std::string_view group_by) {
+  return {name, title, "jdk.JavaMonitorEnter", kTable, group_by,
+          {{heading, path}, {"Total", "duration", kSum}, {"Count", "duration", kCount}, {"Average", "duration", kAverage},
+           {"P90", "duration", kP90}, {"Max", "duration", kMax}}, 1, kDescending, 25};
+}
+
+Query transfers_by(std::string_view name, std::string_view title, std::string_view event, Query::Column place,
+                   std::string_view calls, Query::Column bytes) {
+  return {name, title, event, kTable, place.path,
+          {place, {calls, "duration", kCount}, bytes, {"Total Time", "duration", kSum}}, 2, kDescending, 25};
+}
+
 std::vector<Query> make_queries() {
   return {
       {"active-recordings", "Active Recordings", "jdk.ActiveRecording", kTable, "id,recordingStart",
@@ -52,6 +66,14 @@ std::vector<Query> make_queries() {
       {"container-memory-usage", "Container Memory Usage", "jdk.ContainerMemoryUsage", kForm, "",
        {{"Memory Fail Count", "memoryFailCount"}, {"Memory Usage", "memoryUsage"},
         {"Swap Memory Usage", "swapMemoryUsage"}}},
+      {"contention-by-address", "Contention by Lock Address", "jdk.JavaMonitorEnter", kTable,
+       "eventThread.osProcessId,address,monitorClass",
+       {{"Address", "address"}, {"Class", "monitorClass"}, {"Threads", "eventThread.javaThreadId", kDistinct},
+        {"Total", "duration", kSum}, {"Max Duration", "duration", kMax}}, 3, kDescending, 25},
+      contention_by("contention-by-class", "Contention by Lock Class", "Lock Class", "monitorClass", "monitorClass"),
+      contention_by("contention-by-site", "Contention by Site", "Function", "stackTrace", "stackTrace"),
+      contention_by("contention-by-thread", "Contention by Thread", "Thread", "eventThread",
+                    "eventThread,eventThread.osThreadId"),
       {"cpu-information", "CPU Information", "jdk.CPUInformation", kForm, "",
        {{"Type", "cpu"}, {"Sockets", "sockets"}, {"Cores", "cores"}, {"Hardware Threads", "hwThreads"},
         {"Description", "description"}}},
@@ -70,6 +92,10 @@ std::vector<Query> make_queries() {
        {{"Event Type", "#label"}, {"Count", "startTime", kCount}}, 1, kDescending},
       {"events-by-name", "Event Types by Name", "*", kTable, "#label",
        {{"Event Type", "#label"}, {"Count", "startTime", kCount}}},
+      transfers_by("file-reads-by-path", "File Reads by Path", "jdk.FileRead", {"Path", "path"}, "Reads",
+                   {"Total Read", "bytesRead", kSum}),
+      transfers_by("file-writes-by-path", "File Writes by Path", "jdk.FileWrite", {"Path", "path"}, "Writes",
+                   {"Total Written", "bytesWritten", kSum}),
       {"jvm-information", "Program Information", "jdk.JVMInformation", kForm, "",
        {{"PID", "pid"}, {"Start", "jvmStartTime"}, {"Recorder", "jvmName"}, {"Version", "jvmVersion"},
         {"Recorder Arguments", "jvmArguments"}, {"Command Line", "javaArguments"}}},
@@ -80,6 +106,10 @@ std::vector<Query> make_queries() {
        {{"Event Count", "startTime", kCount}, {"First Recorded Event", "startTime", kMin},
         {"Last Recorded Event", "startTime", kMax}, {"Length of Recorded Events", "startTime", kRange},
         {"Dump Reason", "reason", kLast, "jdk.DumpReason"}, {"Program End", "reason", kLast, "jdk.Shutdown"}}},
+      transfers_by("socket-reads-by-host", "Socket Reads by Host", "jdk.SocketRead", {"Host", "host|address"}, "Reads",
+                   {"Total Read", "bytesRead", kSum}),
+      transfers_by("socket-writes-by-host", "Socket Writes by Host", "jdk.SocketWrite", {"Host", "host|address"},
+                   "Writes", {"Total Written", "bytesWritten", kSum}),
       {"system-information", "System Information",
        "jdk.PhysicalMemory,jdk.OSInformation,jdk.VirtualizationInformation,jdk.CPUInformation", kForm, "",
        {{"Total Physical Memory Size", "totalSize"}, {"OS Version", "osVersion"}, {"Virtualization", "name"},

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "analysis/percentile.hpp"
 #include "analysis/saturating.hpp"
 #include "analysis/selection.hpp"
+#include "report/totals.hpp"
 #include "report/view/table.hpp"
 #include "utilities/text.hpp"
 
@@ -37,7 +39,8 @@ analysis::Cell cell_at(const Chunk& chunk, const Datum& event, std::string_view 
     const bool is_pid = datum.kind() == Datum::Kind::kString && datum.field()->name == "pid";
     if (const auto pid = is_pid ? parse_number<int64_t>(datum.text(20)) : std::nullopt)
       return {.kind = analysis::Cell::Kind::kId, .integer = *pid};
-    if (datum) return analysis::Cell::of(datum);
+    const bool gives_way = !choices.empty() && datum.kind() == Datum::Kind::kString && datum.text(1).empty();
+    if (datum && !gives_way) return analysis::Cell::of(datum);
   }
   return {};
 }
@@ -50,6 +53,8 @@ struct Accumulator {
   Nanos last_time = INT64_MIN;
   // A thread that runs another program ends and starts again.
   bool ends_with_start = false;
+  std::vector<int64_t> values;
+  std::set<analysis::Cell> distinct;
 
   void add(analysis::Cell cell, Aggregate aggregate, Nanos time, const Type& type) {
     count++;
@@ -60,6 +65,8 @@ struct Accumulator {
       if (count == 1 || cell < least) least = cell;
       if (count == 1 || most < cell) most = cell;
     }
+    if (aggregate == Aggregate::kP90) values.push_back(cell.integer);
+    if (aggregate == Aggregate::kDistinct) distinct.insert(cell);
     if (time < last_time) return;
     last_time = time;
     last = std::move(cell);
@@ -76,6 +83,12 @@ struct Accumulator {
       case Aggregate::kSum: return {last.kind, last.unit, sum, real_sum};
       case Aggregate::kAverage:
         return {last.kind, last.unit, last.kind == analysis::Cell::Kind::kReal ? 0 : sum / count, mean};
+      case Aggregate::kDistinct: return analysis::Cell::of_count(std::ssize(distinct));
+      case Aggregate::kP90: {
+        std::vector<int64_t> ascending = values;
+        std::ranges::sort(ascending);
+        return {last.kind, last.unit, analysis::percentile_of(ascending, 0.9)};
+      }
       case Aggregate::kShareOfSum:
         return {analysis::Cell::Kind::kReal, consumer::Unit::kShare, 0,
                 sum_of_all > 0 ? real_sum / sum_of_all : 0};
@@ -121,7 +134,7 @@ class QueryView final : public View {
       for (size_t i = 0; i < row.size(); i++) table.add(row[i], is_pivot(query_.columns[i]) ? "" : "N/A");
     }
     table.leave_out(rows.size() - shown);
-    table.write(sink);
+    table.write(sink, coverage_, describe_unseen(unseen_allocators_));
     return {};
   }
 
@@ -132,6 +145,9 @@ class QueryView final : public View {
   static bool is_pivot(const Query::Column& column) { return column.only.starts_with(kPivotPrefix); }
 
   Status add(const Chunk& chunk) {
+    coverage_.add(chunk, options_.filter);
+    if (query_.events == analysis::kAllocationEvents)
+      analysis::find_heap_problems(chunk, options_.filter, unseen_allocators_);
     const std::vector<const Type*> types = analysis::choose_types(chunk, query_.events);
     if (types.empty() && query_.events != "*") return {};
     analysis::ChunkFilter filter(options_.filter, chunk);
@@ -184,6 +200,8 @@ class QueryView final : public View {
   std::vector<Group> groups_;
   std::map<std::string, size_t> places_;
   std::string key_;
+  analysis::Coverage coverage_;
+  analysis::HeapProblems unseen_allocators_;
 };
 
 }  // namespace

@@ -8,12 +8,25 @@ namespace nfr::report {
 // group.
 struct Query {
   // kLifetime is the range, unless the latest event is a thread's start.
-  enum class Aggregate { kLast, kMin, kMax, kAverage, kCount, kRange, kLifetime, kSum, kShareOfSum };
+  enum class Aggregate {
+    kLast,
+    kMin,
+    kMax,
+    kAverage,
+    kCount,
+    kRange,
+    kLifetime,
+    kSum,
+    kShareOfSum,
+    kP90,
+    kDistinct
+  };
   enum class Shape { kTable, kForm };
   enum class Order { kAscending, kDescending };
 
-  // A path is field names between dots; "a|b" takes the first that the event has. Three are not fields: #name
-  // and #label of the event's type, and #subject, the label of the type whose id is in the field `id`.
+  // A path is field names between dots; "a|b" takes the first that is not absent or empty. Three are not
+  // fields: #name and #label of the event's type, and #subject, the label of the type whose id is in the
+  // field `id`.
   struct Column {
     std::string_view heading;
     std::string_view path;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-
 #include "report/totals.hpp"
 #include "report/view/function_rows.hpp"
 #include "utilities/text.hpp"
@@ -35,7 +33,7 @@ std::string causes_table(const analysis::Startup& startup, std::span<const analy
   };
   std::vector<FunctionRow> rows;
   for (const analysis::Startup::Cause& cause : causes.first(options.rows_of(causes.size(), kCausesShown)))
-    rows.push_back({{amount(cause.before), startup.settled_at ? amount(cause.after) : ""}, &cause.what});
+    rows.push_back({{amount(cause.before), startup.settled_at ? amount(cause.after) : ""}, cause.what});
   return '\n' +
          format_function_rows({startup.settled_at ? "Before" : "CPU", startup.settled_at ? "After" : ""},
                               rows, options.width, heading) +
@@ -135,14 +133,13 @@ std::string startup_tables(const analysis::Startup& startup, const ViewOptions& 
   constexpr size_t kSecondsShown = 60;
   const size_t wanted =
       startup.settled_at ? *startup.settled_at + SettlingRule().calm_seconds : kSecondsShown;
-  std::deque<analysis::Function> texts;
   std::vector<FunctionRow> rows;
   for (size_t at = 0; at < options.rows_of(startup.seconds.size(), std::min(wanted, kSecondsShown)); at++) {
     const analysis::Startup::Second& second = startup.seconds[at];
     rows.push_back({{fmt::format("{}{}", at == startup.settled_at ? "settled " : "", at),
                      fmt::format("{:.0f}%", 100 * second.load.cpu), format_count(second.minor_faults),
                      format_count(second.load.major_faults), format_count(second.libraries)},
-                    &texts.emplace_back(analysis::Function{busiest_threads(second)})});
+                    {busiest_threads(second)}});
   }
   return format_function_rows({"Second", "CPU", "Faults", "Major", "Libraries"}, rows, options.width,
                               "Busiest threads") +

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "report/cell_json.hpp"
-#include "report/json.hpp"
+#include "report/coverage_text.hpp"
 #include "report/name_fitting.hpp"
 #include "report/view/function_rows.hpp"
 #include "utilities/text.hpp"
@@ -83,9 +83,12 @@ void Table::write_grid(std::string& out, const TextSink& sink) {
   out += more_rows(rows(), rows() + rows_left_out_, "row");
 }
 
-void Table::write_json(std::string& out, const TextSink& sink) const {
+void Table::write_json(std::string& out, const TextSink& sink, const analysis::Coverage& coverage,
+                       std::string_view notes) const {
   Json json(out);
-  json.open('{').member("view", title_.name).member("title", title_.text).key("rows").open('[');
+  write_coverage(coverage, json.open('{').member("view", title_.name).member("title", title_.text));
+  if (!notes.empty()) json.key("notes").array(split(notes, "\n"));
+  json.key("rows").open('[');
   for (size_t row = 0; row < rows() && drain(out, sink); row++) {
     json.open('{');
     for (size_t i = 0; i < columns_.size(); i++) json.key(columns_[i].key).raw(cell(row, i));
@@ -95,23 +98,29 @@ void Table::write_json(std::string& out, const TextSink& sink) const {
   out += '\n';
 }
 
-void Table::write(const TextSink& sink) {
+void Table::write(const TextSink& sink, const analysis::Coverage& coverage, std::string_view notes) {
   const std::string title = printable(title_.text);
+  const std::string covered = describe_coverage(coverage);
+  // The time gets a line of its own where it would make the title too long.
+  const bool fits = columns_of(title) + covered.size() + 2 <= options_.width;
+  const std::string heading = covered.empty() ? title : title + (fits ? ", " : "\n") + covered;
   for (Column& column : columns_) column.heading = printable(column.heading);
   std::string out;
   if (options_.json) {
-    write_json(out, sink);
+    write_json(out, sink, coverage, notes);
   } else if (rows() == 0) {
     out = fmt::format("\nNo events found for '{}'{}.\n", title,
                       options_.filter.is_empty() ? "" : " that pass the filters");
+    if (coverage.is_missed()) out += describe_miss(coverage) + '\n';
   } else if (is_form_) {
-    out = fmt::format("\n{}\n{}\n", title, std::string(columns_of(title), '-'));
+    out = fmt::format("\n{}\n{}\n", heading, std::string(columns_of(title), '-'));
     for (size_t i = 0; i < columns_.size(); i++)
       out += fmt::format("\n{}: {}\n", columns_[i].heading, cell(0, i));
   } else {
-    out = fmt::format("\n{}\n\n", title);
+    out = fmt::format("\n{}\n\n", heading);
     write_grid(out, sink);
   }
+  if (!options_.json) out += notes;
   if (options_.verbose && !options_.json) out += fmt::format("\nFrom {}\n", printable(title_.source));
   sink(out);
 }

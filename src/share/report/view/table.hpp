@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/cell.hpp"
+#include "analysis/coverage.hpp"
 #include "report/view/view.hpp"
 
 namespace nfr::report {
@@ -33,7 +34,8 @@ class Table {
   void leave_out(uint64_t rows) { rows_left_out_ += rows; }
   size_t rows() const { return columns_.empty() ? 0 : ends_.size() / columns_.size(); }
 
-  void write(const TextSink& sink);
+  // `notes` are lines on what the rows lack.
+  void write(const TextSink& sink, const analysis::Coverage& coverage, std::string_view notes = "");
 
  private:
   std::string_view cell(size_t row, size_t column) const;
@@ -41,7 +43,8 @@ class Table {
   void append_row(std::string& out, const std::function<std::string_view(size_t)>& text_of,
                   size_t height) const;
   void write_grid(std::string& out, const TextSink& sink);
-  void write_json(std::string& out, const TextSink& sink) const;
+  void write_json(std::string& out, const TextSink& sink, const analysis::Coverage& coverage,
+                  std::string_view notes) const;
 
   Title title_;
   std::vector<Column> columns_;

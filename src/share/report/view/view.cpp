@@ -5,6 +5,7 @@
 #include "report/view/event_tables.hpp"
 #include "report/view/hot_methods.hpp"
 #include "report/view/query.hpp"
+#include "report/view/resource_views.hpp"
 #include "report/view/startup_view.hpp"
 #include "utilities/text.hpp"
 
@@ -14,7 +15,9 @@ namespace {
 class AllViews final : public View {
  public:
   explicit AllViews(const ViewOptions& options) : json_(options.json) {
-    for (const std::string_view name : view_names()) views_.push_back(std::move(*make_view(name, options)));
+    for (const std::string_view name : view_names()) {
+      if (Result<std::unique_ptr<View>> view = make_view(name, options)) views_.push_back(std::move(*view));
+    }
   }
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
@@ -48,20 +51,49 @@ class AllViews final : public View {
   std::vector<std::unique_ptr<View>> views_;
 };
 
+constexpr struct {
+  std::string_view name;
+  analysis::Measure measure;
+  std::unique_ptr<View> (*make)(const ViewOptions&);
+} kResourceViews[] = {{"leaks", analysis::Measure::kLive, make_leaks_view},
+                      {"locks", analysis::Measure::kLocks, make_locks_view},
+                      {"io", analysis::Measure::kIo, make_io_view}};
+
 }  // namespace
 
 std::vector<std::string_view> view_names() {
   std::vector<std::string_view> names{kHotMethods, kStartupView};
+  for (const auto& view : kResourceViews) names.push_back(view.name);
   for (const Query& query : queries()) names.push_back(query.name);
   return names;
 }
 
+bool adds_up_activity(std::string_view name) {
+  return analysis::matches_any("hot-methods,locks,io,allocation-*,contention-*,file-*,socket-*", name);
+}
+
 Result<std::unique_ptr<View>> make_view(std::string_view name, const ViewOptions& options) {
+  const bool is_grouped = options.grouping != analysis::Grouping::kFunction;
+  if (is_grouped && !options.function.empty())
+    return Error{"--by and --function exclude each other. --include picks the stacks with a function"};
+  if (options.grouping == analysis::Grouping::kThread) {
+    const analysis::ProfileRequest by_thread{.measure = options.measure, .root = analysis::Root::kThread};
+    if (const Status possible = by_thread.check(); !possible) return possible.error();
+  }
   if (name == kHotMethods) return make_hot_methods(options);
-  if (!options.function.empty() || options.measure != analysis::Measure::kCpu)
-    return Error{
-        fmt::format("only {} has a use for {}", kHotMethods,
-                    options.function.empty() ? analysis::info_of(options.measure).flag : "--function")};
+  const auto refuse = [](std::string_view option) {
+    return Error{fmt::format("only {} has a use for {}", kHotMethods, option)};
+  };
+  if (is_grouped || !options.function.empty()) return refuse(is_grouped ? "--by" : "--function");
+  for (const auto& view : kResourceViews) {
+    if (view.name != name || (options.measure != analysis::Measure::kCpu && options.measure != view.measure))
+      continue;
+    ViewOptions own = options;
+    own.measure = view.measure;
+    if (const Status possible = own.check(); !possible) return possible.error();
+    return view.make(own);
+  }
+  if (options.measure != analysis::Measure::kCpu) return refuse(analysis::info_of(options.measure).flag);
   if (name == kStartupView) return make_startup_view(options);
   for (const Query& query : queries()) {
     if (query.name == name) return make_query_view(query, options);

@@ -1,9 +1,13 @@
 #pragma once
 
-#include "analysis/profile.hpp"
+#include "analysis/group_counts.hpp"
 #include "report/text_sink.hpp"
 
 namespace nfr::report {
+
+// By analysis::Grouping.
+inline constexpr std::string_view kGroupingNames[] = {"function", "process", "thread", "module",
+                                                      "file",     "line",    "caller"};
 
 struct ViewOptions : analysis::ProfileRequest {
   static constexpr size_t kNarrowest = 50;
@@ -19,6 +23,8 @@ struct ViewOptions : analysis::ProfileRequest {
   bool cuts_beginning = false;
   // For hot-methods: whose callers and callees to show.
   std::string function;
+  // For hot-methods: what a row stands for.
+  analysis::Grouping grouping = analysis::Grouping::kFunction;
 
   size_t rows_of(size_t available, size_t text_default) const {
     const size_t most = limit.value_or(json ? 0 : text_default);
@@ -37,6 +43,9 @@ class View {
 
 // But for all-views and all-events.
 std::vector<std::string_view> view_names();
+
+// Whether a view is of what the program did, rather than of what it is.
+bool adds_up_activity(std::string_view name);
 
 // `name` is a view's, or picks event types. Fails for a name that can be neither.
 Result<std::unique_ptr<View>> make_view(std::string_view name, const ViewOptions& options);
