@@ -8,6 +8,9 @@ if(NOT agent_port_sources OR NFR_LACKS_AGENT)
 endif()
 
 file(GLOB agent_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/share/agent/*.cpp)
+file(GLOB_RECURSE interpreter_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/share/interpreters/*.cpp)
+list(FILTER interpreter_sources EXCLUDE REGEX "_dialect\\.cpp$")
+list(APPEND agent_sources ${interpreter_sources})
 set(shared_with_recorder ${NFR_PORT_SOURCES})
 list(FILTER shared_with_recorder INCLUDE REGEX "/(clock|cpu_abi|crash_protection|cycle_counter|stack_copy|top_frame)\\.cpp$")
 

@@ -90,6 +90,7 @@ set(generated_sources ${generated}/jfr/metadata/events.hpp ${generated}/jfr/meta
 add_custom_command(OUTPUT ${generated_sources} DEPENDS ${schema} ${generator}
                    COMMAND Python3::Interpreter ${generator} ${schema} ${generated}/jfr/metadata)
 
+nfr_library(interpreters IN sampling WITH python ruby)
 nfr_library(transport IN sampling)
 nfr_library(symbols IN sampling USES nfr_uses_elfutils nfr_uses_libiberty)
 nfr_library(unwind IN sampling USES nfr_uses_libunwind)

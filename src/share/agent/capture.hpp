@@ -3,6 +3,7 @@
 // Puts a thread's registers and stack into a record of the ring. No other capture may interrupt it.
 
 #include "agent/agent_state.hpp"
+#include "agent/chains.hpp"
 #include "agent/stack_blocks.hpp"
 #include "agent/stack_capture.hpp"
 #include "runtime/cpu/stack_copy.hpp"
@@ -22,6 +23,7 @@ Record* capture(AgentThread& thread, const ThreadContext& context, const Frame& 
 
   StackRange stack =
       (kIsCrash ? range_at_crash : range_to_copy)(thread, context, top.registers[kCpuAbi.stack_pointer]);
+  const interpreters::ChainSummary chain = send_chain(thread, context, top, stack);
   const bool reaches_top = stack.start + stack.size == thread.stack_high;
   BlockSelection blocks(thread, reaches_top && !kIsCrash ? stack.size : 0);
   stack.size -= blocks.bytes_covered();
@@ -35,6 +37,7 @@ Record* capture(AgentThread& thread, const ThreadContext& context, const Frame& 
   capture.time = os::monotonic_time();
   capture.thread = thread.id;
   capture.modules = modules.value_or(ModuleKnowledge::kUnsettled);
+  capture.chain = chain;
   capture.stack_address = stack.start;
   pd_copy_words(&capture.top, &top, offsetof(Frame, registers) + kCpuAbi.register_count * sizeof(Address));
   auto* bytes = reinterpret_cast<char*>(record + 1);

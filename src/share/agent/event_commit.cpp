@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "agent/agent_state.hpp"
+#include "agent/chains.hpp"
 #include "agent/event_state.hpp"
 #include "agent/stack_capture.hpp"
 #include "runtime/cpu/cycle_counter.hpp"
@@ -247,6 +248,7 @@ template <typename Finish>
                          ? range_of_own_stack(bottom, writer.stack_high, kMaxEventStackSize)
                          : range_of_unknown_stack(bottom, kMaxEventStackSize, false);
   range.size &= ~(kWord - 1);
+  send_event_chain(commit.end, range);
   const EventStack stack{address_in_caller() & ~Address{kCpuAbi.mode_bits}, bottom,
                          reinterpret_cast<Address>(__builtin_frame_address(0))};
   write_event(commit, sizeof stack + range.size, [&](char* tail) {

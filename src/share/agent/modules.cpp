@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "agent/agent_state.hpp"
+#include "agent/chains.hpp"
 #include "runtime/cpu/stack_copy.hpp"
 #include "runtime/host/crash_protection.hpp"
 
@@ -140,6 +141,7 @@ class Telling {
       const ModuleHandle told = g_told_at_startup;
       const ModuleHandle next = told != nullptr ? agent_port::next_module(told) : agent_port::first_module();
       if (!tell_of_load(agent_port::describe_module(next), true, is_protected)) return false;
+      look_for_interpreter(next);
       g_told_at_startup = next;
     }
     return true;
@@ -155,6 +157,7 @@ class Telling {
     if (record == nullptr) return false;
     record->dynamic_section = g_told[index].dynamic_section;
     RingWriter::commit(record);
+    forget_interpreter_in(g_told[index].dynamic_section);
     forget(index, 1);
     return true;
   }
@@ -188,6 +191,7 @@ class Telling {
         if (!had_room) return;
         if (g_told_count == kRemembered) forget(0, kRemembered / 4);
         g_told[g_told_count++] = told;
+        look_for_interpreter(handle);
       }
     });
     return had_room;
@@ -204,6 +208,7 @@ void forget_told_modules() {
   g_told_at_startup = nullptr;
   g_told_count = 0;
   g_latest = nullptr;
+  forget_told_code();
 }
 
 std::optional<ModuleKnowledge> tell_of_modules(const ThreadContext& context) {

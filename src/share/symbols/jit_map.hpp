@@ -19,6 +19,7 @@ class JitMap {
   void read_again();
   // Runtimes write that through a buffer, so a name may come long after its code has run.
   bool has_dump() const { return dump_.has_value(); }
+  bool has_names() const { return map_ || dump_; }
   bool take_overflow() { return map_names_.take_overflow() || dump_names_.take_overflow(); }
 
  private:

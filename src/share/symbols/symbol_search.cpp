@@ -6,9 +6,9 @@ namespace nfr {
 namespace {
 
 template <typename Test>
-std::optional<FoundSymbol> find_first(const ElfFile& file, Test is_wanted) {
+std::optional<FoundSymbol> find_first(const ElfFile& file, Test is_wanted, bool only_exported = false) {
   for (const elf::Section& table : file.sections()) {
-    if ((table.type != elf::kSymbols && table.type != elf::kDynamicSymbols) ||
+    if (((table.type != elf::kSymbols || only_exported) && table.type != elf::kDynamicSymbols) ||
         table.link >= file.sections().size())
       continue;
     const ByteSpan names = file.content(file.sections()[table.link]);
@@ -28,6 +28,18 @@ std::optional<FoundSymbol> find_variable(const ElfFile& file, Address address) {
   return find_first(file, [&](const elf::Symbol& symbol, auto) {
     return (symbol.info & 15) == elf::kObject && address - symbol.value < symbol.size;
   });
+}
+
+std::vector<FoundSymbol> find_exported(const ElfFile& file, std::span<const std::string_view> prefixes) {
+  std::vector<FoundSymbol> found;
+  const auto collect = [&](const elf::Symbol& symbol, auto read_name) {
+    const std::string_view name = read_name();
+    if (std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); }))
+      found.push_back({name, symbol.value, symbol.value + symbol.size});
+    return false;
+  };
+  find_first(file, collect, true);
+  return found;
 }
 
 std::optional<FoundSymbol> find_defined(const ElfFile& file, std::span<const std::string_view> names) {

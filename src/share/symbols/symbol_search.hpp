@@ -17,6 +17,8 @@ struct FoundSymbol {
 
 // The variable that holds `address`.
 std::optional<FoundSymbol> find_variable(const ElfFile& file, Address address);
+// The symbols that the file exports whose names begin with any of these.
+std::vector<FoundSymbol> find_exported(const ElfFile& file, std::span<const std::string_view> prefixes);
 // One that the file defines under any of these names.
 std::optional<FoundSymbol> find_defined(const ElfFile& file, std::span<const std::string_view> names);
 

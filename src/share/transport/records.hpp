@@ -2,6 +2,7 @@
 
 // What an agent tells its recorder. Changing any layout here needs a new RingControl::kVersion.
 
+#include "interpreters/chain.hpp"
 #include "runtime/agent/sample_origin.hpp"
 #include "runtime/cpu/cpu_abi.hpp"
 #include "utilities/time.hpp"
@@ -27,6 +28,9 @@ enum class RecordKind : uint32_t {
   kLockWait,
   kLockRelease,
   kSlowCall,
+  kCode,
+  kChainFrames,
+  kEventChain,
 };
 
 inline constexpr size_t kThreadNameSize = 32;
@@ -103,6 +107,31 @@ struct StackBlocks {
   uint32_t sequence;
 };
 
+// An interpreter's function, ahead of the first chain that has it. Its parts follow.
+struct CodeRecord {
+  static constexpr RecordKind kKind = RecordKind::kCode;
+  // Its key is 0 if the parts could not be read.
+  interpreters::CodeHead head;
+};
+
+// Followed by some frames of a chain, ahead of the record that the chain belongs to.
+struct ChainFramesRecord {
+  static constexpr RecordKind kKind = RecordKind::kChainFrames;
+  ThreadId thread;
+  // How many of the chain's frames have come before these.
+  uint32_t first;
+  uint32_t count;
+};
+
+// The chain of an application event, whose native stack travels with the event.
+struct EventChainRecord {
+  static constexpr RecordKind kKind = RecordKind::kEventChain;
+  ThreadId thread;
+  // As the event has it.
+  uint64_t end_ticks;
+  interpreters::ChainSummary chain;
+};
+
 // A thread at one moment. The record that holds it is followed by `stack_size` bytes from `stack_address` up,
 // and then by the blocks above those, outermost first.
 struct CapturedStack {
@@ -111,6 +140,8 @@ struct CapturedStack {
   ModuleKnowledge modules;
   uint32_t stack_size;
   StackBlocks blocks;
+  // Its frames are the last that the thread has sent.
+  interpreters::ChainSummary chain;
   Address stack_address;
   Frame top;
 };

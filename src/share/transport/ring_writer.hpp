@@ -31,10 +31,9 @@ class RingWriter {
   // leave room for samples.
   template <typename Record>
   Record* reserve(size_t extra = 0) const {
-    const size_t spare = Record::kKind == RecordKind::kSample ? capacity_ / 32
-                         : Record::kKind >= RecordKind::kAllocation && Record::kKind <= RecordKind::kSlowCall
-                             ? capacity_ / 8
-                             : 0;
+    constexpr RecordKind kKind = Record::kKind;
+    constexpr bool kIsOfSample = kKind == RecordKind::kSample || kKind >= RecordKind::kCode;
+    const size_t spare = kIsOfSample ? capacity_ / 32 : kKind >= RecordKind::kAllocation ? capacity_ / 8 : 0;
     RecordHeader* header = reserve_bytes(sizeof(RecordHeader) + sizeof(Record) + extra, spare);
     return header == nullptr ? nullptr : reinterpret_cast<Record*>(header + 1);
   }

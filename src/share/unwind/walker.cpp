@@ -132,7 +132,7 @@ bool Walker::walk_from(WalkPosition position) {
   while (walk_.frames.size() < most_frames_) {
     if (mapped == nullptr || !mapped->contains(position.pc)) mapped = modules_->find(position.pc);
     const bool is_caller = !walk_.frames.empty();
-    walk_.frames.push_back({position.pc, mapped});
+    walk_.frames.push_back({position.pc, mapped, position.stack_pointer});
     const Rule rule = mapped != nullptr ? rule_at(*mapped, position.pc) : Rule{};
 
     if (rule.kind != Rule::Kind::kNone && rule.kind < Rule::Kind::kRoot) [[likely]] {

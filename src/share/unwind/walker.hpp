@@ -16,6 +16,8 @@ struct WalkedFrame {
   Address pc;
   // Null outside every module. Points into the map that was walked.
   const MappedModule* module;
+  // 0 if it is not known.
+  Address stack_pointer = 0;
 };
 
 struct Walk {

@@ -204,6 +204,18 @@ int create_thread(pthread_t* id, const pthread_attr_t* attributes, void* (*routi
 
 Thread* current_thread() { return t_thread; }
 
+Address own_thread_handle() { return std::bit_cast<Address>(pthread_self()); }
+
+// A handler that left by longjmp would leave a record unfinished, and with it the ring blocked.
+void run_uninterrupted(void (*work)(AgentThread&, const void*), const void* argument) {
+  if (!may_make(Calls::kSignals) || !owns_agent_state()) return;
+  const ErrnoKeeper errno_keeper;
+  const SignalsBlocked blocked;
+  if (Thread* thread = current_thread()) return work(*thread, argument);
+  AgentThread unknown{current_thread_id()};
+  work(unknown, argument);
+}
+
 bool is_timer_signal(const siginfo_t& info) { return is_own_timer_signal(info) || is_recorder_signal(info); }
 
 stack_t agent_stack(const Thread& thread) {

@@ -32,7 +32,7 @@ void capture_call(Fill fill, Lose lose) {
     with_own_frame([](const Frame& top, const void* call) { (*static_cast<decltype(&take)>(call))(top); },
                    &take);
   };
-  agent_port::run_in_hook(
+  agent_port::run_uninterrupted(
       [](AgentThread& thread, const void* call) { (*static_cast<decltype(&work)>(call))(thread); }, &work);
 }
 

@@ -357,4 +357,10 @@
     <field name="port" type="int" label="Remote Port"/>
     <field name="bytesWritten" type="long" unit="bytes" label="Bytes Written"/>
   </event>
+  <event name="nfr.InterpreterStacks" label="Interpreter Stacks" category="Program, Profiling" fixed="true"
+         description="How many stacks had an interpreter's code, since the last such event">
+    <field name="interpreter" type="string" label="Interpreter"/>
+    <field name="stacks" type="long" label="Stacks"/>
+    <field name="nativeOnly" type="long" label="Native Only" description="Those whose chain was torn or could not be placed"/>
+  </event>
 </metadata>

@@ -31,6 +31,7 @@ RecordedProcess& ProcessTable::start_program(ProcessId id, ProgramStart program,
     process.address_space.forget_program();
   }
   process.generated_code = {};
+  process.interpreter = {};
   process.has_agent = process.has_announced_exec = false;
   process.agent_obstacle = {};
   process.hooks_module.reset();

@@ -5,6 +5,7 @@
 
 #include "jfr/process/activity_gate.hpp"
 #include "jfr/process/address_space.hpp"
+#include "jfr/process/interpreter_module.hpp"
 #include "jfr/process/thread_ids.hpp"
 #include "jfr/recorder/source_kind.hpp"
 #include "jfr/recorder/thread_label.hpp"
@@ -62,6 +63,7 @@ struct RecordedProcess {
   AddressSpace address_space;
   // Null until a stack has code outside the modules.
   std::shared_ptr<JitMap> generated_code;
+  ProcessInterpreter interpreter;
   std::unique_ptr<os::ExitWatch> exit_watch;
   // An agent tells when the program has events of its own, so the others have to be searched.
   bool has_agent = false;

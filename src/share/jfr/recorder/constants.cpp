@@ -110,7 +110,7 @@ PoolKey Constants::method_with_descriptor(const CodeOwner& owner, std::string_vi
                                           std::string_view descriptor) {
   const PoolKey type = class_of(owner);
   const PoolKey name_key = symbol(replaced(name, ";", ","));
-  return methods_.intern(encode(type, name_key, symbol(descriptor), 0, false));
+  return methods_.intern(encode(type, name_key, symbol(descriptor), 0, owner.is_hidden));
 }
 
 void Constants::put_frame(std::string& frames, PoolKey method, int line, int32_t place, FrameType type) {

@@ -54,6 +54,8 @@ struct CodeOwner {
   // Each is empty if it is unknown.
   std::string_view build_id;
   std::string_view source_file;
+  // The function is an interpreter's own, which readers leave out between interpreted ones.
+  bool is_hidden = false;
 };
 
 // A key is good for the chunk in which it was asked for.

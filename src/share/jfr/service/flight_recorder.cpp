@@ -373,6 +373,7 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
     pipeline_.stacks.catch_up(patience);
     notice_lost_names();
     pipeline_.samples.write_instruction_counts(now);
+    pipeline_.resolver.interpreters().write_counts(now, writer_, pipeline_.losses);
   });
   unless_memory_runs_out([&] {
     pipeline_.samples.write_unsampled(now, used.total(), pipeline_.unsampled);

@@ -148,7 +148,7 @@ bool AgentConnection::handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline
   }
   RecordedProcess* process = pipeline.processes.find(memory_->process());
   if (process == nullptr || process->threads.size() > kMaxThreads) return false;
-  return handle_fate(kind, bytes, *process, pipeline) ||
+  return handle_fate(kind, bytes, *process, pipeline) || chains_.handle(kind, bytes, *process, pipeline) ||
          (hooks_ && hooks_->handle(kind, bytes, *process, pipeline)) || is_muted_ ||
          handle_activity(kind, bytes, *process, pipeline);
 }
@@ -299,6 +299,7 @@ bool AgentConnection::on_module(const ModuleRecord& record, ByteSpan rest, Recor
 
 StackId AgentConnection::resolve(const CapturedStack& captured, ByteSpan stack, Start start,
                                  RecordedProcess& process, Pipeline& pipeline) {
+  const Chain chain = chains_.take(captured.thread, captured.chain, process, pipeline);
   const bool is_settled = captured.modules != ModuleKnowledge::kUnsettled;
   return pipeline.resolver.resolve(
       {process,
@@ -311,7 +312,8 @@ StackId AgentConnection::resolve(const CapturedStack& captured, ByteSpan stack, 
        {},
        false,
        start != Start::kInterrupted,
-       start == Start::kInAllocator});
+       start == Start::kInAllocator,
+       &chain});
 }
 
 bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,

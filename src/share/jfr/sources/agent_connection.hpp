@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jfr/sources/agent_chains.hpp"
 #include "jfr/sources/hooks/hook_connection.hpp"
 #include "jfr/sources/off_tick_timers.hpp"
 #include "jfr/sources/source.hpp"
@@ -30,6 +31,9 @@ class AgentConnection final : private CaptureReader {
   void apply_hook_settings();
   void write_heap(Pipeline& pipeline);
   void write_last_heap(Pipeline& pipeline, bool has_run_another_program);
+  std::optional<Chain> take_event_chain(ThreadId thread, uint64_t end_ticks) {
+    return chains_.take_of_event(thread, end_ticks);
+  }
 
  private:
   bool handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline);
@@ -53,6 +57,7 @@ class AgentConnection final : private CaptureReader {
   Nanos next_rights_check_ = 0;
   ActivityGate rights_gate_;
   StackRestorer stacks_;
+  AgentChains chains_;
   std::optional<HookConnection> hooks_;
   // How the process has said that it ends, in the words of nfr.HeapSummary.
   std::string_view end_;

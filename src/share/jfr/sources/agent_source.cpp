@@ -25,8 +25,18 @@ class AgentSource : public SampleSource {
               CoverPolicy cover)
       : listener_(std::move(listener)), timers_(std::move(timers)), cover_(std::move(cover)) {}
 
+  AgentSource(const AgentSource&) = delete;
+  ~AgentSource() override {
+    if (pipeline_ != nullptr) pipeline_->take_event_chain = nullptr;
+  }
+
   SourceKind kind() const override { return SourceKind::kAgent; }
   bool has_entered_root() const override { return entered_root_; }
+
+  void attach(Pipeline& pipeline) override {
+    pipeline_ = &pipeline;
+    pipeline.take_event_chain = std::bind_front(&AgentSource::take_event_chain, this);
+  }
 
   void configure(const Settings& wanted, Pipeline& pipeline) override {
     hooks_.settings = wanted.hooks();
@@ -98,6 +108,15 @@ class AgentSource : public SampleSource {
                : std::clamp(interval_ > 0 ? 25 * interval_ : kForever, kLeast, 500 * kMillisecond);
   }
 
+  // It may have been sent since the ring was drained.
+  std::optional<Chain> take_event_chain(ProcessId process, ThreadId thread, uint64_t end_ticks) {
+    const auto found = connections_.find(process);
+    if (found == connections_.end()) return std::nullopt;
+    if (std::optional<Chain> chain = found->second->take_event_chain(thread, end_ticks)) return chain;
+    found->second->drain(*pipeline_, RingReader::Writers::kRunning);
+    return found->second->take_event_chain(thread, end_ticks);
+  }
+
   void write_heaps(Pipeline& pipeline) {
     last_heaps_ = os::monotonic_time();
     for (const auto& [process, connection] : connections_) connection->write_heap(pipeline);
@@ -158,6 +177,7 @@ class AgentSource : public SampleSource {
   std::unique_ptr<os::AgentListener> listener_;
   std::unique_ptr<os::SignalTimers> timers_;
   Cover cover_;
+  Pipeline* pipeline_ = nullptr;
   HookContext hooks_;
   Nanos heap_period_ = kForever;
   Nanos last_heaps_ = os::monotonic_time();

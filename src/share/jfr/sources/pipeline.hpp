@@ -20,7 +20,9 @@ struct Pipeline {
       : writer(chunk_writer),
         settings(current),
         clock(recorder_clock),
-        stacks(writer, stack_table, debug_directories) {}
+        stacks(writer, stack_table, debug_directories) {
+    stacks.set_interpreters(resolver.interpreters());
+  }
   Pipeline(const Pipeline&) = delete;
 
   ChunkWriter& writer;
@@ -45,6 +47,9 @@ struct Pipeline {
 
   // Processes whose agents have said that they have events of their own. They need not be in the table.
   std::vector<ProcessId> event_callers;
+  // Set while there is an agent source. Gives the interpreter's frames of an application event, which travel
+  // in the agent's ring; nothing if they have not come.
+  std::function<std::optional<Chain>(ProcessId, ThreadId inner_thread, uint64_t end_ticks)> take_event_chain;
 };
 
 }  // namespace nfr::jfr

@@ -30,8 +30,8 @@ class SuspendSource : public SampleSource {
       return;
     }
     suspender_ = std::move(*started);
-    for (const auto& [id, process] : pipeline.processes.all()) {
-      if (process.cover == cover_) set_target(process, false);
+    for (auto& [id, process] : pipeline.processes.all()) {
+      if (process.cover == cover_) set_target(process, false, pipeline);
     }
   }
 
@@ -39,7 +39,7 @@ class SuspendSource : public SampleSource {
     if (suspender_ == nullptr) return Error{"the recorder cannot start a thread"};
     ProcessFollower::list_threads(process, pipeline.processes, os::monotonic_time());
     process.address_space.refresh(process.id, pipeline.modules);
-    set_target(process, false);
+    set_target(process, false, pipeline);
     return {};
   }
 
@@ -73,14 +73,15 @@ class SuspendSource : public SampleSource {
       // A new thread has a new stack.
       process.address_space.refresh(id, pipeline.modules);
       pipeline.processes.notice_modules(process, os::monotonic_time());
-      set_target(process, true);
+      set_target(process, true, pipeline);
     }
   }
 
-  void set_target(const RecordedProcess& process, bool are_newborn) {
+  void set_target(RecordedProcess& process, bool are_newborn, Pipeline& pipeline) {
     if (suspender_ == nullptr) return;
     Suspender::Target target{{}, process.address_space.stack_extents(), are_newborn};
     target.go_code = find_go_code(process.address_space.observed());
+    target.interpreter = pipeline.resolver.interpreters().of(process).loaded;
     // A call that a stop interrupts could not be made to go on in another word size.
     if (os::has_native_word_size(process.id)) {
       for (const auto& [id, thread] : process.threads) target.threads.push_back(id);
@@ -92,11 +93,17 @@ class SuspendSource : public SampleSource {
     RecordedProcess* process = pipeline.processes.find(copy.process);
     if (process == nullptr) return;
     const auto extents = process->address_space.stack_extents();
+    const uint64_t modules = process->address_space.version();
     const StackSample sample{copy.top, copy.stack_address,     copy.stack,
                              false,    copy.goroutine.address, copy.goroutine.bytes};
     pipeline.samples.write(*process, copy.thread, copy.time, copy.weight,
-                           pipeline.resolver.resolve({*process, copy.thread, copy.time, sample}));
-    if (extents != process->address_space.stack_extents()) set_target(*process, true);
+                           pipeline.resolver.resolve({.process = *process,
+                                                      .thread = copy.thread,
+                                                      .time = copy.time,
+                                                      .stack = sample,
+                                                      .chain = &copy.chain}));
+    if (extents != process->address_space.stack_extents() || modules != process->address_space.version())
+      set_target(*process, true, pipeline);
   }
 
   const std::optional<SourceKind> cover_;

@@ -93,9 +93,11 @@ void Suspender::apply_targets(Nanos now) {
       watched_.erase(process);
       continue;
     }
-    Watched& watched = watched_.try_emplace(process, Watched{Watch(process)}).first->second;
+    Watched& watched =
+        watched_.try_emplace(process, Watched{Watch(process), RemoteChains(process)}).first->second;
     watched.extents = std::move(target.extents);
     watched.go_code = std::move(target.go_code);
+    watched.interpreter = target.interpreter;
     auto& threads = watched.watch.threads();
     std::erase_if(threads, [&threads = target.threads](const auto& entry) {
       return !std::ranges::binary_search(threads, entry.first);
@@ -197,13 +199,16 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   if (const std::optional<MappedModule>& go = watched_.at(process).go_code)
     capture.goroutine =
         copy_goroutine_stack({top, start, copied}, *go, std::bind_front(os::read_memory, process, id));
+  capture.chain =
+      watched_.at(process).chains.read(watched_.at(process).interpreter, id, {top, start, copied});
   const std::lock_guard lock(mutex_);
   static const size_t room = os::buffer_size_within_limits(kMaxCapturedBytes);
   if (captured_bytes_ > room) {
     if (room < kMaxCapturedBytes) os::note_shortage(os::Shortage::kMemory);
     return;
   }
-  captured_bytes_ += sizeof capture + copied.size() + capture.goroutine.bytes.capacity();
+  captured_bytes_ += sizeof capture + copied.size() + capture.goroutine.bytes.capacity() +
+                     capture.chain.links.size() * sizeof(Chain::Link);
   harvest_.captures.push_back(std::move(capture));
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "jfr/process/address_space.hpp"
+#include "jfr/sources/remote_chains.hpp"
 #include "jfr/sources/thread_watch.hpp"
 #include "jfr/stacks/sample_writer.hpp"
 #include "runtime/cpu/cpu_abi.hpp"
@@ -28,6 +29,7 @@ class Suspender {
     Address stack_address;
     std::vector<uint8_t> stack;
     GoroutineStack goroutine{};
+    Chain chain{};
   };
 
   struct Harvest {
@@ -42,6 +44,7 @@ class Suspender {
     // All the CPU time of the threads that are new here was used while recording.
     bool are_newborn = false;
     std::optional<MappedModule> go_code{};
+    interpreters::Interpreter interpreter{};
   };
 
   static Result<std::unique_ptr<Suspender>> start(Nanos interval);
@@ -77,8 +80,10 @@ class Suspender {
 
   struct Watched {
     Watch watch;
+    RemoteChains chains;
     std::shared_ptr<const StackExtents> extents;
     std::optional<MappedModule> go_code{};
+    interpreters::Interpreter interpreter{};
   };
 
   void run();

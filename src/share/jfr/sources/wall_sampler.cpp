@@ -79,7 +79,8 @@ WallSampler::Watched& WallSampler::watched_of(const RecordedProcess& process) {
     if (old->second.order == process.order) return old->second;
     watched_.erase(old);
   }
-  return watched_.try_emplace(process.id, Watched{Watch(process.id), process.order}).first->second;
+  return watched_.try_emplace(process.id, Watched{Watch(process.id), RemoteChains(process.id), process.order})
+      .first->second;
 }
 
 WallAccount& WallSampler::account_of(const RecordedProcess& process, const RecordedThread& thread) {
@@ -194,21 +195,29 @@ std::optional<WallAccount::Wait> WallSampler::read_wait(RecordedProcess& process
   if (wait.state == ThreadState::kRunning || wait.state == ThreadState::kEnded) return std::nullopt;
   wait.where = thread.probe->wait();
   StackSample sample{{wait.where.pc}, wait.where.stack_pointer};
+  Chain chain;
   if (wait.where.pc != 0) {
     const size_t wanted = process.address_space.stack_extents()->size_above(sample.stack_address);
     if (stack_.size() < wanted) stack_.resize(wanted);
     sample.stack = {stack_.data(),
                     os::read_memory(process.id, thread.id, sample.stack_address, {stack_.data(), wanted})};
+    sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
+    const Frame* registers = thread.probe->registers();
+    if (registers != nullptr) sample.top = *registers;
+    sample.only_pc_and_sp = registers == nullptr;
+    chain = watched_of(process).chains.read(pipeline_.resolver.interpreters().of(process).loaded, thread.id,
+                                            sample);
   }
   if (thread.probe->activity() != thread.activity) return std::nullopt;
   // The system reports a thread as running from the moment that it is woken.
   if (wait.where.pc == 0 && thread.probe->state() != wait.state) return std::nullopt;
   if (wait.where.pc != 0) {
-    sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
-    const Frame* registers = thread.probe->registers();
-    if (registers != nullptr) sample.top = *registers;
-    sample.only_pc_and_sp = registers == nullptr;
-    wait.stack = pipeline_.resolver.resolve({process, thread.id, now, sample});
+    wait.stack = pipeline_.resolver.resolve({.process = process,
+                                             .thread = thread.id,
+                                             .time = now,
+                                             .stack = sample,
+                                             .chain = &chain,
+                                             .is_waiting = true});
   } else {
     const std::string_view label =
         wait.where.channel.empty() ? WallAccount::name_of(wait.state) : wait.where.channel;

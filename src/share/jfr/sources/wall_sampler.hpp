@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jfr/sources/remote_chains.hpp"
 #include "jfr/sources/source.hpp"
 #include "jfr/sources/thread_watch.hpp"
 #include "jfr/sources/wall_account.hpp"
@@ -41,6 +42,7 @@ class WallSampler final : public Source, public SampleObserver, public ProcessLi
 
   struct Watched {
     Watch watch;
+    RemoteChains chains;
     uint64_t order = 0;
     uint64_t thread_changes = UINT64_MAX;
     // A thread has one from its first sample on, and keeps it even if it is gone before the first look.

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "jfr/process/recorded_process.hpp"
+#include "jfr/stacks/interpreted_code.hpp"
 #include "unwind/stack_sample.hpp"
 
 namespace nfr::jfr {
@@ -35,6 +36,9 @@ struct Capture {
   bool starts_in_agent = false;
   // So are those that only pass an allocation on, as operator new does.
   bool starts_in_allocator = false;
+  // The interpreter's frames at the same moment. Null from a source that cannot copy them.
+  const Chain* chain = nullptr;
+  bool is_waiting = false;
 };
 
 }  // namespace nfr::jfr

@@ -47,8 +47,8 @@ NamedPlace encode_place(Constants& constants, PlaceNumbers& numbers, const CodeO
   NamedPlace named;
   for (const SourceFrame& source : frames) {
     const FunctionName& name = source.function;
-    const PoolKey method =
-        constants.method({module.module, module.build_id, source.file}, name.qualified, name.parameters);
+    const PoolKey method = constants.method({module.module, module.build_id, source.file, module.is_hidden},
+                                            name.qualified, name.parameters);
     const FrameType type = source.inlined ? FrameType::kInlined
                            : name.is_cpp  ? FrameType::kCpp
                                           : FrameType::kNative;

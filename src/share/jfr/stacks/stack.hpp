@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jfr/recorder/per_chunk.hpp"
+#include "jfr/stacks/interpreted_code.hpp"
 #include "symbols/jit_map.hpp"
 #include "symbols/module.hpp"
 
@@ -12,6 +13,7 @@ enum class FrameKind : uint8_t {
   // In a module.
   kNative,
   kKernel,
+  kInterpreted,
   // Generated code that has a name.
   kGenerated,
   // Generated code whose name the program may still hold in a buffer.
@@ -25,7 +27,7 @@ enum class FrameKind : uint8_t {
 // A frame before it has a name.
 struct StackFrame {
   FrameKind kind = FrameKind::kUnknown;
-  // Of a native frame.
+  // Of a native frame. For an interpreted one it is the id of its code, and the offset is its line.
   ModuleId module = 0;
   // In the module's file, in the memory of the kernel or of awaited code, or else in Stack::labels.
   Address offset = 0;
@@ -59,6 +61,8 @@ struct Stack {
   bool reaches_root = false;
   // Those of the native frames.
   std::vector<std::shared_ptr<const Module>> modules;
+  // Those of the interpreted frames, in their order.
+  std::vector<std::shared_ptr<const InterpretedCode>> codes;
   // If it has awaited frames: where their names will come, and when they were first seen.
   std::shared_ptr<JitMap> awaited;
   Nanos first_seen = 0;

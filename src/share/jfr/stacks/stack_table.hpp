@@ -13,10 +13,11 @@ class StackTable {
   // A stack is built from its leaf on, and then interned.
   void begin();
   void add_native(const std::shared_ptr<const Module>& module, Address offset);
+  void add_interpreted(const std::shared_ptr<const InterpretedCode>& code, uint64_t line);
   void add_kernel(Address address) { frames_.push_back({FrameKind::kKernel, 0, address}); }
   void add_awaited(const std::shared_ptr<JitMap>& names, Address address, Nanos time);
   void add_label(FrameKind kind, std::string_view label);
-  // The modules must have lived until now.
+  // The modules and the code must have lived until now.
   StackId intern(bool reaches_root);
   // The same stack, with a placeholder below its leaf.
   StackId with_leaf(const Stack& stack, std::string_view label);
@@ -28,6 +29,7 @@ class StackTable {
   std::vector<StackFrame> frames_;
   std::string labels_;
   std::vector<const std::shared_ptr<const Module>*> modules_;
+  std::vector<const std::shared_ptr<const InterpretedCode>*> codes_;
   std::shared_ptr<JitMap> awaited_;
   Nanos awaited_time_ = 0;
 

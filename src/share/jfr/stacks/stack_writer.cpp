@@ -61,8 +61,10 @@ std::optional<StackKeys> StackWriter::encode(const Stack& stack, LeafPlace leaf)
   size_t count = 0;
   bool is_named = true;
   bool is_in_kernel = true;
+  auto next_code = stack.codes.begin();
   for (const StackFrame& frame : stack.frames) {
-    const NamedPlace& place = place_of(stack, frame);
+    const NamedPlace& place =
+        frame.kind == FrameKind::kInterpreted ? place_of(**next_code++, frame) : place_of(stack, frame);
     is_named = is_named && place.count > 0;
     // Where the kernel hides its names, one frame says it all.
     if (!is_named || (frame.kind == FrameKind::kKernel && encoded_ == place.bytes)) continue;
@@ -88,6 +90,16 @@ std::optional<StackKeys> StackWriter::encode(const Stack& stack, LeafPlace leaf)
   return keys;
 }
 
+// Its file stands as its class, and its language where a module has its build id.
+const NamedPlace& StackWriter::place_of(const InterpretedCode& code, const StackFrame& frame) {
+  PoolKey& method = code.method.in(writer_);
+  if (method == PoolKey::kNull)
+    method = writer_.constants().method({code.file, code.language}, code.name, {});
+  label_ = {};
+  label_.add_frame(method, static_cast<int>(frame.offset), FrameType::kInterpreted);
+  return label_;
+}
+
 const NamedPlace& StackWriter::place_of(const Stack& stack, const StackFrame& frame) {
   const auto labelled = [&](std::string_view module, std::string_view name, FrameType type) -> NamedPlace& {
     label_ = {};
@@ -101,6 +113,7 @@ const NamedPlace& StackWriter::place_of(const Stack& stack, const StackFrame& fr
       if (const std::string_view name = stack.awaited->find(frame.offset, stack.first_seen); !name.empty())
         return labelled("jit", name, FrameType::kJitCompiled);
       [[fallthrough]];
+    case FrameKind::kInterpreted:
     case FrameKind::kUnknown: return labelled("unknown", "[unknown]", FrameType::kNative);
     case FrameKind::kNative:
     case FrameKind::kKernel: break;
@@ -177,7 +190,10 @@ void StackWriter::learn(const BackgroundNamer::Request& answer) {
   NamedPlace place;
   if (module != nullptr) {
     place = encode_place(writer_.constants(), names.numbers,
-                         {module->name(), to_hex(module->file().build_id())}, answer.frames, answer.offset);
+                         {module->name(), to_hex(module->file().build_id()), "",
+                          interpreters_ != nullptr &&
+                              interpreters_->hides(module->id(), answer.frames.back().function.qualified)},
+                         answer.frames, answer.offset);
   } else {
     const std::string& name = answer.frames.front().function.qualified;
     place.add_frame(writer_.constants().method({"kernel"}, name.empty() ? "[kernel]" : name, {}), 0,

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "jfr/stacks/background_namer.hpp"
+#include "jfr/stacks/interpreter_registry.hpp"
 #include "jfr/stacks/named_place.hpp"
 #include "jfr/stacks/stack_table.hpp"
 
@@ -34,6 +35,8 @@ class StackWriter {
   // `too_old` goes without.
   void retry_awaited(Nanos too_old);
 
+  // It says which functions are marked as hidden.
+  void set_interpreters(const InterpreterRegistry& interpreters) { interpreters_ = &interpreters; }
   // Between chunks. Inlined calls count.
   void set_depth(size_t frames) { depth_ = frames; }
   // Waits for the names that are being read. What was read or refused under another limit is decided anew.
@@ -68,6 +71,7 @@ class StackWriter {
   std::optional<StackKeys> encode(const Stack& stack, LeafPlace leaf);
   bool awaits_names(const Stack& stack) const;
   const NamedPlace& place_of(const Stack& stack, const StackFrame& frame);
+  const NamedPlace& place_of(const InterpretedCode& code, const StackFrame& frame);
   void hold(HeldEvent event);
   void start_naming();
   bool finish_naming(Nanos patience);
@@ -76,6 +80,7 @@ class StackWriter {
 
   ChunkWriter& writer_;
   StackTable& stacks_;
+  const InterpreterRegistry* interpreters_ = nullptr;
   // Under a tight limit, neither a thread's stack nor held events are worth their memory.
   const bool may_use_thread_;
   size_t depth_ = 1;

@@ -75,6 +75,8 @@ StackRenamer::OldMethod& StackRenamer::method(uint64_t key) {
   known->file = name_in(file_type_, read_varint(owner));
   known->name = symbol(read_varint(fields));
   known->descriptor = symbol(read_varint(fields));
+  read_varint(fields);
+  known->is_hidden = fields.byte() != 0;
   const bool has_no_file = known->name == "[unknown]" || known->name == "[kernel]";
   known->module->has_no_file = known->module->has_no_file || has_no_file;
   known->is_unnamed = has_no_file || offset_in_name(known->module->name, known->name);
@@ -84,7 +86,8 @@ StackRenamer::OldMethod& StackRenamer::method(uint64_t key) {
 PoolKey StackRenamer::copy_of(OldMethod& method) {
   if (method.copy == PoolKey::kNull && method.module != nullptr)
     method.copy = constants_.method_with_descriptor(
-        {method.module->name, method.module->build.build_id, method.file}, method.name, method.descriptor);
+        {method.module->name, method.module->build.build_id, method.file, method.is_hidden}, method.name,
+        method.descriptor);
   return method.copy;
 }
 
@@ -102,7 +105,7 @@ std::optional<NamedPlace> StackRenamer::rename(OldMethod& holder, uint64_t addre
       (!holder.is_unnamed && frames.back().file.empty() && (has_line || frames.back().line == 0)))
     return std::nullopt;
   module.has_gained = true;
-  const CodeOwner owner{module.name, module.build.build_id};
+  const CodeOwner owner{module.name, module.build.build_id, "", holder.is_hidden};
   if (address != 0) return encode_place(constants_, numbers, owner, frames, address);
   module.has_gained_names_only = true;
   const SourceFrame function{frames.back().function};

@@ -43,6 +43,7 @@ class StackRenamer {
     std::string file;
     std::string name;
     std::string descriptor;
+    bool is_hidden = false;
     bool is_unnamed = false;
     PoolKey copy = PoolKey::kNull;
   };

@@ -32,6 +32,8 @@ struct AgentThread {
   // A timer of the recorder's has fired since.
   bool has_recorder_timer;
   SentStack sent_stack;
+  // See interpreters::ThreadPlace.
+  Address interpreter_hint;
 };
 
 struct LoadedModule {
@@ -142,6 +144,14 @@ bool is_listed(ModuleHandle module);
 // While it is, a listed module may be unmapped.
 bool is_loader_unloading();
 LoadedModule describe_module(ModuleHandle module);
+// The address of a symbol that the module exports. 0 if it has none, or the port cannot tell.
+Address find_export(ModuleHandle module, const char* name);
+
+// The calling thread as the C library knows it.
+Address own_thread_handle();
+// For a capture outside a signal handler. Runs `work` with the calling thread's state and errno kept, while
+// no handler can interrupt it. Does nothing in a child of vfork, or where a sandbox forbids it.
+void run_uninterrupted(void (*work)(AgentThread&, const void*), const void* argument);
 
 }  // namespace agent_port
 }  // namespace nfr

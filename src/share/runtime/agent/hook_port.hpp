@@ -123,9 +123,6 @@ void on_slow_call(const SlowCall& call);
 // What the shared code calls. The port implements it.
 namespace agent_port {
 
-// Runs `work` with the calling thread's state and errno kept, while no signal handler can interrupt it. Does
-// nothing in a child of vfork, or where a sandbox forbids it.
-void run_in_hook(void (*work)(AgentThread&, const void*), const void* argument);
 // False in a child that has copied the agent's memory without fork(), and so shares its parent's ring.
 bool may_write_shared_memory();
 bool may_read_clock();

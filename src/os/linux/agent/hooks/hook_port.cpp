@@ -43,16 +43,6 @@ void before_hooks_start() {
   start_counting_operators();
 }
 
-// A handler that left by longjmp would leave a record unfinished, and with it the ring blocked.
-void run_in_hook(void (*work)(AgentThread&, const void*), const void* argument) {
-  if (!may_make(Calls::kSignals) || !owns_agent_state()) return;
-  const ErrnoKeeper errno_keeper;
-  const SignalsBlocked blocked;
-  if (Thread* thread = current_thread()) return work(*thread, argument);
-  AgentThread unknown{current_thread_id()};
-  work(unknown, argument);
-}
-
 bool may_write_shared_memory() { return owns_agent_state(); }
 
 bool may_read_clock() { return may_make(Calls::kSampling); }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "jfr/service/modes/launch.hpp"
+#include "jfr/service/modes/node_launch.hpp"
 #include "jfr/service/modes/record_request.hpp"
 #include "jfr/service/source_choice.hpp"
 #include "jfr/sources/agent_source.hpp"
@@ -66,13 +67,15 @@ Result<os::ProgramEnd> record_launch(const RecordRequest& request, const std::ve
   auto recorder = std::make_unique<FlightRecorder>(**output, request.debug_directories);
   if (const Status ready = recorder->initialize(); !ready)
     return Error{"cannot record: " + ready.error().message};
-  const auto launched = launch_recorded(*recorder, *plan, *path, program, request.settings, console);
+  const auto launched = launch_recorded(*recorder, *plan, *path, with_names_for_node(*path, program),
+                                        request.settings, console);
   if (!launched) return launched.error();
   os::give_up_standard_output();
 
   std::optional<os::ProgramEnd> ended;
   bool saved = false;
   try {
+    const NodeMapRemover remover(recorder->processes());
     recorder->begin_chunk(request.plan());
     record_until_end(*recorder, **launched, request.deadline(), ended);
     const Status status = request.save(*recorder, **output, console);

@@ -204,9 +204,10 @@ EventConnection::Author EventConnection::find_author(const EventReader::Writer& 
   const ThreadId id = process.has_agent ? process.thread_ids.outer(writer.thread)
                                         : outer_id(writer.thread, [&] { return keys_of(process.threads); });
   if (const auto thread = process.threads.find(id); thread != process.threads.end())
-    return {&process, thread->second.label};
+    return {&process, thread->second.label, writer.thread};
   return {&process,
-          std::make_shared<ThreadLabel>(std::string(writer.name), id, process.program.name, process.id)};
+          std::make_shared<ThreadLabel>(std::string(writer.name), id, process.program.name, process.id),
+          writer.thread};
 }
 
 void EventConnection::write_records(const EventReader::Writer& writer, ByteSpan records, Pipeline& pipeline) {
@@ -245,8 +246,13 @@ bool EventConnection::write_record(const EventRecord& record, ByteReader in, con
     write_event(writer, *type, {start, end, author.thread->key(writer), PoolKey::kNull}, values_);
     return true;
   }
+  const bool has_chain =
+      pipeline.take_event_chain && pipeline.resolver.interpreters().of(*author.process).loaded.is_readable();
+  const std::optional<Chain> chain =
+      has_chain ? pipeline.take_event_chain(author.process->id, author.inner_thread, record.end)
+                : std::nullopt;
   pipeline.stacks.with_keys(
-      resolve_stack(in, end, author, pipeline), LeafPlace::kInStack,
+      resolve_stack(in, end, author, chain ? &*chain : nullptr, pipeline), LeafPlace::kInStack,
       [&writer, type, start, end, thread = author.thread, values = values_](const Stack&,
                                                                             const StackKeys& keys) {
         write_event(writer, *type, {start, end, thread->key(writer), keys.stack}, values);
@@ -254,15 +260,16 @@ bool EventConnection::write_record(const EventRecord& record, ByteReader in, con
   return true;
 }
 
-StackId EventConnection::resolve_stack(ByteReader in, Nanos time, const Author& author, Pipeline& pipeline) {
+StackId EventConnection::resolve_stack(ByteReader in, Nanos time, const Author& author, const Chain* chain,
+                                       Pipeline& pipeline) {
   const auto head = in.native<EventStack>();
   StackSample sample{{static_cast<Address>(head.pc)}, static_cast<Address>(head.stack_pointer), in.rest()};
   sample.top.registers[kCpuAbi.frame_pointer] = static_cast<Address>(head.frame_pointer);
   if (kCpuAbi.stack_pointer != kCpuAbi.frame_pointer)
     sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
   RecordedProcess& process = time >= author.process->program_started ? *author.process : unfollowed_;
-  StackId stack =
-      pipeline.resolver.resolve({.process = process, .time = time, .stack = sample, .starts_in_agent = true});
+  StackId stack = pipeline.resolver.resolve(
+      {.process = process, .time = time, .stack = sample, .starts_in_agent = true, .chain = chain});
   const std::pair modules(process.order, process.address_space.version());
   if (&process != &unfollowed_ && std::exchange(modules_copied_, modules) != modules)
     unfollowed_.address_space = process.address_space;

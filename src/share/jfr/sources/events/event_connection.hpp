@@ -39,6 +39,7 @@ class EventConnection {
   struct Author {
     RecordedProcess* process = nullptr;
     SharedThreadLabel thread;
+    ThreadId inner_thread;
   };
 
   bool take_turn(Pipeline& pipeline, Nanos now);
@@ -49,7 +50,8 @@ class EventConnection {
   Author find_author(const EventReader::Writer& writer, Pipeline& pipeline);
   void write_records(const EventReader::Writer& writer, ByteSpan records, Pipeline& pipeline);
   bool write_record(const EventRecord& record, ByteReader in, const Author& author, Pipeline& pipeline);
-  StackId resolve_stack(ByteReader in, Nanos time, const Author& author, Pipeline& pipeline);
+  StackId resolve_stack(ByteReader in, Nanos time, const Author& author, const Chain* chain,
+                        Pipeline& pipeline);
 
   std::unique_ptr<os::SharedEventMemory> memory_;
   EventReader reader_;
