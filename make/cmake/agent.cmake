@@ -9,7 +9,7 @@ endif()
 
 file(GLOB agent_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/share/agent/*.cpp)
 set(shared_with_recorder ${NFR_PORT_SOURCES})
-list(FILTER shared_with_recorder INCLUDE REGEX "/(clock|cpu_abi|crash_protection|cycle_counter|stack_copy|top_frame)\\.cpp$")
+list(FILTER shared_with_recorder INCLUDE REGEX "/(clock|cpu_abi|crash_protection|cycle_counter|frame_register|stack_copy|top_frame)\\.cpp$")
 
 function(nfr_compile_as_agent target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/share ${PROJECT_SOURCE_DIR}/src/os)

@@ -7,6 +7,7 @@
 #include "agent/event_state.hpp"
 #include "agent/stack_capture.hpp"
 #include "runtime/cpu/cycle_counter.hpp"
+#include "runtime/cpu/frame_register.hpp"
 #include "runtime/machine/clock.hpp"
 
 namespace nfr::agent {
@@ -248,7 +249,7 @@ template <typename Finish>
                          : range_of_unknown_stack(bottom, kMaxEventStackSize, false);
   range.size &= ~(kWord - 1);
   const EventStack stack{address_in_caller() & ~Address{kCpuAbi.mode_bits}, bottom,
-                         reinterpret_cast<Address>(__builtin_frame_address(0))};
+                         pd_frame_register(__builtin_frame_address(0))};
   write_event(commit, sizeof stack + range.size, [&](char* tail) {
     *reinterpret_cast<EventStack*>(tail) = stack;
     return sizeof stack + copy_stack(tail + sizeof stack, range);

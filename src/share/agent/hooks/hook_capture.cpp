@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/cpu/frame_register.hpp"
+
 namespace nfr::agent {
 namespace {
 
@@ -28,7 +30,7 @@ Nanos spacing_at(int64_t rate) { return std::max<Nanos>(kSecond / rate, 1); }
   auto* const lowest = static_cast<volatile char*>(__builtin_alloca(unknown_size));
   *lowest = 0;
   Frame top{address_in_own_frame() & ~Address{kCpuAbi.mode_bits}};
-  top.registers[kCpuAbi.frame_pointer] = reinterpret_cast<Address>(__builtin_frame_address(0));
+  top.registers[kCpuAbi.frame_pointer] = pd_frame_register(__builtin_frame_address(0));
   top.registers[kCpuAbi.stack_pointer] = reinterpret_cast<Address>(lowest) & ~Address{sizeof(Address) - 1};
   work(top, argument);
   *lowest = 0;
