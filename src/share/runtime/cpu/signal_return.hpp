@@ -13,7 +13,8 @@ struct SignalReturn {
   int32_t context_offset;
 };
 
-// The first that matches counts. None are needed where the unwind data of that code says it all, as on x86.
+// The first that matches counts. None are needed where the unwind data of that code says it all, as on
+// x86_64.
 std::span<const SignalReturn> pd_signal_returns();
 
 }  // namespace nfr
