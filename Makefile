@@ -15,7 +15,7 @@ c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
 .PHONY: all install package test test-programs unit-test system-test test-ports fuzz bench stress soak
-.PHONY: lint compile-alone format clean configured has-ruff lint-build
+.PHONY: test-interpreters lint compile-alone format clean configured has-ruff lint-build
 .NOTPARALLEL:
 
 all: configured
@@ -49,6 +49,11 @@ test-ports:
 	"$(PYTHON)" test/port/run_ports.py --jobs $(JOBS) --native-nfr "$(BUILD)/bin/nfr" \
 	  $(if $(INSTALL),--install-packages) $(if $(CLANG),--clang) $(if $(HOSTS),--hosts) $(TARGET) \
 	  $(if $(KERNELS),--kernels $(KERNELS))
+
+# It installs them with micromamba. As root the tests run as nobody, who must be able to read INTERPRETERS.
+INTERPRETERS ?= build/interpreters
+test-interpreters: configured
+	"$(PYTHON)" -m make.tools.test_interpreters "$(INTERPRETERS)"
 
 # FUZZERS names some of them. Each runs for FUZZ_SECONDS.
 FUZZ_SECONDS ?= 600

@@ -1,4 +1,4 @@
-"""The tools that Debian lacks, JDK 25, ruff and zig: finding them, and installing them with micromamba."""
+"""The tools that Debian lacks, such as JDK 25, ruff and zig: finding them, and installing them with micromamba."""
 
 import os
 import shutil
@@ -28,18 +28,38 @@ def find_zig() -> Path | None:
     return Path(found) if found else None
 
 
+def find_spy(name: str) -> str | None:
+    return shutil.which(name) or shutil.which(name, path=tools_directory() / name / "bin")
+
+
 def _has_ruff() -> bool:
     return shutil.which("ruff") is not None or (ruff_directory() / "ruff").exists()
+
+
+def _create(prefix: Path, package: str) -> None:
+    print(f"Installing {package} in {prefix}", flush=True)
+    places = ["--root-prefix", str(tools_directory() / "micromamba"), "--prefix", str(prefix)]
+    run_step(f"install {package}", ["micromamba", "create", "-qy", *places, "-c", "conda-forge", package])
 
 
 def _install(name: str, package: str, without_it: str) -> None:
     if shutil.which("micromamba") is None:
         print(f"{package} is not in Debian, and micromamba is not on PATH to install it: {without_it}.")
         return
-    prefix = tools_directory() / name
-    print(f"Installing {package} in {prefix}", flush=True)
-    places = ["--root-prefix", str(tools_directory() / "micromamba"), "--prefix", str(prefix)]
-    run_step(f"install {package}", ["micromamba", "create", "-qy", *places, "-c", "conda-forge", package])
+    _create(tools_directory() / name, package)
+
+
+def install_interpreters(directory: Path) -> list[Path]:
+    """The versions of Python and Ruby that Debian 12 lacks. Returns their programs."""
+    versions = {"python": "3.9 3.10 3.12 3.13 3.14 3.15", "ruby": "3.2 3.3 3.4 4.0"}
+    programs = []
+    for language, numbers in versions.items():
+        for number in numbers.split():
+            prefix = directory / f"{language}{number}"
+            if not (prefix / "bin" / language).exists():
+                _create(prefix, f"{language}={number}")
+            programs.append(prefix / "bin" / language)
+    return programs
 
 
 def install(package_set: str, needs_zig: bool) -> None:
@@ -47,5 +67,8 @@ def install(package_set: str, needs_zig: bool) -> None:
         _install("zig", "zig=0.15", "this target cannot be built until zig is on PATH")
     if package_set != "build" and find_jdk(25) is None:
         _install("jdk25", "openjdk=25", "the tests that need it will skip, unless NFR_JDK25=DIR names one")
+    if package_set == "bench" and not all(map(find_spy, ("py-spy", "rbspy"))):
+        for spy in ("py-spy", "rbspy"):
+            _install(spy, spy, "the benchmark of interpreters will skip it")
     if package_set == "ci" and not _has_ruff():
         _install("ruff", "ruff", "`make lint` will fail until ruff is on PATH")

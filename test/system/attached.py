@@ -87,7 +87,7 @@ class Attachment:
         self.file = directory / "attached.jfr"
         self.process = nfr.popen("record", "-p", pid, "-o", self.file, *arguments, prefix=prefix)
         self.greeting = read_line(self.process.stderr)
-        if "is not available" in self.greeting:
+        if "is not available" in self.greeting or "to copy its frames" in self.greeting:
             self.greeting += read_line(self.process.stderr)
         assert "recording process" in self.greeting, self.greeting + self.process.communicate()[1]
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 import time
@@ -30,10 +29,7 @@ def serving(nfr, name, directory):
 
 
 def put_load(command):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS + 5 * SECONDS)
-    report = result.stdout + result.stderr
-    assert result.returncode == 0 and re.search("requests in|requests per second", report), report
-    assert not re.search("error|Non-2xx", report, re.IGNORECASE), report
+    workloads.put_load(command, TIMEOUT_SECONDS + 5 * SECONDS)
 
 
 def samples_by_process(jdk, recorded):

@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -84,6 +85,14 @@ def is_listening(directory: Path) -> bool:
     """Each server writes this file once it listens, so the load cannot reach another owner of the port."""
     pid_file = directory / _PID_FILE
     return pid_file.exists() and pid_file.read_text().endswith("\n")
+
+
+def put_load(command: list[str], timeout: float = 90) -> None:
+    """No request may fail."""
+    result = subprocess.run(command, capture_output=True, text=True, timeout=timeout)
+    report = result.stdout + result.stderr
+    assert result.returncode == 0 and re.search("requests in|requests per second", report), report
+    assert not re.search("error|Non-2xx", report, re.IGNORECASE), report
 
 
 def _serve(
@@ -219,6 +228,49 @@ server.serve_forever()
     return Job(["/usr/bin/python3", "-I", "server.py"], [_find("wrk"), *load])
 
 
+def _gunicorn(directory: Path, seconds: float) -> Job:
+    address = f"{_LOOPBACK}:{_free_port()}"
+    (directory / "shop.py").write_text(f"""
+import flask, os, pathlib
+app = flask.Flask(__name__)
+
+def slow_discount():
+    total = 0
+    for number in range(50000):
+        total += number
+    return total
+
+@app.route("/")
+def index():
+    return {{"price": slow_discount()}}
+
+pathlib.Path("{_PID_FILE}").write_text(f"{{os.getppid()}}\\n")
+""")
+    load = ["-t1", "-c4", "--timeout", "30s", f"-d{max(1, round(seconds))}s", f"http://{address}/"]
+    return Job([_find("gunicorn"), "--workers=2", "--threads=2", f"--bind={address}", "shop:app"], [_find("wrk"), *load])
+
+
+def _puma(directory: Path, seconds: float) -> Job:
+    address = f"{_LOOPBACK}:{_free_port()}"
+    (directory / "config.ru").write_text(f"""
+        class Shop
+          def slow_discount(count = 200_000)
+            count -= 1 while count > 0
+          end
+
+          def call(_) = [200, {{}}, [slow_discount.inspect]]
+        end
+        run Shop.new
+    """)
+    (directory / "puma.rb").write_text(f"""
+        workers 2
+        bind "tcp://{address}"
+        on_worker_boot {{ File.write("{_PID_FILE}", "#{{Process.ppid}}\\n") }}
+    """)
+    load = ["-t1", "-c4", "--timeout", "30s", f"-d{max(1, round(seconds))}s", f"http://{address}/"]
+    return Job([_find("puma"), "--config", "puma.rb"], [_find("wrk"), *load])
+
+
 def _cc1plus(directory: Path, seconds: float) -> Job:
     instances = (f"template int work<{n}>(std::vector<Key<{n}>>);" for n in range(math.ceil(seconds * 4)))
     (directory / "unit.cpp").write_text(f"""
@@ -249,4 +301,8 @@ SERVERS = {
     "nginx": WORKLOADS["nginx"],
     "redis": WORKLOADS["redis"],
     "python3": Workload(("/usr/bin/python3", "wrk"), _python_server),
+}
+WEB_APPLICATIONS = {
+    "gunicorn": Workload(("gunicorn", "wrk"), _gunicorn),
+    "puma": Workload(("puma", "wrk"), _puma),
 }

@@ -168,10 +168,12 @@ Interpreter identify(const Exports& exports, Memory& memory) {
     return python;
   python.refusal = Refusal::kBuild;
   auto fields = std::bit_cast<LayoutFields>(kLayouts[python.minor - kFirstMinor]);
-  // A build that traces references has larger objects.
-  if (python.variables[kRuntime] == 0 || exports["_Py_ForgetReference"] != 0) return python;
-  if (python.minor >= kFirstMinorWithTable && !read_table(memory, python.variables[kRuntime], fields))
-    return python;
+  if (python.variables[kRuntime] == 0) return python;
+  // Until then, a build that traces references has larger objects.
+  const bool is_usual = python.minor >= kFirstMinorWithTable
+                            ? read_table(memory, python.variables[kRuntime], fields)
+                            : exports["_Py_ForgetReference"] == 0;
+  if (!is_usual) return python;
   __builtin_memcpy(python.layout.data(), fields.data(), sizeof fields);
   python.refusal = Refusal::kNone;
   return python;

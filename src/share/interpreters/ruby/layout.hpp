@@ -30,6 +30,7 @@ inline constexpr unsigned kStack = 0, kStackWords = 8, kTopFrame = 16, kTag = 24
 // A control frame, and the flags and words at its environment pointer:
 inline constexpr unsigned kPc = 0, kSequence = 16, kEnvironment = 32;
 inline constexpr uint64_t kLocalFlag = 0x2, kFinishFlag = 0x20, kCFrameFlag = 0x80;
+inline constexpr uint64_t kFrameKindMask = 0x7fff0001, kDummyFrame = 0x79990001;
 inline constexpr unsigned kOuterEnvironmentBelow = 8, kMethodEntryBelow = 16;
 // An instruction sequence, and its body:
 inline constexpr unsigned kBody = 16, kInstructionCount = 4, kInstructions = 8, kPath = 64, kLabel = 80,

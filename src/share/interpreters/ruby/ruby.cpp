@@ -29,7 +29,7 @@ class Walk {
       const Address environment = memory_.word(frame + kEnvironment);
       const Address flags = memory_.word(environment);
       const Address pc = memory_.word(frame + kPc);
-      if ((flags & kCFrameFlag) != 0 || pc == 0) continue;
+      if ((flags & kCFrameFlag) != 0 || (flags & kFrameKindMask) == kDummyFrame || pc == 0) continue;
       if (frame == top) chain_.summary.is_in_bytecode = 1;
       if (!add_function(memory_.word(frame + kSequence), pc, environment)) return ChainEnd::kTorn;
       if ((flags & kFinishFlag) != 0) chain_.add_entry_mark(0);

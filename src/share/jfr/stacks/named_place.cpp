@@ -45,6 +45,7 @@ void NamedPlace::append_without_place(std::string& frames) const {
 NamedPlace encode_place(Constants& constants, PlaceNumbers& numbers, const CodeOwner& module,
                         std::span<const SourceFrame> frames, std::optional<uint64_t> address) {
   NamedPlace named;
+  named.is_hidden = module.is_hidden;
   for (const SourceFrame& source : frames) {
     const FunctionName& name = source.function;
     const PoolKey method = constants.method({module.module, module.build_id, source.file, module.is_hidden},

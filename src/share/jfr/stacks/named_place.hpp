@@ -29,6 +29,7 @@ struct NamedPlace {
   // Of the last frame. 0 if its address is not recorded.
   int32_t place = 0;
   bool is_unnamed = false;
+  bool is_hidden = false;
 
   // Innermost first.
   void add_frame(PoolKey method, int line, FrameType type, int32_t frame_place = 0);

@@ -68,7 +68,7 @@ std::optional<StackKeys> StackWriter::encode(const Stack& stack, LeafPlace leaf)
     is_named = is_named && place.count > 0;
     // Where the kernel hides its names, one frame says it all.
     if (!is_named || (frame.kind == FrameKind::kKernel && encoded_ == place.bytes)) continue;
-    if (is_in_kernel) keys.is_in_unnamed_code = place.is_unnamed;
+    if (is_in_kernel) keys.is_in_unnamed_code = place.is_unnamed && (!place.is_hidden || stack.codes.empty());
     is_in_kernel = is_in_kernel && frame.kind == FrameKind::kKernel;
     if (count == 0) {
       keys.leaf_function = place.function;
