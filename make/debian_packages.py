@@ -12,8 +12,9 @@ _BUILD = "g++ make cmake ninja-build python3 libfmt-dev libcli11-dev robin-map-d
 _PACKAGE = "dpkg-dev file"
 _TEST = f"""{_PACKAGE} libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openjdk-17-jdk-headless
     sqlite3 xz-utils redis-server redis-tools nginx-light wrk binutils rustc jattach golang-go nodejs
-    chromium-headless-shell bpftrace dwz pkgconf man-db bash-completion zsh postgresql qemu-user valgrind
-    clang lld mold openssl llvm debuginfod iproute2 libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0"""
+    chromium-headless-shell firefox-esr bpftrace dwz pkgconf man-db bash-completion zsh postgresql qemu-user
+    valgrind clang lld mold openssl llvm debuginfod iproute2 libjemalloc2 libtcmalloc-minimal4
+    libmimalloc2.0"""
 _CI = "libclang-rt-dev clang-format clang-tidy mypy"
 _BENCH = "linux-perf libgoogle-perftools-dev libbenchmark-dev liblttng-ust-dev lttng-tools heaptrack"
 

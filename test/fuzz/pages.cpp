@@ -21,16 +21,22 @@ bool read_into(Reader& reader, analysis::CallProfile& calls, ByteSpan input) {
   consumer::MemorySource source(input);
   if (analysis::looks_like_text(input)) return bool(analysis::read_collapsed(source, calls));
   const auto outcome = consumer::read_recording(input, consumer::visitor_of(reader));
+  calls.finish();
   return outcome && outcome->chunks_read > 0;
 }
 
 void compare(ByteSpan input, const analysis::ProfileRequest& request) {
-  analysis::ComparedRun before("before", request);
-  analysis::ComparedRun after("after", request);
-  if (!read_into(before, before.calls, input) ||
-      !read_into(after, after.calls, input.first(input.size() * 7 / 8)))
-    return;
-  if (const auto comparison = analysis::Comparison::make(before, after, input.size() % 3 == 0)) {
+  std::array<analysis::ComparedSide, 2> sides;
+  for (size_t at = 0; at < 2 + input.size() / 36 % 2; at++) {
+    analysis::ComparedRun& run = sides[at % 2].emplace_back("run", request);
+    if (!read_into(run, run.calls, input.first(input.size() * (8 - at) / 8)) ||
+        run.calls.profile.samples == 0)
+      return;
+  }
+  if (const auto comparison =
+          analysis::Comparison::make(sides[0], sides[1], {input.size() % 5 == 0, input.size() % 7 == 0})) {
+    const analysis::Gate gate(**comparison, 0.1);
+    require(!report::diff_json(**comparison, 0, &gate).empty(), "a comparison has JSON");
     require(!report::diff_text(**comparison, 0, 120).empty(), "a comparison has a text");
     check_page(report::diff_html(**comparison));
   }
@@ -42,7 +48,9 @@ void fuzz(ByteSpan input) {
   constexpr std::array kExporters = {report::make_pprof_exporter, report::make_speedscope_exporter,
                                      report::make_trace_exporter};
   const analysis::ProfileRequest request{
-      input.size() / 6 % 3 == 0 ? analysis::Measure::kWall : analysis::Measure::kCpu,
+      // Half of them take the default.
+      analysis::kMeasures[input.size() / 6 % 2 * (input.size() / 12 % std::size(analysis::kMeasures))]
+          .measure,
       {},
       analysis::Detail::kFrames};
   const size_t command = input.size() % 6;

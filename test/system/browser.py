@@ -80,17 +80,28 @@ class Browser:
         assert "error" not in reply, reply
         return reply["result"]
 
-    def open(self, page: Path, width: int = 1280, height: int = 1600, scheme: str = "light") -> None:
+    def open(
+        self, page: Path, width: int = 1280, height: int = 1600, scheme: str = "light", address: str = ""
+    ) -> None:
+        """A narrow window is a phone's, with touch. `address` is the part from # on."""
+        is_phone = width < 500
         self.call(
             "Emulation.setDeviceMetricsOverride",
             width=width,
             height=height,
             deviceScaleFactor=1,
-            mobile=False,
+            mobile=is_phone,
         )
+        self.call("Emulation.setTouchEmulationEnabled", enabled=is_phone)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self._url, self._is_loaded = page.resolve().as_uri(), False
-        self.call("Page.navigate", url=self._url)
+        # A change of the address alone would load nothing.
+        if self._url == page.resolve().as_uri():
+            self._load("about:blank")
+        self._load(page.resolve().as_uri(), address)
+
+    def _load(self, url: str, address: str = "") -> None:
+        self._url, self._is_loaded = url, False
+        self.call("Page.navigate", url=url + address)
         while not self._is_loaded:
             self._receive()
 
@@ -133,6 +144,14 @@ class Browser:
     def click(self, selector: str, text: str = "") -> None:
         box = self.bounds(selector, text)
         self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    def touch(self, x: float, y: float, to_x: float | None = None) -> None:
+        """A tap, or a drag to the side."""
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        if to_x is not None:
+            self.call("Input.dispatchTouchEvent", type="touchMove", touchPoints=[{"x": to_x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.evaluate("new Promise(requestAnimationFrame)")
 
     def press(self, *keys: str) -> None:
         for key in keys:

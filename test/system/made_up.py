@@ -40,7 +40,7 @@ _EVENTS = {
     "jdk.ExecutionSample": _fields(sampledThread=_THREAD, stackTrace=_STACK),
     "jdk.ActiveSetting": _fields(id=_LONG, name=_STRING, value=_STRING),
     "nfr.UnsampledCPU": _fields(cpuTime=_LONG),
-    "jdk.JVMInformation": _fields(javaArguments=_STRING, jvmStartTime=_LONG),
+    "jdk.JVMInformation": _fields(javaArguments=_STRING, jvmStartTime=_LONG, pid=_LONG),
     "jdk.ThreadStart": _fields(thread=_THREAD),
     "jdk.ThreadEnd": _fields(thread=_THREAD),
     "jdk.ProcessStart": _fields(pid=_LONG, parentPid=_LONG),
@@ -55,11 +55,15 @@ _EVENTS = {
     "query_start": _fields(eventThread=_THREAD, id=_LONG, table=_STRING),
     "query_done": _fields(eventThread=_THREAD, id=_LONG),
     "nfr.WallClockSample": [_DURATION, *_ORIGIN, *_fields(state=_STRING)],
+    "profiler.WallClockSample": [*_ORIGIN, *_fields(samples=_LONG)],
     "jdk.ObjectAllocationSample": [*_ORIGIN, *_fields(objectClass=_CLASS, weight=_LONG)],
     "nfr.HeapSummary": _fields(
         eventThread=_THREAD, program=_STRING, tracked=_LONG, sampleBytes=_LONG, end=_STRING, problem=_STRING
     ),
-    "nfr.LiveHeap": [*_ORIGIN, *_fields(bytes=_LONG, blocks=_LONG, samples=_LONG, oldest=_LONG, youngest=_LONG)],
+    "nfr.LiveHeap": [
+        *_ORIGIN,
+        *_fields(bytes=_LONG, blocks=_LONG, samples=_LONG, oldest=_LONG, youngest=_LONG),
+    ],
     "jdk.JavaMonitorEnter": [
         _DURATION,
         *_ORIGIN,
@@ -69,7 +73,11 @@ _EVENTS = {
     "jdk.ThreadPark": [_DURATION, *_ORIGIN],
     "jdk.FileRead": [_DURATION, *_ORIGIN, *_fields(path=_STRING, bytesRead=_LONG)],
     "jdk.FileForce": [_DURATION, *_ORIGIN, *_fields(path=_STRING, metaData=_LONG)],
-    "jdk.SocketRead": [_DURATION, *_ORIGIN, *_fields(host=_STRING, address=_STRING, port=_LONG, bytesRead=_LONG)],
+    "jdk.SocketRead": [
+        _DURATION,
+        *_ORIGIN,
+        *_fields(host=_STRING, address=_STRING, port=_LONG, bytesRead=_LONG),
+    ],
 }
 _IDS = {name: number for number, name in enumerate(_EVENTS, 20)}
 
@@ -86,12 +94,16 @@ class Frame(NamedTuple):
 
 
 class MadeUp:
-    """One chunk that passes for nfr's. A frame may be `function` or `module|function`. Times are in seconds."""
+    """One chunk that passes for nfr's. A frame may be `name` or `module|name`. Times are in seconds."""
 
-    def __init__(self, seconds: float = 10, interval: str = "10 ms") -> None:
-        self._seconds = seconds
+    def __init__(
+        self, seconds: float = 10, interval: str = "10 ms", is_own: bool = True, start: int = 0
+    ) -> None:
+        self._seconds, self._start = seconds, start
         self._keys: dict[tuple[object, ...], int] = {}
         types = _VALUES | {_IDS[name]: (name, [_TIME, *fields]) for name, fields in _EVENTS.items()}
+        if not is_own:
+            del types[_IDS["nfr.UnsampledCPU"]]
         self._records = [metadata(types, _IDS.values())]
         self.setting("jdk.ExecutionSample", "period", interval)
 
@@ -118,7 +130,9 @@ class MadeUp:
 
     def stack(self, frames: Sequence[str | Frame]) -> int:
         """Root first."""
-        return self._constant(_STACK, len(frames), *(n for each in reversed(frames) for n in self._frame(each)))
+        return self._constant(
+            _STACK, len(frames), *(n for each in reversed(frames) for n in self._frame(each))
+        )
 
     def setting(self, event: str, name: str, value: str) -> "MadeUp":
         return self.event("jdk.ActiveSetting", 0, _IDS[event], name, value)
@@ -158,10 +172,18 @@ class MadeUp:
         thread = self.thread("main", pid, pid=pid)
         self.event("nfr.HeapSummary", time, thread, "app", round(time * 1e9), 1 << 19, end, problem)
         for frames, megabytes, youngest, oldest in rows:
-            amounts = megabytes << 20, megabytes << 10, 2 * megabytes, round(oldest * 1e9), round(youngest * 1e9)
+            amounts = (
+                megabytes << 20,
+                megabytes << 10,
+                2 * megabytes,
+                round(oldest * 1e9),
+                round(youngest * 1e9),
+            )
             self.event("nfr.LiveHeap", time, thread, self.stack(frames), *amounts)
         return self
 
     def write(self, file: Path) -> Path:
-        file.write_bytes(with_header(b"".join(self._records), round(self._seconds * 1e9)))
+        file.write_bytes(
+            with_header(b"".join(self._records), round(self._seconds * 1e9), self._start * 10**9)
+        )
         return file

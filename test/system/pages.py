@@ -1,7 +1,10 @@
 """What a reader sees and does on the pages."""
 
+import json
 import re
+import shlex
 from pathlib import Path
+from typing import Any
 
 from browser import Browser
 from runners import Nfr
@@ -53,3 +56,33 @@ def table(browser: Browser) -> list[tuple[str, int, int]]:
     """The name, self and total of each row."""
     amounts = [number(text) for text in browser.texts("td .amount")]
     return list(zip(browser.texts("td .link"), amounts[::2], amounts[1::2], strict=True))
+
+
+def summary(browser: Browser) -> str:
+    """What stands below the timeline."""
+    return browser.texts(".timeline + .status")[0]
+
+
+def printed_command(browser: Browser) -> list[str]:
+    return shlex.split(browser.texts(".status code")[0])
+
+
+def pasted(nfr: Nfr, browser: Browser) -> Any:
+    """The answer of the command that the page prints."""
+    result = nfr(*printed_command(browser)[1:], "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def drag_range(browser: Browser, start: float, end: float) -> None:
+    """Between those shares of the timeline."""
+    plot = browser.bounds(".charts .plot")
+    browser.drag(plot["left"] + start * plot["width"], plot["top"] + 30, plot["left"] + end * plot["width"])
+
+
+def go_back(browser: Browser) -> None:
+    browser.evaluate("new Promise(done => { addEventListener('popstate', () => done()); history.back(); })")
+
+
+def measure(browser: Browser) -> str:
+    return browser.texts(".choice [aria-pressed=true]")[0]

@@ -68,6 +68,6 @@ def chunk(stacks, unsampled_ms=0):
     return with_header(body)
 
 
-def with_header(body, nanos=10**9):
+def with_header(body, nanos=10**9, start=0):
     """`body` starts with the metadata."""
-    return b"FLR\0" + struct.pack(">HH7qI", 2, 1, 68 + len(body), 0, 68, 0, nanos, 0, 10**9, 1) + body
+    return b"FLR\0" + struct.pack(">HH7qI", 2, 1, 68 + len(body), 0, 68, start, nanos, 0, 10**9, 1) + body

@@ -76,6 +76,53 @@ def test_unnamed_code_is_matched_only_within_one_build(nfr, tmp_path):
     assert "cannot be matched between builds" in nfr("diff", before, after).stdout
 
 
+def test_windows_are_scaled_by_their_lengths(nfr, tmp_path):
+    recording = MadeUp(600).samples(["main", "steady"], 6000).samples(["main", "late"], 3000, start=300)
+    file = recording.write(tmp_path / "app.jfr")
+    for windows in (("00:00..00:05", "00:05..00:06"), ("..5m", "-1m..")):
+        result = nfr("diff", "--json", "--before", windows[0], "--after", windows[1], file, env={"TZ": "UTC"})
+        rows = {row["function"]: (row["before"], row["after"]) for row in json.loads(result.stdout)["rows"]}
+        assert rows == {"late": (0, 30e9), "steady": (30e9, 30e9), "main": (0, 0)}
+
+
+def test_a_change_in_total_ranks_with_one_in_self(nfr, tmp_path):
+    steady = {f"main;other{number};shared{number % 20}": 300 + number for number in range(40)}
+    before = {f"main;{caller};shared{number}": 15 for number in range(20) for caller in ("twice", "removed")}
+    after = {f"main;twice;shared{number}": 30 for number in range(20)}
+    files = [made(tmp_path / name, steady | stacks) for name, stacks in (("a", before), ("b", after))]
+    rows = nfr("diff", *files).stdout.partition("Module\n")[2].splitlines()
+    assert [row.split()[-2] for row in rows[:2]] == ["removed", "twice"]
+
+
+def test_runs_are_judged_by_their_spread_and_thin_data_is_named(nfr, tmp_path):
+    def gate(before, after, *options):
+        sides = []
+        for option, counts in (("--before", before), ("--after", after)):
+            sides += [option, *(made(tmp_path / f"{count}.jfr", {"main;work": count}) for count in counts)]
+        return nfr("diff", "--fail-above", "5%", *options, *sides)
+
+    assert gate([100, 101, 99], [115, 116, 114]).returncode == 1
+    steady = gate([100, 101, 99], [102, 100, 101], "--fail-if-unsure")
+    assert (steady.returncode, steady.stderr) == (0, "")
+    for options, status in (((), 0), (("--fail-if-unsure",), 4)):
+        noisy = gate([80, 100, 120], [95, 115, 135], *options)
+        assert (noisy.returncode, "too thin for 5%" in noisy.stderr, "125 runs a side" in noisy.stderr) == (
+            status,
+            True,
+            True,
+        )
+    assert "72 times the samples" in gate([100], [100]).stderr
+
+
+def test_one_file_with_two_counts_holds_both_sides(nfr, tmp_path):
+    (tmp_path / "both").write_text("main;parse 400 600.5\nmain;emit 120 0\n")
+    rows = diff(nfr, tmp_path / "both")["rows"]
+    assert [(row["function"], row["before"], row["after"]) for row in rows[:2]] == [
+        ("parse", 400, 600.5),
+        ("emit", 120, 0),
+    ]
+
+
 def test_the_page_shows_what_vanished(nfr, browser, tmp_path):
     (tmp_path / "before").write_text("main;a_gone 100\nmain;b_same 100\n")
     (tmp_path / "after").write_text("main;b_same 100\nmain;c_new 100\n")
@@ -110,6 +157,12 @@ def test_the_page_shows_what_vanished(nfr, browser, tmp_path):
         (("--fail-above", "much", "a.jfr", "a.jfr"), 2, "such as 10%"),
         (("-o", "stacks", "a.jfr", "stacks"), 2, "is the recording itself"),
         (("-", "-"), 2, "only one"),
+        (("a.jfr",), 2, "give BEFORE and AFTER"),
+        (("--before", "a.jfr"), 2, "give BEFORE and AFTER"),
+        (("--before", "1s..2s", "--after", "2s..3s"), 2, "give BEFORE and AFTER"),
+        (("a.jfr", "--before", "2s..1s", "--after", "2s.."), 2, "does not begin before it ends"),
+        (("a.jfr", "--before", "..5s", "--after", "1m..2m"), 1, "outside the recording, which covers"),
+        (("--fail-if-unsure", "a.jfr", "a.jfr"), 2, "needs --fail-above"),
         (("--fail-above", "10%", "a.jfr", "cut.jfr"), 3, "is lost"),
     ],
 )

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from made_up import MadeUp
+from made_up import Frame, MadeUp
 from pages import flame_point, hovered, page_of, pointed, search
 from recorded import program, record
 from recordings import hot_methods
@@ -50,7 +50,8 @@ def test_hover_zoom_search_and_invert(nfr, browser, stacks, ending):
     assert search(browser, "deep") == "Matched 10.0%: 10 samples"
     assert search(browser, "/^(next|write)$/") == "Matched 75.0%: 75 samples"
     assert search(browser, "libc.so.6") == "Matched 25.0%: 25 samples"
-    assert search(browser, "/(/") == "Matched 0.0%: 0 samples"
+    assert search(browser, "/(/") == "Not a regular expression: unterminated group"
+    assert search(browser, "libc") == "Matched 25.0%: 25 samples"
 
     browser.click("button", "Inverted")
     assert hovered(browser, 0.1, 1) == ("next", 50, 50)
@@ -92,8 +93,11 @@ def test_a_recording_shows_what_the_view_does(nfr, build, tmp_path):
         _STACKS.replace("\n", "\r").encode(),
         _STACKS.encode("utf-16"),
         ("# made by hand\n\n" + _STACKS.replace(" ", "\t").replace("\n", "  \n")).strip().encode(),
+        gzip.compress(_STACKS.encode()),
+        _STACKS.replace("\n", ".00\n").encode(),
+        _STACKS.replace(" ", " 7 ").encode(),
     ],
-    ids=["windows", "old-mac", "powershell", "typed"],
+    ids=["windows", "old-mac", "powershell", "typed", "gzip", "decimals", "two-counts"],
 )
 def test_collapsed_text_as_other_tools_save_it(nfr, stacks, content):
     expected = nfr("flame", "-o", "-", "--title", "t", stacks, text=False).stdout
@@ -105,6 +109,8 @@ def test_collapsed_text_as_other_tools_save_it(nfr, stacks, content):
     [
         (b"main;a 1\nmain;b\n", (), 1, "line 2 is no collapsed stack"),
         (b"main;a -1\n", (), 1, "line 1 is no collapsed stack"),
+        (b"main;a 1\rmain;b 1,5\r", (), 1, "line 2 is no collapsed stack"),
+        (b"main;a nan\n", (), 1, "line 1 is no collapsed stack"),
         (b"\n\n", (), 1, "holds no stacks"),
         (b"", (), 1, "empty"),
         (b"PERFILE2" + bytes(100), (), 1, "perf"),
@@ -119,6 +125,34 @@ def test_bad_input_is_named_and_writes_nothing(nfr, tmp_path, content, options, 
     result = nfr("flame", *options, "input", cwd=tmp_path)
     assert (result.returncode, message in result.stderr) == (status, True), result.stderr
     assert [file.name for file in tmp_path.iterdir()] == ["input"]
+
+
+def test_fractions_are_kept_and_a_name_may_end_in_a_number(nfr, browser, tmp_path):
+    (tmp_path / "seconds").write_text("main;worker 1 0.003\nmain;parse 0.001\n")
+    browser.open(page_of(nfr, "flame", tmp_path / "seconds"))
+    assert search(browser, '"worker 1"') == "Matched 75.0%: 0.003 samples"
+
+
+def test_each_language_has_its_colour(nfr, browser, tmp_path):
+    frames = [
+        Frame("run", "a.py", language="python"),
+        Frame("each", "b.rb", language="ruby"),
+        "jit|JS:*f /c.js:1:2",
+    ]
+    browser.open(page_of(nfr, "flame", MadeUp().samples(["main", *frames], 10).write(tmp_path / "made.jfr")))
+    assert sorted(browser.texts(".legend li")) == ["JavaScript", "Python", "Ruby", "app"]
+
+
+def test_a_wider_window_keeps_the_root_in_view(nfr, browser, tmp_path):
+    tower = ";".join(f"f{depth}" for depth in range(300))
+    (tmp_path / "deep").write_text(f"main;wide 2000\nmain;{tower} 1\n")
+    browser.open(page_of(nfr, "flame", tmp_path / "deep"), width=700)
+    browser.call(
+        "Emulation.setDeviceMetricsOverride", width=1600, height=900, deviceScaleFactor=1, mobile=False
+    )
+    browser.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert browser.evaluate("document.querySelector('.flame').scrollHeight") > 300 * 18
+    assert hovered(browser, 0.5, 0)[0] == "all"
 
 
 def test_the_page_is_named_after_the_input_and_tells_of_damage(nfr, tmp_path):

@@ -19,7 +19,9 @@ def file(tmp_path_factory):
         frames = [_MAIN, Frame("Parser::next", file="/src/parser.c", line=line)]
         made.samples(frames, count, made.thread("main", pid, "postgres", pid))
     made.samples([_MAIN, "libz.so|deflate"], 15, made.thread("zip", 101, "postgres"))
-    made.samples(["libc.so.6|__libc_start_main", _MAIN, "Parser::skip"], 5, made.thread("zip", 101, "postgres"))
+    made.samples(
+        ["libc.so.6|__libc_start_main", _MAIN, "Parser::skip"], 5, made.thread("zip", 101, "postgres")
+    )
     return made.write(tmp_path_factory.mktemp("grouping") / "made.jfr")
 
 
@@ -63,7 +65,7 @@ def test_a_result_says_what_time_it_covers(nfr, file):
         result = nfr(*arguments, file, env={"TZ": "UTC"})
         return result.stdout + result.stderr
 
-    for command in ("view hot-methods", "view types", "export"):
+    for command in ("view hot-methods", "view types", "export", "flame -o -", "report -o -"):
         window = text(*command.split(), "--begin", "2s", "--end", "5s")
         assert "1970-01-01 00:00:02 to 00:00:05 UTC (3.00 s of 10.00 s, from 2.00 s on)" in window, command
         missed = text(*command.split(), "--begin", "1m")
@@ -92,16 +94,23 @@ def test_idle_threads_can_be_hidden(nfr, tmp_path):
     file = made.write(tmp_path / "made.jfr")
     rows = hot_methods(nfr, file, "--wall", "--hide-idle", "--by", "thread", "--end", "5s")["rows"]
     assert sorted(row["thread"] for row in rows) == ["blocked", "busy", "server"]
-    functions, _, callers = nfr("view", "hot-methods", "--wall", file).stdout.partition("Innermost own function")
+    functions, _, callers = nfr("view", "hot-methods", "--wall", file).stdout.partition(
+        "Innermost own function"
+    )
     assert ("read" in functions, "serve" in functions, "serve" in callers) == (True, False, True)
 
 
 def test_an_interpreters_own_frames_are_hidden_between_its_functions(nfr, tmp_path):
     evaluate = Frame("_PyEval_EvalFrameDefault", "python3", is_hidden=True)
-    handle, crunch = (Frame(name, "/srv/app.py", line=line, language="python") for name, line in (("handle", 4), ("Job.crunch", 17)))
+    handle, crunch = (
+        Frame(name, "/srv/app.py", line=line, language="python")
+        for name, line in (("handle", 4), ("Job.crunch", 17))
+    )
     made = MadeUp().samples(["_start", evaluate, handle, evaluate, crunch, evaluate], 70)
     made.samples(["_start", evaluate, handle, crunch._replace(line=18), evaluate, "libz.so|deflate"], 20)
-    file = made.samples(["_start", Frame("Py_Initialize", "python3", is_hidden=True)], 10).write(tmp_path / "py.jfr")
+    file = made.samples(["_start", Frame("Py_Initialize", "python3", is_hidden=True)], 10).write(
+        tmp_path / "py.jfr"
+    )
     assert collapsed(nfr, file) == {
         ("_start", "handle", "Job.crunch"): 70,
         ("_start", "handle", "Job.crunch", "deflate"): 20,
@@ -109,7 +118,12 @@ def test_an_interpreters_own_frames_are_hidden_between_its_functions(nfr, tmp_pa
     }
     assert hot_methods(nfr, file, "--native")["rows"][0]["function"] == evaluate.name
     first = hot_methods(nfr, file)["rows"][0]
-    assert (first["function"], first["file"], first["line"], first["self"]) == ("Job.crunch", "/srv/app.py", 17, 70)
+    assert (first["function"], first["file"], first["line"], first["self"]) == (
+        "Job.crunch",
+        "/srv/app.py",
+        17,
+        70,
+    )
     assert re.search(r"Job.crunch +/srv/app.py:17\n", nfr("view", "hot-methods", file).stdout)
     [row] = json.loads(nfr("view", "ExecutionSample", "--json", "--limit", 1, file).stdout)["rows"]
     assert "Job.crunch" in row["stackTrace"]

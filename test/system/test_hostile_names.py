@@ -15,7 +15,7 @@ _SHOWN = _NAME.translate(dict.fromkeys(map(ord, "\n\x1b\udcff"), "?"))
 
 @pytest.fixture
 def file(tmp_path):
-    made = MadeUp().event("jdk.JVMInformation", 0, _NAME, 0)
+    made = MadeUp().event("jdk.JVMInformation", 0, _NAME, 0, 100)
     thread = made.thread(_NAME, 101, _NAME)
     made.samples([f"{_NAME}|{_NAME}"], 200, thread).samples(
         [f"{_NAME}|{_NAME}"], 1, made.thread(_NAME, 102, _NAME)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from made_up import MadeUp
-from pages import hovered, number, page_of, search, table
+from pages import hovered, number, page_of, printed_command, search, table
 from recorded import program, record
 from recordings import hot_methods
 
@@ -32,7 +32,7 @@ def check_against_view(nfr, browser, file, *options):
 
 
 def filters(browser):
-    return browser.texts(".status code")[0].split()
+    return printed_command(browser)[3:-1]
 
 
 def test_a_range_and_threads_redraw_what_the_view_shows(nfr, browser, file):
@@ -64,7 +64,7 @@ def test_the_keyboard_picks_a_range_and_a_thread_and_sorts(nfr, browser, tmp_pat
     file = made.samples(["work"], 500, made.thread("helper", 101)).write(tmp_path / "app.jfr")
     browser.open(page_of(nfr, "report", file))
     browser.evaluate("document.querySelector('.seconds').focus(); document.activeElement.select()")
-    browser.press("3", "Tab", "Tab", "Tab", " ")
+    browser.press("3", "Tab", "Tab", "Tab", "Tab", " ")
     assert filters(browser) == ["--begin", "3s", "--thread", "100"]
     assert table(browser) == [("late", 600, 600), ("early", 100, 100), ("main", 0, 700)]
     browser.press(" ", "ArrowDown", " ")

@@ -27,7 +27,9 @@ def test_a_leak_ranks_above_a_cache_and_a_working_set(nfr, tmp_path, first_snaps
     assert (leak["bytes_per_second"], leak["growth_from"]) == (pytest.approx(MB), basis)
     assert [(row["function"], row["bytes_per_second"]) for row in rest] == [("render", 0), ("load", 0)]
     text = nfr("view", "leaks", file).stdout
-    assert re.search(r"1\.0 MB/s +60\.0 MB +61,440 +60\.00 s +120 +remember +cache.cpp:12\n +← main at app", text)
+    assert re.search(
+        r"1\.0 MB/s +60\.0 MB +61,440 +60\.00 s +120 +remember +cache.cpp:12\n +← main at app", text
+    )
 
 
 def test_the_live_heap_is_each_processs_last_snapshot(nfr, tmp_path):
@@ -39,7 +41,9 @@ def test_the_live_heap_is_each_processs_last_snapshot(nfr, tmp_path):
     file = made.write(tmp_path / "made.jfr")
     kept = {(f"in{pid}",): MB for pid in (*ends, 107)}
     assert collapsed(nfr, file, "--live") == kept | {("new",): 2 * MB, ("[no stack]",): 3 * MB}
-    assert collapsed(nfr, file, "--live", "--end", "15s") == {(f"in{pid}",): 9 * MB for pid in range(101, 108)}
+    assert collapsed(nfr, file, "--live", "--end", "15s") == {
+        (f"in{pid}",): 9 * MB for pid in range(101, 108)
+    }
     assert collapsed(nfr, file, "--live", "--end", "52s", "--process", "105") == {("in105",): MB}
     answer = hot_methods(nfr, file, "--live", "--include", "new")
     assert (answer["samples"], answer["filtered_samples"], answer["unit"]) == (2 * MB, 8 * MB, "bytes")
@@ -57,6 +61,7 @@ def test_the_live_heap_is_each_processs_last_snapshot(nfr, tmp_path):
         "view allocation-by-site",
         "export --live",
         "flame -o - --alloc",
+        "report -o -",
         "diff --live made.jfr",
     ],
 )
@@ -83,7 +88,11 @@ def test_a_diff_of_live_heaps_finds_what_grew(nfr, tmp_path):
     for name, megabytes in (("before", 50), ("after", 400)):
         MadeUp().heap(10, [(LEAK, megabytes, 0, 9), (CACHE, 300, 9, 10)]).write(tmp_path / name)
     answer = json.loads(nfr("diff", "--json", "--live", "before", "after", cwd=tmp_path).stdout)
-    assert (answer["unit"], answer["rows"][0]["verdict"], answer["rows"][0]["after"]) == ("bytes", "grew", 400 * MB)
+    assert (answer["unit"], answer["rows"][0]["verdict"], answer["rows"][0]["after"]) == (
+        "bytes",
+        "grew",
+        400 * MB,
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,26 +106,36 @@ def test_a_lock_is_named_with_its_waiters_and_its_holder(nfr, tmp_path, symbol, 
     [waiter], [holder] = lock["waiters"], lock["holders"]
     assert (waiter["function"], [thread["id"] for thread in waiter["threads"]]) == ("lookup", [101, 102])
     assert (holder["function"], holder["line"], holder["threads"][0]["name"]) == ("rebuild", 70, "janitor")
-    assert re.search(r"rebuild at cache.cpp:70 ← main.*\n +on janitor \(103\)", nfr("view", "locks", file).stdout)
+    assert re.search(
+        r"rebuild at cache.cpp:70 ← main.*\n +on janitor \(103\)", nfr("view", "locks", file).stdout
+    )
     assert view(nfr, "locks", "--thread", "102", file)["rows"][0]["holders"] == [holder]
 
 
 def test_one_address_in_two_processes_is_two_locks(nfr, tmp_path):
     made = MadeUp()
     for pid in (100, 200):
-        origin, owner = (made.thread("a", pid, pid=pid), made.stack(WAITER)), made.thread("b", pid + 1, pid=pid)
+        origin, owner = (
+            (made.thread("a", pid, pid=pid), made.stack(WAITER)),
+            made.thread("b", pid + 1, pid=pid),
+        )
         made.span("jdk.JavaMonitorEnter", 0, pid / 100, *origin, made.named_class("lock"), owner, 64)
         made.span("jdk.ThreadPark", 3, 9, *origin)
     file = made.write(tmp_path / "made.jfr")
     rows = view(nfr, "locks", file)["rows"]
-    assert [(row["waited_ns"], row["holders"][0]["threads"][0]["id"]) for row in rows] == [(2e9, 201), (1e9, 101)]
+    assert [(row["waited_ns"], row["holders"][0]["threads"][0]["id"]) for row in rows] == [
+        (2e9, 201),
+        (1e9, 101),
+    ]
     assert "Waits of 12.00 s may be for locks or for work" in nfr("view", "locks", file).stdout
 
 
 def test_a_whole_wait_is_cut_at_an_events_edge_and_a_sampled_one_is_not(nfr, tmp_path):
     made = contended()
     worker = made.thread("worker", 101)
-    made.span("http.Request", 2.5, 4, worker, "/long", 200).span("http.Request", 5, 5.001, worker, "/short", 200)
+    made.span("http.Request", 2.5, 4, worker, "/long", 200).span(
+        "http.Request", 5, 5.001, worker, "/short", 200
+    )
     file = made.write(tmp_path / "made.jfr")
     for path, waited in (("/long", 500e6), ("/short", 10e6)):
         filters = "--during", "http.Request", "--where", f"path={path}"
@@ -149,11 +168,24 @@ def test_an_empty_view_says_whether_its_events_were_on(nfr, tmp_path):
 def test_a_jvms_locks_and_files(nfr, jdk25, tmp_path):
     file = tmp_path / "jvm.jfr"
     flag = f"-XX:StartFlightRecording:jdk.FileWrite#threshold=0ms,filename={file}"
-    java = [jdk25.home / "bin/java", "-XX:TieredStopAtLevel=1", flag, SOURCES / "Contended.java", tmp_path / "out"]
+    java = [
+        jdk25.home / "bin/java",
+        "-XX:TieredStopAtLevel=1",
+        flag,
+        SOURCES / "Contended.java",
+        tmp_path / "out",
+    ]
     assert nfr.run(*java).returncode == 0
     [lock] = [row for row in view(nfr, "locks", file)["rows"] if row["lock"] == "Contended$Gate"]
-    assert (lock["waiters"][0]["function"], lock["holders"][0]["threads"][0]["name"]) == ("Contended.enter", "main")
-    [row] = [row for row in view(nfr, "contention-by-class", file)["rows"] if row["lock_class"] == lock["lock"]]
+    assert (lock["waiters"][0]["function"], lock["holders"][0]["threads"][0]["name"]) == (
+        "Contended.enter",
+        "main",
+    )
+    [row] = [
+        row for row in view(nfr, "contention-by-class", file)["rows"] if row["lock_class"] == lock["lock"]
+    ]
     assert (row["count"], row["total"], row["p90"]) == (1, lock["waited_ns"], lock["waited_ns"])
-    [row] = [row for row in view(nfr, "file-writes-by-path", file)["rows"] if row["path"] == str(tmp_path / "out")]
+    [row] = [
+        row for row in view(nfr, "file-writes-by-path", file)["rows"] if row["path"] == str(tmp_path / "out")
+    ]
     assert (row["writes"], row["total_written"]) == (3, 3000)

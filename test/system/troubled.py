@@ -44,7 +44,9 @@ def slow_disk() -> MadeUp:
     origin = made.thread("main", 100), made.stack(SYNC)
     for number in range(100):
         made.span("jdk.FileForce", number / 20, number / 20 + 0.02, *origin, "/data/wal", 0)
-    made.span("jdk.FileForce", 6, 7, *origin, "/data/wal", 0).span("jdk.FileForce", 7, 7.1, *origin, "/data", 1)
+    made.span("jdk.FileForce", 6, 7, *origin, "/data/wal", 0).span(
+        "jdk.FileForce", 7, 7.1, *origin, "/data", 1
+    )
     for start in (8, 8.5):
         made.span("jdk.FileRead", start, start + 0.25, *origin, "/data/wal", 4096)
     return made.span("jdk.SocketRead", 9, 9.2, *origin, "", "::1", 5432, 10)

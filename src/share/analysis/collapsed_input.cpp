@@ -31,56 +31,90 @@ std::string from_utf16(std::string_view text) {
   return out;
 }
 
+constexpr double kMaxCollapsedCount = 0x1p48;
+
+// Takes the number off the end of a line, if there is one.
+std::optional<double> take_count(std::string_view& line) {
+  const size_t gap = line.find_last_of(" \t");
+  const std::optional<double> count =
+      gap < line.size() ? parse_number<double>(line.substr(gap + 1)) : std::nullopt;
+  if (!count || std::isnan(*count) || std::signbit(*count) || *count > kMaxCollapsedCount)
+    return std::nullopt;
+  line = trim(line.substr(0, gap));
+  return count;
+}
+
+// Calls `visit(line, number)` for each that is neither blank nor a comment, until it fails.
+template <typename Visit>
+Status for_each_stack_line(std::string_view text, Visit visit) {
+  for (uint64_t number = 1; !text.empty();) {
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    std::string_view line = trim(text.substr(0, end));
+    if (line.starts_with(kUtf8Mark)) line = trim(line.substr(kUtf8Mark.size()));
+    const bool is_skipped = line.empty() || line.starts_with("# ") || line == "#";
+    if (Status visited = is_skipped ? Status() : visit(line, number); !visited) return visited;
+    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+    number++;
+  }
+  return {};
+}
+
+// What all lines together say about their counts.
+struct CollapsedLayout {
+  bool has_stacks = false;
+  // A name may end in a number too, but not every name.
+  bool has_two_counts = true;
+  bool has_fractions = false;
+  double largest = 0;
+
+  Status add(std::string_view line, uint64_t number) {
+    constexpr size_t kQuoted = 60;
+    const std::optional<double> last = take_count(line);
+    if (!last) {
+      const std::string_view end = line.substr(line.size() - std::min(line.size(), kQuoted));
+      return Error{
+          fmt::format("it is no recording, and line {} is no collapsed stack, which ends in a space and a "
+                      "number such as 12 or 0.5: {}'{}'",
+                      number, end.size() < line.size() ? "..." : "", end)};
+    }
+    const std::optional<double> first = has_two_counts ? take_count(line) : std::nullopt;
+    has_stacks = true;
+    has_two_counts = first.has_value();
+    for (const double count : {*last, first.value_or(0)}) {
+      has_fractions |= count != std::floor(count);
+      largest = std::max(largest, count);
+    }
+    return {};
+  }
+
+  uint64_t resolution() const {
+    uint64_t counts = has_fractions ? 1'000'000 : 1;
+    while (largest * static_cast<double>(counts) > kMaxCollapsedCount) counts /= 10;
+    return counts;
+  }
+};
+
 class CollapsedReader {
  public:
   explicit CollapsedReader(CallProfile& into) : into_(into), profile_(into.profile) {}
 
-  // Takes the whole lines off the front of `text`.
-  Status take_lines(std::string& text) {
-    size_t start = 0;
-    for (size_t end = 0; (end = text.find_first_of("\r\n", start)) < text.size(); start = end + 1) {
-      if (Status added = add_line(trim(std::string_view(text).substr(start, end - start))); !added)
-        return added;
-      line_number_ += text[end] == '\n' ? 1 : 0;
-    }
-    text.erase(0, start);
-    return {};
-  }
-
-  bool has_stacks() const { return has_stacks_; }
-
- private:
-  Status add_line(std::string_view line) {
-    constexpr uint64_t kMaxCount = uint64_t{1} << 48;
-    constexpr size_t kQuoted = 60;
-    if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
-    if (line.empty() || line.starts_with("# ") || line == "#") return {};
-    const size_t gap = line.find_last_of(" \t");
-    const std::optional<uint64_t> count =
-        gap < line.size() ? parse_number<uint64_t>(line.substr(gap + 1)) : std::nullopt;
-    if (!count || *count > kMaxCount) {
-      const std::string_view end = line.substr(line.size() - std::min(line.size(), kQuoted));
-      return Error{
-          fmt::format("it is no recording, and line {} is no collapsed stack, which ends in a space and a "
-                      "whole number: {}'{}'",
-                      line_number_, end.size() < line.size() ? "..." : "", end)};
-    }
-    has_stacks_ = true;
+  void add(std::string_view stack, double amount) {
+    const auto count = static_cast<uint64_t>(std::llround(amount * static_cast<double>(profile_.resolution)));
     frames_.clear();
     details_.clear();
-    const std::vector<std::string_view> names = split(trim(line.substr(0, gap)), ";");
+    const std::vector<std::string_view> names = split(stack, ";");
     for (auto name = names.rbegin(); name != names.rend(); ++name) add_frame(*name);
     if (frames_.empty()) add_frame("[no stack]");
     if (!passes_filter()) {
-      profile_.filtered_samples += *count;
-      return {};
+      profile_.filtered_samples += count;
+      return;
     }
-    into_.add(frames_, details_, *count);
-    profile_.samples += *count;
-    if (frames_.back() == FunctionTable::kTruncated) profile_.losses.truncated_stacks += *count;
-    return {};
+    into_.add(frames_, details_, count);
+    profile_.samples += count;
+    if (frames_.back() == FunctionTable::kTruncated) profile_.losses.truncated_stacks += count;
   }
 
+ private:
   void add_frame(std::string_view name) {
     auto known = known_.find(name);
     if (known == known_.end()) known = known_.emplace(name, parse_frame(name)).first;
@@ -123,8 +157,6 @@ class CollapsedReader {
   std::map<std::string, std::pair<FunctionId, FrameDetail>, std::less<>> known_;
   std::vector<FunctionId> frames_;
   std::vector<FrameDetail> details_;
-  uint64_t line_number_ = 1;
-  bool has_stacks_ = false;
 };
 
 }  // namespace
@@ -135,30 +167,46 @@ bool looks_like_text(ByteSpan start) {
   return is_utf16(text) || text.find('\0') == std::string_view::npos;
 }
 
-Status read_collapsed(consumer::Source& source, CallProfile& into) {
+Result<bool> read_collapsed(consumer::Source& source, CallProfile& into, CollapsedCount wanted) {
   constexpr size_t kMaxLineLength = 64 << 20;
   const Filter& filter = into.profile.request.filter;
   if (filter.begin || filter.end || filter.picks_threads() || !filter.processes.empty() ||
       into.profile.request.root != Root::kNothing)
-    return Error{"collapsed stacks have no times, threads or processes to filter by"};
+    return Error{"collapsed stacks have no times, threads or processes to filter or group by"};
   if (into.profile.request.measure != Measure::kCpu)
     return Error{"collapsed stacks do not say what they measure, so " +
                  std::string(into.profile.measure().flag) + " cannot pick from them"};
-  CollapsedReader reader(into);
   std::string text;
   std::vector<uint8_t> block(1 << 20);
-  for (bool is_at_end = false; !is_at_end;) {
+  CollapsedLayout layout;
+  const auto survey = [&](std::string_view line, uint64_t number) { return layout.add(line, number); };
+  for (size_t line_start = 0;;) {
     const Result<size_t> size = source.read(block);
     if (!size) return size.error();
-    text += as_text(ByteSpan(block).first(*size));
-    is_at_end = *size == 0;
-    if (is_at_end) text = (is_utf16(text) ? from_utf16(text) : text) + '\n';
-    if (is_utf16(text)) continue;
-    if (Status taken = reader.take_lines(text); !taken) return taken;
-    if (text.size() > kMaxLineLength)
+    if (*size == 0) break;
+    const std::string_view more = as_text(ByteSpan(block).first(*size));
+    const bool is_first = line_start == 0;
+    if (const size_t end = more.find_last_of("\r\n"); end < more.size()) line_start = text.size() + end + 1;
+    text += more;
+    if (text.size() - line_start > kMaxLineLength)
       return Error{"it is no recording, and its lines are too long for collapsed stacks"};
+    // Other text is refused before all of it is in memory.
+    if (!is_first || is_utf16(text)) continue;
+    if (Status start = for_each_stack_line(std::string_view(text).substr(0, line_start), survey); !start)
+      return start.error();
   }
-  return reader.has_stacks() ? Status() : Error{"it is text that holds no stacks"};
+  if (is_utf16(text)) text = from_utf16(text);
+  if (Status surveyed = for_each_stack_line(text, survey); !surveyed) return surveyed.error();
+  if (!layout.has_stacks) return Error{"it is text that holds no stacks"};
+  into.profile.resolution = layout.resolution();
+  CollapsedReader reader(into);
+  const Status read = for_each_stack_line(text, [&](std::string_view line, uint64_t) {
+    const double last = take_count(line).value_or(0);
+    const double first = layout.has_two_counts ? take_count(line).value_or(0) : last;
+    reader.add(line, wanted == CollapsedCount::kBefore ? first : last);
+    return Status();
+  });
+  return read ? Result<bool>(layout.has_two_counts) : read.error();
 }
 
 }  // namespace nfr::analysis

@@ -3,20 +3,21 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
+#include "analysis/student.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::analysis {
 namespace {
 
-// The agent's timers fire on the kernel's tick, commonly this far apart, however many samples that makes.
-constexpr Nanos kUsualTick = 4 * kMillisecond;
-
-std::set<std::string> modules_of(const ComparedRun& run) {
+std::set<std::string> modules_of(const ComparedSide& side) {
   std::set<std::string> modules;
-  const FunctionTable& functions = run.calls.profile.functions;
-  for (FunctionId id = 0; id < functions.size(); id++) modules.insert(functions[id].module);
-  for (const auto& [key, library] : run.about.libraries) modules.emplace(base_name(library.path));
+  for (const ComparedRun& run : side) {
+    const FunctionTable& functions = run.calls.profile.functions;
+    for (FunctionId id = 0; id < functions.size(); id++) modules.insert(functions[id].module);
+    for (const auto& [key, library] : run.about.libraries) modules.emplace(base_name(library.path));
+  }
   return modules;
 }
 
@@ -29,7 +30,7 @@ std::string without_class_numbers(std::string name) {
   return name;
 }
 
-// Gives the functions of two runs names that are equal where the code is the same.
+// Gives the functions of two sides names that are equal where the code is the same.
 class Matcher {
  public:
   explicit Matcher(Comparison& comparison)
@@ -37,7 +38,7 @@ class Matcher {
         modules_before_(modules_of(comparison.before)),
         modules_after_(modules_of(comparison.after)) {}
 
-  // The later run must come first: its modules give their names to renamed ones.
+  // The later side must come first: its modules give their names to renamed ones.
   FunctionId match(Function function) {
     if (function.kind == Function::Kind::kJvm)
       function.name = without_class_numbers(std::move(function.name));
@@ -59,11 +60,13 @@ class Matcher {
     const auto [entry, is_new] = rebuilt_.try_emplace(module);
     if (!is_new) return entry->second;
     std::set<std::string> build_ids;
-    for (const ComparedRun* run : {&comparison_.before, &comparison_.after}) {
-      for (const auto& [key, library] : run->about.libraries) {
-        // A SONAME is the start of its file's name.
-        const std::string_view file = base_name(library.path);
-        if (file == module || file.starts_with(module + '.')) build_ids.insert(library.build_id);
+    for (const ComparedSide* side : {&comparison_.before, &comparison_.after}) {
+      for (const ComparedRun& run : *side) {
+        for (const auto& [key, library] : run.about.libraries) {
+          // A SONAME is the start of its file's name.
+          const std::string_view file = base_name(library.path);
+          if (file == module || file.starts_with(module + '.')) build_ids.insert(library.build_id);
+        }
       }
     }
     return entry->second = build_ids.size() > 1 || build_ids.contains("");
@@ -76,66 +79,162 @@ class Matcher {
   std::map<std::string, bool> rebuilt_;
 };
 
+uint64_t to_amount(double value) { return static_cast<uint64_t>(consumer::to_integer(std::round(value))); }
+
 // What one count weighs on average.
-double weight_of_count(const Profile& profile, Comparison::Unit unit) {
-  const auto counts = static_cast<double>(std::max<uint64_t>(profile.samples, 1));
-  if (unit == Comparison::Unit::kShares) return Comparison::kWholeShare / counts;
-  return profile.sampled_time > 0 ? static_cast<double>(profile.sampled_time) / counts : 1;
-}
-
-double grain_of(const CallProfile& calls, Comparison::Unit unit) {
-  const Profile& profile = calls.profile;
-  double counts = 1;
-  if (!profile.measure().counts_samples() && profile.observations > 0)
-    counts = static_cast<double>(profile.samples) / static_cast<double>(profile.observations);
-  if (profile.request.measure == Measure::kCpu && profile.source == "agent" && profile.interval > 0)
-    counts = std::max(1.0, static_cast<double>(kUsualTick) / static_cast<double>(profile.interval));
-  return counts * weight_of_count(profile, unit);
-}
-
-// Adds a run to the common tree, and gives its amounts by function.
-FunctionCounts add_run(const ComparedRun& run, Matcher& matcher, Comparison& comparison, uint64_t& whole) {
+double weight_of_count(const ComparedRun& run, const Comparison& comparison) {
   const Profile& profile = run.calls.profile;
-  std::vector<FunctionId> matched;
-  for (FunctionId id = 0; id < profile.functions.size(); id++)
-    matched.push_back(matcher.match(profile.functions[id]));
-  const std::span<const CallTree::Node> nodes = run.calls.calls.nodes();
-  const double weight = weight_of_count(profile, comparison.unit);
-  std::vector<CallTree::NodeId> places(nodes.size());
-  std::vector<FunctionId> frames;
-  FunctionCounts counts;
-  for (size_t id = 1; id < nodes.size(); id++) {
-    places[id] = comparison.calls.child(places[nodes[id].parent], matched[nodes[id].frame]);
-    if (nodes[id].self == 0) continue;
-    const auto amount = static_cast<uint64_t>(
-        comparison.unit == Comparison::Unit::kNanoseconds && profile.sampled_time > 0
-            ? run.calls.self_time[id]
-            : consumer::to_integer(std::round(static_cast<double>(nodes[id].self) * weight)));
-    comparison.calls.add_samples(places[id], amount);
-    comparison.self_before.resize(comparison.calls.nodes().size());
-    if (&run == &comparison.before) comparison.self_before[places[id]] += amount;
-    comparison.calls.frames_of(places[id], frames);
-    counts.add(frames, amount);
-    whole += amount;
-  }
-  return counts;
+  const auto counts = static_cast<double>(std::max<uint64_t>(profile.samples, 1));
+  const auto resolution = static_cast<double>(comparison.resolution);
+  if (comparison.unit == Comparison::Unit::kShares) return resolution / counts;
+  return comparison.scale_of(run) * (profile.sampled_time > 0
+                                         ? static_cast<double>(profile.sampled_time) / counts
+                                         : resolution / static_cast<double>(profile.resolution));
 }
 
-Result<Comparison::Unit> common_unit(const ComparedRun& before, const ComparedRun& after, bool by_shares) {
-  for (const ComparedRun* run : {&before, &after}) {
-    if (run->calls.profile.samples == 0)
-      return Error{fmt::format("cannot compare {}, which has no samples.", run->name)};
+// The amounts of each run of a side.
+struct SideAmounts {
+  std::vector<double> wholes;
+  std::map<FunctionId, std::pair<std::vector<double>, std::vector<double>>> self_and_total;
+  // Of their mean.
+  double grain = 0;
+};
+
+// Adds a side's mean to the common tree.
+SideAmounts add_side(const ComparedSide& side, Matcher& matcher, Comparison& comparison) {
+  SideAmounts amounts;
+  const auto runs = static_cast<double>(side.size());
+  for (const ComparedRun& run : side) {
+    const Profile& profile = run.calls.profile;
+    std::vector<FunctionId> matched;
+    for (FunctionId id = 0; id < profile.functions.size(); id++)
+      matched.push_back(matcher.match(profile.functions[id]));
+    const std::span<const CallTree::Node> nodes = run.calls.calls.nodes();
+    const double weight = weight_of_count(run, comparison);
+    const bool has_times = comparison.unit == Comparison::Unit::kNanoseconds && profile.sampled_time > 0;
+    std::vector<CallTree::NodeId> places(nodes.size());
+    std::vector<FunctionId> frames;
+    FunctionCounts counts;
+    double whole = 0;
+    for (size_t id = 1; id < nodes.size(); id++) {
+      places[id] = comparison.calls.child(places[nodes[id].parent], matched[nodes[id].frame]);
+      if (nodes[id].self == 0) continue;
+      const double amount =
+          std::round(has_times ? static_cast<double>(run.calls.self_time[id]) * comparison.scale_of(run)
+                               : static_cast<double>(nodes[id].self) * weight);
+      comparison.calls.add_samples(places[id], to_amount(amount / runs));
+      comparison.self_before.resize(comparison.calls.nodes().size());
+      if (&side == &comparison.before) comparison.self_before[places[id]] += to_amount(amount / runs);
+      comparison.calls.frames_of(places[id], frames);
+      counts.add(frames, to_amount(amount));
+      whole += amount;
+    }
+    for (const FunctionCount& count : counts.ranked(comparison.functions)) {
+      auto& [self, total] = amounts.self_and_total[count.function];
+      self.push_back(static_cast<double>(count.self));
+      total.push_back(static_cast<double>(count.total));
+    }
+    amounts.wholes.push_back(whole);
+    amounts.grain += profile.grain() * weight / (runs * runs);
   }
-  const bool has_time = before.calls.profile.sampled_time > 0;
+  return amounts;
+}
+
+// The mean of each side, and how the runs differ within the sides.
+struct RunSpread {
+  // Runs that are left out have nothing.
+  RunSpread(const Comparison& comparison, std::vector<double> before, std::vector<double> after) {
+    before.resize(comparison.before.size());
+    after.resize(comparison.after.size());
+    double squares = 0;
+    const auto mean_of = [&](const std::vector<double>& values) {
+      const double mean =
+          std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+      for (const double value : values) squares += std::pow(value - mean, 2);
+      return to_amount(mean);
+    };
+    change = {mean_of(before), mean_of(after)};
+    deviation = std::sqrt(squares / std::max(static_cast<double>(before.size() + after.size()) - 2, 1.0));
+    error =
+        deviation * std::sqrt(1 / static_cast<double>(before.size()) + 1 / static_cast<double>(after.size()));
+  }
+
+  Change change;
+  double deviation = 0;
+  // Of the difference.
+  double error = 0;
+};
+
+double sampling_noise(const Comparison& comparison, const Change& change) {
+  return comparison.deviations * std::sqrt(static_cast<double>(change.before) * comparison.grain_before +
+                                           static_cast<double>(change.after) * comparison.grain_after);
+}
+
+void add_changes(Comparison& self, SideAmounts& before, SideAmounts& after) {
+  std::set<FunctionId> functions;
+  for (const SideAmounts* side : {&before, &after}) {
+    for (const auto& [function, amounts] : side->self_and_total) functions.insert(function);
+  }
+  // Among many functions some stray far by chance, so the bar rises with their number.
+  self.deviations = std::max(3.0, std::sqrt(2 * std::log(20.0 * static_cast<double>(functions.size() + 1))));
+  const size_t freedom = self.before.size() + self.after.size() - 2;
+  const RunSpread whole(self, before.wholes, after.wholes);
+  self.run_deviation = whole.deviation;
+  self.whole = whole.change;
+  // The runs' spread has that of sampling in it.
+  self.whole.noise = freedom == 0
+                         ? sampling_noise(self, self.whole)
+                         : std::max(student_bound(Comparison::kChanceForWhole, freedom) * whole.error,
+                                    self.grain_before + self.grain_after);
+  std::vector<std::pair<RunSpread, RunSpread>> spreads;
+  size_t large = 1;
+  for (const FunctionId function : functions) {
+    const auto& [self_before, total_before] = before.self_and_total[function];
+    const auto& [self_after, total_after] = after.self_and_total[function];
+    spreads.emplace_back(RunSpread(self, self_before, self_after),
+                         RunSpread(self, total_before, total_after));
+    large += spreads.back().second.change.after > self.whole.after / 100 ? 1 : 0;
+  }
+  constexpr double kChanceForAnyFunction = 0.005;
+  const double bound =
+      freedom == 0 ? 0 : student_bound(kChanceForAnyFunction / static_cast<double>(large), freedom);
+  const auto change_of = [&](const RunSpread& spread) {
+    return Change{spread.change.before, spread.change.after,
+                  std::max(sampling_noise(self, spread.change), bound * spread.error)};
+  };
+  for (auto spread = spreads.begin(); const FunctionId function : functions) {
+    self.rows.push_back({function, change_of(spread->first), change_of(spread->second)});
+    ++spread;
+  }
+}
+
+Result<Comparison::Unit> common_unit(const ComparedSide& before, const ComparedSide& after, bool by_shares) {
   if (by_shares) return Comparison::Unit::kShares;
-  if (before.calls.profile.measure().counts_bytes()) return Comparison::Unit::kBytes;
-  if (!before.calls.profile.measure().counts_samples()) return Comparison::Unit::kNanoseconds;
-  if (has_time == (after.calls.profile.sampled_time > 0))
-    return has_time ? Comparison::Unit::kNanoseconds : Comparison::Unit::kSamples;
+  const MeasureInfo& measure = before.front().calls.profile.measure();
+  if (!measure.counts_samples())
+    return measure.counts_bytes() ? Comparison::Unit::kBytes : Comparison::Unit::kNanoseconds;
+  // One without time, and one with.
+  std::array<const ComparedRun*, 2> kinds{};
+  for (const ComparedSide* side : {&before, &after}) {
+    for (const ComparedRun& run : *side) kinds[run.calls.profile.sampled_time > 0 ? 1 : 0] = &run;
+  }
+  if (kinds[0] == nullptr || kinds[1] == nullptr)
+    return kinds[0] == nullptr ? Comparison::Unit::kNanoseconds : Comparison::Unit::kSamples;
   return Error{
       fmt::format("the samples of {} stand for time, and those of {} do not say what they stand "
                   "for.\n--shares compares their shares.",
-                  (has_time ? before : after).name, (has_time ? after : before).name)};
+                  kinds[1]->name, kinds[0]->name)};
+}
+
+// Samples that are averaged or scaled have fractions.
+uint64_t resolution_of(const Comparison& comparison) {
+  if (comparison.unit != Comparison::Unit::kSamples)
+    return comparison.unit == Comparison::Unit::kShares ? 1'000'000'000 : 1;
+  uint64_t resolution = comparison.has_several_runs() || comparison.options.by_length ? 1000 : 1;
+  for (const ComparedSide* side : {&comparison.before, &comparison.after}) {
+    for (const ComparedRun& run : *side) resolution = std::max(resolution, run.calls.profile.resolution);
+  }
+  return resolution;
 }
 
 }  // namespace
@@ -154,42 +253,42 @@ std::string_view name_of(Change::Verdict verdict) {
   return kNames[static_cast<size_t>(verdict)];
 }
 
-Change Comparison::change(uint64_t from, uint64_t to) const {
-  return {from, to,
-          deviations *
-              std::sqrt(static_cast<double>(from) * grain_before + static_cast<double>(to) * grain_after)};
+double Comparison::scale_of(const ComparedRun& run) const {
+  const Profile& profile = run.calls.profile;
+  // A heap is no sum over time.
+  if (!options.by_length || options.by_shares || profile.request.measure == Measure::kLive ||
+      profile.coverage.length() <= 0)
+    return 1;
+  return static_cast<double>(before.front().calls.profile.coverage.length()) /
+         static_cast<double>(profile.coverage.length());
 }
 
-bool Comparison::exceeds(const Change& change, double limit) const {
-  constexpr double kMinOfWhole = 0.01;
-  const auto all = static_cast<double>(whole.before);
-  // What is new may only have a new name, so it is held against the whole.
-  const double base = change.before > 0 ? static_cast<double>(change.before) : all;
-  return change.difference() > std::max({change.noise, limit * base, std::min(limit, kMinOfWhole) * all});
+std::vector<Comparison::Row> Comparison::ranked() const {
+  const auto clarity = [](const Change& change) {
+    return change.verdict() == Change::Verdict::kUnchanged ? 0 : std::abs(change.difference()) / change.noise;
+  };
+  std::vector<Row> order = rows;
+  std::ranges::stable_sort(order, std::greater<>(),
+                           [&](const Row& row) { return std::max(clarity(row.self), clarity(row.total)); });
+  return order;
 }
 
-Result<std::unique_ptr<Comparison>> Comparison::make(const ComparedRun& before, const ComparedRun& after,
-                                                     bool by_shares) {
-  const Result<Unit> unit = common_unit(before, after, by_shares);
+Result<std::unique_ptr<Comparison>> Comparison::make(const ComparedSide& before, const ComparedSide& after,
+                                                     Options options) {
+  const Result<Unit> unit = common_unit(before, after, options.by_shares);
   if (!unit) return unit.error();
-  auto made = std::make_unique<Comparison>(Comparison{before, after, *unit});
+  auto made = std::make_unique<Comparison>(Comparison{before, after, options, *unit});
   Comparison& self = *made;
+  self.resolution = resolution_of(self);
   Matcher matcher(self);
-  std::map<FunctionId, std::pair<FunctionCount, FunctionCount>> amounts;
-  for (const FunctionCount& count : add_run(after, matcher, self, self.whole.after).ranked(self.functions))
-    amounts[count.function].second = count;
-  for (const FunctionCount& count : add_run(before, matcher, self, self.whole.before).ranked(self.functions))
-    amounts[count.function].first = count;
+  SideAmounts later = add_side(after, matcher, self);
+  SideAmounts earlier = add_side(before, matcher, self);
   self.self_before.resize(self.calls.nodes().size());
-
-  self.grain_before = grain_of(before.calls, *unit);
-  self.grain_after = grain_of(after.calls, *unit);
-  // Among many functions some stray far by chance, so the bar rises with their number.
-  self.deviations = std::max(3.0, std::sqrt(2 * std::log(20.0 * static_cast<double>(amounts.size() + 1))));
-  self.whole = self.change(self.whole.before, self.whole.after);
-  for (const auto& [function, both] : amounts)
-    self.rows.push_back({function, self.change(both.first.self, both.second.self),
-                         self.change(both.first.total, both.second.total)});
+  self.grain_before = earlier.grain;
+  self.grain_after = later.grain;
+  self.wholes_before = earlier.wholes;
+  self.wholes_after = later.wholes;
+  add_changes(self, earlier, later);
   const auto rank = [](const Row& row) {
     return std::tuple(row.self.verdict() != Change::Verdict::kUnchanged, std::abs(row.self.difference()),
                       row.self.after, std::abs(row.total.difference()));

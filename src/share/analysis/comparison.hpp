@@ -1,11 +1,13 @@
 #pragma once
 
+#include <list>
+
 #include "analysis/call_profile.hpp"
 #include "analysis/recording_info.hpp"
 
 namespace nfr::analysis {
 
-// One of the two profiles of a comparison.
+// One of the profiles of a comparison.
 struct ComparedRun {
   ComparedRun(std::string input, const ProfileRequest& request);
 
@@ -19,7 +21,10 @@ struct ComparedRun {
   RecordingInfo about;
 };
 
-// Two amounts, and whether sampling alone could have made them differ.
+// The runs before, or those after. There is one at least, and each has samples.
+using ComparedSide = std::list<ComparedRun>;
+
+// Two amounts, and whether chance alone could have made them differ.
 struct Change {
   enum class Verdict { kUnchanged, kGrew, kShrank, kNew, kGone };
 
@@ -34,11 +39,18 @@ struct Change {
 
 std::string_view name_of(Change::Verdict verdict);
 
-// Two profiles, matched function by function. doc/diff.md gives the rules.
+// Two sides, matched function by function. An amount is the mean of a side's runs. doc/diff.md gives the
+// rules.
 struct Comparison {
   enum class Unit { kNanoseconds, kSamples, kBytes, kShares };
-  // What shares add up to.
-  static constexpr uint64_t kWholeShare = 1'000'000'000;
+  // The chance that the whole of equal sides counts as grown, where there are several runs.
+  static constexpr double kChanceForWhole = 0.025;
+
+  struct Options {
+    bool by_shares = false;
+    // The runs are windows of time, and each is scaled to the length of the first.
+    bool by_length = false;
+  };
 
   struct Row {
     FunctionId function = 0;
@@ -46,17 +58,22 @@ struct Comparison {
     Change total;
   };
 
-  // Fails if the two measure different things.
-  static Result<std::unique_ptr<Comparison>> make(const ComparedRun& before, const ComparedRun& after,
-                                                  bool by_shares);
+  // Fails if the runs measure different things.
+  static Result<std::unique_ptr<Comparison>> make(const ComparedSide& before, const ComparedSide& after,
+                                                  Options options);
 
-  Change change(uint64_t from, uint64_t to) const;
-  // Whether it grew by more than `limit`, a share, and by enough to matter to the whole.
-  bool exceeds(const Change& change, double limit) const;
+  bool has_several_runs() const { return before.size() + after.size() > 2; }
+  // What a run's amounts are multiplied by, for its length.
+  double scale_of(const ComparedRun& run) const;
+  // By how far their self or their total has changed beyond its noise.
+  std::vector<Row> ranked() const;
 
-  const ComparedRun& before;
-  const ComparedRun& after;
+  const ComparedSide& before;
+  const ComparedSide& after;
+  Options options;
   Unit unit = Unit::kSamples;
+  // How many of the amounts make one unit, or all of the shares.
+  uint64_t resolution = 1;
   FunctionTable functions;
   // A node's samples are the sum of both amounts.
   CallTree calls;
@@ -67,6 +84,10 @@ struct Comparison {
   double grain_after = 1;
   double deviations = 0;
   Change whole;
+  // The whole of each run, and their standard deviation within the sides.
+  std::vector<double> wholes_before;
+  std::vector<double> wholes_after;
+  double run_deviation = 0;
   // Those whose self changed come first, and the largest changes first.
   std::vector<Row> rows;
   // The modules whose code without names could not be matched.

@@ -98,18 +98,25 @@ Status LiveHeap::add(const consumer::Chunk& chunk) {
   const ThreadNamer namer(chunk);
   const Filter outer = filter_.by_time_and_process();
   ChunkFilter picks_snapshot(outer, chunk);
+  // One that waited for names is written after a later one.
+  std::multimap<Nanos, consumer::Datum> summaries;
   for_each_event_of(chunk, "nfr.HeapSummary", [&](const consumer::Datum& event) {
     if (picks_snapshot.accepts(*event.type(), event.bytes()))
-      add_summary(event, namer.identify(event["eventThread"]));
+      summaries.emplace(event["startTime"].time().in_nanos(), event);
   });
+  for (const auto& [time, event] : summaries) add_summary(event, namer.identify(event["eventThread"]));
+  for (auto& [key, early] : std::exchange(unannounced_, {})) {
+    if (Snapshot* snapshot = find_snapshot(key.first, key.second)) *snapshot = std::move(early);
+  }
   const Filter inner{
       .includes = filter_.includes, .excludes = filter_.excludes, .shows_native = filter_.shows_native};
   ChunkFilter picks_row(inner, chunk);
   StackStore::Reader reader(stacks_, chunk, filter_);
   for_each_event_of(chunk, "nfr.LiveHeap", [&](const consumer::Datum& event) {
-    Snapshot* snapshot =
-        find_snapshot(event["eventThread"]["osProcessId"].integer(), event["startTime"].time().in_nanos());
-    if (snapshot == nullptr) return;
+    if (!picks_snapshot.accepts(*event.type(), event.bytes())) return;
+    const std::pair key(event["eventThread"]["osProcessId"].integer(), event["startTime"].time().in_nanos());
+    Snapshot* snapshot = find_snapshot(key.first, key.second);
+    if (snapshot == nullptr) snapshot = &unannounced_.try_emplace(key, Snapshot{key.second}).first->second;
     const int64_t bytes = heap_amount(event, "bytes");
     if (!picks_row.accepts(*event.type(), event.bytes())) {
       snapshot->filtered_bytes = saturating_add(snapshot->filtered_bytes, bytes);

@@ -56,6 +56,8 @@ class LiveHeap {
   Status add(const consumer::Chunk& chunk);
 
   const std::deque<Process>& processes() const { return processes_; }
+  // In their order.
+  std::span<Process* const> runs_of(int64_t process_id) const { return runs_.at(process_id); }
   // Those whose last snapshots are the live heap.
   std::vector<const Process*> current() const;
   const StackStore& stacks() const { return stacks_; }
@@ -73,6 +75,8 @@ class LiveHeap {
   std::deque<Process> processes_;
   // The runs of each process id, in their order.
   std::map<int64_t, std::vector<Process*>> runs_;
+  // By process id and time. Rows count only once their summary has come, which may be in the next chunk.
+  std::map<std::pair<int64_t, Nanos>, Snapshot> unannounced_;
 };
 
 }  // namespace nfr::analysis

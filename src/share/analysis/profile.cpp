@@ -387,6 +387,16 @@ Status ProfileRequest::check() const {
   return {};
 }
 
+double Profile::grain() const {
+  // The agent's timers fire on the kernel's tick, commonly this far apart, however many samples that makes.
+  constexpr Nanos kUsualTick = 4 * kMillisecond;
+  if (!measure().counts_samples() && observations > 0)
+    return static_cast<double>(samples) / static_cast<double>(observations);
+  if (request.measure == Measure::kCpu && source == "agent" && interval > 0)
+    return std::max(1.0, static_cast<double>(kUsualTick) / static_cast<double>(interval));
+  return static_cast<double>(resolution);
+}
+
 Result<consumer::Merge> Profile::read(const Chunk& chunk, SampleVisitor sink) {
   const auto part = std::make_shared<ChunkProfile>(chunk, request);
   if (const Status read = part->read(); !read) return read.error();

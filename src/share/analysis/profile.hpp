@@ -126,6 +126,8 @@ struct Profile {
   std::unique_ptr<LiveHeap> heap;
 
   const MeasureInfo& measure() const { return info_of(request.measure); }
+  // How many counts one independent observation weighs, on average.
+  double grain() const;
   // As a consumer::ChunkVisitor. A chunk that fails adds nothing.
   Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleVisitor sink);
   // Call it once, after the last chunk. Only then is the live heap known.

@@ -61,6 +61,8 @@ class InfoReader {
   void program(const Datum& event) {
     all_.command = text(event, "javaArguments");
     all_.process_id = event["pid"].integer();
+    if (const Datum start = event["jvmStartTime"])
+      all_.program_start = saturating_multiply(std::max<int64_t>(start.integer(), 0), kMillisecond);
     const std::string version = text(event, "jvmVersion");
     all_.recorder = version.substr(0, version.find(" for "));
   }
@@ -173,7 +175,8 @@ class InfoReader {
     const bool is_truncated =
         decoder.decode(event["stackTrace"].key().value_or(0), frames, &details).value_or(true);
     for (size_t i = 0; i < frames.size(); i++)
-      crash.frames.push_back({decoder.functions()[frames[i]], details[i], decoder.source_of(frames[i]).file});
+      crash.frames.push_back({decoder.functions()[frames[i]], details[i], decoder.source_of(frames[i]).file,
+                              decoder.is_hidden(frames[i])});
     if (is_truncated) crash.frames.push_back({decoder.functions()[FunctionTable::kTruncated]});
   }
 
@@ -191,11 +194,19 @@ Result<consumer::Merge> RecordingInfo::read(const consumer::Chunk& chunk) {
     origin = chunk.outline().recording_start;
     start = std::min(start, header.start_since_epoch);
     end = std::max(end, saturating_add(header.start_since_epoch, std::max<Nanos>(header.duration, 0)));
+    is_own = is_own_recording(chunk);
     // The reason for an earlier dump is not this file's.
     dump_reason.clear();
     InfoReader(chunk, *this).read();
     return Status();
   });
+}
+
+bool RecordingInfo::holds_start() const {
+  if (!program_start) return true;
+  // A JVM takes a while to start recording. nfr sees no start of a process that it attaches to.
+  const Nanos delay = consumer::wrapping_subtract(start, *program_start);
+  return is_own ? delay < kSecond && parents.contains(process_id) : delay < 10 * kSecond;
 }
 
 const RecordingInfo::Library* RecordingInfo::find_library(std::string_view module,

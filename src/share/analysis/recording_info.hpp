@@ -34,6 +34,8 @@ struct RecordingInfo {
       Function function;
       FrameDetail detail;
       std::string file;
+      // An interpreter's own.
+      bool is_hidden = false;
     };
     // Leaf first.
     std::vector<Frame> frames;
@@ -62,12 +64,18 @@ struct RecordingInfo {
   // have the name and no id is given.
   const Library* find_library(std::string_view module, std::string_view build_id) const;
 
+  // Whether the recording begins with the program, as far as it tells.
+  bool holds_start() const;
+
   // Times in filters count from here.
   Nanos origin = 0;
   Nanos start = INT64_MAX;
   Nanos end = INT64_MIN;
   std::string command;
   int64_t process_id = 0;
+  // Of a JVM, or else of nfr's recorder.
+  std::optional<Nanos> program_start;
+  bool is_own = false;
   std::string recorder;
   std::string system;
   std::string processor;

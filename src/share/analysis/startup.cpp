@@ -57,7 +57,7 @@ void spread_thread_loads(const RecordingInfo& about, std::vector<Startup::Second
 }  // namespace
 
 Startup::Startup(const CallProfile& calls, const RecordingInfo& about)
-    : has_time(calls.profile.sampled_time > 0) {
+    : holds_start(about.holds_start()), has_time(calls.profile.sampled_time > 0) {
   const Nanos length =
       std::clamp<Nanos>(consumer::wrapping_subtract(about.end, about.origin), 0, RecordingInfo::kMaxStartup);
   seconds.resize(static_cast<size_t>((length + kSecond - 1) / kSecond));
@@ -89,12 +89,13 @@ Startup::Startup(const CallProfile& calls, const RecordingInfo& about)
       seconds[second].libraries++;
   }
 
-  std::vector<StartupSecond> whole_seconds;
+  whole_seconds = static_cast<size_t>(length / kSecond);
+  std::vector<StartupSecond> loads;
   for (Second& second : seconds) {
     for (const auto& [name, cpu] : second.threads) second.load.add_cpu(name, cpu);
-    if (whole_seconds.size() < static_cast<size_t>(length / kSecond)) whole_seconds.push_back(second.load);
+    if (loads.size() < whole_seconds) loads.push_back(second.load);
   }
-  settled_at = SettlingRule().settled_at(whole_seconds);
+  if (holds_start) settled_at = SettlingRule().settled_at(loads);
 
   Causes by_thread(settled_at, static_cast<double>(length) / kSecond);
   Causes by_function = by_thread;

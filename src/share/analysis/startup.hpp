@@ -28,6 +28,9 @@ struct Startup {
 
   // The last may be only part of one.
   std::vector<Second> seconds;
+  size_t whole_seconds = 0;
+  // Without the start, there is no moment of settling.
+  bool holds_start = true;
   std::optional<size_t> settled_at;
   // The largest first. Each took at least five times as much a second before as after. Without settling, all.
   std::vector<Cause> threads;

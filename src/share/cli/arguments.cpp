@@ -34,6 +34,15 @@ class Parser final : public Options {
         ->take_all();
   }
 
+  void list_option(std::string names, std::string value_name, std::vector<std::string>& target,
+                   std::string help) override {
+    remember(app_.add_option(std::move(names), appending_to(target), std::move(help)))
+        ->type_name(std::move(value_name))
+        ->expected(1, CLI::detail::expected_max_vector_size)
+        ->allow_extra_args()
+        ->take_all();
+  }
+
   void flag(std::string names, bool& target, std::string help) override {
     remember(app_.add_flag(std::move(names), target, std::move(help)));
   }

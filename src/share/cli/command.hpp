@@ -19,6 +19,11 @@ class Options {
   // Takes one value each time it is given.
   virtual void repeated_option(std::string names, std::string value_name, std::vector<std::string>& target,
                                std::string help) = 0;
+  // Takes the words up to the next option.
+  virtual void list_option(std::string names, std::string value_name, std::vector<std::string>& target,
+                           std::string help) {
+    repeated_option(std::move(names), std::move(value_name), target, std::move(help));
+  }
   virtual void flag(std::string names, bool& target, std::string help) = 0;
   // Given alone it sets "true", and as NAME=VALUE the value.
   virtual void flag_with_value(std::string names, std::string& target, std::string help) = 0;

@@ -32,13 +32,17 @@ Result<FilterTime> parse_filter_time(std::string_view option, const std::string&
   return FilterTime({*time, false});
 }
 
+// As far as can be told without the recording.
+bool are_in_order(const FilterTime& begin, const FilterTime& end) {
+  return !begin || !end || begin->is_from_start != end->is_from_start || begin->value < end->value;
+}
+
 constexpr std::string_view kRoots[] = {"process", "thread"};
 
 Result<std::shared_ptr<const std::set<analysis::ThreadIdentity::Key>>> find_idle_threads(
     const std::vector<std::string>& paths) {
   analysis::IdleThreads idle;
-  const Result<uint64_t> chunks =
-      read_ahead(paths, consumer::in_order([&](const consumer::Chunk& chunk) { return idle.add(chunk); }));
+  const Result<uint64_t> chunks = read_ahead(paths, consumer::adder_of(idle));
   if (!chunks) return Error{fmt::format("--hide-idle: {}.", chunks.error().message)};
   return std::make_shared<const std::set<analysis::ThreadIdentity::Key>>(idle.find());
 }
@@ -100,10 +104,8 @@ Result<analysis::Filter> FilterOptions::resolve(const std::vector<std::string>& 
   filter.during = *during;
   filter.begin = *begin;
   filter.end = *end;
-  if (*begin && *end && filter.begin->is_from_start == filter.end->is_from_start &&
-      filter.begin->value >= filter.end->value) {
+  if (!are_in_order(*begin, *end))
     return Error{fmt::format("--begin {} is not before --end {}.", begin_, end_)};
-  }
   return filter;
 }
 
@@ -133,7 +135,8 @@ void ProfileOptions::declare(Options& options) {
                    std::string(row.help));
   }
   options.flag("--native", shows_native_, "Also the frames of an interpreter's own C functions");
-  options.flag("--hide-idle", hides_idle_, "With --wall, leave out the threads that only slept in one place");
+  options.flag("--hide-idle", hides_idle_,
+               "Leave out the threads that, by their wall-clock samples, only slept in one place");
   filters_.declare(options);
 }
 
@@ -162,9 +165,10 @@ Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::
   analysis::ProfileRequest request{chosen->measure, std::move(*filter)};
   request.filter.shows_native = shows_native_;
   if (hides_idle_) {
-    if (request.measure != analysis::Measure::kWall) return Error{"--hide-idle needs --wall."};
     const auto idle = find_idle_threads(paths);
     if (!idle) return idle.error();
+    if ((*idle)->empty())
+      note("no thread is idle by the wall-clock samples, which `nfr record --wall` takes.");
     request.filter.hidden_threads = *idle;
   }
   if (!root_.empty()) {
@@ -174,6 +178,20 @@ Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::
   }
   if (const Status possible = request.check(); !possible) return Error{possible.error().message + '.'};
   return request;
+}
+
+Status set_window(analysis::Filter& filter, std::string_view option, const std::string& window,
+                  const std::vector<std::string>& paths) {
+  if (filter.begin || filter.end) return Error{"windows of time take the place of --begin and --end."};
+  const size_t dots = window.find("..");
+  const Result<FilterTime> begin = parse_filter_time(option, window.substr(0, dots), paths);
+  const Result<FilterTime> end = begin ? parse_filter_time(option, window.substr(dots + 2), paths) : begin;
+  if (!end) return end.error();
+  if (!are_in_order(*begin, *end))
+    return Error{fmt::format("{} {} does not begin before it ends.", option, window)};
+  filter.begin = *begin;
+  filter.end = *end;
+  return {};
 }
 
 Result<size_t> parse_choice(std::string_view option, const std::string& text,

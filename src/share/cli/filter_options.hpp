@@ -46,6 +46,10 @@ class ProfileOptions {
   FilterOptions filters_;
 };
 
+// Puts a window such as 10s..20s or 14:05.. into `filter`, which has no times of its own.
+Status set_window(analysis::Filter& filter, std::string_view option, const std::string& window,
+                  const std::vector<std::string>& paths);
+
 // The place of `text` among `choices`.
 Result<size_t> parse_choice(std::string_view option, const std::string& text,
                             std::span<const std::string_view> choices);

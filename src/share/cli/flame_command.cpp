@@ -38,8 +38,13 @@ class FlameCommand final : public Command {
     const Result<analysis::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
     if (options_.title.empty()) options_.title = name_of_inputs(paths_);
+    options_.origin = {paths_, profile_options_.given()};
     analysis::CallProfile calls(request->with(analysis::Detail::kFrames));
-    return process_for_page(paths_, calls, true, consumer::visitor_of(calls), [&] {
+    TextInput text;
+    return process_for_page(paths_, calls, &text, consumer::visitor_of(calls), [&] {
+      if (text.has_two_counts)
+        note(fmt::format("each line has two counts, and this shows the second. `nfr diff {}` compares them.",
+                         paths_[0]));
       note_gaps(calls.profile);
       return write_page(*path, (format_ == "svg" ? report::flame_svg : report::flame_html)(calls, options_));
     });

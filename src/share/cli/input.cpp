@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "analysis/collapsed_input.hpp"
 #include "cli/command.hpp"
 #include "cli/input_files.hpp"
 #include "cli/progress.hpp"
@@ -24,15 +23,8 @@ class ProgressSource final : public consumer::Source {
  public:
   ProgressSource(consumer::Source& source, Progress& progress) : source_(source), progress_(progress) {}
 
-  // The first bytes, which read() gives again. A failure is left for it to meet too.
-  ByteSpan peek() {
-    head_ = ByteSpan(head_storage_).first(source_.read(head_storage_).value_or(0));
-    return head_;
-  }
-
   Result<size_t> read(std::span<uint8_t> buffer) override {
-    Result<size_t> size = head_.empty() ? source_.read(buffer) : consumer::MemorySource(head_).read(buffer);
-    if (!head_.empty()) head_ = head_.subspan(*size);
+    Result<size_t> size = source_.read(buffer);
     progress_.advance(size.value_or(0));
     return size;
   }
@@ -41,7 +33,27 @@ class ProgressSource final : public consumer::Source {
  private:
   consumer::Source& source_;
   Progress& progress_;
-  std::array<uint8_t, ChunkHeader::kSize> head_storage_{};
+};
+
+// Shows its first bytes, and read() gives them again. A failure is left for that to meet too.
+class PeekedSource final : public consumer::Source {
+ public:
+  explicit PeekedSource(consumer::Source& source)
+      : source_(source), head_(ByteSpan(storage_).first(source.read(storage_).value_or(0))) {}
+
+  ByteSpan head() const { return head_; }
+
+  Result<size_t> read(std::span<uint8_t> buffer) override {
+    if (head_.empty()) return source_.read(buffer);
+    Result<size_t> size = consumer::MemorySource(head_).read(buffer);
+    head_ = head_.subspan(*size);
+    return size;
+  }
+  bool is_bounded() const override { return source_.is_bounded(); }
+
+ private:
+  consumer::Source& source_;
+  std::array<uint8_t, ChunkHeader::kSize> storage_{};
   ByteSpan head_;
 };
 
@@ -55,8 +67,30 @@ struct Reading {
   const std::function<int()>& finish;
   const Output* streamed = nullptr;
   analysis::CallProfile* for_page = nullptr;
-  bool takes_text = false;
+  TextInput* text = nullptr;
 };
+
+// Gives whether it was collapsed stacks.
+Result<bool> read_stacks_or_chunks(const std::string& name, consumer::Source& source, const Reading& reading,
+                                   consumer::RecordingReader& reader, bool is_only_input,
+                                   bool may_be_packed = true) {
+  PeekedSource peeked(source);
+  if (reading.text != nullptr && may_be_packed && as_text(peeked.head()).starts_with("\x1f\x8b")) {
+    const Result<std::unique_ptr<consumer::Source>> content = consumer::decompress({}, peeked);
+    return content ? read_stacks_or_chunks(name, **content, reading, reader, is_only_input, false)
+                   : content.error();
+  }
+  if (reading.text == nullptr || !analysis::looks_like_text(peeked.head())) {
+    const Status read = reader.read(name, peeked);
+    return read ? Result<bool>(false) : read.error();
+  }
+  if (!is_only_input)
+    return Error{"it is text. Collapsed stacks must be the only input; `cat` joins several"};
+  const Result<bool> has_two_counts =
+      analysis::read_collapsed(peeked, *reading.for_page, reading.text->wanted);
+  reading.text->has_two_counts = has_two_counts.value_or(false);
+  return has_two_counts ? Result<bool>(true) : has_two_counts.error();
+}
 
 std::string describe_damage(const std::vector<std::string>& files, const consumer::ReadOutcome& outcome,
                             const std::vector<std::string>& refusals) {
@@ -107,14 +141,10 @@ int read_files(const std::vector<std::string>& paths, const std::vector<std::str
       Status read = source ? Status() : source.error();
       if (source) {
         ProgressSource watched(**source, progress);
-        const bool is_text = reading.takes_text && analysis::looks_like_text(watched.peek());
-        if (is_text && files.size() > 1)
-          return fail(fmt::format(
-              "cannot read {}: it is text. Collapsed stacks must be the only input; `cat` joins several.",
-              name_of_input(file)));
-        texts += is_text ? 1 : 0;
-        read = is_text ? analysis::read_collapsed(watched, *reading.for_page)
-                       : reader.read(name_of_input(file), watched);
+        const Result<bool> is_text =
+            read_stacks_or_chunks(name_of_input(file), watched, reading, reader, files.size() == 1);
+        texts += is_text.value_or(false) ? 1 : 0;
+        if (!is_text) read = is_text.error();
       }
       if (read) continue;
       refusals.push_back(fmt::format("{}: {}.", name_of_input(file), read.error().message));
@@ -157,9 +187,9 @@ int process_recordings(const std::vector<std::string>& paths, const consumer::Ch
   return read_paths(paths, {visit, finish, streamed});
 }
 
-int process_for_page(const std::vector<std::string>& paths, analysis::CallProfile& profile, bool takes_text,
+int process_for_page(const std::vector<std::string>& paths, analysis::CallProfile& profile, TextInput* text,
                      const consumer::ChunkVisitor& visit, const std::function<int()>& finish) {
-  return read_paths(paths, {visit, finish, nullptr, &profile, takes_text});
+  return read_paths(paths, {visit, finish, nullptr, &profile, text});
 }
 
 void note_gaps(const analysis::Profile& profile) {

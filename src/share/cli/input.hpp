@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/call_profile.hpp"
+#include "analysis/collapsed_input.hpp"
 #include "cli/output.hpp"
 
 namespace nfr::cli {
@@ -20,9 +20,15 @@ inline constexpr const char* kInputHelp =
 int process_recordings(const std::vector<std::string>& paths, const consumer::ChunkVisitor& visit,
                        const std::function<int()>& finish, const Output* streamed = nullptr);
 
+// How collapsed stacks are to be read, and what they turn out to be.
+struct TextInput {
+  analysis::CollapsedCount wanted = analysis::CollapsedCount::kLast;
+  bool has_two_counts = false;
+};
+
 // The same for a page, which is read apart from the messages, so `profile` is finished and told of damage.
-// With `takes_text` the input may be collapsed stacks, which go to `profile`.
-int process_for_page(const std::vector<std::string>& paths, analysis::CallProfile& profile, bool takes_text,
+// Unless `text` is null, the input may be collapsed stacks, which go to `profile`.
+int process_for_page(const std::vector<std::string>& paths, analysis::CallProfile& profile, TextInput* text,
                      const consumer::ChunkVisitor& visit, const std::function<int()>& finish);
 
 // For a result that is not read on the terminal: says there if the profile is empty, or lacks much.

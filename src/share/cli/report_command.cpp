@@ -22,9 +22,11 @@ class ReportCommand final : public Command {
     const Result<analysis::ProfileRequest> request = profile_options_.resolve(paths_);
     if (!request) return wrong_usage(request.error().message);
     report::Report report(*request);
-    return process_for_page(paths_, report.calls(), false, consumer::visitor_of(report), [&] {
+    return process_for_page(paths_, report.calls(), nullptr, consumer::visitor_of(report), [&] {
+      const std::string page =
+          report.html(title_, name_of_inputs(paths_), {paths_, profile_options_.given()});
       note_gaps(report.profile());
-      return write_page(*path, report.html(title_, name_of_inputs(paths_)));
+      return write_page(*path, page);
     });
   }
 

@@ -10,6 +10,12 @@
 namespace nfr::report {
 namespace {
 
+std::string describe_span(Nanos from, Nanos to) {
+  return format_duration(consumer::wrapping_subtract(to, from));
+}
+
+}  // namespace
+
 std::string describe_stretch(Nanos from, Nanos to) {
   const Nanos offset = utc_offset_at(from);
   const auto date = [&](Nanos time) { return analysis::date_of(consumer::WideTime::of(time), offset) + ' '; };
@@ -22,12 +28,6 @@ std::string describe_stretch(Nanos from, Nanos to) {
   return fmt::format("{}{} to {}{} UTC{}", date(from), clock(from), date(to) == date(from) ? "" : date(to),
                      clock(to), zone);
 }
-
-std::string describe_span(Nanos from, Nanos to) {
-  return format_duration(consumer::wrapping_subtract(to, from));
-}
-
-}  // namespace
 
 std::string describe_coverage(const analysis::Coverage& coverage) {
   if (!coverage.is_known() || coverage.is_missed()) return "";

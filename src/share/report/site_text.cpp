@@ -37,8 +37,13 @@ std::string describe_frame(const analysis::StackStore& stacks, const analysis::F
 std::string describe_frames(const analysis::StackStore& stacks, std::span<const analysis::Frame> frames,
                             size_t width) {
   std::string text = fit_name(describe_frame(stacks, frames[0]), width);
-  for (const analysis::Frame& frame : frames.subspan(1)) {
-    const std::string more = " ← " + describe_frame(stacks, frame);
+  for (size_t at = 1; at < frames.size(); at++) {
+    // A module is named once.
+    const analysis::Function& function = stacks.functions[frames[at].function];
+    const bool is_bare =
+        describe_location(stacks, frames[at]) == stacks.functions[frames[at - 1].function].module;
+    const std::string more =
+        " ← " + (is_bare ? short_name(function.name) : describe_frame(stacks, frames[at]));
     if (columns_of(text) + columns_of(more) > width) break;
     text += more;
   }

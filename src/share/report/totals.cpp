@@ -53,10 +53,14 @@ std::string_view unit_of(const analysis::Profile& profile) {
   return kUnits[static_cast<size_t>(profile.measure().unit)];
 }
 
+std::string format_fraction(uint64_t count, uint64_t resolution) {
+  if (count / resolution >= 1000 || count % resolution == 0)
+    return format_count((count + resolution / 2) / resolution);
+  return fmt::format("{:.4g}", static_cast<double>(count) / static_cast<double>(resolution));
+}
+
 std::string format_amount(const analysis::Profile& profile, uint64_t count) {
-  if (profile.resolution > 1)
-    return fmt::format("{:.6g}", static_cast<double>(count) / static_cast<double>(profile.resolution));
-  if (profile.measure().counts_samples()) return format_count(count);
+  if (profile.measure().counts_samples()) return format_fraction(count, profile.resolution);
   return profile.measure().counts_bytes() ? format_size(count)
                                           : format_duration(static_cast<Nanos>(count & INT64_MAX));
 }

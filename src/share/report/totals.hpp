@@ -9,6 +9,8 @@ namespace nfr::report {
 
 // "samples", "bytes" or "nanoseconds".
 std::string_view unit_of(const analysis::Profile& profile);
+// A count of which `resolution` make one.
+std::string format_fraction(uint64_t count, uint64_t resolution);
 // A number of samples or of bytes, or a time.
 std::string format_amount(const analysis::Profile& profile, uint64_t count);
 // "100 samples of 10 ms, 1.00 s of CPU time"

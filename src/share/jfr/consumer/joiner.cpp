@@ -1,9 +1,12 @@
 #include "jfr/consumer/joiner.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <list>
 
 #include "jfr/consumer/references.hpp"
+#include "utilities/text.hpp"
 
 namespace nfr::consumer {
 
@@ -23,13 +26,34 @@ uint64_t Joiner::id_of(const Type& type) {
   return ids_[type.id] = ++highest_id_;
 }
 
+uint64_t Joiner::shift_of(const Type& type) const {
+  const auto shift = shifts_.find(type.name);
+  return shift != shifts_.end() ? shift->second : 0;
+}
+
+// The keys of enumerations have meanings of their own, and strings hold their keys inside.
+void Joiner::note_keys(const Chunk& chunk) {
+  for (const std::string_view name :
+       {"jdk.types.StackTrace", "jdk.types.Method", "java.lang.Class", "jdk.types.Symbol",
+        "jdk.types.Package", "jdk.types.ClassLoader", "java.lang.Thread", "jdk.types.ThreadGroup"}) {
+    const Type* type = chunk.metadata().find(name);
+    if (type == nullptr) continue;
+    const uint64_t shift = shift_of(*type);
+    uint64_t& highest = highest_keys_[std::string(name)];
+    for (const auto& constant : chunk.constants().pool(*type))
+      highest = std::max(highest, constant.first + shift);
+  }
+}
+
 class ChunkRewriter {
  public:
   ChunkRewriter(Joiner& joiner, const Chunk& chunk)
       : joiner_(joiner),
         chunk_(chunk),
         is_renumbered_(joiner.run_ != joiner.first_run_),
-        reach_(chunk.constants()) {}
+        reach_(chunk.constants()) {
+    for (const Type& type : chunk.metadata().types()) shifts_.push_back(joiner.shift_of(type));
+  }
 
   std::string write(const Joiner::EventTest& keep) {
     ChunkHeader header = chunk_.header();
@@ -90,7 +114,9 @@ class ChunkRewriter {
       if (field.is_array) put_varint(body_, left = read_count(in));
       for (; left > 0 && in.ok(); left--) {
         if (field.is_pooled) {
-          copy_item(in, field.encoding, field.type);
+          put_varint(body_, moved(field.type, read_varint(in)));
+        } else if (&type == addresses_type_ && field.encoding == Encoding::kString) {
+          move_addresses(in, field);
         } else if (field.type->primitive == Primitive::kLong) {
           put_varint(body_, converted(type, field, read_varint(in)));
         } else {
@@ -98,6 +124,26 @@ class ChunkRewriter {
         }
       }
     }
+  }
+
+  // Key 0 is null.
+  uint64_t moved(const Type* type, uint64_t key) const {
+    return type == nullptr || key == 0 ? key : key + shifts_[chunk_.metadata().index_of(*type)];
+  }
+
+  // The text has the keys of functions in it, as in 1a:57e0,57f4 1b:6000.
+  void move_addresses(ByteReader& in, const Field& field) {
+    std::string storage;
+    std::string text;
+    for (const std::string_view entry : split(chunk_.constants().text({&field, in.rest()}, storage), " ")) {
+      const size_t colon = std::min(entry.find(':'), entry.size());
+      const uint64_t key = parse_number<uint64_t>(entry.substr(0, colon), 16).value_or(0);
+      text += fmt::format("{}{:x}{}", text.empty() ? "" : " ", moved(method_type_, key), entry.substr(colon));
+    }
+    skip_item(in, field.encoding, field.type);
+    body_ += static_cast<char>(StringTag::kUtf8);
+    put_varint(body_, text.size());
+    body_ += text;
   }
 
   void copy_item(ByteReader& in, Encoding encoding, const Type* type) {
@@ -141,7 +187,7 @@ class ChunkRewriter {
       put_varint(body_, joiner_.id_of(*type));
       put_varint(body_, constants.size());
       for (const auto& [key, bytes] : constants) {
-        put_varint(body_, key);
+        put_varint(body_, moved(type, key));
         ByteReader in(bytes);
         copy_value(in, *type);
       }
@@ -153,6 +199,10 @@ class ChunkRewriter {
   const Chunk& chunk_;
   const bool is_renumbered_;
   const Type* setting_type_ = chunk_.metadata().find("jdk.ActiveSetting");
+  const Type* addresses_type_ = chunk_.metadata().find("nfr.CodeAddresses");
+  const Type* method_type_ = chunk_.metadata().find("jdk.types.Method");
+  // By the index of the type.
+  std::vector<uint64_t> shifts_;
   Reach reach_;
   std::list<std::string> id_texts_;
   std::string out_;
@@ -168,7 +218,9 @@ std::string Joiner::add(const Chunk& chunk, const EventTest& keep) {
     run_ = chunk.outline().run;
     ids_.clear();
     taken_event_ids_.clear();
+    shifts_ = highest_keys_;
   }
+  note_keys(chunk);
   for (const Type& type : chunk.metadata().types()) id_of(type);
 
   ChunkHeader header = chunk.header();

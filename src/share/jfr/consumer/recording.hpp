@@ -41,6 +41,12 @@ ChunkVisitor visitor_of(Reader& reader) {
   return [&reader](const Chunk& chunk) { return reader.read(chunk); };
 }
 
+// For an object whose add() takes the chunks in their order. It must outlive the result.
+template <typename Adder>
+ChunkVisitor adder_of(Adder& adder) {
+  return in_order([&adder](const Chunk& chunk) { return adder.add(chunk); });
+}
+
 struct InputDamage : Damage {
   std::string input;
 };

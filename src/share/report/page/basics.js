@@ -26,12 +26,10 @@ function make(kind, properties = {}, ...children) {
   return element;
 }
 
-function toggleButton(label, isPressed, change) {
-  const button = make('button', {'aria-pressed': isPressed, click: () => {
-    const pressed = button.getAttribute('aria-pressed') !== 'true';
-    button.setAttribute('aria-pressed', pressed);
-    change(pressed);
-  }}, label);
+// `change` gets whether it is to be pressed. Its owner then calls press().
+function toggleButton(label, change) {
+  const button = make('button', {click: () => change(button.getAttribute('aria-pressed') !== 'true')}, label);
+  button.press = isPressed => button.setAttribute('aria-pressed', isPressed);
   return button;
 }
 
@@ -70,6 +68,7 @@ function freshContext(canvas, width, height) {
 }
 
 const FONT = '12px system-ui, "Segoe UI", Helvetica, Arial, sans-serif';
+const sumOf = (items, value) => items.reduce((sum, item) => sum + value(item), 0);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 // These spell as the command line does.
@@ -89,4 +88,12 @@ function formatDuration(nanos) {
 function formatSize(bytes) {
   const power = clamp(Math.floor(Math.log2(bytes) / 10), 0, 3);
   return power === 0 ? `${Math.round(bytes)} bytes` : `${(bytes / 1024 ** power).toFixed(1)} ${' kMG'[power]}B`;
+}
+
+// For counts in that unit. `resolution` of them make one, which is more than 1 only for fractions of samples.
+function formatterOf(unit, resolution = 1) {
+  if (unit === 'shares') return amount => formatShare(amount, resolution);
+  if (unit !== 'samples') return unit === 'bytes' ? formatSize : formatDuration;
+  return amount => amount >= 1000 * resolution || resolution === 1 ?
+    formatCount(amount / resolution) : String(Number((amount / resolution).toPrecision(4)));
 }

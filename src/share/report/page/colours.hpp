@@ -6,7 +6,7 @@
 
 namespace nfr::report {
 
-// Gives the heaviest modules, or Java packages, a hue each.
+// Gives the heaviest modules, or Java packages, a hue each. An interpreted language always has the same.
 class Colours {
  public:
   struct Group {

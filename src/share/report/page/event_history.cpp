@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "report/latency/latency_output.hpp"
+#include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::report {
@@ -48,26 +49,46 @@ std::vector<std::pair<std::string, const EventHistory::Series*>> EventHistory::c
   return types;
 }
 
-std::optional<Finding> EventHistory::finding(Nanos origin) const {
+std::optional<Finding> EventHistory::finding(Nanos origin,
+                                             std::span<const analysis::CallProfile* const> profiles,
+                                             const std::string& files) const {
   const auto types = chief_types();
   if (types.empty() || types[0].second->total == 0) return std::nullopt;
-  const auto& [name, series] = types[0];
+  const std::string& name = types[0].first;
+  const Series* series = types[0].second;
   analysis::Latency::Group all;
   for (const auto& [end, duration] : series->ends_and_durations) all.durations.push_back(duration);
   std::sort(all.durations.begin(), all.durations.end());
-  std::string as_option = format_latency(all.percentile(0.99));
-  std::erase(as_option, ' ');
+  // Rounded down, or it could leave out the very events that it stands for.
+  Nanos step = 1;
+  while (all.percentile(0.99) / step >= 1000) step *= 10;
+  const std::string as_option = exact_duration(all.percentile(0.99) / step * step, "");
   const analysis::Span& slowest = series->slowest;
   const Nanos start = consumer::wrapping_subtract(slowest.start, origin);
-  return Finding{
+  Finding finding{
       .title = fmt::format("The slowest {} took {}", name, format_latency(slowest.duration)),
-      .evidence = fmt::format("{}{}Of {}, half took up to {} and 99% up to {}. `nfr report --during {} "
-                              "--slower-than {}` shows what ran in the slowest 1%.",
-                              slowest.text, slowest.text.empty() ? "" : ". ",
-                              format_count(all.durations.size()), format_latency(all.percentile(0.5)),
-                              format_latency(all.percentile(0.99)), name, as_option),
-      .thread = reader_.threads()[slowest.thread],
-      .range = std::pair(start, consumer::wrapping_add(start, slowest.duration))};
+      .evidence = fmt::format(
+          "{}{}Of {}, half took up to {} and 99% up to {}. This shows what ran in the slowest 1%:",
+          slowest.text, slowest.text.empty() ? "" : ". ", format_count(all.durations.size()),
+          format_latency(all.percentile(0.5)), format_latency(all.percentile(0.99))),
+      .command = fmt::format("nfr report -o slow.html --during {} --slower-than {} {}",
+                             shell_quote({&name, 1}), as_option, files)};
+  const analysis::ThreadIdentity& thread = reader_.threads()[slowest.thread];
+  const auto has_evidence = [&](const analysis::CallProfile* calls) {
+    return std::ranges::any_of(calls->samples, [&](const analysis::CallProfile::Sample& sample) {
+      // A wait is shared among the slots that it spans, so its middle must be inside, unless it covers all.
+      const Nanos middle = consumer::wrapping_add(sample.time, sample.duration / 2);
+      const bool covers = sample.time <= slowest.start &&
+                          consumer::wrapping_add(sample.time, sample.duration) >= slowest.end() &&
+                          slowest.duration >= calls->profile.interval;
+      return sample.count > 0 && ((middle >= slowest.start && middle < slowest.end()) || covers) &&
+             calls->threads[sample.thread].key() == thread.key();
+    });
+  };
+  if (const auto found = std::ranges::find_if(profiles, has_evidence); found != profiles.end())
+    finding.link = {(*found)->profile.request.measure, "", thread,
+                    std::pair(start, consumer::wrapping_add(start, slowest.duration))};
+  return finding;
 }
 
 }  // namespace nfr::report

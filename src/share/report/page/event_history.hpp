@@ -22,8 +22,9 @@ class EventHistory {
 
   // The few types that took the most time, or failing that came most often.
   std::vector<std::pair<std::string, const Series*>> chief_types() const;
-  // The slowest event of the first of those.
-  std::optional<Finding> finding(Nanos origin) const;
+  // The slowest event of the first of those. Its link is to the first of `profiles` that has samples in it.
+  std::optional<Finding> finding(Nanos origin, std::span<const analysis::CallProfile* const> profiles,
+                                 const std::string& files) const;
 
  private:
   // By the reader's types.

@@ -42,88 +42,144 @@ const moduleStyle = {
 };
 
 // Part of a name or of a module's, in any case. "Whole name" in quotes; /regular expression/ in slashes.
+// It throws for an expression that is invalid.
 function matcherOf(query) {
   if (/^".+"$/.test(query)) return ({name}) => name === query.slice(1, -1);
   if (/^\/.+\/$/.test(query)) {
-    try {
-      const pattern = new RegExp(query.slice(1, -1));
-      return ({name}) => pattern.test(name);
-    } catch {
-      // It is still being typed.
-    }
+    const pattern = new RegExp(query.slice(1, -1));
+    return ({name}) => pattern.test(name);
   }
   const part = query.toLowerCase();
-  return ({name, module}) => name.toLowerCase().includes(part) || module.toLowerCase() === part;
+  return ({name, short, module}) => [name, short, module].some(text => text.toLowerCase().includes(part));
 }
 
 class FlameGraph {
-  constructor({style = moduleStyle, isInverted = false, onSearch = () => {}}) {
-    Object.assign(this, {style, isInverted, onSearch});
+  constructor({isInverted = false, onSearch = () => {}}) {
+    // `wanted` is the zoom as a path of functions. It outlasts a selection that lacks that stack.
+    Object.assign(this, {isInverted, opensInverted: isInverted, onSearch, wanted: []});
     this.searchField = make('input.search', {
       'type': 'search', 'placeholder': 'Search  /', 'aria-label': 'Search functions',
-      'title': 'Part of a name, a module, "a whole name" or /a regular expression/',
-      'input': () => this.search(this.searchField.value),
+      'title': 'Part of a name or of a module, "a whole name" or /a regular expression/',
+      'input': () => this.search(this.searchField.value, 'typing'),
     });
     this.matches = make('output.matches');
-    this.resetButton = make('button', {click: () => this.zoomTo(this.root)}, 'Reset zoom');
+    this.resetButton = make('button', {click: () => this.pick(this.root)}, 'Reset zoom');
     this.canvas = make('canvas', {
       'tabindex': 0, 'role': 'application', 'aria-label': 'Flame graph. Arrows move, Enter zooms, Escape resets.',
-      'mousemove': event => this.point(this.boxAt(event), event),
-      'mouseleave': () => this.point(null),
-      'click': event => this.zoomTo(this.boxAt(event) ?? this.zoomed),
+      'pointerdown': event => this.isTouched = event.pointerType === 'touch',
+      'pointermove': event => event.pointerType !== 'touch' && this.point(this.boxAt(event), event),
+      'pointerleave': event => event.pointerType !== 'touch' && this.point(null),
+      'click': event => this.onClick(event),
       'keydown': event => this.onKey(event),
       'focus': () => this.point(this.cursor ?? this.zoomed),
+      'blur': () => this.tip.hidden = true,
     });
     // The canvas is only as tall as the window on it, since a stack may be thousands of frames deep.
     this.extent = make('div', {}, this.canvas);
     this.window = make('div.flame', {scroll: () => this.paint(), tabindex: -1}, this.extent);
-    this.status = make('p.status', {'aria-live': 'polite'});
+    this.status = make('p.status.readout', {'aria-live': 'polite'});
     this.legend = make('ul.legend');
     this.tip = make('div.tip', {hidden: ''});
-    const invert = toggleButton('Inverted', isInverted, pressed => {
-      this.isInverted = pressed;
-      this.zoomed = null;
+    this.invertButton = toggleButton('Inverted', pressed => {
+      Object.assign(this, {isInverted: pressed, wanted: []});
       this.show(this.view);
+      address.note();
     });
-    this.element = section('Flame graph', [this.matches, this.searchField, invert, this.resetButton],
+    this.element = section('Flame graph', [this.matches, this.searchField, this.invertButton, this.resetButton],
                            this.window, this.status, this.legend, this.tip);
     addEventListener('keydown', event => {
       if (event.key !== '/' || event.target === this.searchField) return;
       event.preventDefault();
       this.searchField.focus();
     });
-    theme.painters.push(() => this.layOut());
+    addEventListener('touchmove', () => this.tip.hidden = true, {passive: true});
+    theme.painters.push(() => this.view && this.refit());
   }
 
-  // The zoom stays, as far as its stack is still there.
+  save() {
+    const direction = this.isInverted === this.opensInverted ? '' : this.isInverted ? 'inverted' : 'upright';
+    return {direction, zoom: this.wanted.map(id => id.toString(36)).join('.'), search: this.searchField.value};
+  }
+
+  // Call show() next, with a view of that tree.
+  load({direction, zoom, search = ''}, tree) {
+    this.isInverted = direction ? direction === 'inverted' : this.opensInverted;
+    this.wanted = zoom ? zoom.split('.').map(id => parseInt(id, 36)) : [];
+    this.wantedIn = tree;
+    this.searchField.value = search;
+  }
+
+  // A view has a `tree` and its `weights`, and in a comparison also the part `before` and a `style`.
   show(view) {
-    const path = this.view?.tree === view.tree && this.zoomed ? this.zoomed.path : [];
-    this.view = view;
+    if (view.tree !== this.wantedIn) this.wanted = this.wantedAmong(view.tree.functions);
+    Object.assign(this, {view, wantedIn: view.tree, style: view.style ?? moduleStyle});
+    this.invertButton.press(this.isInverted);
     this.root = this.isInverted ? new CallerBox(view) : new CallBox(view);
     this.findMatches();
-    this.zoomTo(this.root.follow(path));
+    this.zoomTo(this.root.follow(this.wanted));
   }
 
-  search(query) {
+  // As far as another measure has the same functions.
+  wantedAmong(functions) {
+    const path = this.wanted.map(id => this.wantedIn.functions[id]).map(
+      old => functions.findIndex(({name, module}) => name === old?.name && module === old.module));
+    return path.includes(-1) ? path.slice(0, path.indexOf(-1)) : path;
+  }
+
+  search(query, step) {
     this.searchField.value = query;
     this.findMatches();
     this.paint();
     this.onSearch();
+    address.note(step);
   }
 
   findMatches() {
     const query = this.searchField.value.trim();
-    this.matcher = query ? matcherOf(query) : null;
-    this.isMatched = query ? this.view.tree.functions.map(this.matcher) : null;
-    this.matches.textContent = query ? this.style.describeMatches(this.view, this.isMatched) : '';
+    this.matcher = this.isMatched = null;
+    this.matches.textContent = '';
+    this.matches.classList.remove('loss');
+    if (!query) return;
+    try {
+      this.matcher = matcherOf(query);
+    } catch (error) {
+      this.matches.textContent = `Not a regular expression: ${error.message.split(': ').at(-1).toLowerCase()}`;
+      this.matches.classList.add('loss');
+      return;
+    }
+    this.isMatched = this.view.tree.functions.map(this.matcher);
+    this.matches.textContent = this.style.describeMatches(this.view, this.isMatched);
+  }
+
+  // A finger cannot hover, so its first tap describes a box and its second zooms.
+  onClick(event) {
+    const box = this.boxAt(event);
+    const isFirstTap = this.isTouched && box !== this.tapped;
+    this.tapped = isFirstTap ? box : null;
+    if (isFirstTap) this.point(box, event);
+    else if (box) this.pick(box);
+  }
+
+  pick(box) {
+    this.wanted = box.path;
+    this.zoomTo(box);
+    address.note();
   }
 
   zoomTo(box) {
     this.zoomed = box;
-    this.resetButton.disabled = box === this.root;
+    this.resetButton.disabled = this.wanted.length === 0;
     this.layOut();
     this.window.scrollTop = this.topOf(Math.max(box.depth - 2, 0)) - (this.isInverted ? 0 : this.height - ROW);
     this.point(this.cursor === box ? box : null);
+  }
+
+  // More rows may now be wide enough to see, so the distance from the root is what stays.
+  refit() {
+    const below = this.fullHeight - this.height - this.window.scrollTop;
+    this.layOut();
+    if (!this.isInverted) this.window.scrollTop = this.fullHeight - this.height - below;
+    this.paint();
   }
 
   // Gives each box that is wide enough to see its place, row by row and from left to right.
@@ -179,21 +235,19 @@ class FlameGraph {
     if (width < 28) return;
     context.font = box.isInlined ? `italic ${FONT}` : FONT;
     context.fillStyle = isMatched ? colours['on-match'] : colours.text;
-    context.fillText(this.fitLabel(context, this.nameOf(box), width - 8), box.x + 4, y + ROW / 2);
+    context.fillText(this.fitLabel(context, this.functionOf(box), width - 8), box.x + 4, y + ROW / 2);
   }
 
-  nameOf(box) {
-    return box.parent ? this.view.tree.functions[box.functionId].name : 'all';
+  functionOf(box) {
+    return box.parent ? this.view.tree.functions[box.functionId] : {name: 'all', short: 'all'};
   }
 
-  // Gives up an offset's module and template arguments first, then outer scopes, then the end.
-  fitLabel(context, name, room) {
+  // Gives up template arguments and an offset's module first, then outer scopes, then the end.
+  fitLabel(context, {name, short}, room) {
     const fits = text => text.length < room / 3 && context.measureText(text).width <= room;
     if (fits(name)) return name;
-    let text = name.replace(/^.*(\+0x[\da-f]+)$/, '$1');
-    for (let shorter; (shorter = text.replace(/<[^<>]*>/g, '‹›')) !== text;) text = shorter;
-    text = text.replace(/‹›/g, '<…>');
-    for (let scope; !fits(text) && (scope = /^[\w$<…>]+(::|\.)(?=[\w$~<])/.exec(text));) {
+    let text = short.replace(/^.*(\+0x[\da-f]+)$/, '$1');
+    for (let scope; !fits(text) && (scope = /^[\w$]+(<[^<>]*>)?(::|\.)(?=[\w$~<])/.exec(text));) {
       text = text.slice(scope[0].length);
     }
     if (fits(text)) return text;
@@ -218,25 +272,27 @@ class FlameGraph {
     if (hasMoved || !event) this.paint();
     if (!box) {
       this.status.textContent = this.root.total === 0 ? 'No samples.' :
-        'Width is the share of samples; left to right is not time. Click to zoom, or use the arrows and Enter.';
+        'Width is the share of samples; left to right is not time. Click or tap twice to zoom, or use the arrows and Enter.';
       return;
     }
-    const name = this.nameOf(box);
-    const module = this.view.tree.functions[box.functionId]?.module;
-    const place = [box.isInlined ? 'inlined' : '', module].filter(Boolean).join(', ');
-    const lines = [place, ...this.style.describe(box), this.view.tree.lineOf(box.node), PLACEHOLDERS.get(name)]
-      .filter(Boolean);
-    this.status.textContent = [name, ...lines].join(' · ');
+    const {name, short, module} = this.functionOf(box);
+    const line = this.view.tree.lineOf(box.node);
+    // An interpreted function's module is its file.
+    const place = [box.isInlined && 'inlined', !line.startsWith(`${module}:`) && module].filter(Boolean).join(', ');
+    const lines = [...this.style.describe(box), place, line, PLACEHOLDERS.get(name)].filter(Boolean);
+    const whole = name === short ? [] : [name];
+    this.status.textContent = [short, ...lines, ...whole].join(' · ');
     if (!event) return;
-    this.tip.replaceChildren(make('b', {}, name), ...lines.map(line => make('div', {}, line)));
+    this.tip.replaceChildren(make('b', {}, short), ...lines.map(text => make('div', {}, text)),
+                             ...whole.map(text => make('small', {}, text)));
     const above = event.clientY + 18 + this.tip.offsetHeight > innerHeight;
-    this.tip.style.left = `${clamp(event.clientX + 14, 0, innerWidth - this.tip.offsetWidth - 24)}px`;
+    this.tip.style.left = `${clamp(event.clientX + 14, 4, innerWidth - this.tip.offsetWidth - 16)}px`;
     this.tip.style.top = `${event.clientY + (above ? -this.tip.offsetHeight - 10 : 18)}px`;
   }
 
   onKey(event) {
     const box = this.cursor ?? this.zoomed;
-    const row = this.rows[box.depth];
+    const row = this.rows[box.depth] ?? [];
     const children = (this.rows[box.depth + 1] ?? []).filter(child => child.parent === box);
     const widest = children.reduce((most, child) => child.total > most.total ? child : most, children[0]);
     const moves = {
@@ -247,7 +303,7 @@ class FlameGraph {
     };
     if (event.key === 'Enter' || event.key === ' ' || event.key === 'Escape') {
       this.cursor = event.key === 'Escape' ? this.root : box;
-      this.zoomTo(this.cursor);
+      this.pick(this.cursor);
     } else if (event.key in moves) {
       const next = moves[event.key] ?? box;
       const top = this.topOf(next.depth);

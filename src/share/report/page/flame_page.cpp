@@ -21,7 +21,7 @@ std::string describe_gaps(const analysis::Profile& profile, const FlameTree& tre
 Page flame_page(const analysis::Profile& profile, const FlameTree& tree, const FlameOptions& options) {
   Page page{options.title, "", "", {"flame_page.js"}};
   page.body = "<header>" + element("h1", "", options.title) +
-              element("p", "subtitle", describe_total(profile)) +
+              paragraphs("subtitle", describe_extent(profile)) + filters_markup(options.origin) +
               paragraphs("loss", describe_gaps(profile, tree)) + "</header>";
   Json json(page.data);
   json.open('{').member("inverted", options.is_inverted);
@@ -54,7 +54,10 @@ class Picture {
         is_inverted_(options.is_inverted),
         scale_((kWidth - 2.0 * kMargin) / static_cast<double>(std::max<uint64_t>(profile.samples, 1))) {
     add_line(options.title, "font-size=\"17\" font-weight=\"600\"");
-    const std::string lines = describe_total(profile) + '\n' + describe_gaps(profile, tree);
+    const std::string lines =
+        describe_extent(profile) + '\n' +
+        (options.origin.options.empty() ? "" : "Made with " + options.origin.options_text() + '\n') +
+        describe_gaps(profile, tree);
     for (const std::string_view line : split(lines, "\n")) add_line(line, "fill=\"#57606c\"");
     height_ += kMargin;
     add_boxes();
@@ -104,16 +107,17 @@ class Picture {
     const analysis::Function& function =
         box.depth == 0 ? analysis::Function{"all"} : tree_.functions()[box.function];
     const std::string name = printable(function.name);
+    const std::string shortened = short_name(name);
     const auto figure = [&](uint64_t count) {
       return fmt::format("{} ({})", format_amount(profile_, count),
                          format_share(static_cast<double>(count), static_cast<double>(profile_.samples)));
     };
     // Turned round, the first row is where the samples were taken.
     const uint64_t self = !is_inverted_ ? box.self : box.depth == 1 ? box.total : 0;
-    const std::string tip =
-        fmt::format("{}{}{}{}: total {}, self {}{}{}", name, box.is_inlined ? " (inlined)" : "",
-                    function.module.empty() ? "" : " in ", printable(function.module), figure(box.total),
-                    figure(self), box.line != nullptr ? ", at " : "", tree_.describe_line(box));
+    const std::string tip = fmt::format(
+        "{}{}{}{}: total {}, self {}{}{}{}", shortened, box.is_inlined ? " (inlined)" : "",
+        function.module.empty() ? "" : " in ", printable(function.module), figure(box.total), figure(self),
+        box.line != nullptr ? ", at " : "", tree_.describe_line(box), shortened == name ? "" : '\n' + name);
     const Colours& colours = tree_.colours();
     const double width = width_of(box.total);
     markup_ += fmt::format(
@@ -176,7 +180,7 @@ std::string flame_svg(analysis::CallProfile& profile, const FlameOptions& option
 <rect width="100%" height="100%" fill="#fff"/>
 {3}</g>
 <foreignObject id="live" width="100%" height="100%" display="none">
-<div xmlns="http://www.w3.org/1999/xhtml" class="viewport"><style>{4}</style><main class="page" id="page">{5}</main></div>
+<div xmlns="http://www.w3.org/1999/xhtml" class="viewport"><meta name="viewport" content="width=device-width, initial-scale=1"/><style>{4}</style><main class="page" id="page">{5}</main></div>
 </foreignObject>
 {6}</svg>
 )",

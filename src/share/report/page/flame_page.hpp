@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/call_profile.hpp"
+#include "report/page/page.hpp"
 
 namespace nfr::report {
 
@@ -8,6 +9,7 @@ struct FlameOptions {
   std::string title;
   // Leaves first, and their callers below them.
   bool is_inverted = false;
+  PageOrigin origin;
 };
 
 std::string flame_html(analysis::CallProfile& profile, const FlameOptions& options);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "analysis/well_known.hpp"
+#include "report/name_fitting.hpp"
 #include "report/totals.hpp"
 #include "utilities/text.hpp"
 
@@ -176,8 +177,10 @@ void FlameTree::write(Json& json, bool with_self) const {
     const analysis::Function& function = functions_[id];
     const auto [module, is_new] = module_numbers.try_emplace(function.module, modules.size());
     if (is_new) modules.push_back(printable(function.module.substr(0, analysis::kMaxShownName)));
-    json.open('[').value(printable(function.name.substr(0, analysis::kMaxShownName))).value(module->second);
-    json.value(colours_->group_of(id)).close(']');
+    const std::string name = printable(function.name.substr(0, analysis::kMaxShownName));
+    json.open('[').value(name).value(module->second).value(colours_->group_of(id));
+    if (const std::string shortened = short_name(name); shortened != name) json.value(shortened);
+    json.close(']');
   }
   json.close(']').key("modules").array(modules).key("groups").open('[');
   for (const Colours::Group& group : colours_->groups())

@@ -23,8 +23,9 @@ class NumberStream {
 class CallTree {
   constructor(source) {
     this.source = source;
-    this.functions = source.functions.map(([name, module, group]) => (
-      {name, module: source.modules[module], group: source.groups[group]}));
+    this.functions = source.functions.map(([name, module, group, short = name]) => (
+      {name, short, module: source.modules[module], group: source.groups[group]}));
+    this.formatAmount = formatterOf(source.unit, source.resolution);
     const size = this.size = source.boxes;
     this.functionOf = new Int32Array(size).fill(-1);
     this.isInlined = new Uint8Array(size);
@@ -88,7 +89,7 @@ class CallTree {
   }
 
   byFunction(weights) {
-    const rows = this.functions.map(({name, module}) => ({name, module, self: 0, total: 0}));
+    const rows = this.functions.map(({name, short, module}, id) => ({id, name, short, module, self: 0, total: 0}));
     for (let node = 1; node < this.size; node++) {
       const row = rows[this.functionOf[node]];
       row.self += weights.self[node];
@@ -108,14 +109,15 @@ class CallTree {
     return sum;
   }
 
-  formatAmount(amount) {
-    return this.source.unit === 'bytes' ? formatSize(amount) : formatCount(amount);
+  // Empty unless the counts are samples that stand for time.
+  timeOf(amount) {
+    return this.source.interval > 0 ? formatDuration(amount * this.source.interval) : '';
   }
 
   // 120 samples, 1.20 s
   describeAmount(amount) {
-    if (this.source.unit === 'bytes') return formatSize(amount);
-    const samples = `${formatCount(amount)} sample${amount === 1 ? '' : 's'}`;
-    return this.source.interval > 0 ? `${samples}, ${formatDuration(amount * this.source.interval)}` : samples;
+    const text = this.formatAmount(amount);
+    if (this.source.unit !== 'samples') return text;
+    return [`${text} sample${text === '1' ? '' : 's'}`, this.timeOf(amount)].filter(Boolean).join(', ');
   }
 }

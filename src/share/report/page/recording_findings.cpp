@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
+#include "analysis/own_code.hpp"
+#include "report/name_fitting.hpp"
 #include "report/page/findings.hpp"
 #include "report/totals.hpp"
+#include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::report {
@@ -9,12 +12,52 @@ namespace {
 
 using Readings = std::span<const analysis::RecordingInfo::Reading>;
 
-Finding crash_finding(const analysis::RecordingInfo::Crash& crash, const analysis::RecordingInfo& about) {
-  Finding finding{Finding::Severity::kAlarm};
-  const std::string place = crash.frames.empty() ? "" : " in " + crash.frames[0].function.name;
+using CrashFrame = analysis::RecordingInfo::Crash::Frame;
+
+bool is_own_frame(const CrashFrame& frame) {
+  return !frame.is_hidden && analysis::is_own_code(frame.function, frame.file);
+}
+
+std::string describe_crash_frame(const CrashFrame& frame) {
+  std::string text = short_name(frame.function.name);
+  if (frame.file.empty()) return text;
+  text.append(" at ").append(base_name(frame.file));
+  return frame.detail.line > 0 ? fmt::format("{}:{}", text, uint32_t{frame.detail.line}) : text;
+}
+
+std::vector<Finding::StackLine> crash_stack(std::vector<CrashFrame> frames, bool shows_native) {
+  // The innermost frame is where it happened, whoever's it is.
+  if (!shows_native &&
+      std::ranges::any_of(frames, [](const CrashFrame& frame) { return frame.function.is_interpreted(); }))
+    frames.erase(std::remove_if(frames.begin() + 1, frames.end(),
+                                [](const CrashFrame& frame) { return frame.is_hidden; }),
+                 frames.end());
+  std::vector<Finding::StackLine> lines;
+  for (size_t at = 0, next = 0; at < frames.size(); at = next) {
+    const CrashFrame& frame = frames[at];
+    while (next < frames.size() && frames[next].function.name == frame.function.name) next++;
+    std::string text = describe_crash_frame(frame);
+    if (!frame.function.module.empty() && !frame.function.is_interpreted())
+      text += fmt::format("  ({}{})", frame.function.module, frame.detail.is_inlined ? ", inlined" : "");
+    if (next > at + 1) text += fmt::format("  {} times", format_count(next - at));
+    lines.push_back(
+        {text, frame.function.name + (frame.file.empty() ? "" : " in " + frame.file), is_own_frame(frame)});
+  }
+  return lines;
+}
+
+Finding crash_finding(const analysis::RecordingInfo::Crash& crash, const analysis::RecordingInfo& about,
+                      bool shows_native) {
+  Finding finding{.severity = Finding::Severity::kAlarm, .stack = crash_stack(crash.frames, shows_native)};
+  const auto own = std::ranges::find_if(crash.frames, is_own_frame);
+  const auto named = own != crash.frames.end() ? own : crash.frames.begin();
+  const std::string place = crash.frames.empty() ? "" : " in " + describe_crash_frame(*named);
   finding.title = fmt::format("{} crashed with {}{}", crash.thread.process_name, crash.signal, place);
   finding.evidence = fmt::format("Thread {}, {} into the recording.", crash.thread.label(),
                                  format_duration(consumer::wrapping_subtract(crash.time, about.origin)));
+  if (named != crash.frames.begin())
+    finding.evidence +=
+        fmt::format(" The signal came inside its call of {}.", short_name(std::prev(named)->function.name));
   constexpr uint64_t kFirstPage = 4096;
   if (crash.signal == "SIGSEGV" || crash.signal == "SIGBUS") {
     finding.evidence += fmt::format(" The address at fault is {:#x}{}.", crash.address,
@@ -23,17 +66,6 @@ Finding crash_finding(const analysis::RecordingInfo::Crash& crash, const analysi
   if (about.crash_count > about.crashes.size())
     finding.evidence +=
         fmt::format(" It is one of {} crashes; `nfr print --events Crash` shows all.", about.crash_count);
-  for (size_t at = 0, next = 0; at < crash.frames.size(); at = next) {
-    const auto& [function, detail, file] = crash.frames[at];
-    while (next < crash.frames.size() && crash.frames[next].function.name == function.name) next++;
-    std::string line = function.name;
-    if (!file.empty()) line += " at " + file;
-    if (detail.line > 0) line += fmt::format(":{}", uint32_t{detail.line});
-    if (!function.module.empty())
-      line += fmt::format("  ({}{})", function.module, detail.is_inlined ? ", inlined" : "");
-    if (next > at + 1) line += fmt::format("  {} times", format_count(next - at));
-    finding.stack.push_back(line);
-  }
   return finding;
 }
 
@@ -72,7 +104,7 @@ std::optional<Finding> busy_machine_finding(const analysis::RecordingInfo& about
 }
 
 // By the lowest reading of each quarter, so that neither a start nor a passing peak counts.
-std::optional<Finding> memory_finding(const analysis::RecordingInfo& about) {
+std::optional<Finding> memory_finding(const analysis::RecordingInfo& about, bool has_heap) {
   constexpr size_t kParts = 4;
   const Readings all = about.resident;
   if (all.size() < kParts) return std::nullopt;
@@ -92,25 +124,29 @@ std::optional<Finding> memory_finding(const analysis::RecordingInfo& about) {
     return format_size(static_cast<uint64_t>(consumer::to_integer(bytes)));
   };
   std::string evidence = fmt::format(
-      "Resident memory rose from {} to {} in {}, after the first quarter of the recording, and did not fall "
+      "The resident memory of all recorded processes rose from {} to {} in {}, after the first quarter of "
+      "the recording, and did not fall "
       "back.",
       size(lows[1].value), size(lows[3].value), format_duration(span));
   if (about.memory_limit > 0)
     evidence += fmt::format(" The container's limit is {}.", size(static_cast<double>(about.memory_limit)));
+  if (about.is_own && !has_heap) evidence += " `nfr record --alloc` finds the functions that allocate it.";
   return Finding{Finding::Severity::kWarning, "Memory kept growing, by " + size(growth), evidence};
 }
 
 }  // namespace
 
-std::vector<Finding> find_in_recording_info(const analysis::RecordingInfo& about) {
+std::vector<Finding> find_in_recording_info(const analysis::RecordingInfo& about, bool shows_native,
+                                            bool has_heap) {
   std::vector<Finding> findings;
   for (const analysis::RecordingInfo::Crash& crash : about.crashes)
-    findings.push_back(crash_finding(crash, about));
+    findings.push_back(crash_finding(crash, about, shows_native));
   if (findings.empty() && about.was_killed)
     findings.push_back({Finding::Severity::kAlarm, about.shutdown_reason,
                         "The signal left no stack. The end of the timeline shows what ran last."});
-  for (const auto find : {throttling_finding, memory_finding, busy_machine_finding}) {
-    if (std::optional<Finding> finding = find(about)) findings.push_back(std::move(*finding));
+  for (const std::optional<Finding>& finding :
+       {throttling_finding(about), memory_finding(about, has_heap), busy_machine_finding(about)}) {
+    if (finding) findings.push_back(*finding);
   }
   return findings;
 }

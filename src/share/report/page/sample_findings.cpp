@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/own_code.hpp"
 #include "report/name_fitting.hpp"
 #include "report/page/findings.hpp"
 #include "report/totals.hpp"
@@ -23,7 +24,8 @@ std::string what_is_measured(const analysis::Profile& profile) {
   return "the " + std::string(profile.measure().quantity);
 }
 
-// Follows the commonest caller outwards, while it still accounts for half of the samples.
+// Follows the commonest caller of the program's own outwards, while it still accounts for half of the
+// samples.
 std::string describe_callers(const analysis::CallProfile& calls, const analysis::FunctionCount& plateau) {
   constexpr int kMaxCallers = 3;
   const std::span<const analysis::CallTree::Node> nodes = calls.calls.nodes();
@@ -32,13 +34,17 @@ std::string describe_callers(const analysis::CallProfile& calls, const analysis:
   for (const analysis::CallTree::Node& node : nodes.subspan(1)) {
     if (node.frame == plateau.function && node.self > 0) cursors.emplace_back(node.parent, node.self);
   }
+  std::vector<bool> is_own;
+  for (analysis::FunctionId id = 0; id < calls.profile.functions.size(); id++)
+    is_own.push_back(analysis::is_own_code(calls.profile.functions[id], ""));
   std::string path;
   uint64_t through = 0;
   analysis::FunctionId callee = plateau.function;
   for (int level = 0; level < kMaxCallers; level++) {
     std::map<analysis::FunctionId, uint64_t> callers;
     for (auto& [node, count] : cursors) {
-      while (node != analysis::CallTree::kRoot && nodes[node].frame == callee) node = nodes[node].parent;
+      while (node != analysis::CallTree::kRoot && (nodes[node].frame == callee || !is_own[nodes[node].frame]))
+        node = nodes[node].parent;
       if (node != analysis::CallTree::kRoot) callers[nodes[node].frame] += count;
     }
     const auto commonest =
@@ -57,22 +63,19 @@ std::string describe_callers(const analysis::CallProfile& calls, const analysis:
 
 void add_plateaus(const analysis::CallProfile& calls, std::vector<Finding>& findings) {
   const analysis::Profile& profile = calls.profile;
-  const analysis::Measure measure = profile.request.measure;
   const std::vector<analysis::FunctionCount> ranked = calls.function_counts().ranked(profile.functions);
   if (ranked.empty()) return;
-  for (const analysis::FunctionCount& count : std::span(ranked).first(
-           std::min(ranked.size(), measure == analysis::Measure::kCpu ? kMaxPlateaus : 1))) {
+  for (const analysis::FunctionCount& count :
+       std::span(ranked).first(std::min(ranked.size(), kMaxPlateaus))) {
     if (static_cast<double>(count.self) < kPlateauShare * static_cast<double>(profile.samples)) break;
     const analysis::Function& function = profile.functions[count.function];
     const std::string evidence = fmt::format(
-        "{} of {}{} are in the function itself{}.", format_amount(profile, count.self),
-        format_amount(profile, profile.samples), profile.measure().counts_bytes() ? "" : " samples",
-        function.module.empty() ? "" : ", in " + function.module);
+        "{} of {} samples are in the function itself{}.", format_amount(profile, count.self),
+        format_amount(profile, profile.samples), function.module.empty() ? "" : ", in " + function.module);
     findings.push_back({.title = fmt::format("{} takes {} of {}", short_name(function.name),
                                              part_of(count.self, profile.samples), what_is_measured(profile)),
                         .evidence = evidence + describe_callers(calls, count),
-                        .function = function.name,
-                        .measure = measure});
+                        .link = {{.function = function.name}}});
   }
   if (static_cast<double>(ranked[0].self) >= kPlateauShare * static_cast<double>(profile.samples)) return;
   uint64_t first_ten = 0;
@@ -85,8 +88,7 @@ void add_plateaus(const analysis::CallProfile& calls, std::vector<Finding>& find
                                "wide callers in the flame graph instead.",
                                short_name(hottest.name), part_of(ranked[0].self, profile.samples),
                                part_of(first_ten, profile.samples)),
-       .function = hottest.name,
-       .measure = measure});
+       .link = {{.function = hottest.name}}});
 }
 
 struct Worker {
@@ -161,24 +163,34 @@ std::optional<Finding> hot_worker_finding(std::vector<Worker>& group, const anal
       .evidence = fmt::format("It has {}, {} of what these {} threads used together. The next, {}, has {}.",
                               count_of(hottest.samples, "sample"), part_of(hottest.samples, all),
                               group.size(), group[1].life.thread.label(), format_count(group[1].samples)),
-      .thread = hottest.life.thread};
+      .link = {{.thread = hottest.life.thread}}};
 }
 
 }  // namespace
 
-std::vector<Finding> find_in_samples(const analysis::CallProfile& calls,
-                                     const analysis::RecordingInfo& about) {
-  const analysis::Profile& profile = calls.profile;
+std::optional<Finding> find_scarcity(const analysis::Profile& profile) {
   if (profile.samples == 0)
-    return {{.title = "There are no samples to show", .evidence = why_empty(profile)}};
-  if (profile.samples < kMinSamples) {
-    return {{.title = fmt::format("Too few samples to tell where {} went", what_is_measured(profile)),
-             .evidence = fmt::format("The recording has {}. Record for longer, or sample faster.",
-                                     count_of(profile.samples, "sample"))}};
-  }
+    return Finding{.title = "There are no samples to show", .evidence = why_empty(profile)};
+  const analysis::MeasureInfo& measure = profile.measure();
+  // A wait that is recorded whole is no estimate.
+  const uint64_t samples = measure.counts_samples() ? profile.samples : profile.observations;
+  if (samples >= kMinSamples || measure.unit == analysis::MeasureInfo::Unit::kNanoseconds)
+    return std::nullopt;
+  const std::string count = count_of(samples, "sample");
+  return Finding{
+      .title = fmt::format("Too few samples to tell where {} went", what_is_measured(profile)),
+      .evidence = profile.filtered_samples > 0
+                      ? fmt::format("The filters keep {}, and leave out {}. Widen them to see more.", count,
+                                    format_amount(profile, profile.filtered_samples))
+                      : fmt::format("The recording has {}. Record for longer, or sample faster.", count)};
+}
+
+std::vector<Finding> find_in_cpu(const analysis::CallProfile& calls, const analysis::RecordingInfo& about) {
+  const analysis::Profile& profile = calls.profile;
+  if (find_scarcity(profile)) return {};
   std::vector<Finding> findings;
   // Filters could make any sibling look idle.
-  if (profile.request.measure == analysis::Measure::kCpu && profile.request.filter.is_empty()) {
+  if (profile.request.filter.is_empty()) {
     for (auto& [name, group] : find_siblings(calls, about)) {
       drop_masters(group, about);
       if (std::optional<Finding> finding = hot_worker_finding(group, profile))

@@ -1,22 +1,9 @@
 // A sortable table of functions. Picking one searches the flame graph for it.
 
 class FunctionTable {
-  // A column has a `heading`, `value(row)` to sort by and `cell(row)` to show. The rows come in the order of `sorted`.
-  constructor(flame, columns, sorted) {
-    this.flame = flame;
-    this.columns = [
-      ...columns,
-      {heading: 'Function', isText: true, value: row => row.name, cell: row => this.linkTo(row)},
-    ];
-    // JVM code has none.
-    if ((data.profiles ?? [data]).some(({modules}) => modules.some(Boolean))) {
-      this.columns.push({heading: 'Module', isText: true, value: row => row.module, cell: row => make('span.muted', {}, row.module)});
-    }
-    this.sorted = sorted;
-    this.isDescending = true;
-    this.limit = 20;
-    this.headings = this.columns.map(column => make(`th.${column.isText ? column.heading.toLowerCase() : 'number'}`,
-      {scope: 'col'}, make('button', {click: () => this.sortBy(column)}, column.heading)));
+  constructor(flame) {
+    Object.assign(this, {flame, limit: 20});
+    this.head = make('tr');
     this.body = make('tbody');
     this.count = make('output');
     this.more = make('button', {click: () => {
@@ -24,20 +11,41 @@ class FunctionTable {
       this.paint();
     }}, 'Show more');
     this.element = section('Functions', [this.count], make('div.table', {},
-      make('table', {}, make('thead', {}, make('tr', {}, ...this.headings)), this.body)), this.more);
+      make('table', {}, make('thead', {}, this.head), this.body)), this.more);
   }
 
   linkTo(row) {
     const query = `"${row.name}"`;
     return make('button.link', {title: row.name, click: () => {
       this.flame.search(this.flame.searchField.value === query ? '' : query);
-      this.flame.searchField.focus();
-    }}, row.name);
+      this.flame.element.scrollIntoView({block: 'nearest'});
+      this.flame.canvas.focus({preventScroll: true});
+    }}, row.short);
   }
 
-  show(rows) {
+  // A column has a `heading`, `value(row)` to sort by and `cell(row)` to show. Without a column that is
+  // `sorted`, the rows keep their order. What the reader has sorted by stays while the headings do.
+  show(rows, {columns, sorted = null}) {
+    const text = (heading, key, cell) => ({heading, kind: heading.toLowerCase(), isText: true, value: row => row[key], cell});
+    const earlier = this.columns;
     this.rows = rows;
+    this.columns = [...columns, text('Function', 'short', row => this.linkTo(row))];
+    // JVM code has none.
+    if (rows.some(row => row.module)) {
+      this.columns.push(text('Module', 'module', row => make('span.muted', {title: row.module}, row.module)));
+    }
+    if (earlier?.[0].heading === columns[0].heading) {
+      this.sorted = this.columns.find(column => column.heading === this.sorted?.heading);
+    } else {
+      Object.assign(this, {sorted, isDescending: true});
+    }
+    this.head.replaceChildren(...this.columns.map(column => make(
+      this.cellKind('th', column), {scope: 'col'}, make('button', {click: () => this.sortBy(column)}, column.heading))));
     this.paint();
+  }
+
+  cellKind(tag, {isText, kind}) {
+    return [tag, !isText && 'number', kind].filter(Boolean).join('.');
   }
 
   sortBy(column) {
@@ -57,9 +65,9 @@ class FunctionTable {
       });
     }
     const order = this.isDescending ? 'descending' : 'ascending';
-    this.columns.forEach((column, at) => this.headings[at].setAttribute('aria-sort', column === sorted ? order : 'none'));
+    this.columns.forEach((column, at) => this.head.children[at].setAttribute('aria-sort', column === sorted ? order : 'none'));
     this.body.replaceChildren(...rows.slice(0, this.limit).map(row => make('tr', {}, ...this.columns.map(
-      column => make(column.isText ? 'td' : 'td.number', {}, column.cell(row))))));
+      column => make(this.cellKind('td', column), {}, column.cell(row))))));
     this.more.hidden = rows.length <= this.limit;
     const shown = Math.min(rows.length, this.limit);
     this.count.textContent = `${formatCount(shown)} of ${formatCount(rows.length)}${matcher ? ' that match' : ''}`;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "analysis/saturating.hpp"
+#include "report/page/page.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
@@ -43,6 +44,41 @@ void encode_lane(std::vector<LaneEntry>& entries, NumberStream& out) {
   }
 }
 
+// Busy threads first, and idle ones last. Beyond the limit, the rest of each kind share a lane.
+std::vector<std::vector<size_t>> threads_of_lanes(const analysis::CallProfile& calls, const ThreadSet& idle) {
+  std::vector<uint64_t> totals(calls.threads.size());
+  for (const analysis::CallProfile::Sample& sample : calls.samples) totals[sample.thread] += sample.count;
+  std::vector<size_t> order(totals.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](size_t thread) { return totals[thread] == 0; });
+  const auto is_busy = [&](size_t thread) { return !idle.contains(calls.threads[thread].key()); };
+  std::ranges::stable_sort(order, std::greater<>(),
+                           [&](size_t thread) { return std::pair(is_busy(thread), totals[thread]); });
+  // Snapshots cannot share a lane.
+  const size_t most = calls.profile.heap ? SIZE_MAX : kMaxLanes;
+  std::vector<std::vector<size_t>> lanes;
+  for (const size_t thread : order) {
+    if (lanes.size() < most || is_busy(lanes.back()[0]) != is_busy(thread)) lanes.emplace_back();
+    lanes.back().push_back(thread);
+  }
+  return lanes;
+}
+
+// The options that pick those threads.
+std::string filter_of_lane(const analysis::CallProfile& calls, std::span<const size_t> threads) {
+  PageOrigin picks;
+  for (const size_t place : threads) {
+    const analysis::ThreadIdentity& thread = calls.threads[place];
+    if (calls.profile.heap) {
+      picks.options.emplace_back("--process", std::to_string(thread.process_id));
+    } else {
+      picks.options.emplace_back(
+          "--thread", thread.id != 0 || thread.name.empty() ? std::to_string(thread.id) : thread.name);
+    }
+  }
+  return picks.options_text();
+}
+
 }  // namespace
 
 Timeline::Timeline(const analysis::RecordingInfo& about, const analysis::ProfileRequest& request,
@@ -54,18 +90,16 @@ Timeline::Timeline(const analysis::RecordingInfo& about, const analysis::Profile
                              INT64_MAX / 16);
   };
   const auto edge = [&](const std::optional<analysis::Filter::Time>& time, Nanos otherwise) {
-    return relative(!time                 ? otherwise
-                    : time->is_from_start ? analysis::saturating_add(about.origin, time->value)
-                                          : time->value);
+    return relative(time ? time->since_epoch(about.origin) : otherwise);
   };
-  const Nanos first = std::max(edge(request.filter.begin, about.start), relative(about.start));
-  const Nanos last = std::max(std::min(edge(request.filter.end, about.end), relative(about.end)), first + 1);
+  first_ = std::max(edge(request.filter.begin, about.start), relative(about.start));
+  last_ = std::max(std::min(edge(request.filter.end, about.end), relative(about.end)), first_ + 1);
   // 1, 2, 5, 10 and so on.
-  for (int step = 0; slot_ < std::min(interval, kSecond) || (last - first) / slot_ >= kMaxSlots; step++)
+  for (int step = 0; slot_ < std::min(interval, kSecond) || (last_ - first_) / slot_ >= kMaxSlots; step++)
     slot_ = step % 3 == 1 ? slot_ / 2 * 5 : slot_ * 2;
-  const Nanos aligned = first - (first % slot_ + slot_) % slot_;
+  const Nanos aligned = first_ - (first_ % slot_ + slot_) % slot_;
   start_ = consumer::wrapping_add(about.origin, aligned);
-  slots_ = (last - aligned + slot_ - 1) / slot_;
+  slots_ = (last_ - aligned + slot_ - 1) / slot_;
 }
 
 Nanos Timeline::offset_of(Nanos time) const {
@@ -89,6 +123,8 @@ void Timeline::write_readings(std::string_view key,
 
 void Timeline::write(Json& json) const {
   json.member("start", consumer::wrapping_subtract(start_, about_.origin))
+      .member("first", first_)
+      .member("last", last_)
       .member("slot", slot_)
       .member("slots", slots_);
   write_readings("load", about_.program_load, static_cast<double>(about_.processors), json);
@@ -116,18 +152,42 @@ void Timeline::write_events(const EventHistory& events, Json& json) const {
   json.close(']');
 }
 
-void Timeline::write_lanes(const analysis::CallProfile& calls, const FlameTree& tree, Json& json) const {
-  std::vector<uint64_t> totals(calls.threads.size());
-  for (const analysis::CallProfile::Sample& sample : calls.samples) totals[sample.thread] += sample.count;
-  std::vector<size_t> order(totals.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](size_t thread) { return totals[thread] == 0; });
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t left, size_t right) { return totals[left] > totals[right]; });
-  std::vector<size_t> lane_of(totals.size());
-  for (size_t rank = 0; rank < order.size(); rank++) lane_of[order[rank]] = std::min(rank, kMaxLanes - 1);
+void Timeline::add_snapshots(analysis::CallProfile& live) const {
+  live.samples.clear();
+  std::map<std::pair<int64_t, int64_t>,
+           std::pair<const analysis::LiveHeap::Process*, const analysis::LiveHeap::Snapshot*>>
+      last;
+  for (const analysis::LiveHeap::Process& process : live.profile.heap->processes()) {
+    for (const analysis::LiveHeap::Snapshot& snapshot : process.snapshots)
+      last[{process.thread.process_id, offset_of(snapshot.time) / slot_}] = {&process, &snapshot};
+  }
+  for (const auto& [place, found] : last) live.add(live.profile.samples_of(*found.first, *found.second));
+}
 
-  std::vector<std::vector<LaneEntry>> lanes(std::min(order.size(), kMaxLanes));
+// The slot of each, and how far a range may reach for it to count.
+void Timeline::write_snapshots(const analysis::LiveHeap& heap, int64_t process_id, Json& json) const {
+  std::map<int64_t, int64_t> reaches;
+  for (const analysis::LiveHeap::Process* process : heap.runs_of(process_id)) {
+    for (const analysis::LiveHeap::Snapshot& snapshot : process->snapshots) {
+      const bool lasts =
+          &snapshot != &process->snapshots.back() || process->counts_until >= heap.coverage().to;
+      reaches[offset_of(snapshot.time) / slot_] = lasts ? slots_ : offset_of(process->counts_until) / slot_;
+    }
+  }
+  json.key("snapshots").open('[');
+  for (const auto& [slot, reach] : reaches) json.open('[').value(slot).value(reach).close(']');
+  json.close(']');
+}
+
+void Timeline::write_lanes(const analysis::CallProfile& calls, const FlameTree& tree, const ThreadSet& idle,
+                           Json& json) const {
+  const std::vector<std::vector<size_t>> threads = threads_of_lanes(calls, idle);
+  std::vector<size_t> lane_of(calls.threads.size());
+  for (size_t lane = 0; lane < threads.size(); lane++) {
+    for (const size_t thread : threads[lane]) lane_of[thread] = lane;
+  }
+
+  std::vector<std::vector<LaneEntry>> lanes(threads.size());
   for (const analysis::CallProfile::Sample& sample : calls.samples) {
     // A wait is shared among the slots that it spans.
     const Nanos from = offset_of(sample.time);
@@ -147,17 +207,17 @@ void Timeline::write_lanes(const analysis::CallProfile& calls, const FlameTree& 
   }
   json.key("lanes").open('[');
   for (size_t lane = 0; lane < lanes.size(); lane++) {
-    const bool is_shared = lane + 1 == kMaxLanes && order.size() > kMaxLanes;
-    const analysis::ThreadIdentity thread =
-        is_shared ? analysis::ThreadIdentity{count_of(order.size() - lane, "other thread")}
-                  : calls.threads[order[lane]];
+    analysis::ThreadIdentity thread = calls.threads[threads[lane][0]];
+    const bool is_idle = idle.contains(thread.key());
+    if (threads[lane].size() > 1)
+      thread = {count_of(threads[lane].size(), is_idle ? "other idle thread" : "other thread")};
     NumberStream samples;
     encode_lane(lanes[lane], samples);
-    json.open('{')
-        .member("name", printable(thread.name))
-        .member("id", thread.id)
-        .member("process", printable(thread.process_name));
-    json.member("pid", thread.process_id).key("samples").raw(samples.text()).close('}');
+    json.open('{').member("name", printable(thread.name)).member("id", thread.id);
+    json.member("process", printable(thread.process_name)).member("pid", thread.process_id);
+    json.member("isIdle", is_idle).member("filter", filter_of_lane(calls, threads[lane]));
+    if (calls.profile.heap) write_snapshots(*calls.profile.heap, thread.process_id, json);
+    json.key("samples").raw(samples.text()).close('}');
   }
   json.close(']');
 }

@@ -12,12 +12,11 @@ namespace {
 
 class IoView final : public ResourceView {
  public:
-  explicit IoView(const ViewOptions& options)
-      : ResourceView("io", "Slow I/O", options), io_(options.filter) {}
+  explicit IoView(const ViewOptions& options) : ResourceView("io", "I/O", options), io_(options.filter) {}
 
  private:
   using Row = analysis::SlowIo::Row;
-  static constexpr size_t kRows = 25;
+  static constexpr size_t kRows = 15;
 
   Status add(const consumer::Chunk& chunk) override { return io_.add(chunk); }
 
@@ -30,11 +29,12 @@ class IoView final : public ResourceView {
                        format_duration(analysis::percentile_of(row.durations, 0.99)),
                        format_duration(row.durations.back()), row.is_sync() ? "" : format_size(row.bytes),
                        std::string(row.call)},
-                      {row.target.empty() ? "[unknown]" : row.target,
-                       describe_frame(stacks, stacks.frames_of(row.sites.ranked(stacks)[0].site)[0])}});
+                      {row.target.empty() ? "[unknown]" : row.target},
+                      "from " + describe_frames(stacks, stacks.frames_of(row.sites.ranked(stacks)[0].site),
+                                                options().width / 2)});
     }
     return format_function_rows({"Total", "Count", "p99", "Max", "Bytes", "Call"}, rows, options().width,
-                                "File or peer", "Mostly from") +
+                                "File or peer") +
            more_rows(rows.size(), all.size(), "row");
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/coverage_text.hpp"
 #include "report/totals.hpp"
 #include "report/view/function_rows.hpp"
 #include "utilities/text.hpp"
@@ -52,10 +53,15 @@ void write_causes(std::string_view key, std::span<const analysis::Startup::Cause
   json.close(']');
 }
 
-std::string startup_json(const analysis::Startup& startup) {
+std::string startup_json(const analysis::Startup& startup, const analysis::Coverage& coverage) {
   std::string text;
   Json json(text);
-  json.open('{').member("view", kStartupView).member("title", "Start-up").key("settled_at_second");
+  json.open('{')
+      .member("view", kStartupView)
+      .member("title", "Start-up")
+      .member("holds_start", startup.holds_start);
+  write_coverage(coverage, json);
+  json.key("settled_at_second");
   (startup.settled_at ? json.value(*startup.settled_at) : json.raw("null")).key("rows").open('[');
   for (size_t at = 0; at < startup.seconds.size(); at++) {
     const analysis::Startup::Second& second = startup.seconds[at];
@@ -80,7 +86,10 @@ std::string startup_json(const analysis::Startup& startup) {
 class StartupView final : public View {
  public:
   explicit StartupView(const ViewOptions& options)
-      : options_(options), calls_({analysis::Measure::kCpu, options.filter, analysis::Detail::kSamples}) {}
+      : options_(options),
+        calls_({analysis::Measure::kCpu,
+                {.processes = options.filter.processes, .shows_native = options.filter.shows_native},
+                analysis::Detail::kSamples}) {}
 
   // Later chunks would only take memory.
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
@@ -94,8 +103,14 @@ class StartupView final : public View {
     const analysis::Startup startup(calls_, about_);
     const std::string losses =
         has_notable_losses(calls_.profile) && startup.has_time ? '\n' + describe_losses(calls_.profile) : "";
-    sink(options_.json ? startup_json(startup)
-                       : "Start-up: " + summarize_startup(startup) + "\n\n" +
+    const analysis::Filter& filter = options_.filter;
+    const std::string ignored =
+        filter.begin || filter.end || filter.picks_threads() || filter.picks_stacks()
+            ? "Settling is judged by all that the process did, so only --process applies.\n\n"
+            : "";
+    sink(options_.json ? startup_json(startup, calls_.profile.coverage)
+                       : "Start-up: " + summarize_startup(startup) + "\nCovers " +
+                             describe_coverage(calls_.profile.coverage) + "\n\n" + ignored +
                              startup_tables(startup, options_) + losses);
     return {};
   }
@@ -113,10 +128,12 @@ std::unique_ptr<View> make_startup_view(const ViewOptions& options) {
 }
 
 std::string summarize_startup(const analysis::Startup& startup) {
-  if (startup.seconds.size() <= SettlingRule().calm_seconds && !startup.settled_at)
+  if (!startup.holds_start)
+    return "The recording does not hold the program's start, so these are only its own first seconds.";
+  if (startup.whole_seconds <= SettlingRule().calm_seconds && !startup.settled_at)
     return "The recording is too short to tell when the process settled.";
   if (!startup.settled_at)
-    return fmt::format("The process did not settle in the first {} s.", startup.seconds.size());
+    return fmt::format("The process did not settle in the first {} s.", startup.whole_seconds);
   if (*startup.settled_at == 0) return "The process was calm from its first second.";
   double cpu = 0;
   for (const analysis::Startup::Second& second : std::span(startup.seconds).first(*startup.settled_at))
