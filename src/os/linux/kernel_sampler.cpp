@@ -327,8 +327,7 @@ class PerfSampler : public KernelSampler {
     const size_t old_count = gathered_.records.size();
     uint64_t lost = 0;
     for (const auto& ring : rings_) {
-      may_have_lost_ = may_have_lost_ || ring->is_nearly_full();
-      ring->move_to(gathered_, now, thinner_);
+      if (ring->move_to(gathered_, now, thinner_)) may_have_lost_ = true;
       lost += ring->records_lost();
     }
     lost_ = std::max(lost_, lost);

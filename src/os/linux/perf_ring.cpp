@@ -157,14 +157,10 @@ static std::atomic<uint64_t>& as_atomic(__u64& counter) {
   return reinterpret_cast<std::atomic<uint64_t>&>(counter);
 }
 
-bool PerfRing::is_nearly_full() const {
-  return as_atomic(control_->data_head).load(std::memory_order_acquire) - control_->data_tail + UINT16_MAX >=
-         data_.size();
-}
-
-void PerfRing::move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner) {
+bool PerfRing::move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner) {
   const uint64_t head = as_atomic(control_->data_head).load(std::memory_order_acquire);
-  uint64_t tail = control_->data_tail;
+  const uint64_t old_tail = control_->data_tail;
+  uint64_t tail = old_tail;
   while (tail < head) {
     const auto header = Cursor(data_, tail, head).read<perf_event_header>();
     if (header.size < sizeof header) break;
@@ -172,7 +168,9 @@ void PerfRing::move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner) 
       break;
     tail += header.size;
   }
-  as_atomic(control_->data_tail).store(tail, std::memory_order_release);
+  as_atomic(control_->data_tail).store(tail);
+  // Asked last, since the ring may have filled while it was being read.
+  return as_atomic(control_->data_head).load() - old_tail + UINT16_MAX >= data_.size();
 }
 
 void PerfRing::forget(ThreadId thread) {

@@ -22,8 +22,6 @@ class PerfRing {
   int cpu() const { return cpu_; }
   // Ready when half of it has been written since it last was.
   int handle() const { return owner_.get(); }
-  // Whether it may have had no room for a record.
-  bool is_nearly_full() const;
   // The kernel tells of them only with the next record that finds room.
   uint64_t records_lost() const { return records_lost_; }
   // For lack of memory.
@@ -33,7 +31,8 @@ class PerfRing {
   // The event with this id is one of the thinner's fast timers.
   void add_fast_event(uint64_t event) { fast_events_[event] = true; }
   // Appends the records up to `until`, less the ticks that the thinner leaves out, and frees their room.
-  void move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner);
+  // True if it may have had no room for a record since the last call.
+  bool move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner);
   // The id has ended, or has been given out anew.
   void forget(ThreadId thread);
 
