@@ -67,7 +67,8 @@ def of_type(events: list[Event], name: str) -> list[Event]:
 
 def functions(sample: Event) -> tuple[str, ...]:
     """From the root to the leaf, as in collapsed stacks."""
-    return tuple(frame["method"]["name"] for frame in reversed(sample["stackTrace"]["frames"]))
+    methods = [frame["method"] for frame in reversed(sample["stackTrace"]["frames"])]
+    return tuple(each["type"]["name"] * each["name"].startswith("+0x") + each["name"] for each in methods)
 
 
 def instant(text: str) -> float:

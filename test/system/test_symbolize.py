@@ -58,6 +58,13 @@ def file(stirred, tmp_path):
     return Path(shutil.copy(stirred.file, tmp_path))
 
 
+def test_a_stripped_frame_names_its_module_once_in_every_reader(nfr, jdk17, stirred):
+    [(name, _)] = stirred.leaves().most_common(1)
+    offset = re.fullmatch(r"app(\+0x[\da-f]+)", name)[1]
+    for text in (jdk17.jfr("print", stirred.file), nfr("print", stirred.file).stdout):
+        assert (f" app.{offset}()" in text, "app.app" in text) == (True, False)
+
+
 @pytest.fixture
 def whole(stirred):
     return stirred.file.parent / "debug/app"

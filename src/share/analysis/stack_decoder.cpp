@@ -4,6 +4,7 @@
 
 #include "analysis/well_known.hpp"
 #include "utilities/units.hpp"
+#include "utilities/unnamed_code.hpp"
 
 namespace nfr::analysis {
 namespace {
@@ -220,6 +221,7 @@ FunctionId StackDecoder::name_method(ByteSpan method, Naming naming) {
   function.module = text_of(class_fields_.read(owner_fields)[0]);
   function.name = text_of(name);
   if (function.name.empty() || budget_ < 0) return FunctionTable::kUnknown;
+  if (all_native_) function.name = name_from_recording(function.module, std::move(function.name));
   if (naming == Naming::kJvm || naming == Naming::kJvmInlined) {
     std::ranges::replace(function.module, '/', '.');
     if (!function.module.empty()) function.name.insert(0, function.module + '.');

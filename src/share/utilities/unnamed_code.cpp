@@ -27,6 +27,16 @@ std::optional<uint64_t> offset_in_name(std::string_view module, std::string_view
   return parse_number<uint64_t>(function.substr(module.size() + 3), 16);
 }
 
+std::string_view name_in_recording(std::string_view module, std::string_view function) {
+  const bool repeats_module = function.starts_with(module) && offset_in_name(module, function);
+  return repeats_module ? function.substr(module.size()) : function;
+}
+
+std::string name_from_recording(std::string_view module, std::string method) {
+  if (offset_in_name("", method)) method.insert(0, module);
+  return method;
+}
+
 void add_unnamed(std::vector<UnnamedCode>& modules, UnnamedCode more) {
   auto entry = std::ranges::find_if(modules, [&](const UnnamedCode& code) {
     return code.module == more.module && code.build_id == more.build_id;

@@ -10,6 +10,9 @@ namespace nfr {
 
 // The offset, if a function is called MODULE+0xOFFSET for lack of a name.
 std::optional<uint64_t> offset_in_name(std::string_view module, std::string_view function);
+// A recording leaves the module out of such a name, since other readers put the class before the method.
+std::string_view name_in_recording(std::string_view module, std::string_view function);
+std::string name_from_recording(std::string_view module, std::string method);
 // Whether a frame of the kernel's type only stands for time, as [system time] does, and so has no true
 // caller.
 inline bool is_placeholder(std::string_view function) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "utilities/unnamed_code.hpp"
+
 namespace nfr::jfr {
 namespace {
 
@@ -109,7 +111,7 @@ PoolKey Constants::type(std::string_view name) {
 PoolKey Constants::method_with_descriptor(const CodeOwner& owner, std::string_view name,
                                           std::string_view descriptor) {
   const PoolKey type = class_of(owner);
-  const PoolKey name_key = symbol(replaced(name, ";", ","));
+  const PoolKey name_key = symbol(replaced(name_in_recording(owner.module, name), ";", ","));
   return methods_.intern(encode(type, name_key, symbol(descriptor), 0, owner.is_hidden));
 }
 

@@ -73,7 +73,7 @@ StackRenamer::OldMethod& StackRenamer::method(uint64_t key) {
   const std::string build_id = name_in(build_type_, read_varint(owner));
   known->module = &module_of(symbol(read_varint(owner)), build_id);
   known->file = name_in(file_type_, read_varint(owner));
-  known->name = symbol(read_varint(fields));
+  known->name = name_from_recording(known->module->name, symbol(read_varint(fields)));
   known->descriptor = symbol(read_varint(fields));
   read_varint(fields);
   known->is_hidden = fields.byte() != 0;

@@ -4,6 +4,7 @@
 
 #include "analysis/well_known.hpp"
 #include "utilities/text.hpp"
+#include "utilities/unnamed_code.hpp"
 
 namespace nfr::report {
 namespace {
@@ -29,9 +30,10 @@ Status InstructionProfile::add(const consumer::Chunk& chunk) {
   chunk.for_each_event([&](const consumer::Type& type, ByteSpan body) {
     if (&type != wanted) return;
     const consumer::Datum event(chunk, type, body);
-    const std::array names = {event["function"]["name"].text(analysis::kMaxShownName),
-                              event["function"]["type"]["name"].text(analysis::kMaxShownName),
-                              event["buildId"].text(analysis::kMaxShownName)};
+    const std::string module = event["function"]["type"]["name"].text(analysis::kMaxShownName);
+    const std::array names = {
+        name_from_recording(module, event["function"]["name"].text(analysis::kMaxShownName)), module,
+        event["buildId"].text(analysis::kMaxShownName)};
     const std::string inlined = event["inlined"]["name"].text(analysis::kMaxShownName);
     const auto samples = static_cast<uint32_t>(event["samples"].integer());
     Hits& hits = hits_.try_emplace(names, Hits{names[0], names[1], names[2]}).first->second;
