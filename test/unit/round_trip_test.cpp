@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "analysis/well_known.hpp"
 #include "jfr/consumer/joiner.hpp"
 #include "jfr/consumer/recording.hpp"
@@ -114,6 +116,29 @@ TEST(RoundTrip, EveryValueComesBackAlsoAfterJoining) {
     ASSERT_TRUE(read.joined.starts_with(first.file));
     ASSERT_EQ(ReadBack(read.joined).lines, both);
   }
+}
+
+// Some readers keep stacks by their keys from one chunk to the next.
+TEST(RoundTrip, AfterJoiningAKeyStandsForOneStack) {
+  const auto keys_with_several_stacks = [](const std::string& file) {
+    std::map<uint64_t, std::set<std::string>> stacks;
+    EXPECT_TRUE(consumer::read_recording(
+        as_bytes(file), consumer::in_order([&](const consumer::Chunk& chunk) {
+          chunk.for_each_event([&](const consumer::Type& type, ByteSpan body) {
+            const Datum event(chunk, type, body);
+            const std::string line = line_of(event);
+            if (const auto key = event["stackTrace"].key())
+              stacks[*key].insert(line.substr(std::min(line.find(" app."), line.size())));
+          });
+          return Status();
+        })));
+    return std::ranges::count_if(stacks, [](const auto& entry) { return entry.second.size() > 1; });
+  };
+  Random random(1);
+  std::string file;
+  for (int run = 0; run < 3; run++) file += Written(random).file;
+  EXPECT_GT(keys_with_several_stacks(file), 0);
+  EXPECT_EQ(keys_with_several_stacks(ReadBack(file).joined), 0);
 }
 
 TEST(RoundTrip, ACutKeepsAllThatWasFlushedAndInventsNothing) {
