@@ -14,7 +14,7 @@ import pytest
 from always_on import START, environment
 from attached import children_of, cpu_seconds, whole_share
 from recorded import Recorded
-from recordings import collapsed
+from recordings import collapsed, hot_methods
 from runners import TIMEOUT_SECONDS, wait_until
 
 SECONDS = int(os.environ.get("NFR_PGBENCH_SECONDS", "4"))
@@ -77,3 +77,5 @@ def test_postgresql_under_pgbench(start, postgresql, unprivileged, record_proper
     assert sampled >= 0.95 * used, messages
     assert whole_share(recorded) >= 0.995
     assert recorded.count("ProcSleep") > 0
+    titles = [row["process"] for row in hot_methods(unprivileged, here / "pg.jfr", "--by", "process")["rows"]]
+    assert sum(bool(re.match(r"postgres: \w+ postgres \[local\]", title)) for title in titles) >= 4, titles

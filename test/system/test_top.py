@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import workloads
-from attached import children_of
+from attached import children_of, require, running
 from recorded import of_type, program, read_line
 from runners import wait_until
 
@@ -181,9 +181,33 @@ def test_it_is_live_on_a_terminal_and_ends_with_its_processes(nfr, build):
     assert screen.count(b"\x1b[H") >= 2
 
 
+def test_functions_are_live_and_add_up_to_the_recording(nfr, build, tmp_path):
+    require(nfr, "kernel")
+    ours, theirs = pty.openpty()
+    with running(nfr, program(build, "titled")) as target:
+        watching = nfr.popen("top", "--functions", "-o", tmp_path / "top.jfr", target.pid, stdout=theirs)
+        os.close(theirs)
+        screen = b""
+        while b"serve" not in screen:
+            target.ask("")
+            screen += os.read(ours, 4096)
+        watching.send_signal(signal.SIGINT)
+        with contextlib.suppress(OSError):
+            while more := os.read(ours, 4096):
+                screen += more
+        assert watching.wait(60) == 0
+        idle = top(nfr, "--functions", target.pid, duration="100ms")
+    os.close(ours)
+    totals = screen.decode().rpartition("\x1b[J")[2].replace("\r", "")
+    assert totals == nfr("view", "hot-methods", "--width", 80, tmp_path / "top.jfr").stdout
+    assert ("serve" in totals, idle["view"], idle["rows"]) == (True, "hot-methods", [])
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
+        (["--functions", 2**31 - 1, 2**31 - 2], 2, "takes one process"),
+        (["--functions", 2**31 - 1], 1, "no such process"),
         (["x"], 2, "not a process id"),
         ([2**31 - 1], 1, "no such process"),
         (["-d", "1ms", 1], 2, "at least 100ms"),

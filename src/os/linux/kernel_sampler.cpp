@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "linux/online_processors.hpp"
+#include "linux/perf_counter.hpp"
 #include "linux/perf_event.hpp"
 #include "linux/perf_ring.hpp"
 #include "linux/procfs.hpp"
@@ -72,7 +73,9 @@ std::string describe_throttling() {
 // a dump.
 class PerfSampler : public KernelSampler {
  public:
-  explicit PerfSampler(Nanos interval) : interval_(interval) {}
+  // With a counter, the interval only sizes the rings.
+  explicit PerfSampler(Nanos interval, std::optional<PerfCounter> counter = std::nullopt)
+      : interval_(interval), counter_(counter) {}
   PerfSampler(const PerfSampler&) = delete;
   ~PerfSampler() override {
     if (!emptier_.joinable()) return;
@@ -108,6 +111,7 @@ class PerfSampler : public KernelSampler {
     const Nanos period = OffBeat::period_for(interval_);
     thinner_ = SampleThinner(period, speed_);
     attributes_ = sampling_attributes(period, static_cast<uint32_t>(stack & ~size_t{7}), sees_system_time_);
+    if (counter_) counter_->replace_timer(attributes_);
     probe = attributes_;
     probe.disabled = 1;
     probe.read_format = kReadLosses;
@@ -151,7 +155,7 @@ class PerfSampler : public KernelSampler {
       wants_fast = speed_ > 1 && thinner_.wants_fast(monotonic_time());
     }
     set_fast(wants_fast);
-    drop_surplus_samples(batch.records);
+    if (!counter_) drop_surplus_samples(batch.records);
     // Only now, since it is no news to one who is refused the sampler altogether.
     if (std::exchange(has_given_up_fast_timers_, false)) note_shortage(Shortage::kDescriptors);
     for (const KernelRecord& record : batch.records) {
@@ -353,6 +357,7 @@ class PerfSampler : public KernelSampler {
   }
 
   const Nanos interval_;
+  const std::optional<PerfCounter> counter_;
   // Of the fast timers; 1 if there are none.
   int speed_ = 1;
   bool has_given_up_fast_timers_ = false;
@@ -387,6 +392,17 @@ class PerfSampler : public KernelSampler {
 Result<std::unique_ptr<KernelSampler>> open_kernel_sampler(Nanos interval) {
   if (pd_sampled_registers() == 0) return FUNCTIONALITY_NOT_IMPLEMENTED;
   auto sampler = std::make_unique<PerfSampler>(interval);
+  if (const Status opened = sampler->open(); !opened) return opened.error();
+  return sampler;
+}
+
+Result<std::unique_ptr<KernelSampler>> open_counter_sampler(Counter counter, uint64_t period) {
+  // Counts come in bursts. At this interval there are no fast timers either.
+  constexpr Nanos kIntervalInBurst = 100 * kMicrosecond;
+  if (pd_sampled_registers() == 0) return FUNCTIONALITY_NOT_IMPLEMENTED;
+  const PerfCounter event{counter, period};
+  if (const Status usable = event.check(); !usable) return usable.error();
+  auto sampler = std::make_unique<PerfSampler>(kIntervalInBurst, event);
   if (const Status opened = sampler->open(); !opened) return opened.error();
   return sampler;
 }

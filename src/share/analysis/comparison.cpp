@@ -211,6 +211,7 @@ void add_changes(Comparison& self, SideAmounts& before, SideAmounts& after) {
 Result<Comparison::Unit> common_unit(const ComparedSide& before, const ComparedSide& after, bool by_shares) {
   if (by_shares) return Comparison::Unit::kShares;
   const MeasureInfo& measure = before.front().calls.profile.measure();
+  if (measure.counts_events()) return Comparison::Unit::kEvents;
   if (!measure.counts_samples())
     return measure.counts_bytes() ? Comparison::Unit::kBytes : Comparison::Unit::kNanoseconds;
   // One without time, and one with.

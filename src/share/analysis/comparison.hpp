@@ -42,7 +42,7 @@ std::string_view name_of(Change::Verdict verdict);
 // Two sides, matched function by function. An amount is the mean of a side's runs. doc/diff.md gives the
 // rules.
 struct Comparison {
-  enum class Unit { kNanoseconds, kSamples, kBytes, kShares };
+  enum class Unit { kNanoseconds, kSamples, kBytes, kShares, kEvents };
   // The chance that the whole of equal sides counts as grown, where there are several runs.
   static constexpr double kChanceForWhole = 0.025;
 

@@ -37,6 +37,7 @@ bool matches_frame(const std::string& pattern, const Function& function) {
 }
 
 ThreadNamer::ThreadNamer(const consumer::Chunk& chunk) {
+  read_titles(chunk);
   const consumer::Type* information = chunk.metadata().find("jdk.JVMInformation");
   if (information == nullptr || chunk.tally(*information).count == 0 || is_own_recording(chunk)) return;
   chunk.for_each_event([&](const consumer::Type& type, ByteSpan body) {
@@ -48,6 +49,18 @@ ThreadNamer::ThreadNamer(const consumer::Chunk& chunk) {
   });
 }
 
+void ThreadNamer::read_titles(const consumer::Chunk& chunk) {
+  const consumer::Type* listing = chunk.metadata().find("jdk.SystemProcess");
+  if (listing == nullptr || listing->field("titleOf") == nullptr) return;
+  chunk.for_each_event([&](const consumer::Type& type, ByteSpan body) {
+    if (&type != listing) return;
+    const Datum event(chunk, type, body);
+    const std::string program = event["titleOf"].text(kMaxShownName);
+    if (const auto id = parse_number<int64_t>(event["pid"].text(kMaxShownName)); id && !program.empty())
+      titles_[{*id, program}] = event["commandLine"].text(kMaxShownName);
+  });
+}
+
 ThreadIdentity ThreadNamer::identify(const Datum& thread) const {
   ThreadIdentity identity = only_process_;
   identity.name = thread_name(thread);
@@ -56,6 +69,8 @@ ThreadIdentity ThreadNamer::identify(const Datum& thread) const {
     const std::string label = thread["group"]["name"].text(kMaxShownName);
     identity.process_name = label.substr(0, label.rfind(" (pid "));
     identity.process_id = pid.integer();
+    if (const auto title = titles_.find({identity.process_id, identity.process_name}); title != titles_.end())
+      identity.process_title = title->second;
   }
   return identity;
 }
@@ -111,7 +126,8 @@ bool ChunkFilter::accepts_time(const Value& start, Nanos length) const {
 
 ChunkFilter::Times ChunkFilter::times_of(const ThreadIdentity& identity) const {
   if (!is_picked(filter_.threads, identity.name, identity.id) ||
-      !is_picked(filter_.processes, identity.process_name, identity.process_id))
+      !(is_picked(filter_.processes, identity.process_name, identity.process_id) ||
+        is_picked(filter_.processes, identity.title_or_name(), identity.process_id)))
     return {};
   if (filter_.hidden_threads && filter_.hidden_threads->contains(identity.key())) return {};
   if (!filter_.during) return kAlways;

@@ -18,12 +18,15 @@ struct ThreadIdentity {
   int64_t id = 0;
   std::string process_name;
   int64_t process_id = 0;
+  // The latest in the chunk, if the process has given itself one.
+  std::string process_title = "";
 
   // worker (4315)
   std::string label() const { return id != 0 ? name + " (" + std::to_string(id) + ')' : name; }
+  const std::string& title_or_name() const { return process_title.empty() ? process_name : process_title; }
   // nginx (pid 4312)
   std::string process_label() const {
-    return process_id != 0 ? process_name + " (pid " + std::to_string(process_id) + ')' : process_name;
+    return process_id != 0 ? title_or_name() + " (pid " + std::to_string(process_id) + ')' : process_name;
   }
 
   // Tells a thread from the others, whatever it is called meanwhile. A virtual thread has only its name.
@@ -75,8 +78,12 @@ class ThreadNamer {
   ThreadIdentity identify(const consumer::Datum& thread) const;
 
  private:
+  void read_titles(const consumer::Chunk& chunk);
+
   // Of a chunk whose threads name no process.
   ThreadIdentity only_process_;
+  // By process id and program.
+  std::map<std::pair<int64_t, std::string>, std::string> titles_;
 };
 
 // A filter at work on one chunk.

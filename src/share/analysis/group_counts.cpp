@@ -23,7 +23,7 @@ void GroupCounts::add_threads(const ChunkSamples& samples) {
   for (const ThreadIdentity& thread : samples.threads) {
     groups.push_back(
         grouping_ == Grouping::kProcess
-            ? place_of({thread.process_id, "", ""}, {thread.process_name, "", thread.process_id})
+            ? place_of({thread.process_id, "", ""}, {thread.title_or_name(), "", thread.process_id})
             : place_of({thread.id, thread.id == 0 ? thread.name : "", std::to_string(thread.process_id)},
                        {thread.name, thread.process_label(), thread.id}));
   }

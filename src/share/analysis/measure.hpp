@@ -8,14 +8,29 @@
 namespace nfr::analysis {
 
 // What a profile counts. Each has a row in kMeasures, which holds all that differs between them.
-enum class Measure : uint8_t { kCpu, kWall, kAllocation, kLive, kLocks, kIo };
+enum class Measure : uint8_t {
+  kCpu,
+  kWall,
+  kAllocation,
+  kLive,
+  kLocks,
+  kIo,
+  kPageFaults,
+  kContextSwitches,
+  kCycles,
+  kInstructions,
+  kCacheMisses,
+  kBranchMisses
+};
 
 struct MeasureInfo {
   enum class Unit : uint8_t {
     // In nfr's own recordings, each stands for one period of time.
     kSamples,
     kBytes,
-    kNanoseconds
+    kNanoseconds,
+    // Of a counter, such as page faults.
+    kEvents
   };
 
   Measure measure;
@@ -42,7 +57,29 @@ struct MeasureInfo {
 
   constexpr bool counts_bytes() const { return unit == Unit::kBytes; }
   constexpr bool counts_samples() const { return unit == Unit::kSamples; }
+  constexpr bool counts_events() const { return unit == Unit::kEvents; }
 };
+
+// Its flag is "-e NAME".
+constexpr MeasureInfo counter_measure(Measure measure, std::string_view flag, std::string_view event,
+                                      std::string_view title, std::string_view quantity) {
+  const std::string_view name = flag.substr(flag.find(' ') + 1);
+  return {
+      .measure = measure,
+      .name = name,
+      .flag = flag,
+      .events = event,
+      .weights = "weight",
+      .unit = MeasureInfo::Unit::kEvents,
+      .title = title,
+      .quantity = quantity,
+      .total_suffix = quantity,
+      .pprof_type = name,
+      .why_empty = "The recording has no samples of that counter. `nfr record` takes them with the same -e.",
+      .why_none =
+          "The counter was recorded, but no thread counted enough for a sample. `nfr record -e NAME=1` "
+          "samples every count."};
+}
 
 inline constexpr MeasureInfo kMeasures[] = {
     {.measure = Measure::kCpu,
@@ -116,7 +153,18 @@ inline constexpr MeasureInfo kMeasures[] = {
      .pprof_type = "delay",
      .why_empty =
          "The recording has no I/O events. `nfr record --io` records slow files, and --sockets slow sockets.",
-     .why_none = "I/O was recorded, and no call reached the threshold."}};
+     .why_none = "I/O was recorded, and no call reached the threshold."},
+    counter_measure(Measure::kPageFaults, "-e page-faults", "nfr.PageFaultSample", "Page faults",
+                    "page faults"),
+    counter_measure(Measure::kContextSwitches, "-e context-switches", "nfr.ContextSwitchSample",
+                    "Context switches", "context switches"),
+    counter_measure(Measure::kCycles, "-e cycles", "nfr.CycleSample", "Cycles", "cycles"),
+    counter_measure(Measure::kInstructions, "-e instructions", "nfr.RetiredInstructionSample", "Instructions",
+                    "instructions"),
+    counter_measure(Measure::kCacheMisses, "-e cache-misses", "nfr.CacheMissSample", "Cache misses",
+                    "cache misses"),
+    counter_measure(Measure::kBranchMisses, "-e branch-misses", "nfr.BranchMissSample", "Branch misses",
+                    "branch misses")};
 
 constexpr const MeasureInfo& info_of(Measure measure) { return kMeasures[static_cast<size_t>(measure)]; }
 

@@ -31,6 +31,9 @@ ChunkSamples with_roots(const ChunkSamples& plain, Profile& profile) {
     std::string label = is_process ? thread.process_label() : thread.label();
     if (label.empty()) label = is_process ? "[no process]" : "[no thread]";
     roots.push_back(profile.functions.intern({label, "", Function::Kind::kRoot}));
+    if (is_process && !thread.process_title.empty())
+      roots.back() = profile.titled_roots.try_emplace({thread.process_id, thread.process_name}, roots.back())
+                         .first->second;
   }
   ChunkSamples rooted{.threads = plain.threads, .blocks = plain.blocks, .interval = plain.interval};
   std::map<std::pair<uint32_t, FunctionId>, uint32_t> places;

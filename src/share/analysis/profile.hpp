@@ -124,6 +124,8 @@ struct Profile {
   bool is_own = false;
   // For Measure::kLive, from the first chunk on.
   std::unique_ptr<LiveHeap> heap;
+  // For Root::kProcess, by id and program: a process keeps its root when its title changes.
+  std::map<std::pair<int64_t, std::string>, FunctionId> titled_roots;
 
   const MeasureInfo& measure() const { return info_of(request.measure); }
   // How many counts one independent observation weighs, on average.

@@ -37,6 +37,14 @@ bool are_in_order(const FilterTime& begin, const FilterTime& end) {
   return !begin || !end || begin->is_from_start != end->is_from_start || begin->value < end->value;
 }
 
+std::vector<std::string_view> counter_names() {
+  std::vector<std::string_view> names;
+  for (const analysis::MeasureInfo& row : analysis::kMeasures) {
+    if (row.counts_events()) names.push_back(row.name);
+  }
+  return names;
+}
+
 constexpr std::string_view kRoots[] = {"process", "thread"};
 
 Result<std::shared_ptr<const std::set<analysis::ThreadIdentity::Key>>> find_idle_threads(
@@ -130,10 +138,12 @@ std::vector<std::pair<std::string, std::string>> FilterOptions::given() const {
 
 void ProfileOptions::declare(Options& options) {
   for (const analysis::MeasureInfo& row : analysis::kMeasures) {
-    if (!row.flag.empty())
+    if (!row.flag.empty() && !row.counts_events())
       options.flag(std::string(row.flag), is_chosen_[static_cast<size_t>(row.measure)],
                    std::string(row.help));
   }
+  options.option("-e,--event", "COUNTER", counter_, "What `nfr record -e` has counted, as in page-faults");
+  options.suggest("--event", counter_names());
   options.flag("--native", shows_native_, "Also the frames of an interpreter's own C functions");
   options.flag("--hide-idle", hides_idle_,
                "Leave out the threads that, by their wall-clock samples, only slept in one place");
@@ -153,9 +163,12 @@ std::vector<std::pair<std::string, std::string>> ProfileOptions::given() const {
 }
 
 Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::string>& paths) const {
+  if (const Result<size_t> known = counter_.empty() ? 0 : parse_choice("--event", counter_, counter_names());
+      !known)
+    return known.error();
   const analysis::MeasureInfo* chosen = analysis::kMeasures;
   for (const analysis::MeasureInfo& row : analysis::kMeasures) {
-    if (!is_chosen_[static_cast<size_t>(row.measure)]) continue;
+    if (!is_chosen_[static_cast<size_t>(row.measure)] && row.name != counter_) continue;
     if (!chosen->flag.empty())
       return Error{fmt::format("{} and {} exclude each other.", chosen->flag, row.flag)};
     chosen = &row;

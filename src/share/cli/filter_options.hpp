@@ -40,6 +40,7 @@ class ProfileOptions {
 
  private:
   std::array<bool, std::size(analysis::kMeasures)> is_chosen_{};
+  std::string counter_;
   bool shows_native_ = false;
   bool hides_idle_ = false;
   std::string root_;

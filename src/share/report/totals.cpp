@@ -49,7 +49,7 @@ std::string why_no_heap(const analysis::Profile& profile) {
 }  // namespace
 
 std::string_view unit_of(const analysis::Profile& profile) {
-  constexpr std::string_view kUnits[] = {"samples", "bytes", "nanoseconds"};
+  constexpr std::string_view kUnits[] = {"samples", "bytes", "nanoseconds", "events"};
   return kUnits[static_cast<size_t>(profile.measure().unit)];
 }
 
@@ -60,6 +60,7 @@ std::string format_fraction(uint64_t count, uint64_t resolution) {
 }
 
 std::string format_amount(const analysis::Profile& profile, uint64_t count) {
+  if (profile.measure().counts_events()) return format_count(count);
   if (profile.measure().counts_samples()) return format_fraction(count, profile.resolution);
   return profile.measure().counts_bytes() ? format_size(count)
                                           : format_duration(static_cast<Nanos>(count & INT64_MAX));

@@ -61,6 +61,7 @@ void Observation::add(const Observation& later) {
   for (const auto& [id, more] : later.processes) {
     SeenProcess& process = processes[id];
     process.name = more.name;
+    process.title = more.title;
     process.parent = more.parent;
     process.watched += more.watched;
     process.cpu += more.cpu;

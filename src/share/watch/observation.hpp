@@ -42,6 +42,8 @@ struct SeenProcess {
   Usage usage() const;
 
   std::string name;
+  // Empty unless it has given itself one.
+  std::string title;
   ProcessId parent = 0;
   // How long it was watched, and the CPU time of all threads meanwhile, those too short to be seen included.
   Nanos watched = 0;

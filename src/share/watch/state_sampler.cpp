@@ -72,6 +72,7 @@ void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos
   follow_threads(process, probes);
   SeenProcess& seen = seen_.processes[process.id];
   seen.name = process.program.name;
+  seen.title = process.title;
   seen.parent = process.program.parent;
   if (now >= probes.next_resident) {
     probes.next_resident = now + kResidentPeriod;

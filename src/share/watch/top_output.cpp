@@ -30,6 +30,9 @@ struct TopRow {
   double percent_of_looks(Nanos part) const {
     return usage.seen() > 0 ? 100 * static_cast<double>(part) / static_cast<double>(usage.seen()) : 0;
   }
+  const std::string& shown_name() const {
+    return thread == 0 && !process->title.empty() ? process->title : name;
+  }
   uint64_t resident() const { return process->resident.empty() ? 0 : process->resident.back().second; }
 };
 
@@ -72,6 +75,15 @@ std::string channels_text(const TopRow& row) {
   return text;
 }
 
+// A thread's name always fits.
+size_t width_of_names(std::span<const TopRow> rows) {
+  constexpr size_t kNarrowest = 16;
+  constexpr size_t kWidest = 44;
+  size_t width = kNarrowest;
+  for (const TopRow& row : rows) width = std::max(width, report::columns_of(printable(row.shown_name())));
+  return std::min(width, kWidest);
+}
+
 std::string slope_text(double slope) {
   return std::abs(slope) < kKilobyte
              ? "0"
@@ -101,25 +113,25 @@ void write_row(const TopRow& row, report::Json& json) {
 }  // namespace
 
 std::string top_table(const Observation& seen, bool by_thread, size_t most_rows) {
-  constexpr size_t kNameWidth = 16;
   const std::vector<TopRow> rows = by_thread ? thread_rows(process_rows(seen)) : process_rows(seen);
+  const size_t name_width = width_of_names(rows);
   std::string text = fmt::format(
       "{} for {}: {:.1f}% CPU of {:.0f}%\n\n{:>7} {}{:<{}} {:>6} {:>6} {:>4} {:>6} {:>5} {:>9} {:>9}  WAITS "
       "IN\n",
       seen.processes.size() == 1 ? "1 process" : format_count(seen.processes.size()) + " processes",
       format_duration(seen.duration), 100 * seen.per_second(seen.cpu), 100 * seen.processors, "PID",
-      by_thread ? "    TID " : "", "NAME", kNameWidth, "CPU%", "QUEUE%", "RUN%", "SLEEP%", "DISK%",
+      by_thread ? "    TID " : "", "NAME", name_width, "CPU%", "QUEUE%", "RUN%", "SLEEP%", "DISK%",
       "RESIDENT", "A SECOND");
   const size_t shown = most_rows == 0 ? rows.size() : std::min(most_rows, rows.size());
   for (const TopRow& row : std::span(rows).first(shown)) {
     const Usage& usage = row.usage;
-    const std::string name = report::cut_to(printable(row.name), kNameWidth, false);
+    const std::string name = report::cut_to(printable(row.shown_name()), name_width, false);
     const std::string notes = row.process->has_ended             ? "(ended)"
                               : 2 * usage.stopped > usage.seen() ? "(stopped)"
                                                                  : channels_text(row);
     text += fmt::format("{:>7} {}{}{:{}} {:6.1f} {:6.1f} {:4.0f} {:6.0f} {:5.0f} {:>9} {:>9}{}{}\n",
                         row.process_id, by_thread ? fmt::format("{:>7} ", row.thread) : "", name, "",
-                        kNameWidth - report::columns_of(name), row.percent_of_time(usage.cpu),
+                        name_width - report::columns_of(name), row.percent_of_time(usage.cpu),
                         row.percent_of_time(usage.queued), row.percent_of_looks(usage.running),
                         row.percent_of_looks(usage.sleeping), row.percent_of_looks(usage.disk_wait),
                         format_size(row.resident()), slope_text(row.process->resident_slope()),
@@ -145,6 +157,7 @@ std::string top_json(const Observation& seen, bool with_threads, const Verdict& 
       .open('[');
   for (const TopRow& row : process_rows(seen)) {
     write_row(row, json.open('{').member("pid", row.process_id).member("ended", row.process->has_ended));
+    if (!row.process->title.empty()) json.member("title", row.process->title);
     json.member("resident_bytes", row.resident())
         .member("resident_bytes_per_second", row.process->resident_slope());
     if (with_threads) {

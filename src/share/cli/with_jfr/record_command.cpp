@@ -7,6 +7,7 @@
 #include "cli/with_jfr/recorder_arguments.hpp"
 #include "cli/with_jfr/terminal.hpp"
 #include "jfr/dcmd/idle_options.hpp"
+#include "jfr/recorder/counter_options.hpp"
 #include "jfr/recorder/hook_options.hpp"
 #include "jfr/recorder/recording_control.hpp"
 #include "jfr/service/modes/record_request.hpp"
@@ -71,6 +72,9 @@ class RecordCommand : public Command {
       const jfr::HookOption& option = jfr::kHookOptions[index];
       options.flag_with_value(fmt::format("--{}", option.name), hooks_[index], std::string(option.help));
     }
+    options.repeated_option("-e,--event", "COUNTER[=N]", counters_,
+                            "Also sample every Nth of page-faults, context-switches, cycles and others");
+    options.suggest("--event", jfr::counter_names());
     options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
     options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");
     options.repeated_option(
@@ -97,6 +101,8 @@ class RecordCommand : public Command {
     if (request_.settings.wall_period() != 0 &&
         os::inspection_access(std::nullopt).level == os::Access::Level::kNotImplemented)
       return fail("--wall is not implemented on this platform");
+    if (const Status usable = jfr::check_counters(request_.settings); !usable)
+      return fail(usable.error().message);
     tell_of_idle_options();
     return process_.empty() ? launch() : attach();
   }
@@ -128,6 +134,10 @@ class RecordCommand : public Command {
           hooks_[index].empty() ? false : apply_hook_option(option, hooks_[index], request_.settings);
       if (!is_on) return about(fmt::format("--{}", option.name), is_on.error());
       if (*is_on) request_.hook_options += fmt::format(" {}", option.name);
+    }
+    for (const std::string& counter : counters_) {
+      if (const Status set = jfr::apply_counter_option(counter, request_.settings); !set)
+        return about("--event", set.error());
     }
     if (wall_) assignments_.insert(assignments_.begin(), "nfr.WallClockSample#enabled=true");
     for (const std::string& assignment : assignments_) {
@@ -190,6 +200,7 @@ class RecordCommand : public Command {
   std::string debug_memory_;
   bool wall_ = false;
   std::array<std::string, std::size(jfr::kHookOptions)> hooks_;
+  std::vector<std::string> counters_;
   std::vector<std::string> assignments_;
   std::string process_;
   std::vector<std::string> program_;

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/with_jfr/recorder_arguments.hpp"
+#include "cli/with_jfr/top_functions.hpp"
 #include "jfr/recorder/output_file.hpp"
 #include "runtime/host/background.hpp"
 #include "watch/top_output.hpp"
@@ -18,11 +19,13 @@ class TopCommand final : public Command {
     options.option("-d,--duration", "TIME", duration_,
                    "How long (default: 5s, and on a terminal until Ctrl-C)");
     options.flag("--threads", by_thread_, "A row for each thread");
+    options.flag("--functions", by_function_,
+                 "The hottest functions of the last five seconds; it samples them");
     options.flag("--json", json_, "As JSON, at the end");
     options.option("-o,--output", "FILE", output_, "Also keep it as a recording");
     options.footer(
-        "It only reads /proc, so it needs no privilege and disturbs nothing.\nExample: nfr top $(pgrep -o "
-        "nginx)");
+        "Without --functions it only reads /proc, so it needs no privilege and disturbs nothing.\n"
+        "Example: nfr top $(pgrep -o nginx)");
   }
 
   int run() override {
@@ -32,6 +35,8 @@ class TopCommand final : public Command {
       if (!process) return wrong_usage(process.error().message);
       roots.push_back(*process);
     }
+    if (by_function_ && (roots.size() != 1 || by_thread_))
+      return wrong_usage("--functions takes one process, and no --threads.");
     const bool is_live = !json_ && Output().is_terminal();
     const Result<Nanos> duration = !duration_.empty() ? parse_duration(duration_)
                                    : is_live          ? kForever
@@ -44,6 +49,7 @@ class TopCommand final : public Command {
     if (!file) return fail(fmt::format("cannot write {}: {}", output_, file.error().message));
 
     os::prepare_to_attach();
+    if (by_function_) return TopFunctions{roots[0], *duration, is_live, json_, file->get(), output_}.run();
     const auto watcher = watch::Watcher::start(roots, kLookPeriod, file->get());
     if (!watcher) return fail(watcher.error().message);
     const watch::Observation seen = watch_for(**watcher, *duration, is_live);
@@ -82,6 +88,7 @@ class TopCommand final : public Command {
   std::string duration_;
   std::string output_;
   bool by_thread_ = false;
+  bool by_function_ = false;
   bool json_ = false;
 };
 

@@ -15,7 +15,7 @@ namespace {
 const jfr::TypeDescriptor* own_event_named(std::string_view name) {
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
     const bool matches = type.name == name || (type.name.substr(type.name.rfind('.') + 1) == name &&
-                                               !jfr::Settings::is_from_hooks(type.id));
+                                               !jfr::Settings::needs_whole_name(type.id));
     if (matches && type.kind == jfr::TypeDescriptor::Kind::kEvent) return &type;
   }
   return nullptr;

@@ -100,6 +100,8 @@
   <event name="jdk.SystemProcess" label="Recorded Process" category="Operating System" period="everyChunk">
     <field name="pid" type="string" label="Process Identifier"/>
     <field name="commandLine" type="string" label="Command Line"/>
+    <field name="titleOf" type="string" label="Title Of"
+           description="The program's name, if the command line is a title that it has given itself"/>
   </event>
   <event name="jdk.InitialEnvironmentVariable" label="Initial Environment Variable" category="Operating System"
          period="beginChunk" enabled="false">
@@ -362,5 +364,29 @@
     <field name="interpreter" type="string" label="Interpreter"/>
     <field name="stacks" type="long" label="Stacks"/>
     <field name="nativeOnly" type="long" label="Native Only" description="Those whose chain was torn or could not be placed"/>
+  </event>
+  <event name="nfr.PageFaultSample" label="Page Fault Sample" category="Program, Counters" thread="true"
+         stack="true" enabled="false">
+    <field name="weight" type="long" label="Page Faults"/>
+  </event>
+  <event name="nfr.ContextSwitchSample" label="Context Switch Sample" category="Program, Counters" thread="true"
+         stack="true" enabled="false">
+    <field name="weight" type="long" label="Context Switches"/>
+  </event>
+  <event name="nfr.CycleSample" label="Cycle Sample" category="Program, Counters" thread="true"
+         stack="true" enabled="false">
+    <field name="weight" type="long" label="Cycles"/>
+  </event>
+  <event name="nfr.RetiredInstructionSample" label="Retired Instruction Sample" category="Program, Counters" thread="true"
+         stack="true" enabled="false">
+    <field name="weight" type="long" label="Instructions"/>
+  </event>
+  <event name="nfr.CacheMissSample" label="Cache Miss Sample" category="Program, Counters" thread="true"
+         stack="true" enabled="false">
+    <field name="weight" type="long" label="Cache Misses"/>
+  </event>
+  <event name="nfr.BranchMissSample" label="Branch Miss Sample" category="Program, Counters" thread="true"
+         stack="true" enabled="false">
+    <field name="weight" type="long" label="Branch Misses"/>
   </event>
 </metadata>

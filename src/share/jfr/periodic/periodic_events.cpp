@@ -1,5 +1,6 @@
 #include "jfr/periodic/periodic_events.hpp"
 
+#include "jfr/process/process_titles.hpp"
 #include "runtime/machine/machine.hpp"
 
 namespace nfr::jfr {
@@ -182,9 +183,7 @@ void PeriodicEvents::program_information(Nanos now) {
 }
 
 void PeriodicEvents::process_list(Nanos now) {
-  for (const auto& [id, process] : processes_.table.all()) {
-    writer_.write(now, events::SystemProcess{std::to_string(id), process.program.command});
-  }
+  for (const auto& [id, process] : processes_.table.all()) write_listing(process, writer_, now);
 }
 
 void PeriodicEvents::environment(Nanos now) {

@@ -1,5 +1,6 @@
 #include "jfr/process/process_events.hpp"
 
+#include "jfr/process/process_titles.hpp"
 #include "utilities/text.hpp"
 
 namespace nfr::jfr {
@@ -30,7 +31,7 @@ void ProcessEvents::on_program_start(RecordedProcess& process, Nanos time) {
 void ProcessEvents::on_process_end(RecordedProcess& process, Nanos time) {
   const auto last_end = last_thread_ends_.find(process.id);
   if (last_end != last_thread_ends_.end() && process.threads.empty()) time = last_end->second;
-  writer_.write(time, events::SystemProcess{std::to_string(process.id), process.program.command});
+  write_listing(process, writer_, time);
   std::erase_if(last_thread_ends_, [&](const auto& entry) {
     return entry.first == process.id || !processes_.contains(entry.first);
   });

@@ -40,6 +40,7 @@ RecordedProcess& ProcessTable::start_program(ProcessId id, ProgramStart program,
             program.name);
   process.program = std::move(program);
   process.program_started = time;
+  process.title.clear();
   for (ProcessListener* listener : listeners_) listener->on_program_start(process, time);
   return process;
 }

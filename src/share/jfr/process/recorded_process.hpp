@@ -106,6 +106,11 @@ struct RecordedProcess {
   ActivityGate loads_gate;
   bool has_had_other_threads = false;
 
+  // What its program has put in the place of its command line, if anything. read_titles keeps these.
+  std::string title;
+  Nanos title_read = 0;
+  ActivityGate title_gate;
+
   // Scope keeps these.
   bool is_root = false;
   int64_t children_unheard = 0;

@@ -19,10 +19,15 @@ class ChunkWriter {
   // Does nothing if the event is turned off.
   template <typename Event>
   void write(Nanos time, const Event& event) {
-    if (!settings_[Event::kType].enabled) return;
-    event.write(begin_event(Event::kType, time));
+    write_as(Event::kType, time, event);
+  }
+  // For another type with the same fields.
+  template <typename Event>
+  void write_as(TypeId type, Nanos time, const Event& event) {
+    if (!settings_[type].enabled) return;
+    event.write(begin_event(type, time));
     put_record(events_, body_);
-    samples_ += Event::kType == TypeId::kExecutionSample ? 1 : 0;
+    samples_ += type == TypeId::kExecutionSample ? 1 : 0;
   }
 
   // For the program's own types. What a descriptor points to must outlive the writer.

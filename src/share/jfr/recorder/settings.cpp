@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jfr/metadata/types.hpp"
+#include "jfr/recorder/counter_options.hpp"
 #include "utilities/event_names.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
@@ -35,6 +36,7 @@ constexpr HookedEvent kHookedEvents[] = {
 
 // Empty for an event that has no limit.
 std::string_view limit_name_of(TypeId event) {
+  if (is_counter_sample(event)) return "every";
   const auto* found = std::ranges::find(kHookedEvents, event, &HookedEvent::event);
   return found != std::end(kHookedEvents) ? found->limit_name : "";
 }
@@ -50,7 +52,7 @@ std::vector<std::string_view> setting_names_of(const TypeDescriptor& type) {
 
 bool may_be_meant(const TypeDescriptor& type, std::string_view name) {
   return type.kind == TypeDescriptor::Kind::kEvent &&
-         (!Settings::is_from_hooks(type.id) || is_reserved_event_name(name));
+         (!Settings::needs_whole_name(type.id) || is_reserved_event_name(name));
 }
 
 Status set_limit(EventSetting& setting, std::string_view name, std::string_view value) {
@@ -61,6 +63,13 @@ Status set_limit(EventSetting& setting, std::string_view name, std::string_view 
     if (!rate) return value.starts_with("0/") ? Status() : rate.error();
     setting.rate =
         rate->value == 0 ? 0 : std::clamp<int64_t>(rate->value * kSecond / rate->window, 1, kSecond);
+  } else if (name == "every") {
+    constexpr int64_t kMaxCount = int64_t{1} << 40;
+    const int64_t count = parse_number<int64_t>(value).value_or(0);
+    if (count < 1 || count > kMaxCount)
+      return Error{fmt::format("the count between two samples must be from 1 to {}, not '{}'", kMaxCount,
+                               printable(value))};
+    setting.limit = count;
   } else if (name == "bytes") {
     const Result<uint64_t> size = parse_size(value);
     if (!size) return size.error();
@@ -121,6 +130,8 @@ Settings::Settings() {
   }
   for (const HookedEvent& hooked : kHookedEvents)
     events_[static_cast<size_t>(hooked.event)].limit = hooked.default_limit;
+  for (const CounterOption& counter : kCounterOptions)
+    events_[static_cast<size_t>(counter.event)].limit = counter.default_period;
   events_[static_cast<size_t>(TypeId::kObjectAllocationSample)].rate = kDefaultSampleRate;
 }
 
@@ -137,6 +148,8 @@ Settings Settings::minimal() {
     settings.events_[static_cast<size_t>(type.id)].enabled = type.defaults.fixed;
   return settings;
 }
+
+bool Settings::needs_whole_name(TypeId event) { return is_from_hooks(event) || is_counter_sample(event); }
 
 HookSettings Settings::hooks() const {
   HookSettings hooks{};
@@ -157,6 +170,7 @@ std::vector<std::pair<std::string_view, std::string>> Settings::values_of(TypeId
     values.emplace_back("period", std::move(period));
   if (limit_name_of(event) == "threshold")
     values.emplace_back("threshold", setting.limit == kForever ? "infinity" : exact_duration(setting.limit));
+  if (limit_name_of(event) == "every") values.emplace_back("every", std::to_string(setting.limit));
   if (limit_name_of(event) == "bytes" && setting.limit != kForever) {
     values.emplace_back("bytes", std::to_string(setting.limit));
     values.emplace_back("throttle", setting.rate == 0 ? "off" : fmt::format("{}/s", setting.rate));

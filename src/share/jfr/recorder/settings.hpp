@@ -16,6 +16,7 @@ struct EventSetting {
   bool at_chunk_end = false;
   Nanos period = kForever;
   // Of an event that comes from a hook: its threshold in nanoseconds, or the bytes between its samples.
+  // Of a counter's, the count between them.
   int64_t limit = 0;
   // Of heap samples: how many a second at most; 0 for any number.
   int64_t rate = 0;
@@ -55,8 +56,8 @@ class Settings {
   // All 0 if no event needs the agent's hooks.
   HookSettings hooks() const;
   bool needs_hooks() const { return hooks() != HookSettings(); }
-  // Whether it comes from the hooks. Such events answer only to their whole names, so that they take no name
-  // from a program's own.
+  // The events of hooks and counters answer only to that, so that they take no name from a program's own.
+  static bool needs_whole_name(TypeId event);
   static bool is_from_hooks(TypeId event) {
     return event >= TypeId::kObjectAllocationSample && event <= TypeId::kSocketWrite;
   }

@@ -1,6 +1,7 @@
 #include "jfr/service/flight_recorder.hpp"
 
 #include "jfr/metadata/types.hpp"
+#include "jfr/process/process_titles.hpp"
 #include "jfr/sources/hooks/heap_ledger.hpp"
 #include "jfr/sources/wall_sampler.hpp"
 #include "runtime/memory_reserve.hpp"
@@ -55,7 +56,7 @@ void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource s
   source_kind_ = sampler_->kind();
   source_reason_ = std::move(source.reason);
   wall_ = std::make_unique<WallSampler>(pipeline_);
-  sources_ = {sampler_.get(), &events_, wall_.get()};
+  sources_ = {sampler_.get(), &events_, wall_.get(), &counters_};
   log_debug("recording process {} with the {} source: {}", root, name_of(source_kind_), source_reason_);
   scope().set_root(root, std::move(program));
   for (Source* each : sources_) each->attach(pipeline_);
@@ -76,6 +77,7 @@ void FlightRecorder::drop_sources() {
   sampler_.reset();
   wall_.reset();
   events_.detach();
+  counters_.detach();
 }
 
 void FlightRecorder::prepare_for_fork() {
@@ -178,6 +180,7 @@ void FlightRecorder::write_what_is_due() {
   notice_clock_step();
   notice_lost_names();
   notice_shortages();
+  read_titles(processes(), writer_, now, false);
   periodic_.write_due(now);
   if (writer_.chunk_size() >= std::min(plan_.max_chunk_size, chunk_size_that_fits_.value_or(UINT64_MAX)) ||
       now - writer_.chunk_start() >= plan_.max_chunk_age) {
@@ -365,6 +368,7 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
   unless_memory_runs_out([&] {
     for (Source* source : sources_) source->finish_chunk(pipeline_);
     notice_clock_step();
+    read_titles(processes(), writer_, now, true);
     periodic_.on_chunk_end(now);
   });
   unless_memory_runs_out([&] {

@@ -4,6 +4,7 @@
 #include "jfr/recorder/hook_options.hpp"
 #include "jfr/recorder/recording.hpp"
 #include "jfr/service/loop.hpp"
+#include "jfr/sources/counter_source.hpp"
 #include "jfr/sources/events/event_collector.hpp"
 #include "jfr/sources/source.hpp"
 #include "runtime/machine/clock.hpp"
@@ -88,6 +89,7 @@ class FlightRecorder final : public LoopWork {
   const Scope& scope() const { return pipeline_.scope; }
   ResourceAccount& resources() { return pipeline_.resources; }
   EventCollector& events() { return events_; }
+  CounterSource& counters() { return counters_; }
   Nanos since_epoch(Nanos time) const { return writer_.since_epoch(time); }
 
   RecordingTotals totals() const;
@@ -134,7 +136,8 @@ class FlightRecorder final : public LoopWork {
   EventCollector events_{writer_, settings_};
   std::unique_ptr<SampleSource> sampler_;
   std::unique_ptr<Source> wall_;
-  // Those three, in the order in which they are collected. Empty once sampling has stopped.
+  CounterSource counters_;
+  // Those four, in the order in which they are collected. Empty once sampling has stopped.
   std::vector<Source*> sources_;
   SourceKind source_kind_ = SourceKind::kAutomatic;
   std::string source_reason_;

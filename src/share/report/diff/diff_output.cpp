@@ -13,7 +13,7 @@
 namespace nfr::report {
 namespace {
 
-constexpr std::string_view kUnitNames[] = {"nanoseconds", "samples", "bytes", "shares"};
+constexpr std::string_view kUnitNames[] = {"nanoseconds", "samples", "bytes", "shares", "events"};
 
 std::string amount_text(const analysis::Comparison& comparison, double amount) {
   const int64_t whole = consumer::to_integer(std::round(amount));

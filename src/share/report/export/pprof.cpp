@@ -211,6 +211,8 @@ class PprofExporter final : public Exporter {
       if (profile().interval == 0) return {{"samples", "count"}};
       return {{"samples", "count"}, {measure.pprof_type, "nanoseconds", Column::kTime}};
     }
+    if (measure.counts_events())
+      return {{"samples", "count", Column::kEvents}, {measure.pprof_type, "count"}};
     if (!measure.counts_bytes())
       return {{"events", "count", Column::kEvents}, {measure.pprof_type, "nanoseconds"}};
     if (!profile().is_own) return {{measure.pprof_type, "bytes"}};

@@ -37,9 +37,9 @@ class SpeedscopeExporter final : public TimelineExporter {
                     std::span<const analysis::CallProfile::Sample> samples, const TextSink& sink) {
     const bool is_timed = profile().sampled_time > 0 && !profile().interval_varies;
     const analysis::MeasureInfo& measure = profile().measure();
-    const char* unit = measure.counts_bytes()                  ? "bytes"
-                       : is_timed || !measure.counts_samples() ? "nanoseconds"
-                                                               : "none";
+    const char* unit = measure.counts_bytes()                                                  ? "bytes"
+                       : is_timed || measure.unit == analysis::MeasureInfo::Unit::kNanoseconds ? "nanoseconds"
+                                                                                               : "none";
     json_.open('{').member("type", "sampled").member("name", thread.label()).member("unit", unit);
     json_.key("samples").open('[');
     std::vector<uint64_t> weights;

@@ -33,7 +33,7 @@ class TraceExporter final : public TimelineExporter {
       analysis::ThreadIdentity thread = calls().threads[index];
       // Threads without an id need a track each.
       if (thread.id == 0) thread.id = INT32_MAX - static_cast<int64_t>(index);
-      write_name("process_name", thread, thread.process_name);
+      write_name("process_name", thread, thread.title_or_name());
       write_name("thread_name", thread, thread.name);
       if (!write_slices(thread, threads[index], sink)) return;
     }
@@ -66,7 +66,7 @@ class TraceExporter final : public TimelineExporter {
   // As asynchronous events, which have tracks of their own: they would not nest with the slices of samples.
   bool write_spans(const TextSink& sink) {
     for (const analysis::ThreadIdentity& thread : span_reader_.threads()) {
-      write_name("process_name", thread, thread.process_name);
+      write_name("process_name", thread, thread.title_or_name());
       write_name("thread_name", thread, thread.name);
     }
     size_t id = 0;

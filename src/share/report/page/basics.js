@@ -93,7 +93,8 @@ function formatSize(bytes) {
 // For counts in that unit. `resolution` of them make one, which is more than 1 only for fractions of samples.
 function formatterOf(unit, resolution = 1) {
   if (unit === 'shares') return amount => formatShare(amount, resolution);
-  if (unit !== 'samples') return unit === 'bytes' ? formatSize : formatDuration;
+  if (unit === 'bytes') return formatSize;
+  if (unit === 'nanoseconds') return formatDuration;
   return amount => amount >= 1000 * resolution || resolution === 1 ?
     formatCount(amount / resolution) : String(Number((amount / resolution).toPrecision(4)));
 }

@@ -9,6 +9,7 @@ const PLACEHOLDERS = new Map([
   ['[unknown]', 'Code outside any module.'],
   ['[system time]', 'Time in the kernel, whose stack the recorder was not allowed to see.'],
   ['[waiting for CPU]', 'The thread was ready to run, and had no processor.'],
+  ['[lost]', 'Counts whose samples the recorder had no room for.'],
   ['[running]', 'Time on a processor that no CPU sample fell into.'],
   ['[unsampled]', 'Time of a thread that ended before the recorder saw what it did.'],
 ]);

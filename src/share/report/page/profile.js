@@ -117,6 +117,7 @@ class CallTree {
   // 120 samples, 1.20 s
   describeAmount(amount) {
     const text = this.formatAmount(amount);
+    if (this.source.unit === 'events') return `${text} ${this.source.title.toLowerCase()}`;
     if (this.source.unit !== 'samples') return text;
     return [`${text} sample${text === '1' ? '' : 's'}`, this.timeOf(amount)].filter(Boolean).join(', ');
   }

@@ -214,7 +214,7 @@ void Timeline::write_lanes(const analysis::CallProfile& calls, const FlameTree& 
     NumberStream samples;
     encode_lane(lanes[lane], samples);
     json.open('{').member("name", printable(thread.name)).member("id", thread.id);
-    json.member("process", printable(thread.process_name)).member("pid", thread.process_id);
+    json.member("process", printable(thread.title_or_name())).member("pid", thread.process_id);
     json.member("isIdle", is_idle).member("filter", filter_of_lane(calls, threads[lane]));
     if (calls.profile.heap) write_snapshots(*calls.profile.heap, thread.process_id, json);
     json.key("samples").raw(samples.text()).close('}');

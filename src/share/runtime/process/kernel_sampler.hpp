@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/cpu/cpu_abi.hpp"
+#include "runtime/process/counter.hpp"
 #include "runtime/process/process.hpp"
 
 namespace nfr::os {
@@ -66,5 +67,8 @@ class KernelSampler {
 };
 
 Result<std::unique_ptr<KernelSampler>> open_kernel_sampler(Nanos interval);
+// One that samples a thread each time that the counter has gone up by `period`. It does not know how many
+// samples throttling has cost, so `throttled_samples` only says that there were some.
+Result<std::unique_ptr<KernelSampler>> open_counter_sampler(Counter counter, uint64_t period);
 
 }  // namespace nfr::os

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "jfr/recorder/counter_options.hpp"
 #include "jfr/service/modes/launch.hpp"
 #include "jfr/service/modes/node_launch.hpp"
 #include "jfr/service/modes/record_request.hpp"
@@ -33,6 +34,12 @@ Result<std::unique_ptr<os::LaunchedProgram>> launch_recorded(FlightRecorder& rec
     before_start = [&](ProcessId process) {
       source = plan.open(process, interval, console);
       return source ? Status() : source.error();
+    };
+  }
+  if (has_counters(settings)) {
+    before_start = [&, open_source = before_start](ProcessId process) {
+      const Status opened = open_source ? open_source(process) : Status();
+      return opened ? recorder.counters().prepare_launch(process, settings) : opened;
     };
   }
   auto launched = os::launch(path, program, invitation, before_start);

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "jfr/recorder/counter_options.hpp"
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::jfr {
 
 std::string view_worth_seeing(const Settings& settings) {
+  for (const CounterOption& counter : kCounterOptions) {
+    if (settings[counter.event].enabled) return fmt::format("hot-methods -e {}", counter.name);
+  }
   if (settings[TypeId::kObjectAllocationSample].enabled) return "leaks";
   if (settings[TypeId::kJavaMonitorEnter].enabled) return "locks";
   if (settings.needs_hooks()) return "io";

@@ -5,6 +5,7 @@
 #include "jfr/dcmd/commands.hpp"
 #include "jfr/dcmd/options.hpp"
 #include "jfr/metadata/types.hpp"
+#include "jfr/recorder/counter_options.hpp"
 #include "jfr/recorder/recording_control.hpp"
 #include "jfr/service/modes/record_request.hpp"
 #include "runtime/host/background.hpp"
@@ -37,6 +38,7 @@ std::string start_command(const RecordRequest& request, const std::string& name)
     const EventSetting& setting = request.settings[type.id];
     // A recorder of an earlier release does not know those.
     if (Settings::is_from_hooks(type.id) && !request.settings.needs_hooks()) continue;
+    if (is_counter_sample(type.id) && !setting.enabled) continue;
     for (const auto& [key, value] : request.settings.values_of(type.id))
       line += key != "period" ? fmt::format(" {}#{}=\"{}\"", type.name, key, value) : "";
     if (Settings::has(type.name, "enabled"))
