@@ -31,6 +31,9 @@ ChunkSamples with_roots(const ChunkSamples& plain, Profile& profile) {
     std::string label = is_process ? thread.process_label() : thread.label();
     if (label.empty()) label = is_process ? "[no process]" : "[no thread]";
     roots.push_back(profile.functions.intern({label, "", Function::Kind::kRoot}));
+    if (is_process && !thread.process_title.empty())
+      roots.back() = profile.titled_roots.try_emplace({thread.process_id, thread.process_name}, roots.back())
+                         .first->second;
   }
   ChunkSamples rooted{.threads = plain.threads, .blocks = plain.blocks, .interval = plain.interval};
   std::map<std::pair<uint32_t, FunctionId>, uint32_t> places;
@@ -385,6 +388,16 @@ Status ProfileRequest::check() const {
     return Error{
         "the live heap does not say which thread allocated a block, or during which event. --alloc does"};
   return {};
+}
+
+double Profile::grain() const {
+  // The agent's timers fire on the kernel's tick, commonly this far apart, however many samples that makes.
+  constexpr Nanos kUsualTick = 4 * kMillisecond;
+  if (!measure().counts_samples() && observations > 0)
+    return static_cast<double>(samples) / static_cast<double>(observations);
+  if (request.measure == Measure::kCpu && source == "agent" && interval > 0)
+    return std::max(1.0, static_cast<double>(kUsualTick) / static_cast<double>(interval));
+  return static_cast<double>(resolution);
 }
 
 Result<consumer::Merge> Profile::read(const Chunk& chunk, SampleVisitor sink) {

@@ -124,8 +124,12 @@ struct Profile {
   bool is_own = false;
   // For Measure::kLive, from the first chunk on.
   std::unique_ptr<LiveHeap> heap;
+  // For Root::kProcess, by id and program: a process keeps its root when its title changes.
+  std::map<std::pair<int64_t, std::string>, FunctionId> titled_roots;
 
   const MeasureInfo& measure() const { return info_of(request.measure); }
+  // How many counts one independent observation weighs, on average.
+  double grain() const;
   // As a consumer::ChunkVisitor. A chunk that fails adds nothing.
   Result<consumer::Merge> read(const consumer::Chunk& chunk, SampleVisitor sink);
   // Call it once, after the last chunk. Only then is the live heap known.
