@@ -33,7 +33,12 @@ class Frame:
 def frames(event: dict) -> list[Frame]:
     """Outermost first."""
     return [
-        Frame(each["method"]["name"], each["method"]["type"]["name"], each["lineNumber"], each["type"] == "Interpreted")
+        Frame(
+            each["method"]["name"],
+            each["method"]["type"]["name"],
+            each["lineNumber"],
+            each["type"] == "Interpreted",
+        )
         for each in reversed(event["stackTrace"]["frames"] if event["stackTrace"] else [])
     ]
 

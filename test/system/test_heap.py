@@ -29,9 +29,13 @@ def scene(nfr, build, directory, name, distance="8k"):
 
 def test_bytes_by_site(unprivileged, build):
     heap = unprivileged.copy(program(build, "heap"))
-    file = recorded_with(unprivileged, unprivileged.directory, "--alloc=32k", *EVERY_SAMPLE, "--", heap, "sites")[0]
+    file = recorded_with(
+        unprivileged, unprivileged.directory, "--alloc=32k", *EVERY_SAMPLE, "--", heap, "sites"
+    )[0]
     sites = {name: size for name, size in allocated(unprivileged, file).items() if size > MB}
-    assert sites == near(dict.fromkeys(["small_churn", "large_churn", "aligned_churn", "leak"], 128 * MB), 0.08)
+    assert sites == near(
+        dict.fromkeys(["small_churn", "large_churn", "aligned_churn", "leak"], 128 * MB), 0.08
+    )
     ((summary, live),) = last_heaps(unprivileged, file)
     assert (summary["end"], summary["problem"], live) == ("exit", "", near({"leak": 128 * MB}))
     assert summary["blocks"] == pytest.approx(128 * MB / 4000, rel=0.1)
@@ -79,13 +83,25 @@ def test_new_counts_once_with_any_allocator(nfr, build, tmp_path, allocator):
     file, output, _ = recorded_with(nfr, tmp_path, "--alloc=12k", *EVERY_SAMPLE, "--", *command)
     assert output == "thrown\n" * len(arguments)
     kinds = ["by_new", "by_array_new", "by_nothrow_new", "by_aligned_new", "by_kept_new"]
-    assert {name: size for name, size in allocated(nfr, file).items() if size > MB} == near(dict.fromkeys(kinds, 32 * MB))
+    assert {name: size for name, size in allocated(nfr, file).items() if size > MB} == near(
+        dict.fromkeys(kinds, 32 * MB)
+    )
     assert last_heaps(nfr, file)[-1][1] == near({"by_kept_new": 32 * MB})
 
 
 def test_a_full_ring_loses_no_free(nfr, build, tmp_path):
     file = tmp_path / "out.jfr"
-    command = [nfr.path, "record", "--alloc=1k", *EVERY_SAMPLE, "-o", file, "--", program(build, "heap"), "service"]
+    command = [
+        nfr.path,
+        "record",
+        "--alloc=1k",
+        *EVERY_SAMPLE,
+        "-o",
+        file,
+        "--",
+        program(build, "heap"),
+        "service",
+    ]
     with Launcher(nfr, build, tmp_path).start_command(command, {}) as service:
         service.work("f")
         service.process.send_signal(signal.SIGSTOP)
@@ -147,18 +163,25 @@ def test_an_attach_says_how_to_start_the_program(nfr, tmp_path):
 @pytest.mark.parametrize("has_hooks", [True, False])
 def test_started_by_the_variable(nfr, build, tmp_path, has_hooks):
     file = tmp_path / "out.jfr"
-    variables = {"LD_PRELOAD": (hooked_library if has_hooks else library)(nfr), "NFR_OPTIONS": f"{START}:alloc=8k,filename={file}"}
+    variables = {
+        "LD_PRELOAD": (hooked_library if has_hooks else library)(nfr),
+        "NFR_OPTIONS": f"{START}:alloc=8k,filename={file}",
+    }
     result = nfr.run(program(build, "heap"), "realloc", env=environment(tmp_path, **variables))
     ((summary, live),) = last_heaps(nfr, file)
     assert (str(hooked_library(nfr)) in result.stderr, bool(summary["problem"])) == (not has_hooks,) * 2
     assert live == near({"grow_blocks": 2 * BLOCKS} if has_hooks else {})
 
 
-@pytest.mark.parametrize(("flags", "cause"), [([], "allocator of its own"), (["-static"], "statically linked")])
+@pytest.mark.parametrize(
+    ("flags", "cause"), [([], "allocator of its own"), (["-static"], "statically linked")]
+)
 def test_an_unseen_allocator_is_reported(nfr, tmp_path, flags, cause):
     source = "int main(void) { return 0; }"
     if not flags:
-        source += "void* __libc_malloc(unsigned long); void* malloc(unsigned long n) { return __libc_malloc(n); }"
+        source += (
+            "void* __libc_malloc(unsigned long); void* malloc(unsigned long n) { return __libc_malloc(n); }"
+        )
     subprocess.run(["gcc", *flags, "-xc", "-", "-o", tmp_path / "own"], input=source, text=True, check=True)
     file, _, messages = recorded_with(nfr, tmp_path, "--alloc", "--", tmp_path / "own")
     assert cause in messages

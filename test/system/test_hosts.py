@@ -24,7 +24,9 @@ def by_record(nfr, host: Path, file: Path):
 
 
 def with_hooks(nfr, host: Path, file: Path):
-    return nfr("record", "-i", "1ms", "--alloc=4k", "--locks=10us", "--io=0", "--sockets=0", "-o", file, "--", host)
+    return nfr(
+        "record", "-i", "1ms", "--alloc=4k", "--locks=10us", "--io=0", "--sockets=0", "-o", file, "--", host
+    )
 
 
 def by_variable(nfr, host: Path, file: Path):

@@ -31,7 +31,7 @@ def test_the_slow_function_is_on_top(name, unprivileged):
     os.kill(int((directory / "server.pid").read_text()), signal.SIGTERM)
     messages = recorder.communicate(timeout=TIMEOUT_SECONDS)[1]
     assert "native" not in messages and " 0 lost" in messages, messages
-    top = hot_methods(unprivileged, directory / "app.jfr")["methods"][0]
+    top = hot_methods(unprivileged, directory / "app.jfr")["rows"][0]
     assert "slow_discount" in json.dumps(top)
 
 
@@ -45,7 +45,7 @@ def test_node_needs_no_flag_and_leaves_no_file(nfr, tmp_path):
         recorded = record(nfr, tmp_path, "-i", "2ms", "--", "node", "app.js", cwd=tmp_path, stdin=open_input)
     assert "hotLeaf" in recorded.leaves().most_common(1)[0][0]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["app.js", "test.jfr"]
-    assert not Path(f"/tmp/perf-{recorded.result.stdout.strip()}.map").exists()
+    assert not Path(f"/tmp/perf-{int(recorded.result.stdout)}.map").exists()
 
 
 @needs_node

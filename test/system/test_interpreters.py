@@ -150,7 +150,11 @@ def test_stacks_of_events_and_allocations(stage):
     recorded = stage.record("use_extension 0", "--alloc=64k")
     (event,) = stage.stacks(recorded, "test.FromExtension")
     assert has_in_order(own_functions(event), "use_extension", "commit_event")
-    leaks = [own for stack in stage.stacks(recorded, "nfr.LiveHeap") if "leak_blocks" in (own := own_functions(stack))]
+    leaks = [
+        own
+        for stack in stage.stacks(recorded, "nfr.LiveHeap")
+        if "leak_blocks" in (own := own_functions(stack))
+    ]
     assert leaks and all(has_in_order(own, "use_extension", "leak_blocks") for own in leaks)
 
 
@@ -172,7 +176,15 @@ def test_a_stripped_interpreter(stage):
     stripped = stage.nfr.copy(code)
     subprocess.run(["strip", stripped], check=True)
     if stage.is_ruby:
-        stage.command = ["env", f"LD_PRELOAD={stripped}", f"LD_LIBRARY_PATH={home}/lib", f"RUBYLIB={home}/lib/ruby", stage.command[0], "--disable-gems", stage.script]
+        stage.command = [
+            "env",
+            f"LD_PRELOAD={stripped}",
+            f"LD_LIBRARY_PATH={home}/lib",
+            f"RUBYLIB={home}/lib/ruby",
+            stage.command[0],
+            "--disable-gems",
+            stage.script,
+        ]
     else:
         stage.command = ["env", f"PYTHONHOME={home}", f"LD_LIBRARY_PATH={home}/lib", stripped, stage.script]
     check_split(stage, *played(stage, "launched", "split 1"))

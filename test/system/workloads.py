@@ -247,7 +247,10 @@ def index():
 pathlib.Path("{_PID_FILE}").write_text(f"{{os.getppid()}}\\n")
 """)
     load = ["-t1", "-c4", "--timeout", "30s", f"-d{max(1, round(seconds))}s", f"http://{address}/"]
-    return Job([_find("gunicorn"), "--workers=2", "--threads=2", f"--bind={address}", "shop:app"], [_find("wrk"), *load])
+    return Job(
+        [_find("gunicorn"), "--workers=2", "--threads=2", f"--bind={address}", "shop:app"],
+        [_find("wrk"), *load],
+    )
 
 
 def _puma(directory: Path, seconds: float) -> Job:

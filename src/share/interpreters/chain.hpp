@@ -30,6 +30,15 @@ enum class ChainEnd : uint16_t {
 };
 inline constexpr uint32_t kMaxChainFrames = 2048;
 
+// A stretch of a thread's native stack that holds no native frame, and so need not be copied. Ruby keeps a
+// megabyte of its own there.
+struct StackGap {
+  uint64_t start;
+  uint64_t end;
+
+  bool is_within(Address low, size_t size) const { return low < start && start < end && end - low <= size; }
+};
+
 struct ChainSummary {
   uint32_t count;
   ChainEnd end;
@@ -37,6 +46,7 @@ struct ChainSummary {
   uint16_t is_in_bytecode;
   // Some address in the interpreter's loop, where that has no symbol to be found by.
   uint64_t loop_address;
+  StackGap gap;
 };
 
 // The parts of a function that are copied when it is first met.
@@ -91,7 +101,7 @@ class ChainBuilder {
   bool is_full() const { return summary.count + 2 > kMaxChainFrames || has_failed_ || memory_.has_failed(); }
   void finish(ChainEnd end);
 
-  ChainSummary summary{0, ChainEnd::kTorn, 0, 0};
+  ChainSummary summary{0, ChainEnd::kTorn, 0, 0, {}};
 
  private:
   static constexpr size_t kBatch = 32;

@@ -133,12 +133,14 @@ struct EventChainRecord {
 };
 
 // A thread at one moment. The record that holds it is followed by `stack_size` bytes from `stack_address` up,
-// and then by the blocks above those, outermost first.
+// and then by the blocks above those, outermost first, or by `outer_size` bytes from the end of the chain's
+// gap.
 struct CapturedStack {
   Nanos time;
   ThreadId thread;
   ModuleKnowledge modules;
   uint32_t stack_size;
+  uint32_t outer_size;
   StackBlocks blocks;
   // Its frames are the last that the thread has sent.
   interpreters::ChainSummary chain;

@@ -65,12 +65,12 @@ std::optional<MappedModule> find_go_code(const ModuleMap& modules) {
   return std::nullopt;
 }
 
-GoroutineStack copy_goroutine_stack(const StackSample& sample, const MappedModule& go,
-                                    const ReadStoppedMemory& read) {
+OtherStack copy_goroutine_stack(const StackSample& sample, const MappedModule& go,
+                                const ReadStoppedMemory& read) {
   const std::optional<GoroutineRange> range =
       kCpuAbi.pushed_by_call != 0 ? find_goroutine(sample, go, read) : std::nullopt;
   if (!range) return {};
-  GoroutineStack stack{range->start, std::vector<uint8_t>(range->size)};
+  OtherStack stack{range->start, std::vector<uint8_t>(range->size)};
   stack.bytes.resize(read(stack.address, stack.bytes));
   return stack;
 }

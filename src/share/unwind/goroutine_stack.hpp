@@ -3,7 +3,6 @@
 // Go runs C code, its collector and the vDSO on the thread's own stack. Their callers lie on the goroutine's.
 
 #include <functional>
-#include <vector>
 
 #include "symbols/module_map.hpp"
 #include "unwind/stack_sample.hpp"
@@ -13,16 +12,11 @@ namespace nfr {
 // Returns how many bytes it has read.
 using ReadStoppedMemory = std::function<size_t(Address, std::span<uint8_t>)>;
 
-struct GoroutineStack {
-  Address address = 0;
-  std::vector<uint8_t> bytes;
-};
-
 std::optional<MappedModule> find_go_code(const ModuleMap& modules);
 
 // For a thread that still stands where `sample` was copied. Empty if that shows no switch of stacks. It only
 // chooses what to copy: the walker checks the calls. Any thread may use it.
-GoroutineStack copy_goroutine_stack(const StackSample& sample, const MappedModule& go,
-                                    const ReadStoppedMemory& read);
+OtherStack copy_goroutine_stack(const StackSample& sample, const MappedModule& go,
+                                const ReadStoppedMemory& read);
 
 }  // namespace nfr

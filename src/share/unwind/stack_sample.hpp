@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "runtime/cpu/cpu_abi.hpp"
 #include "utilities/bytes.hpp"
@@ -14,7 +15,8 @@ struct StackSample {
   ByteSpan stack;
   // The other registers of `top` mean nothing, as for a blocked thread that was not stopped.
   bool only_pc_and_sp = false;
-  // A piece of the stack that the thread has switched from, copied at the same moment.
+  // More of it, copied at the same moment: the stack that the thread has switched from, or what lies beyond
+  // a stretch without frames.
   Address other_address = 0;
   ByteSpan other_stack{};
   // The return addresses that the chain of frame pointers led to at that moment, innermost first, on whatever
@@ -34,6 +36,12 @@ struct StackSample {
     std::memcpy(&word, bytes.data() + offset, sizeof word);
     return word;
   }
+};
+
+// What a StackSample's `other_address` and `other_stack` refer to.
+struct OtherStack {
+  Address address = 0;
+  std::vector<uint8_t> bytes;
 };
 
 }  // namespace nfr

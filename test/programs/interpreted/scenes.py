@@ -120,7 +120,9 @@ def fresh(seconds):
 
     def run_one(number=iter(range(10**9))):  # noqa: B008
         n = next(number) % 500
-        source = "\n" * n + f"def inner_{n}(): return sum(range(3000))\ndef outer_{n}(): inner_{n}()\nouter_{n}()"
+        source = (
+            "\n" * n + f"def inner_{n}(): return sum(range(3000))\ndef outer_{n}(): inner_{n}()\nouter_{n}()"
+        )
         exec(compile(source, f"fresh_{n}.py", "exec"), {})
 
     def import_anew():

@@ -21,8 +21,9 @@ class Walk {
     const Address context = find_context();
     if (context == 0) return ChainEnd::kNone;
     thread_.hint = memory_.word(context + kThread);
-    const Address end =
-        memory_.word(context + kStack) + memory_.word(context + kStackWords) * sizeof(Address);
+    const Address stack = memory_.word(context + kStack);
+    const Address end = stack + memory_.word(context + kStackWords) * sizeof(Address);
+    chain_.summary.gap = {stack, end};
     const Address top = memory_.word(context + kTopFrame);
     for (Address frame = top; frame < end; frame += at_.frame_size) {
       if (chain_.is_full()) return ChainEnd::kCut;

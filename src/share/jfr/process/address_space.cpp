@@ -40,18 +40,29 @@ size_t StackExtents::size_above(Address stack_pointer) const {
   return is_stack ? *end - stack_pointer : kCopyFromHeap;
 }
 
-std::pair<Address, ByteSpan> StackExtents::copy(ProcessId process, ThreadId thread, Address stack_pointer,
-                                                std::vector<uint8_t>& buffer) const {
+StackSample StackExtents::copy(ProcessId process, ThreadId thread, const Frame& top,
+                               interpreters::StackGap gap, std::vector<uint8_t>& buffer) const {
+  const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];
   const size_t above = size_above(stack_pointer);
-  if (buffer.size() < above + kCpuAbi.red_zone) buffer.resize(above + kCpuAbi.red_zone);
+  const bool has_gap = gap.is_within(stack_pointer, above);
+  const auto inner = static_cast<size_t>(has_gap ? gap.start - stack_pointer : above);
+  const auto outer = static_cast<size_t>(has_gap ? stack_pointer + above - gap.end : 0);
+  buffer.resize(std::max(buffer.size(), outer + kCpuAbi.red_zone + inner));
+  const auto read = [&](Address from, size_t to, size_t size) {
+    return ByteSpan(buffer.data() + to, os::read_memory(process, thread, from, {buffer.data() + to, size}));
+  };
+  StackSample sample{top, stack_pointer, {}};
+  if (outer > 0) {
+    sample.other_address = static_cast<Address>(gap.end);
+    sample.other_stack = read(sample.other_address, 0, outer);
+  }
   // The red zone may reach into a page that cannot be read.
   for (const Address below : {Address{kCpuAbi.red_zone}, stack_pointer % kSmallestPageSize}) {
-    if (below > kCpuAbi.red_zone) break;
-    const size_t size =
-        os::read_memory(process, thread, stack_pointer - below, {buffer.data(), below + above});
-    if (size > 0) return {stack_pointer - below, {buffer.data(), size}};
+    if (below > kCpuAbi.red_zone || !sample.stack.empty()) break;
+    sample.stack = read(stack_pointer - below, outer, below + inner);
+    if (!sample.stack.empty()) sample.stack_address -= below;
   }
-  return {stack_pointer, {}};
+  return sample;
 }
 
 // Its rights may have been read long ago, so one that is gone is not taken for root.

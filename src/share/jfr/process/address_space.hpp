@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "interpreters/chain.hpp"
 #include "symbols/module_cache.hpp"
 #include "symbols/reported_modules.hpp"
+#include "unwind/stack_sample.hpp"
 
 namespace nfr::jfr {
 
@@ -13,13 +15,14 @@ class StackExtents {
   static constexpr size_t kMaxCopySize = 2 << 20;
 
   explicit StackExtents(std::vector<Address> writable_ends = {}) : ends_(std::move(writable_ends)) {}
-  size_t size_above(Address stack_pointer) const;
-  // Reads a stopped thread's stack with its red zone into `buffer`. Returns where the copy begins, and its
-  // bytes.
-  std::pair<Address, ByteSpan> copy(ProcessId process, ThreadId thread, Address stack_pointer,
-                                    std::vector<uint8_t>& buffer) const;
+  // Reads the stack of a thread that stands still at `top` into `buffer`, with its red zone and without
+  // `gap`.
+  StackSample copy(ProcessId process, ThreadId thread, const Frame& top, interpreters::StackGap gap,
+                   std::vector<uint8_t>& buffer) const;
 
  private:
+  size_t size_above(Address stack_pointer) const;
+
   std::vector<Address> ends_;
 };
 

@@ -301,19 +301,21 @@ StackId AgentConnection::resolve(const CapturedStack& captured, ByteSpan stack, 
                                  RecordedProcess& process, Pipeline& pipeline) {
   const Chain chain = chains_.take(captured.thread, captured.chain, process, pipeline);
   const bool is_settled = captured.modules != ModuleKnowledge::kUnsettled;
-  return pipeline.resolver.resolve(
-      {process,
-       process.thread_ids.outer(captured.thread),
-       plausible(captured.time),
-       StackSample{captured.top, captured.stack_address, stacks_.restore(captured, stack)},
-       is_muted_    ? ModuleReports::kMappings
-       : is_settled ? ModuleReports::kLoaderList
-                    : ModuleReports::kUnsettled,
-       {},
-       false,
-       start != Start::kInterrupted,
-       start == Start::kInAllocator,
-       &chain});
+  StackSample sample{captured.top, captured.stack_address, stacks_.restore(captured, stack)};
+  sample.other_address = static_cast<Address>(captured.chain.gap.end);
+  sample.other_stack = slice(stack, captured.stack_size, captured.outer_size);
+  return pipeline.resolver.resolve({process,
+                                    process.thread_ids.outer(captured.thread),
+                                    plausible(captured.time),
+                                    sample,
+                                    is_muted_    ? ModuleReports::kMappings
+                                    : is_settled ? ModuleReports::kLoaderList
+                                                 : ModuleReports::kUnsettled,
+                                    {},
+                                    false,
+                                    start != Start::kInterrupted,
+                                    start == Start::kInAllocator,
+                                    &chain});
 }
 
 bool AgentConnection::on_sample(const SampleRecord& record, ByteSpan stack, RecordedProcess& process,

@@ -38,14 +38,20 @@ bool RemoteChains::add_code(const interpreters::CodeSource& code, interpreters::
   return !memory.has_failed() && learnt_->decoder.add_code(*interpreter_, code.head, as_bytes(parts));
 }
 
+interpreters::StackGap RemoteChains::gap_of(ThreadId thread) const {
+  if (learnt_ == nullptr) return {};
+  const auto known = learnt_->threads.find(thread);
+  return known != learnt_->threads.end() ? known->second.gap : interpreters::StackGap{};
+}
+
 Chain RemoteChains::read(const interpreters::Interpreter& interpreter, ThreadId thread,
                          const StackSample& stack) {
-  constexpr size_t kMaxHints = 16384;
+  constexpr size_t kMaxThreads = 16384;
   if (!interpreter.is_readable()) return {};
   if (learnt_ == nullptr || learnt_->code_start != interpreter.code_start)
     learnt_ = std::make_unique<Learnt>();
   learnt_->code_start = interpreter.code_start;
-  if (learnt_->hints.size() > kMaxHints) learnt_->hints.clear();
+  if (learnt_->threads.size() > kMaxThreads) learnt_->threads.clear();
   interpreter_ = &interpreter;
   stack_ = &stack;
   thread_ = thread;
@@ -64,13 +70,14 @@ Chain RemoteChains::read(const interpreters::Interpreter& interpreter, ThreadId 
     return static_cast<RemoteChains*>(self)->add_code(code, from);
   };
   interpreters::ChainBuilder chain(memory, learnt_->told, {pass_code_on, add_frames, this});
-  Address& hint = learnt_->hints[thread];
+  auto& [hint, gap] = learnt_->threads[thread];
   const std::span registers(stack.top.registers, stack.only_pc_and_sp ? 0 : kCpuAbi.register_count);
   walk_chain(interpreter,
              {0, thread == process_, stack.stack_address, stack.stack_address + stack.stack.size(),
               stack.top.pc, registers, hint},
              memory, chain);
   if (memory.has_failed()) hint = 0;
+  gap = chain.summary.gap;
   block_indexes_.clear();
   blocks_ = {};
   return learnt_->decoder.decode(interpreter, chain.summary, frames_);

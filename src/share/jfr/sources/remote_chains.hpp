@@ -12,17 +12,24 @@ class RemoteChains {
 
   // The thread must stand still from before `stack` was copied until this returns.
   Chain read(const interpreters::Interpreter& interpreter, ThreadId thread, const StackSample& stack);
+  // As of the thread's last chain.
+  interpreters::StackGap gap_of(ThreadId thread) const;
 
  private:
   // An object and its text mostly lie in one, and a small read is quicker than a page.
   static constexpr size_t kBlockSize = 1024;
   using Block = std::array<uint8_t, kBlockSize>;
 
+  struct KnownThread {
+    Address hint = 0;
+    interpreters::StackGap gap{};
+  };
+
   struct Learnt {
     Address code_start = 0;
     interpreters::ToldCodes told{};
     ChainDecoder decoder;
-    HashMap<ThreadId, Address> hints;
+    HashMap<ThreadId, KnownThread> threads;
   };
 
   bool read_memory(Address from, uint8_t* to, size_t size);

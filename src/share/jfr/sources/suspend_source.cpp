@@ -94,8 +94,8 @@ class SuspendSource : public SampleSource {
     if (process == nullptr) return;
     const auto extents = process->address_space.stack_extents();
     const uint64_t modules = process->address_space.version();
-    const StackSample sample{copy.top, copy.stack_address,     copy.stack,
-                             false,    copy.goroutine.address, copy.goroutine.bytes};
+    const StackSample sample{copy.top, copy.stack_address, copy.stack,
+                             false,    copy.other.address, copy.other.bytes};
     pipeline.samples.write(*process, copy.thread, copy.time, copy.weight,
                            pipeline.resolver.resolve({.process = *process,
                                                       .thread = copy.thread,

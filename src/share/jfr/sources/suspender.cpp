@@ -193,21 +193,22 @@ void Suspender::capture(ProcessId process, Watch::Thread& thread, const Frame& t
   if (weight <= 0) return;
   if (place != Place::kOwnCode) account.system_accounted += weight;
 
-  const Address stack_pointer = top.registers[kCpuAbi.stack_pointer];
-  const auto [start, copied] = watched_.at(process).extents->copy(process, id, stack_pointer, stack_);
-  StackCopy capture{process, id, now, weight, top, start, {copied.begin(), copied.end()}};
-  if (const std::optional<MappedModule>& go = watched_.at(process).go_code)
-    capture.goroutine =
-        copy_goroutine_stack({top, start, copied}, *go, std::bind_front(os::read_memory, process, id));
-  capture.chain =
-      watched_.at(process).chains.read(watched_.at(process).interpreter, id, {top, start, copied});
+  Watched& watched = watched_.at(process);
+  const StackSample copied = watched.extents->copy(process, id, top, watched.chains.gap_of(id), stack_);
+  StackCopy capture{
+      process, id, now, weight, top, copied.stack_address, {copied.stack.begin(), copied.stack.end()}};
+  capture.other =
+      watched.go_code
+          ? copy_goroutine_stack(copied, *watched.go_code, std::bind_front(os::read_memory, process, id))
+          : OtherStack{copied.other_address, {copied.other_stack.begin(), copied.other_stack.end()}};
+  capture.chain = watched.chains.read(watched.interpreter, id, copied);
   const std::lock_guard lock(mutex_);
   static const size_t room = os::buffer_size_within_limits(kMaxCapturedBytes);
   if (captured_bytes_ > room) {
     if (room < kMaxCapturedBytes) os::note_shortage(os::Shortage::kMemory);
     return;
   }
-  captured_bytes_ += sizeof capture + copied.size() + capture.goroutine.bytes.capacity() +
+  captured_bytes_ += sizeof capture + capture.stack.size() + capture.other.bytes.capacity() +
                      capture.chain.links.size() * sizeof(Chain::Link);
   harvest_.captures.push_back(std::move(capture));
 }

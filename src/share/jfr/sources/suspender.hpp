@@ -28,7 +28,7 @@ class Suspender {
     Frame top;
     Address stack_address;
     std::vector<uint8_t> stack;
-    GoroutineStack goroutine{};
+    OtherStack other{};
     Chain chain{};
   };
 

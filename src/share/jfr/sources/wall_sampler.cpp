@@ -197,16 +197,14 @@ std::optional<WallAccount::Wait> WallSampler::read_wait(RecordedProcess& process
   StackSample sample{{wait.where.pc}, wait.where.stack_pointer};
   Chain chain;
   if (wait.where.pc != 0) {
-    const size_t wanted = process.address_space.stack_extents()->size_above(sample.stack_address);
-    if (stack_.size() < wanted) stack_.resize(wanted);
-    sample.stack = {stack_.data(),
-                    os::read_memory(process.id, thread.id, sample.stack_address, {stack_.data(), wanted})};
     sample.top.registers[kCpuAbi.stack_pointer] = sample.stack_address;
     const Frame* registers = thread.probe->registers();
-    if (registers != nullptr) sample.top = *registers;
+    RemoteChains& chains = watched_of(process).chains;
+    sample = process.address_space.stack_extents()->copy(process.id, thread.id,
+                                                         registers != nullptr ? *registers : sample.top,
+                                                         chains.gap_of(thread.id), stack_);
     sample.only_pc_and_sp = registers == nullptr;
-    chain = watched_of(process).chains.read(pipeline_.resolver.interpreters().of(process).loaded, thread.id,
-                                            sample);
+    chain = chains.read(pipeline_.resolver.interpreters().of(process).loaded, thread.id, sample);
   }
   if (thread.probe->activity() != thread.activity) return std::nullopt;
   // The system reports a thread as running from the moment that it is woken.
