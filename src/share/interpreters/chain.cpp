@@ -66,7 +66,8 @@ uint64_t ChainBuilder::tell(CodeSource& code) {
 
 void ChainBuilder::add_frame(uint64_t key, uint64_t position) {
   batch_[summary.count++ % kBatch] = {key, position};
-  if (summary.count % kBatch == 0 && !receiver_.add_frames(receiver_.context, batch_)) has_failed_ = true;
+  if (summary.count % kBatch == 0 && !receiver_.add_frames(receiver_.context, {batch_, kBatch}))
+    has_failed_ = true;
 }
 
 void ChainBuilder::finish(ChainEnd end) {
