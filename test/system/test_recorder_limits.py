@@ -166,7 +166,7 @@ def test_recorder_without_any_memory_passes_on_the_status(nfr, build, tmp_path):
     # Less than it has already, so not even its reserve helps.
     resource.prlimit(recorder.pid, resource.RLIMIT_DATA, (MB, MB))
     messages = recorder.communicate("\n", timeout=TIMEOUT_SECONDS)[1]
-    assert (recorder.returncode, messages.count("ulimit -d")) == (PROGRAMS_STATUS, 1), messages
+    assert (recorder.returncode, "ulimit -d" in messages) == (PROGRAMS_STATUS, True), messages
     assert nfr("summary", file).returncode == 0 if file.exists() else "out of memory" in messages
 
 

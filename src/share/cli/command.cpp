@@ -6,6 +6,16 @@
 #include "utilities/text.hpp"
 
 namespace nfr::cli {
+namespace {
+
+// It must work without memory.
+void note_shortages() {
+  os::tell_new_shortages([](std::string_view limit) {
+    std::fprintf(stderr, "nfr: nfr is short of %.*s.\n", static_cast<int>(limit.size()), limit.data());
+  });
+}
+
+}  // namespace
 
 void note(const std::string& message) {
   std::string text;
@@ -20,18 +30,15 @@ void note(const std::string& message) {
 
 int fail(const std::string& message) {
   note(message);
-  for (const std::string& limit : os::take_new_shortages()) note("nfr is short of " + limit + ".");
+  note_shortages();
   return kFailed;
 }
 
 int fail_for_memory() {
-  os::note_shortage(os::Shortage::kMemory);
-  try {
-    return fail("out of memory");
-  } catch (const std::bad_alloc&) {
-    std::fputs("nfr: out of memory\n", stderr);
-    return kFailed;
-  }
+  os::renew_shortage(os::Shortage::kMemory);
+  std::fputs("nfr: out of memory\n", stderr);
+  note_shortages();
+  return kFailed;
 }
 
 int wrong_usage(const std::string& message) {

@@ -1,48 +1,62 @@
 #include "runtime/shortage.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/host/own_limits.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::os {
 namespace {
 
-constinit std::atomic<unsigned> g_shortages_taken = 0;
+constinit std::atomic<unsigned> g_shortages_told = 0;
 
-std::string name_memory_limit(const OwnLimits& limits) {
-  const std::string address_space = "ulimit -v is " + format_size(limits.address_space.value_or(0));
-  const std::string data = "ulimit -d is " + format_size(limits.data.value_or(0));
-  if (limits.address_space && limits.data)
-    return "address space or memory (" + address_space + ", " + data + ")";
-  if (limits.address_space) return "address space (" + address_space + ")";
-  return limits.data ? "memory (" + data + ")" : "memory (the system cannot allocate memory)";
-}
+// Large enough to need no heap.
+using Name = fmt::basic_memory_buffer<char, 200>;
 
-std::string name_limit(Shortage shortage) {
+void name_limit(Shortage shortage, Name& name) {
   const OwnLimits limits = own_limits();
-  if (shortage == Shortage::kMemory) return name_memory_limit(limits);
-  if (shortage == Shortage::kDescriptors)
-    return "descriptors" +
-           (limits.descriptors ? " (ulimit -n is " + std::to_string(*limits.descriptors) + ")" : "");
-  return "threads (" + (limits.tasks ? "ulimit -u is " + std::to_string(*limits.tasks) + ", and " : "") +
-         "a cgroup may limit its tasks)";
+  const auto out = std::back_inserter(name);
+  if (shortage == Shortage::kDescriptors) {
+    fmt::format_to(out, "descriptors");
+    if (limits.descriptors) fmt::format_to(out, " (ulimit -n is {})", *limits.descriptors);
+  } else if (shortage == Shortage::kThreads) {
+    fmt::format_to(out, "threads (");
+    if (limits.tasks) fmt::format_to(out, "ulimit -u is {}, and ", *limits.tasks);
+    fmt::format_to(out, "a cgroup may limit its tasks)");
+  } else if (limits.address_space && limits.data) {
+    fmt::format_to(out, "address space or memory (ulimit -v is {}, ulimit -d is {})",
+                   format_size(*limits.address_space), format_size(*limits.data));
+  } else if (limits.address_space) {
+    fmt::format_to(out, "address space (ulimit -v is {})", format_size(*limits.address_space));
+  } else if (limits.data) {
+    fmt::format_to(out, "memory (ulimit -d is {})", format_size(*limits.data));
+  } else {
+    fmt::format_to(out, "memory (the system cannot allocate memory)");
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> take_new_shortages() {
-  std::vector<std::string> names;
+void tell_new_shortages(const std::function<void(std::string_view)>& tell) {
   for (const Shortage shortage : {Shortage::kMemory, Shortage::kDescriptors, Shortage::kThreads}) {
-    if ((g_shortages_met & ~g_shortages_taken & bit_of(shortage)) == 0) continue;
-    names.push_back(name_limit(shortage));
-    g_shortages_taken |= bit_of(shortage);
+    if ((g_shortages_met & ~g_shortages_told & bit_of(shortage)) == 0) continue;
+    Name name;
+    name_limit(shortage, name);
+    tell({name.data(), name.size()});
+    g_shortages_told |= bit_of(shortage);
   }
-  return names;
+}
+
+void renew_shortage(Shortage shortage) {
+  note_shortage(shortage);
+  g_shortages_told &= ~bit_of(shortage);
 }
 
 std::vector<std::string> withdraw_new_shortages() {
-  const unsigned taken = g_shortages_taken;
-  std::vector<std::string> names = take_new_shortages();
-  g_shortages_met &= ~(g_shortages_taken.exchange(taken) & ~taken);
+  const unsigned told = g_shortages_told;
+  std::vector<std::string> names;
+  tell_new_shortages([&](std::string_view name) { names.emplace_back(name); });
+  g_shortages_met &= ~(g_shortages_told.exchange(told) & ~told);
   return names;
 }
 

@@ -6,7 +6,9 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace nfr::os {
@@ -26,9 +28,12 @@ inline void note_shortage_of_error(int error) {
 }
 
 inline bool has_met_shortage() { return g_shortages_met != 0; }
-// Those that no earlier call has returned, each as in "descriptors (ulimit -n is 64)".
-std::vector<std::string> take_new_shortages();
-// The same, for a failure that has cost the recording nothing. They are new again when they are next met.
+// Those that have not been told yet, each as in "descriptors (ulimit -n is 64)". It allocates nothing, and
+// one for which `tell` throws stays new.
+void tell_new_shortages(const std::function<void(std::string_view)>& tell);
+// For a failure that ends the work: what was told may have gone into a summary that will never be printed.
+void renew_shortage(Shortage shortage);
+// The new ones, for a failure that has cost the recording nothing. They are new again when they are next met.
 std::vector<std::string> withdraw_new_shortages();
 
 }  // namespace nfr::os

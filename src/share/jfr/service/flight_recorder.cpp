@@ -348,12 +348,12 @@ void FlightRecorder::notice_lost_names() {
 
 void FlightRecorder::notice_shortages() {
   const Nanos now = clock_.now();
-  for (const std::string& limit : os::take_new_shortages()) {
+  os::tell_new_shortages([&](std::string_view limit) {
     pipeline_.losses.write_shortage(
-        now, "the recorder is short of " + limit +
+        now, "the recorder is short of " + std::string(limit) +
                  ", so samples, names or lines may be missing. CPU time without samples "
                  "is counted as unsampled");
-  }
+  });
   if (has_stopped_sampling_ && !std::exchange(told_of_stop_, true))
     pipeline_.losses.write_shortage(now,
                                     "the recorder has stopped taking samples and the program's own events");
