@@ -159,11 +159,11 @@ Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,
     if (details != nullptr) (*details)[at] = detail_of(frame[2].number(), is_inlined(naming));
   }
   if (budget_ < 0) return Error{"its frames' names are out of all proportion to its size"};
-  if (has_interpreters_ && !shows_native_) drop_hidden(first, out, details);
+  if (has_interpreters_ && !shows_native_) drop_hidden(first, truncated.number() != 0, out, details);
   return truncated.number() != 0;
 }
 
-void StackDecoder::drop_hidden(size_t first, std::vector<FunctionId>& frames,
+void StackDecoder::drop_hidden(size_t first, bool is_truncated, std::vector<FunctionId>& frames,
                                std::vector<FrameDetail>* details) {
   if (std::ranges::none_of(std::span(frames).subspan(first), [&](FunctionId id) {
         return functions_[id].is_interpreted() || functions_[id].kind == Function::Kind::kJavaScript;
@@ -171,7 +171,9 @@ void StackDecoder::drop_hidden(size_t first, std::vector<FunctionId>& frames,
     return;
   size_t kept = first;
   for (size_t at = first; at < frames.size(); at++) {
-    dropped_.push_back(is_hidden_[frames[at]]);
+    // The entry point stays, so that a thread's stacks have one root with and without interpreted frames.
+    const bool is_entry_point = at + 1 == frames.size() && !is_truncated;
+    dropped_.push_back(is_hidden_[frames[at]] && !is_entry_point);
     if (dropped_.back()) continue;
     if (details != nullptr) (*details)[kept] = (*details)[at];
     frames[kept++] = frames[at];

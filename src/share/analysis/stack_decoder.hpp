@@ -61,7 +61,8 @@ class StackDecoder {
     return naming == Naming::kJvmInlined || naming == Naming::kNativeInlined;
   }
   size_t decode_quickly(ByteReader& in, size_t count, FunctionId* frames, FrameDetail* details);
-  void drop_hidden(size_t first, std::vector<FunctionId>& frames, std::vector<FrameDetail>* details);
+  void drop_hidden(size_t first, bool is_truncated, std::vector<FunctionId>& frames,
+                   std::vector<FrameDetail>* details);
   std::string name_in(const consumer::Value& holder);
   Naming naming_of(const consumer::Value& frame_type);
   Naming naming_of_key(uint64_t key);
