@@ -54,10 +54,10 @@ uint64_t ChainBuilder::tell(CodeSource& code) {
   key = mix(key, hash_of(code.parts[kLineIndex], std::min(sizes[kLineIndex], kComparedLines)));
   code.head.key = key = (key ^ key >> 32) | uint64_t{1} << 63;
 
-  uint64_t& place = told_[key % kToldCodes];
-  if (__atomic_load_n(&place, __ATOMIC_ACQUIRE) == key) return key;
+  uintptr_t& place = told_[key % kToldCodes];
+  if (__atomic_load_n(&place, __ATOMIC_ACQUIRE) == static_cast<uintptr_t>(key)) return key;
   if (!memory_.has_failed() && receiver_.add_code(receiver_.context, code, memory_)) {
-    __atomic_store_n(&place, key, __ATOMIC_RELEASE);
+    __atomic_store_n(&place, static_cast<uintptr_t>(key), __ATOMIC_RELEASE);
   } else {
     has_failed_ = true;
   }

@@ -79,7 +79,7 @@ struct CodeSource {
 // The keys of the code that the receiver of the chains has. Each has one place, and may be pushed out by
 // another.
 inline constexpr size_t kToldCodes = 4096;
-using ToldCodes = uint64_t[kToldCodes];
+using ToldCodes = uintptr_t[kToldCodes];
 
 // Takes a chain from an interpreter's walk, and hands it on a few frames at a time.
 class ChainBuilder {
