@@ -140,7 +140,7 @@ def test_a_crash_and_a_tooltip_show_the_source_file(nfr, browser, tmp_path):
     fault, loop = (next(n for n, line in enumerate(lines, 1) if text in line) for text in ("words[", "63641"))
     for command, page in (("report", "report.html"), ("flame", "flame.svg")):
         assert nfr(command, "-o", tmp_path / page, crashed.file).returncode == 0
-    assert f"main at {STIR}:{fault} " in (tmp_path / "report.html").read_text()
+    assert f'title="main in {STIR}">main at {STIR.name}:{fault} ' in (tmp_path / "report.html").read_text()
     assert f", at {STIR}:{loop}</title>" in (tmp_path / "flame.svg").read_text()
     browser.open(page_of(nfr, "flame", crashed.file))
     assert hovered(browser, 0.5, len(max(crashed.stacks, key=crashed.stacks.get)))[0] == "stir"
