@@ -15,6 +15,7 @@ import file_size
 import first_answers
 import footprint
 import hook_cost
+import interpreter_cost
 import launch_time
 import overhead
 import page_speed
@@ -42,6 +43,7 @@ _BENCHMARKS = {
     "symbolize": symbolize_speed.measure,
     "event": event_cost.measure,
     "hooks": hook_cost.measure,
+    "interpreters": interpreter_cost.measure,
     "first": first_answers.measure,
     "flame": page_speed.measure_flame,
     "report": page_speed.measure_report,
