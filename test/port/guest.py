@@ -72,8 +72,18 @@ class Guest:
             shutil.copy(newest, self._kept / "partial")
             (self._kept / "partial").rename(self._kept / "kernel")
 
-    def run(self, script: Path, programs: dict[str, Path], results: Path, options: list[str]) -> None:
-        """`programs` is by path in the guest. What the script leaves in its directory comes to `results`."""
+    def run(
+        self,
+        script: Path,
+        programs: dict[str, Path],
+        results: Path,
+        options: list[str],
+        tree: Path | None = None,
+    ) -> None:
+        """`programs` is by path in the guest, and `tree` is laid over its root.
+
+        What the script leaves in its directory comes to `results`.
+        """
         tools = all(map(shutil.which, (self.machine.emulator[0], "cpio")))
         if not tools or not (self._kept / "kernel").exists():
             raise NotRunError(
@@ -82,6 +92,8 @@ class Guest:
         with tempfile.TemporaryDirectory(prefix="nfr-guest-") as directory:
             root, initrd = Path(directory) / "root", Path(directory) / "initrd"
             self._populate(root, script, programs)
+            if tree:
+                shutil.copytree(tree, root, symlinks=True, dirs_exist_ok=True)
             names = "".join(f"{path.relative_to(root)}\n" for path in sorted(root.rglob("*")))
             pack = ["cpio", "--create", "--format=newc", "--owner=0:0", "--quiet", "-O", str(initrd)]
             subprocess.run(pack, input=names, text=True, cwd=root, check=True)

@@ -12,7 +12,7 @@ from port_under_test import FailedError, NotRunError, Port, expect, last_words
 
 # The guest's clock counts instructions, so a slow or busy host changes only how long it takes. That also lets
 # an interrupt fall on any instruction, not just between translated blocks.
-_OWN_CLOCK = ["-icount", "shift=2,sleep=off"]
+OWN_CLOCK = ["-icount", "shift=2,sleep=off"]
 # Of qemu's CPUs only "max" signs return addresses. It is given the ID register of a real one that does.
 _AARCH64_CPU = "max,pauth-impdef=on,sve=off,sme=off,midr=0x411fd401"
 
@@ -105,7 +105,7 @@ class _SuiteWithGuest(Suite):
         self._obstacle: Exception | None = None if boots else NotRunError("its kernel is not among KERNELS")
         try:
             if boots:
-                guest_of(platform).run(Path(__file__).with_suffix(".sh"), programs, port.scratch, _OWN_CLOCK)
+                guest_of(platform).run(Path(__file__).with_suffix(".sh"), programs, port.scratch, OWN_CLOCK)
         except (FailedError, NotRunError) as obstacle:
             self._obstacle = obstacle
 

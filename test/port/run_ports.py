@@ -14,6 +14,7 @@ sys.path.insert(0, str(ROOT))
 
 import hosts_here  # noqa: E402
 import hosts_in_guest  # noqa: E402
+import interpreters_in_guest  # noqa: E402
 import real_kernel  # noqa: E402
 from conformance import CAPABILITIES, FAILED, NOT_IMPLEMENTED, NOT_RUN, PASSED, Outcome  # noqa: E402
 from make import debian_packages, toolchain  # noqa: E402
@@ -105,6 +106,15 @@ def _check_hosts(report: Report, port: Port, jobs: int) -> list[str]:
     return [f"  {'hosts':<17} {FAILED if problems else PASSED:<16} {shown}"]
 
 
+def _check_interpreters(report: Report, port: Port) -> str:
+    try:
+        shown, problems = interpreters_in_guest.check(port, report.platform)
+    except (FailedError, NotRunError) as obstacle:
+        shown, problems = "", [f"the interpreters cannot be run: {obstacle}"]
+    report.problems += problems
+    return f"  {'interpreters':<17} {FAILED if problems else PASSED:<16} {shown}"
+
+
 def _build_and_test(
     report: Report, jobs: int, jdk: Path | None, native_nfr: Path | None, with_hosts: bool
 ) -> None:
@@ -123,6 +133,8 @@ def _build_and_test(
             report.outcomes = real_kernel.suite(port, platform, report.boots).run()
             if with_hosts and (report.boots or hosts_here.suits(platform)):
                 hosts = _check_hosts(report, port, jobs)
+            if with_hosts and report.boots and interpreters_in_guest.suits(platform):
+                hosts.append(_check_interpreters(report, port))
     _hold_to_claims(report)
     lines = [f"{platform.target} ({time.monotonic() - start:.0f} s)"]
     lines += [f"  {name:<17} {x.verdict:<16} {x.detail}".rstrip() for name, x in report.outcomes.items()]
