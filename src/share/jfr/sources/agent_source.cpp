@@ -41,6 +41,7 @@ class AgentSource : public SampleSource {
   void configure(const Settings& wanted, Pipeline& pipeline) override {
     hooks_.settings = wanted.hooks();
     const EventSetting& heap = wanted[TypeId::kLiveHeap];
+    if (heap_period_ == kForever) heaps_since_ = os::monotonic_time();
     heap_period_ = wanted[TypeId::kObjectAllocationSample].enabled ? heap.period : kForever;
     for (const auto& [process, connection] : connections_) connection->apply_hook_settings();
     SampleSource::configure(wanted, pipeline);
@@ -85,7 +86,7 @@ class AgentSource : public SampleSource {
     for (const auto& [process, connection] : connections_) {
       fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::kRunning));
     }
-    if (last_round_ - last_heaps_ >= heap_period_) write_heaps(pipeline);
+    if (last_round_ - last_heaps_ >= heap_interval()) write_heaps(pipeline);
     cover_.judge(pipeline);
     if (const RecordedProcess* root = pipeline.processes.find(pipeline.scope.root()))
       entered_root_ = entered_root_ || root->cover;
@@ -115,6 +116,12 @@ class AgentSource : public SampleSource {
     if (std::optional<Chain> chain = found->second->take_event_chain(thread, end_ticks)) return chain;
     found->second->drain(*pipeline_, RingReader::Writers::kRunning);
     return found->second->take_event_chain(thread, end_ticks);
+  }
+
+  // It starts short, so that a short recording has a curve of its heap too.
+  Nanos heap_interval() const {
+    if (heap_period_ == kForever) return kForever;
+    return std::min(heap_period_, std::max(kSecond, (last_heaps_ - heaps_since_) / 2));
   }
 
   void write_heaps(Pipeline& pipeline) {
@@ -180,6 +187,7 @@ class AgentSource : public SampleSource {
   Pipeline* pipeline_ = nullptr;
   HookContext hooks_;
   Nanos heap_period_ = kForever;
+  Nanos heaps_since_ = 0;
   Nanos last_heaps_ = os::monotonic_time();
   std::map<ProcessId, std::unique_ptr<AgentConnection>> connections_;
   Nanos interval_ = 0;
