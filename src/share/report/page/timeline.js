@@ -1,5 +1,11 @@
 // The timeline picks samples: a range of slots, some threads, and perhaps an earlier range to compare with.
 
+// A process's title often begins with its thread's name, and what tells it from the others comes after that.
+function laneText({label, process, name, id}, hasProcesses) {
+  if (!hasProcesses || !process || label.startsWith(process)) return label;
+  return name && process.startsWith(`${name}: `) ? `${id}: ${process.slice(name.length + 2)}` : `${label} · ${process}`;
+}
+
 class Timeline {
   // `onChange` gets a view for the flame graph.
   constructor(source, profiles, tools, onChange) {
@@ -123,9 +129,8 @@ class Timeline {
     this.laneLabels.replaceChildren(...lanes.map((lane, index) => {
       lane.check = make('input', {type: 'checkbox', tabindex: index ? -1 : 0, change: () => this.onTick()});
       lane.share = make('small');
-      const process = hasProcesses && lane.process && !lane.label.startsWith(lane.process) ? ` · ${lane.process}` : '';
       const title = lane.process ? `${lane.label}, of ${lane.process} (pid ${lane.pid})` : lane.label;
-      return make(lane.isIdle ? 'label.muted' : 'label', {title}, lane.check, make('span', {}, lane.label + process), lane.share);
+      return make(lane.isIdle ? 'label.muted' : 'label', {title}, lane.check, make('span', {}, laneText(lane, hasProcesses)), lane.share);
     }));
   }
 
