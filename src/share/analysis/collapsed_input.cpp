@@ -170,7 +170,7 @@ bool looks_like_text(ByteSpan start) {
 Result<bool> read_collapsed(consumer::Source& source, CallProfile& into, CollapsedCount wanted) {
   constexpr size_t kMaxLineLength = 64 << 20;
   const Filter& filter = into.profile.request.filter;
-  if (filter.begin || filter.end || filter.picks_threads() || !filter.processes.empty() ||
+  if (filter.begin || filter.end || filter.picks_threads() || filter.picks_processes() ||
       into.profile.request.root != Root::kNothing)
     return Error{"collapsed stacks have no times, threads or processes to filter or group by"};
   if (into.profile.request.measure != Measure::kCpu)

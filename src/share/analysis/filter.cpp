@@ -71,6 +71,9 @@ ThreadIdentity ThreadNamer::identify(const Datum& thread) const {
     identity.process_id = pid.integer();
     if (const auto title = titles_.find({identity.process_id, identity.process_name}); title != titles_.end())
       identity.process_title = title->second;
+    const Datum control_group = thread["group"]["parent"];
+    identity.placement = {control_group["name"].text(kMaxShownName),
+                          control_group["parent"]["name"].text(kMaxShownName)};
   }
   return identity;
 }
@@ -84,7 +87,7 @@ ChunkFilter::ChunkFilter(const Filter& filter, const consumer::Chunk& chunk)
       fields_(accepts_all_ ? 0 : chunk.metadata().types().size()),
       times_(kAlways),
       matches_(filter.includes.size() + filter.excludes.size()) {
-  if (filter.picks_threads() || !filter.processes.empty()) namer_.emplace(chunk);
+  if (filter.picks_threads() || filter.picks_processes()) namer_.emplace(chunk);
   if (!matches_.empty()) decoder_.emplace(chunk, filter.shows_native);
 }
 
@@ -129,6 +132,12 @@ ChunkFilter::Times ChunkFilter::times_of(const ThreadIdentity& identity) const {
       !(is_picked(filter_.processes, identity.process_name, identity.process_id) ||
         is_picked(filter_.processes, identity.title_or_name(), identity.process_id)))
     return {};
+  for (size_t part = 0; part < kPlacementPartCount; part++) {
+    const auto matches = [&](const std::string& pattern) {
+      return kPlacementParts[part].matches(identity.placement, pattern);
+    };
+    if (!filter_.places[part].empty() && std::ranges::none_of(filter_.places[part], matches)) return {};
+  }
   if (filter_.hidden_threads && filter_.hidden_threads->contains(identity.key())) return {};
   if (!filter_.during) return kAlways;
   const auto found = filter_.during->find({identity.process_id, identity.id});

@@ -6,6 +6,7 @@
 
 #include "analysis/stack_decoder.hpp"
 #include "jfr/consumer/datum.hpp"
+#include "utilities/placement.hpp"
 
 namespace nfr::analysis {
 
@@ -20,6 +21,8 @@ struct ThreadIdentity {
   int64_t process_id = 0;
   // The latest in the chunk, if the process has given itself one.
   std::string process_title = "";
+  // Recorded only for a scope of many processes.
+  Placement placement = {};
 
   // worker (4315)
   std::string label() const { return id != 0 ? name + " (" + std::to_string(id) + ')' : name; }
@@ -49,6 +52,8 @@ struct Filter {
   // Globs of names, or ids. Any one of a list will do.
   std::vector<std::string> threads;
   std::vector<std::string> processes;
+  // For each of kPlacementParts.
+  std::array<std::vector<std::string>, kPlacementPartCount> places;
   // Parts of a function's name, or a module's whole name; they may be globs. A stack needs each of the
   // includes, and none of the excludes.
   std::vector<std::string> includes;
@@ -61,11 +66,15 @@ struct Filter {
   bool shows_native = false;
 
   bool picks_threads() const { return !threads.empty() || during || hidden_threads; }
+  bool picks_processes() const { return !processes.empty() || places != decltype(places)(); }
   bool picks_stacks() const { return !includes.empty() || !excludes.empty(); }
-  bool is_empty() const { return !begin && !end && processes.empty() && !picks_threads() && !picks_stacks(); }
+  bool is_empty() const {
+    return !begin && !end && !picks_processes() && !picks_threads() && !picks_stacks();
+  }
   // For events that concern a whole process.
   Filter by_time_and_process() const {
-    return {.begin = begin, .end = end, .processes = processes, .shows_native = shows_native};
+    return {
+        .begin = begin, .end = end, .processes = processes, .places = places, .shows_native = shows_native};
   }
 };
 

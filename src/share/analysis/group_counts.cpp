@@ -4,8 +4,15 @@
 
 namespace nfr::analysis {
 
+const PlacementPart* placement_part_of(Grouping grouping) {
+  if (grouping < Grouping::kCgroup || grouping > Grouping::kUnit) return nullptr;
+  return &kPlacementParts[static_cast<size_t>(grouping) - static_cast<size_t>(Grouping::kCgroup)];
+}
+
 Detail detail_for(Grouping grouping) {
-  if (grouping == Grouping::kProcess || grouping == Grouping::kThread) return Detail::kSamples;
+  if (grouping == Grouping::kProcess || grouping == Grouping::kThread ||
+      placement_part_of(grouping) != nullptr)
+    return Detail::kSamples;
   return grouping == Grouping::kFunction || grouping == Grouping::kModule ? Detail::kStacks : Detail::kFrames;
 }
 
@@ -21,6 +28,11 @@ uint32_t GroupCounts::place_of(const Key& key, const Row& row) {
 void GroupCounts::add_threads(const ChunkSamples& samples) {
   std::vector<uint32_t> groups;
   for (const ThreadIdentity& thread : samples.threads) {
+    if (const PlacementPart* part = placement_part_of(grouping_)) {
+      const std::string place = part->of(thread.placement);
+      groups.push_back(place_of({0, place, ""}, {place}));
+      continue;
+    }
     groups.push_back(
         grouping_ == Grouping::kProcess
             ? place_of({thread.process_id, "", ""}, {thread.title_or_name(), "", thread.process_id})

@@ -4,8 +4,24 @@
 
 namespace nfr::analysis {
 
-// kCaller is the innermost function of the program's own.
-enum class Grouping : uint8_t { kFunction, kProcess, kThread, kModule, kFile, kLine, kCaller };
+// kCaller is the innermost function of the program's own. The four before it are in the order of
+// kPlacementParts.
+enum class Grouping : uint8_t {
+  kFunction,
+  kProcess,
+  kThread,
+  kModule,
+  kFile,
+  kLine,
+  kCgroup,
+  kContainer,
+  kPod,
+  kUnit,
+  kCaller
+};
+
+// Null unless it groups by where processes run.
+const PlacementPart* placement_part_of(Grouping grouping);
 
 // How much a GroupCounts must be told.
 Detail detail_for(Grouping grouping);

@@ -31,7 +31,7 @@ void join_ages(LiveHeap::Snapshot& snapshot) {
 void find_heap_problems(const consumer::Chunk& chunk, const Filter& filter, HeapProblems& problems) {
   constexpr size_t kMaxProblems = 8;
   // A window may hold no snapshot, and lack the allocations all the same.
-  const Filter by_process{.processes = filter.processes};
+  const Filter by_process{.processes = filter.processes, .places = filter.places};
   ChunkFilter picker(by_process, chunk);
   for_each_event_of(chunk, "nfr.HeapSummary", [&](const consumer::Datum& event) {
     const std::string problem = event["problem"].text(kMaxHeapText);

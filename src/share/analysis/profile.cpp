@@ -23,15 +23,23 @@ constexpr size_t kMaxSettingLength = 64;
 
 int64_t amount_of(uint64_t number) { return std::max<int64_t>(static_cast<int64_t>(number), 0); }
 
-// Gives each stack its process or thread as the outermost frame.
+std::string label_of_root(Root root, const ThreadIdentity& thread) {
+  const auto or_none = [](const std::string& label, std::string_view what) {
+    return label.empty() ? "[no " + std::string(what) + ']' : label;
+  };
+  if (root == Root::kProcess) return or_none(thread.process_label(), "process");
+  if (root == Root::kThread) return or_none(thread.label(), "thread");
+  const PlacementPart& part = kPlacementParts[static_cast<size_t>(root) - static_cast<size_t>(Root::kCgroup)];
+  return or_none(part.of(thread.placement), part.name);
+}
+
+// Gives each stack its process, thread or place as the outermost frame.
 ChunkSamples with_roots(const ChunkSamples& plain, Profile& profile) {
   std::vector<FunctionId> roots;
   for (const ThreadIdentity& thread : plain.threads) {
-    const bool is_process = profile.request.root == Root::kProcess;
-    std::string label = is_process ? thread.process_label() : thread.label();
-    if (label.empty()) label = is_process ? "[no process]" : "[no thread]";
-    roots.push_back(profile.functions.intern({label, "", Function::Kind::kRoot}));
-    if (is_process && !thread.process_title.empty())
+    roots.push_back(
+        profile.functions.intern({label_of_root(profile.request.root, thread), "", Function::Kind::kRoot}));
+    if (profile.request.root == Root::kProcess && !thread.process_title.empty())
       roots.back() = profile.titled_roots.try_emplace({thread.process_id, thread.process_name}, roots.back())
                          .first->second;
   }

@@ -77,8 +77,8 @@ using SampleVisitor = std::function<void(const ChunkSamples&)>;
 // How much a sink is told. Each includes the one before.
 enum class Detail { kStacks, kFrames, kSamples, kAddresses };
 
-// What stands beneath each stack.
-enum class Root { kNothing, kProcess, kThread };
+// What stands beneath each stack. The last are in the order of kPlacementParts.
+enum class Root { kNothing, kProcess, kThread, kCgroup, kContainer, kPod, kUnit };
 
 struct ProfileRequest {
   Measure measure = Measure::kCpu;

@@ -45,7 +45,10 @@ std::vector<std::string_view> counter_names() {
   return names;
 }
 
-constexpr std::string_view kRoots[] = {"process", "thread"};
+std::string option_for(const PlacementPart& part) { return "--" + std::string(part.name); }
+
+// In the order of analysis::Root, from its second on.
+constexpr std::string_view kRoots[] = {"process", "thread", "cgroup", "container", "pod", "unit"};
 
 Result<std::shared_ptr<const std::set<analysis::ThreadIdentity::Key>>> find_idle_threads(
     const std::vector<std::string>& paths) {
@@ -64,6 +67,9 @@ void FilterOptions::declare(Options& options) {
   options.repeated_option("--thread", "NAME", filter_.threads, "Only these threads, by name, glob or id");
   options.repeated_option("--process", "NAME", filter_.processes,
                           "Only these processes, by name, glob or id");
+  for (size_t part = 0; part < kPlacementPartCount; part++)
+    options.repeated_option(option_for(kPlacementParts[part]), "NAME", filter_.places[part],
+                            std::string(kPlacementParts[part].help));
   options.repeated_option("--include", "PATTERN", filter_.includes,
                           "Only stacks with such a function or module");
   options.repeated_option("--exclude", "PATTERN", filter_.excludes,
@@ -119,7 +125,7 @@ Result<analysis::Filter> FilterOptions::resolve(const std::vector<std::string>& 
 
 std::vector<std::pair<std::string, std::string>> FilterOptions::given() const {
   std::vector<std::pair<std::string, std::string>> all;
-  const auto add = [&](const char* option, const std::vector<std::string>& values) {
+  const auto add = [&](const std::string& option, const std::vector<std::string>& values) {
     for (const std::string& value : values) {
       if (!value.empty()) all.emplace_back(option, value);
     }
@@ -128,6 +134,8 @@ std::vector<std::pair<std::string, std::string>> FilterOptions::given() const {
   add("--end", {end_});
   add("--thread", filter_.threads);
   add("--process", filter_.processes);
+  for (size_t part = 0; part < kPlacementPartCount; part++)
+    add(option_for(kPlacementParts[part]), filter_.places[part]);
   add("--include", filter_.includes);
   add("--exclude", filter_.excludes);
   add("--during", {during_});
@@ -151,7 +159,8 @@ void ProfileOptions::declare(Options& options) {
 }
 
 void ProfileOptions::declare_root(Options& options) {
-  options.option("--by", "ROOT", root_, "Put each stack on its process or its thread");
+  options.option("--by", "ROOT", root_,
+                 "Put each stack on its process, thread, cgroup, container, pod or unit");
   options.suggest("--by", kRoots);
 }
 
@@ -187,7 +196,7 @@ Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::
   if (!root_.empty()) {
     const Result<size_t> root = parse_choice("--by", root_, kRoots);
     if (!root) return root.error();
-    request.root = *root == 0 ? analysis::Root::kProcess : analysis::Root::kThread;
+    request.root = static_cast<analysis::Root>(*root + 1);
   }
   if (const Status possible = request.check(); !possible) return Error{possible.error().message + '.'};
   return request;

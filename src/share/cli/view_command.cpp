@@ -28,7 +28,8 @@ class ViewCommand final : public Command {
     options.option("--function", "NAME", options_.function,
                    "For hot-methods: who calls the functions with NAME in their name, and whom they call");
     options.option("--by", "GROUP", grouping_,
-                   "For hot-methods: a row for each process, thread, module, file, line or caller");
+                   "For hot-methods: a row for each process, thread, module, file, line, caller, cgroup, "
+                   "container, pod or unit");
     options.suggest("--by", report::kGroupingNames);
     profile_.declare(options);
     options.option("--limit", "N", limit_, "Show N rows; 0 shows all (default for hot-methods: 25)");

@@ -99,8 +99,9 @@ class PprofExporter final : public Exporter {
   using Location = std::pair<std::vector<Line>, uint64_t>;
   // A module's name and its build id.
   using Build = std::pair<std::string, std::string>;
-  using Labels = std::array<std::string, 4>;
-  static constexpr std::string_view kLabelKeys[] = {"thread", "tid", "process", "pid"};
+  using Labels = std::array<std::string, 8>;
+  static constexpr std::string_view kLabelKeys[] = {"thread", "tid",       "process", "pid",
+                                                    "cgroup", "container", "pod",     "unit"};
 
   // What a stack has of one measure.
   struct Amount {
@@ -176,9 +177,10 @@ class PprofExporter final : public Exporter {
     // A snapshot of the heap is of a whole process.
     const bool has_threads = from.request.measure != analysis::Measure::kLive;
     for (const analysis::ThreadIdentity& thread : samples.threads)
-      labels.push_back(
-          number_in(labels_, {has_threads ? thread.name : "", id_text(has_threads ? thread.id : 0),
-                              thread.process_name, id_text(thread.process_id)}));
+      labels.push_back(number_in(
+          labels_, {has_threads ? thread.name : "", id_text(has_threads ? thread.id : 0), thread.process_name,
+                    id_text(thread.process_id), thread.placement.control_group, thread.placement.container(),
+                    thread.placement.pod(), thread.placement.unit()}));
     for (size_t at = 0; at < samples.samples.size(); at++) {
       const analysis::ChunkSamples::Sample& sample = samples.samples[at];
       if (sample.count == 0) continue;

@@ -49,7 +49,8 @@ std::string function_table(const analysis::Profile& profile, const analysis::Fun
 
 analysis::Function label_of_group(const analysis::GroupCounts::Row& row, Grouping grouping) {
   constexpr std::string_view kUnknown[] = {"",          "[no process]", "[no thread]",  "[no module]",
-                                           "[no file]", "[no line]",    "[no own code]"};
+                                           "[no file]", "[no line]",    "[no cgroup]",  "[no container]",
+                                           "[no pod]",  "[no unit]",    "[no own code]"};
   if (row.name.empty() && (row.number == 0 || grouping == Grouping::kLine))
     return {std::string(kUnknown[static_cast<size_t>(grouping)]), row.context};
   if (row.number == 0) return {row.name, row.context};
@@ -67,8 +68,12 @@ std::string group_table(const analysis::Profile& profile, const analysis::GroupC
       {"Module", ""},
       {"File", "Module"},
       {"Line", "Function"},
+      {"Cgroup", ""},
+      {"Container", ""},
+      {"Pod", ""},
+      {"Unit", ""},
       {"Innermost own function", "Module"}};
-  const bool has_total = grouping > Grouping::kThread && grouping != Grouping::kCaller;
+  const bool has_total = grouping >= Grouping::kModule && grouping <= Grouping::kLine;
   std::vector<analysis::GroupCounts::Row> all = groups.ranked();
   if (!has_total) std::erase_if(all, [](const analysis::GroupCounts::Row& row) { return row.self == 0; });
   std::vector<FunctionRow> rows;
@@ -158,13 +163,11 @@ class HotMethodsView final : public View {
 
   void write_groups(Json& json) const {
     // Of the name, the context and the number.
-    constexpr std::array<std::string_view, 3> kKeys[] = {{},
-                                                         {"process", "", "pid"},
-                                                         {"thread", "process", "tid"},
-                                                         {"module"},
-                                                         {"file", "module"},
-                                                         {"file", "function", "line"},
-                                                         {"function", "module"}};
+    constexpr std::array<std::string_view, 3> kKeys[] = {
+        {},         {"process", "", "pid"}, {"thread", "process", "tid"},
+        {"module"}, {"file", "module"},     {"file", "function", "line"},
+        {"cgroup"}, {"container"},          {"pod"},
+        {"unit"},   {"function", "module"}};
     const auto& [name, context, number] = kKeys[static_cast<size_t>(grouping())];
     const std::vector<analysis::GroupCounts::Row> all = groups_->ranked();
     for (const analysis::GroupCounts::Row& row :

@@ -88,7 +88,9 @@ class StartupView final : public View {
   explicit StartupView(const ViewOptions& options)
       : options_(options),
         calls_({analysis::Measure::kCpu,
-                {.processes = options.filter.processes, .shows_native = options.filter.shows_native},
+                {.processes = options.filter.processes,
+                 .places = options.filter.places,
+                 .shows_native = options.filter.shows_native},
                 analysis::Detail::kSamples}) {}
 
   // Later chunks would only take memory.

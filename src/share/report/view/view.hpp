@@ -7,7 +7,8 @@ namespace nfr::report {
 
 // By analysis::Grouping.
 inline constexpr std::string_view kGroupingNames[] = {"function", "process", "thread", "module",
-                                                      "file",     "line",    "caller"};
+                                                      "file",     "line",    "cgroup", "container",
+                                                      "pod",      "unit",    "caller"};
 
 struct ViewOptions : analysis::ProfileRequest {
   static constexpr size_t kNarrowest = 50;
