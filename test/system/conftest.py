@@ -12,6 +12,7 @@ import pytest
 from browser import Browser, find_chromium, started_browser
 from jdk_tool import Jdk
 from make.conda_tools import find_jdk
+from own_cgroup import Cgroup, NoCgroupError, own_cgroup
 from runners import Nfr, UnprivilegedNfr
 from stolen_time import SampleBounds
 
@@ -47,6 +48,15 @@ def unprivileged(build: Path) -> Iterator[UnprivilegedNfr]:
     yield runner
     runner.end_background_processes()
     shutil.rmtree(home)
+
+
+@pytest.fixture
+def cgroup() -> Iterator[Cgroup]:
+    try:
+        with own_cgroup() as group:
+            yield group
+    except NoCgroupError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

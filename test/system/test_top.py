@@ -206,7 +206,7 @@ def test_functions_are_live_and_add_up_to_the_recording(nfr, build, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["--functions", 2**31 - 1, 2**31 - 2], 2, "takes one process"),
+        (["--functions", 2**31 - 1, "--threads"], 2, "takes no --threads"),
         (["--functions", 2**31 - 1], 1, "no such process"),
         (["x"], 2, "not a process id"),
         ([2**31 - 1], 1, "no such process"),

@@ -19,6 +19,10 @@ constexpr long kSetGroups = SYS_setgroups32;
 constexpr long kSetGroups = SYS_setgroups;
 #endif
 
+uint64_t effective_capabilities(std::string_view status) {
+  return parse_number<uint64_t>(trim(value_of_line(status, "CapEff").value_or("")), 16).value_or(0);
+}
+
 bool set_effective_capabilities(uint64_t wanted) {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   __user_cap_data_struct halves[2] = {};
@@ -62,13 +66,17 @@ std::optional<FileRights> FileRights::parse(std::string_view status) {
   const std::vector<uint32_t> groups = numbers("Gid");
   if (users.empty() || groups.empty()) return std::nullopt;
   // Those of another user may be good only within a namespace of its own.
-  const auto capabilities = parse_number<uint64_t>(trim(value_of_line(status, "CapEff").value_or("")), 16);
   return FileRights{users.back(), groups.back(), numbers("Groups"),
-                    users.back() == 0 ? capabilities.value_or(0) : 0};
+                    users.back() == 0 ? effective_capabilities(status) : 0};
 }
 
 const FileRights& FileRights::own() {
-  static const FileRights rights = parse(read_system_file("/proc/self/status")).value_or(FileRights{0, 0});
+  static const FileRights rights = [] {
+    const std::string status = read_system_file("/proc/self/status");
+    FileRights found = parse(status).value_or(FileRights{0, 0});
+    found.capabilities = effective_capabilities(status);
+    return found;
+  }();
   return rights;
 }
 

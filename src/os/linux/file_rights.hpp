@@ -18,7 +18,7 @@ struct FileRights {
   // Whether this user may open all that the recorder may.
   bool covers_own() const;
 
-  // Gives the calling thread these rights for the length of `work`, or does not call it. For root.
+  // Gives the calling thread these rights for the length of `work`, or does not call it.
   void use_for(const std::function<void()>& work) const;
 
   uint32_t user = kNoUser;

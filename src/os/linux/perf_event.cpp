@@ -46,4 +46,10 @@ Descriptor open_perf_event(const perf_event_attr& attributes, ThreadId thread, i
       syscall(SYS_perf_event_open, &attributes, static_cast<pid_t>(thread), cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
+Descriptor open_processor_event(const perf_event_attr& attributes, int cpu, const Descriptor& control_group) {
+  const unsigned long flags = PERF_FLAG_FD_CLOEXEC | (control_group ? PERF_FLAG_PID_CGROUP : 0);
+  return Descriptor(
+      static_cast<int>(syscall(SYS_perf_event_open, &attributes, control_group.get(), cpu, -1, flags)));
+}
+
 }  // namespace nfr::os

@@ -14,5 +14,7 @@ perf_event_attr sampling_attributes(Nanos interval, uint32_t stack_size, bool wi
 perf_event_attr idle_attributes();
 // Sets errno when it fails.
 Descriptor open_perf_event(const perf_event_attr& attributes, ThreadId thread, int cpu);
+// For all that runs on the processor, or with a control group's directory for its members alone.
+Descriptor open_processor_event(const perf_event_attr& attributes, int cpu, const Descriptor& control_group);
 
 }  // namespace nfr::os

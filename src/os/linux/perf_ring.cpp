@@ -158,6 +158,12 @@ static std::atomic<uint64_t>& as_atomic(__u64& counter) {
 }
 
 bool PerfRing::move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner) {
+  return read_records(batch, until, &thinner);
+}
+
+bool PerfRing::move_to(KernelBatch& batch, Nanos until) { return read_records(batch, until, nullptr); }
+
+bool PerfRing::read_records(KernelBatch& batch, Nanos until, SampleThinner* thinner) {
   const uint64_t head = as_atomic(control_->data_head).load(std::memory_order_acquire);
   const uint64_t old_tail = control_->data_tail;
   uint64_t tail = old_tail;
@@ -195,15 +201,16 @@ bool PerfRing::is_duplicate(const perf_event_header& header, ThreadId thread, ui
 }
 
 bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBatch& batch, Nanos until,
-                           SampleThinner& thinner) {
+                           SampleThinner* thinner) {
   const bool is_sample = header.type == PERF_RECORD_SAMPLE;
   const auto origin = is_sample ? in.read<Origin>() : in.split_off(sizeof(Origin)).read<Origin>();
   const Nanos time = static_cast<Nanos>(origin.time) + clock_offset_;
   // Far ahead is an offset that could not be read, not a record to wait for.
   if (time > until && time - until < kSecond) return false;
   const bool is_fast = fast_events_.contains(origin.event);
-  if (is_duplicate(header, origin.thread, origin.event, is_fast)) return true;
-  if (is_sample && !thinner.count_tick(origin.thread, cpu_, is_fast)) return true;
+  if (thinner != nullptr && (is_duplicate(header, origin.thread, origin.event, is_fast) ||
+                             (is_sample && !thinner->count_tick(origin.thread, cpu_, is_fast))))
+    return true;
   if (is_sample && batch.stacks.size() > room_for_stacks_) {
     note_shortage(Shortage::kMemory);
     samples_dropped_++;
@@ -211,6 +218,11 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
   }
 
   KernelRecord record{.time = time, .process = origin.process, .thread = origin.thread};
+  if (is_sample && has_control_groups_)
+    record.control_group = in.split_off(sizeof(uint64_t)).read<uint64_t>();
+  const bool counts = thinner == nullptr || is_fast == thinner->is_fast();
+  // A processor's one timer belongs to no thread.
+  const uint32_t timer = thinner != nullptr ? origin.thread : 0;
   switch (header.type) {
     case PERF_RECORD_SAMPLE: read_sample(in, record, batch.stacks); break;
     case PERF_RECORD_MMAP2: read_mapping(in, record); break;
@@ -231,10 +243,10 @@ bool PerfRing::read_record(const perf_event_header& header, Cursor in, KernelBat
       break;
     case PERF_RECORD_LOST: records_lost_ += in.read<std::array<uint64_t, 2>>()[1]; return true;
     case PERF_RECORD_THROTTLE:
-      if (is_fast == thinner.is_fast()) throttled_since_[origin.thread] = time;
+      if (counts) throttled_since_[timer] = time;
       return true;
     case PERF_RECORD_UNTHROTTLE:
-      if (is_fast == thinner.is_fast()) end_throttling(origin.thread, time);
+      if (counts) end_throttling(timer, time);
       return true;
     default: return true;
   }

@@ -33,14 +33,19 @@ class PerfRing {
   // Appends the records up to `until`, less the ticks that the thinner leaves out, and frees their room.
   // True if it may have had no room for a record since the last call.
   bool move_to(KernelBatch& batch, Nanos until, SampleThinner& thinner);
+  // The same for the ring of one event that samples a whole processor.
+  bool move_to(KernelBatch& batch, Nanos until);
+  // Its samples have PERF_SAMPLE_CGROUP.
+  void expect_control_groups() { has_control_groups_ = true; }
   // The id has ended, or has been given out anew.
   void forget(ThreadId thread);
 
  private:
   class Cursor;
 
+  bool read_records(KernelBatch& batch, Nanos until, SampleThinner* thinner);
   bool read_record(const perf_event_header& header, Cursor in, KernelBatch& batch, Nanos until,
-                   SampleThinner& thinner);
+                   SampleThinner* thinner);
   bool is_duplicate(const perf_event_header& header, ThreadId thread, uint64_t event, bool is_fast);
   void end_throttling(ThreadId thread, Nanos time);
 
@@ -50,6 +55,7 @@ class PerfRing {
   ByteSpan data_;
   // Records have the machine's time, even if the recorder is in a time namespace.
   Nanos clock_offset_;
+  bool has_control_groups_ = false;
   uint64_t records_lost_ = 0;
   // Beyond this many bytes of stacks in a batch, samples are lost. The other records still come.
   size_t room_for_stacks_ = buffer_size_within_limits(SIZE_MAX);

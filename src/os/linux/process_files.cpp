@@ -121,7 +121,7 @@ class LinuxProcessFiles : public ProcessFiles {
   }
 
   // Any other recorder has no right that the process lacks.
-  bool is_guarded_ = geteuid() == 0;
+  bool is_guarded_ = geteuid() == 0 || FileRights::own().capabilities != 0;
   FileRights rights_;
   std::shared_ptr<const Descriptor> root_;
   bool is_gone_;

@@ -71,12 +71,17 @@ class Parser final : public Options {
     app_.add_option(std::move(name), CLI::callback_t(), std::move(help))->type_name("");
   }
 
+  void recorder_flags(std::vector<std::string>& target) override { recorder_flags_ = &target; }
+
   void footer(std::string text) override { app_.footer(std::move(text)); }
 
   void usage(std::string_view arguments) override { usage_ = arguments; }
 
   Result<ParsedArguments> parse(std::span<const std::string> words) {
-    Result<std::vector<std::string>> own = take_own_words(words);
+    std::vector<std::string> others;
+    for (const std::string& word : words)
+      (recorder_flags_ != nullptr && word.starts_with("-XX:") ? *recorder_flags_ : others).push_back(word);
+    Result<std::vector<std::string>> own = take_own_words(others);
     if (!own) return own.error();
     // CLI11 consumes from the back.
     std::reverse(own->begin(), own->end());
@@ -167,6 +172,7 @@ class Parser final : public Options {
   std::string usage_;
   std::vector<std::string> long_names_;
   std::vector<std::string>* command_line_ = nullptr;
+  std::vector<std::string>* recorder_flags_ = nullptr;
 };
 
 }  // namespace

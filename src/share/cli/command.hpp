@@ -35,6 +35,8 @@ class Options {
   // Every word after `--`, or from the first word that is not an option, untouched. There may be none.
   // Excludes positional().
   virtual void command_line(std::string name, std::vector<std::string>& target, std::string help) = 0;
+  // Every word that starts with -XX:, wherever it stands.
+  virtual void recorder_flags(std::vector<std::string>& /*target*/) {}
   virtual void footer(std::string text) = 0;
   // What follows [OPTIONS] in the help, where the arguments' names do not tell.
   virtual void usage(std::string_view /*arguments*/) {}
@@ -64,6 +66,7 @@ int wrong_usage(const std::string& message);
 void note(const std::string& message);
 
 std::unique_ptr<Command> make_record_command();
+std::unique_ptr<Command> make_daemon_command();
 std::unique_ptr<Command> make_cmd_command();
 std::unique_ptr<Command> make_list_command();
 std::unique_ptr<Command> make_doctor_command();

@@ -25,24 +25,37 @@ std::string text_of(report::View& view) {
 
 }  // namespace
 
-FunctionWatcher::FunctionWatcher(const report::ViewOptions& options, jfr::ChunkStore* copy)
-    : options_(options), copy_(copy), totals_(report::make_hot_methods(options)) {}
+FunctionWatcher::FunctionWatcher(jfr::ScopeRequest scope, const report::ViewOptions& options,
+                                 jfr::ChunkStore* copy)
+    : scope_(std::move(scope)), options_(options), copy_(copy), totals_(report::make_hot_methods(options)) {}
 
-Result<std::unique_ptr<FunctionWatcher>> FunctionWatcher::start(ProcessId root,
+Status FunctionWatcher::attach(Nanos interval, jfr::Console& console) {
+  constexpr jfr::SourceKind kSource = jfr::SourceKind::kAutomatic;
+  if (scope_.is_one_tree()) {
+    const ProcessId root = scope_.processes[0];
+    Result<jfr::Attachment> attachment = jfr::prepare_attachment(root, kSource, interval, console);
+    if (!attachment) return attachment.error();
+    recorder_.attach(root, std::move(attachment->program), std::move(attachment->source), true);
+  } else {
+    Result<jfr::OpenedScope> opened = jfr::open_scope(scope_, kSource, interval, console);
+    if (!opened) return opened.error();
+    recorder_.attach(std::move(*opened));
+  }
+  if (recorder_.source_kind() != jfr::SourceKind::kProc) return {};
+  return Error{"no source that takes samples is allowed here. `nfr doctor` says why."};
+}
+
+Result<std::unique_ptr<FunctionWatcher>> FunctionWatcher::start(const jfr::ScopeRequest& scope,
                                                                 const report::ViewOptions& options,
                                                                 jfr::ChunkStore* copy,
                                                                 jfr::Console& console) {
-  std::unique_ptr<FunctionWatcher> self(new FunctionWatcher(options, copy));
+  std::unique_ptr<FunctionWatcher> self(new FunctionWatcher(scope, options, copy));
   jfr::FlightRecorder& recorder = self->recorder_;
   if (const Status ready = recorder.initialize(); !ready) return ready.error();
   jfr::Settings settings;
   settings.leave_application_events_alone();
-  Result<jfr::Attachment> attachment =
-      jfr::prepare_attachment(root, jfr::SourceKind::kAutomatic, settings.sampling_interval(), console);
-  if (!attachment) return attachment.error();
-  if (attachment->source.source->kind() == jfr::SourceKind::kProc)
-    return Error{"no source that takes samples is allowed here. `nfr doctor` says why."};
-  recorder.attach(root, std::move(attachment->program), std::move(attachment->source), true);
+  if (const Status attached = self->attach(settings.sampling_interval(), console); !attached)
+    return attached.error();
   // It could be stopped just when it holds one of the process's threads.
   if (recorder.source_kind() == jfr::SourceKind::kSuspend) os::refuse_job_control_stops();
   const jfr::RecorderConfiguration usual;
@@ -57,9 +70,7 @@ Result<std::unique_ptr<FunctionWatcher>> FunctionWatcher::start(ProcessId root,
 }
 
 void FunctionWatcher::step(Nanos duration, bool is_last) {
-  const auto must_end = [this] {
-    return recorder_.scope().running_count() == 0 || os::termination_requested();
-  };
+  const auto must_end = [this] { return scope_.is_gone(recorder_.scope()) || os::termination_requested(); };
   jfr::run_loop(recorder_, {os::monotonic_time() + duration, must_end});
   is_over_ = is_last || must_end();
   recorder_.end_chunk(is_over_);

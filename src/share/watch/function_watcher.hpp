@@ -8,12 +8,13 @@
 
 namespace nfr::watch {
 
-// Samples a process and its descendants, and tells their hottest functions as it goes. It reads its own
+// Samples the processes of a scope, and tells their hottest functions as it goes. It reads its own
 // chunks, so its tables are those that `nfr view hot-methods` gives for the recording.
 class FunctionWatcher final : private jfr::ChunkStore {
  public:
   // `copy` may be null, and else must outlive it. The options are those of totals().
-  static Result<std::unique_ptr<FunctionWatcher>> start(ProcessId root, const report::ViewOptions& options,
+  static Result<std::unique_ptr<FunctionWatcher>> start(const jfr::ScopeRequest& scope,
+                                                        const report::ViewOptions& options,
                                                         jfr::ChunkStore* copy, jfr::Console& console);
 
   // Samples for that long, or until is_over(). After the last step nothing but the tables may be asked for.
@@ -29,10 +30,12 @@ class FunctionWatcher final : private jfr::ChunkStore {
   const std::optional<Error>& store_error() const { return recorder_.store_error(); }
 
  private:
-  FunctionWatcher(const report::ViewOptions& options, jfr::ChunkStore* copy);
+  FunctionWatcher(jfr::ScopeRequest scope, const report::ViewOptions& options, jfr::ChunkStore* copy);
+  Status attach(Nanos interval, jfr::Console& console);
   Status append(const ChunkHeader& header, std::string_view records) override;
   Status close_chunk() override;
 
+  const jfr::ScopeRequest scope_;
   const report::ViewOptions options_;
   jfr::ChunkStore* const copy_;
   const std::unique_ptr<report::View> totals_;

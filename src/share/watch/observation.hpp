@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/ids.hpp"
+#include "utilities/placement.hpp"
 #include "utilities/time.hpp"
 
 namespace nfr::watch {
@@ -45,6 +47,8 @@ struct SeenProcess {
   // Empty unless it has given itself one.
   std::string title;
   ProcessId parent = 0;
+  // Null if it is unknown.
+  std::shared_ptr<const Placement> placement;
   // How long it was watched, and the CPU time of all threads meanwhile, those too short to be seen included.
   Nanos watched = 0;
   Nanos cpu = 0;

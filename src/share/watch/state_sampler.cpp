@@ -15,11 +15,15 @@ constexpr int kPauseToLook = 9;
 
 }  // namespace
 
-void StateSampler::attach(jfr::Pipeline& pipeline) {
-  for (const ProcessId id : roots_) {
+void StateSampler::add_members(jfr::Pipeline& pipeline) {
+  for (const ProcessId id : search_.find(pipeline.processes)) {
     Result<jfr::ProgramStart> program = jfr::describe_program(id);
     if (program) pipeline.scope.add_tree(id, std::move(*program), os::monotonic_time());
   }
+}
+
+void StateSampler::attach(jfr::Pipeline& pipeline) {
+  add_members(pipeline);
   follower_.look(pipeline.processes, true);
   look(pipeline.processes);
 }
@@ -28,6 +32,7 @@ void StateSampler::collect(jfr::Pipeline& pipeline, bool urgent) {
   const Nanos now = os::monotonic_time();
   if (now < next_look_ && !urgent) return;
   if (now >= std::max(next_following_, follower_.next_look())) {
+    if (now >= search_.next_search()) add_members(pipeline);
     follower_.look(pipeline.processes);
     next_following_ = now + kFollowingPeriod;
   }
@@ -74,6 +79,8 @@ void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos
   seen.name = process.program.name;
   seen.title = process.title;
   seen.parent = process.program.parent;
+  if (is_new) probes.placement = placements_.find(os::control_group_of(process.id), process.id);
+  seen.placement = probes.placement;
   if (now >= probes.next_resident) {
     probes.next_resident = now + kResidentPeriod;
     // One that is ending has none.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "jfr/process/member_search.hpp"
+#include "jfr/process/placement_finder.hpp"
 #include "jfr/process/process_follower.hpp"
 #include "jfr/sources/source.hpp"
 #include "runtime/process/inspection.hpp"
@@ -12,9 +14,9 @@ namespace nfr::watch {
 // A source that takes no stacks, but looks often at the state of every thread. It needs no privilege.
 class StateSampler final : public jfr::SampleSource {
  public:
-  // The first is the scope's root.
-  StateSampler(std::vector<ProcessId> roots, Nanos period)
-      : roots_(std::move(roots)), period_(period), follower_(roots_[0], false) {}
+  // `whole` is what the request has opened.
+  StateSampler(const jfr::ScopeRequest& scope, std::shared_ptr<os::ProcessSet> whole, Nanos period)
+      : search_(scope, std::move(whole)), period_(period) {}
 
   jfr::SourceKind kind() const override { return jfr::SourceKind::kProc; }
   void attach(jfr::Pipeline& pipeline) override;
@@ -38,17 +40,20 @@ class StateSampler final : public jfr::SampleSource {
     std::map<ThreadId, ThreadProbe> threads;
     uint64_t thread_changes = UINT64_MAX;
     Nanos cpu = 0;
+    std::shared_ptr<const Placement> placement;
     Nanos next_resident = 0;
     Nanos next_look_at_sleepers = 0;
   };
 
+  void add_members(jfr::Pipeline& pipeline);
   void look(jfr::ProcessTable& table);
   void look_at(const jfr::RecordedProcess& process, Nanos now, Nanos elapsed);
   void follow_threads(const jfr::RecordedProcess& process, ProcessProbe& probes);
 
-  const std::vector<ProcessId> roots_;
+  jfr::MemberSearch search_;
+  jfr::PlacementFinder placements_;
   const Nanos period_;
-  jfr::ProcessFollower follower_;
+  jfr::ProcessFollower follower_{jfr::SourceTarget::kMany, false};
   std::map<ProcessId, ProcessProbe> probes_;
   Observation seen_;
   Nanos last_poll_ = 0;

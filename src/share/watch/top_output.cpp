@@ -110,6 +110,12 @@ void write_row(const TopRow& row, report::Json& json) {
   json.close(']');
 }
 
+void write_placement(const Placement& placement, report::Json& json) {
+  for (const PlacementPart& part : kPlacementParts) {
+    if (const std::string value = part.of(placement); !value.empty()) json.member(part.name, value);
+  }
+}
+
 }  // namespace
 
 std::string top_table(const Observation& seen, bool by_thread, size_t most_rows) {
@@ -158,6 +164,7 @@ std::string top_json(const Observation& seen, bool with_threads, const Verdict& 
   for (const TopRow& row : process_rows(seen)) {
     write_row(row, json.open('{').member("pid", row.process_id).member("ended", row.process->has_ended));
     if (!row.process->title.empty()) json.member("title", row.process->title);
+    if (row.process->placement != nullptr) write_placement(*row.process->placement, json);
     json.member("resident_bytes", row.resident())
         .member("resident_bytes_per_second", row.process->resident_slope());
     if (with_threads) {

@@ -53,6 +53,9 @@ std::string record_command(ProcessId process, bool with_waits) {
 }  // namespace
 
 Verdict judge(const Observation& seen, ProcessId root) {
+  const auto cpu_of = [](const auto& entry) { return entry.second.cpu; };
+  if (root == 0 && !seen.processes.empty())
+    root = std::ranges::max_element(seen.processes, {}, cpu_of)->first;
   Usage all;
   for (const auto& [id, process] : seen.processes) all.add(process.usage());
   const double cpu = seen.per_second(seen.cpu);

@@ -12,6 +12,7 @@ struct Verdict {
 };
 
 // doc/top.md gives the rules. `root` is what the next command is about, unless one process stands out.
+// With 0 it is about the busiest.
 Verdict judge(const Observation& seen, ProcessId root);
 
 }  // namespace nfr::watch

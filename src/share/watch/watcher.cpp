@@ -23,26 +23,43 @@ Watcher::Watcher(jfr::ChunkStore* store)
     : no_store_(store == nullptr ? std::make_unique<NoStore>() : nullptr),
       recorder_(store != nullptr ? *store : *no_store_, {}) {}
 
-Result<std::unique_ptr<Watcher>> Watcher::start(const std::vector<ProcessId>& roots, Nanos period,
-                                                jfr::ChunkStore* store) {
+Status Watcher::attach(const jfr::ScopeRequest& scope, Nanos period) {
+  const std::vector<ProcessId>& roots = scope.processes;
   Result<jfr::ProgramStart> program;
   for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
     program = jfr::describe_program(*root);
     if (!program) return Error{fmt::format("cannot watch process {}: {}", *root, program.error().message)};
   }
+  const Result<std::shared_ptr<os::ProcessSet>> whole = scope.open_whole();
+  if (!whole) return Error{fmt::format("cannot watch {}: {}", scope.title(), whole.error().with_remedy())};
+  if (Status ready = recorder_.initialize(); !ready) return ready;
+  whole_ = *whole;
+  is_open_ = scope.is_whole() || !scope.names.empty();
+  auto sampler = std::make_unique<StateSampler>(scope, whole_, period);
+  sampler_ = sampler.get();
+  jfr::ChosenSource source{std::move(sampler), "nfr top needs no privilege"};
+  if (is_open_) {
+    // Every member is in the table, so to the recorder they are trees.
+    recorder_.attach({scope.title(), nullptr, std::move(source)});
+    if (whole_ != nullptr) container_ = whole_->container();
+  } else {
+    recorder_.attach(roots[0], std::move(*program), std::move(source), true);
+    if (auto container = os::container_of(roots[0])) container_ = std::move(*container);
+  }
+  if (whole_ != nullptr) last_cpu_ = cpu_so_far();
+  return {};
+}
+
+Result<std::unique_ptr<Watcher>> Watcher::start(const jfr::ScopeRequest& scope, Nanos period,
+                                                jfr::ChunkStore* store) {
   std::unique_ptr<Watcher> self(new Watcher(store));
-  if (const Status ready = self->recorder_.initialize(); !ready) return ready.error();
+  if (const Status attached = self->attach(scope, period); !attached) return attached.error();
   self->processors_ = std::max(std::thread::hardware_concurrency(), 1U);
-  if (auto container = os::container_of(roots[0])) {
-    self->container_ = std::move(*container);
+  if (self->container_ != nullptr) {
     self->last_usage_ = self->container_->usage();
     if (const int64_t allowed = self->container_->limits().effective_cpus; allowed > 0)
       self->processors_ = std::min(self->processors_, static_cast<double>(allowed));
   }
-  auto sampler = std::make_unique<StateSampler>(roots, period);
-  self->sampler_ = sampler.get();
-  self->recorder_.attach(roots[0], std::move(*program), {std::move(sampler), "nfr top needs no privilege"},
-                         true);
 
   jfr::Settings settings = store != nullptr ? jfr::Settings() : jfr::Settings::minimal();
   static_cast<void>(settings.set("jdk.ExecutionSample", "enabled", "false"));
@@ -56,7 +73,13 @@ Result<std::unique_ptr<Watcher>> Watcher::start(const std::vector<ProcessId>& ro
 }
 
 bool Watcher::is_over() const {
-  return recorder_.scope().running_count() == 0 || os::termination_requested();
+  const bool is_gone =
+      whole_ != nullptr ? !whole_->exists() : !is_open_ && recorder_.scope().running_count() == 0;
+  return is_gone || os::termination_requested();
+}
+
+Nanos Watcher::cpu_so_far() {
+  return (whole_ != nullptr ? whole_->cpu_times() : recorder_.resources().read_cpu_times()).total();
 }
 
 Observation Watcher::observe(Nanos duration) {
@@ -69,7 +92,7 @@ Observation Watcher::observe(Nanos duration) {
 
 void Watcher::add_totals(Observation& seen) {
   jfr::ResourceAccount& resources = recorder_.resources();
-  const Nanos cpu = resources.read_cpu_times().total();
+  const Nanos cpu = cpu_so_far();
   Nanos of_those_seen = 0;
   for (const auto& [id, process] : seen.processes) of_those_seen += process.cpu;
   seen.cpu = std::max(cpu - std::exchange(last_cpu_, cpu), of_those_seen);
@@ -93,8 +116,8 @@ void Watcher::record(const Observation& seen) {
       const auto share = [&](Nanos part) {
         return static_cast<float>(part) / static_cast<float>(usage.seen());
       };
-      const jfr::PoolKey key =
-          constants.thread(thread.name, id, constants.process(process.name, process_id), process_id);
+      const jfr::PoolKey key = constants.thread(
+          thread.name, id, constants.process(process.name, process_id, process.placement.get()), process_id);
       writer.write(os::monotonic_time() - seen.duration,
                    jfr::events::ThreadStates{
                        usage.seen(), key, usage.cpu, usage.queued, share(usage.running),

@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/input.hpp"
 #include "cli/with_jfr/recorder_arguments.hpp"
+#include "cli/with_jfr/scope_options.hpp"
 #include "cli/with_jfr/terminal.hpp"
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/recorder/counter_options.hpp"
@@ -59,7 +60,8 @@ int summarize_file(const jfr::RecordRequest& request) {
 class RecordCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.option("-p,--pid", "PID", process_, "Record this running process and its descendants");
+    scope_.declare_trees(options, "Record this running process and its descendants; there may be several");
+    scope_.declare_wholes(options);
     options.option("-o,--output", "FILE", request_.output,
                    "Where to write the recording (default: recording.jfr)");
     options.option("-i,--interval", "TIME", interval_, "CPU time between a thread's samples (default: 10ms)");
@@ -85,26 +87,38 @@ class RecordCommand : public Command {
     options.option("--debug-memory", "SIZE", debug_memory_,
                    "The most memory for lines and inlined frames (default: 96m)");
     options.command_line("PROGRAM", program_, "The program and its arguments");
-    options.usage("(-- PROGRAM ARG... | -p PID)");
+    options.usage("(-- PROGRAM ARG... | -p PID | --name GLOB | --cgroup PATH | --all)");
     options.footer(
         "Examples: nfr record -o xz.jfr -- xz -k big.tar\n          nfr record -p 4312 -d 30s --wall");
   }
 
   int run() override {
-    constexpr std::string_view kUsage = "Usage: nfr record [OPTIONS] (-- PROGRAM ARG... | -p PID)";
-    if (program_.empty() == process_.empty()) {
-      return wrong_usage(fmt::format(
-          "{}.\n{}", program_.empty() ? "no program to record" : "give a program or --pid, not both",
-          kUsage));
+    constexpr std::string_view kUsage =
+        "Usage: nfr record [OPTIONS] (-- PROGRAM ARG... | -p PID | --name GLOB | --cgroup PATH | --all)";
+    const Result<jfr::ScopeRequest> scope = scope_.resolve();
+    if (!scope) return wrong_usage(scope.error().message);
+    if (program_.empty() == scope->is_empty()) {
+      return wrong_usage(fmt::format("{}.\n{}",
+                                     program_.empty() ? "no program to record"
+                                     : scope->processes.empty()
+                                         ? "give a program or running processes, not both"
+                                         : "give a program or --pid, not both",
+                                     kUsage));
     }
     if (const Status parsed = parse_options(); !parsed) return wrong_usage(parsed.error().message);
     if (request_.settings.wall_period() != 0 &&
         os::inspection_access(std::nullopt).level == os::Access::Level::kNotImplemented)
       return fail("--wall is not implemented on this platform");
+    if (const Status possible = scope->is_whole() ? jfr::check_for_whole_scope(request_.settings) : Status();
+        !possible)
+      return wrong_usage(possible.error().message + '.');
     if (const Status usable = jfr::check_counters(request_.settings); !usable)
       return fail(usable.error().message);
     tell_of_idle_options();
-    return process_.empty() ? launch() : attach();
+    if (scope->is_empty()) return launch();
+    if (scope->is_one_tree()) return attach(scope->processes[0]);
+    const Status recorded = jfr::record_many(request_, *scope, terminal_);
+    return recorded ? kDone : fail(recorded.error().message);
   }
 
  private:
@@ -114,10 +128,8 @@ class RecordCommand : public Command {
     os::exit_like(*end);
   }
 
-  int attach() {
-    const Result<ProcessId> process = parse_process_id(process_);
-    if (!process) return wrong_usage(about("--pid", process.error()).message);
-    const Result<jfr::RecordedBy> recorded = jfr::record_attach(request_, *process, terminal_);
+  int attach(ProcessId process) {
+    const Result<jfr::RecordedBy> recorded = jfr::record_attach(request_, process, terminal_);
     if (!recorded) return fail(recorded.error().message);
     return *recorded == jfr::RecordedBy::kItsRecorder ? summarize_file(request_) : kDone;
   }
@@ -202,7 +214,7 @@ class RecordCommand : public Command {
   std::array<std::string, std::size(jfr::kHookOptions)> hooks_;
   std::vector<std::string> counters_;
   std::vector<std::string> assignments_;
-  std::string process_;
+  ScopeOptions scope_;
   std::vector<std::string> program_;
 };
 

@@ -13,6 +13,7 @@ std::vector<CommandEntry> recorder_commands() {
   return {{"record", "Record where the time of a program or a running process goes", make_record_command},
           {"top", "Tell whether running processes are short of CPU, without privileges", make_top_command},
           {"wait-warm", "Wait until a process that has started has settled", make_wait_warm_command},
+          {"daemon", "Keep the last minutes of a whole machine or a cgroup at hand", make_daemon_command},
           {"cmd", "Start, check, dump or stop recordings in a running program", make_cmd_command},
           {"list", "Show the programs that take those commands", make_list_command},
           {"doctor", "Show which ways of sampling work here, and what would help", make_doctor_command},

@@ -16,7 +16,7 @@ int TopFunctions::run() const {
   report::ViewOptions options;
   options.json = json;
   if (is_live) options.width = kLiveWidth;
-  const auto started = watch::FunctionWatcher::start(process, options, file, terminal);
+  const auto started = watch::FunctionWatcher::start(scope, options, file, terminal);
   if (!started) return fail(started.error().message);
   watch::FunctionWatcher& watcher = **started;
   const Nanos step = is_live ? kSecond : duration;

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "jfr/process/scope_request.hpp"
 #include "jfr/recorder/output_file.hpp"
-#include "runtime/ids.hpp"
 
 namespace nfr::cli {
 
 // `nfr top --functions`, with its options checked.
 struct TopFunctions {
-  ProcessId process = 0;
+  jfr::ScopeRequest scope;
   Nanos duration = kForever;
   // The table is drawn anew each second.
   bool is_live = false;

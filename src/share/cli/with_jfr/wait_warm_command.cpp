@@ -49,7 +49,7 @@ class WaitWarmCommand final : public Command {
       return wrong_usage(fmt::format("--idle-below takes a percentage such as 10%, not '{}'.", idle_below_));
 
     os::prepare_to_attach();
-    const auto watcher = watch::Watcher::start({*process}, 50 * kMillisecond, nullptr);
+    const auto watcher = watch::Watcher::start({.processes = {*process}}, 50 * kMillisecond, nullptr);
     if (!watcher) return fail(watcher.error().message);
     std::vector<StartupSecond> seconds;
     std::string state = fmt::format("It takes {} s to tell.", rule.calm_seconds);

@@ -230,6 +230,10 @@ Result<jfr::RecordingOptions> parse_start(const std::vector<Argument>& arguments
   std::vector<Argument> changes;
   Syntax syntax = start_syntax(options, choice);
   if (const Status parsed = syntax.parse(arguments, notes, &changes); !parsed) return parsed.error();
+  options.has_usual_interval =
+      choice.files.empty() && std::ranges::none_of(changes, [](const Argument& change) {
+        return change.key == "method-profiling" || change.key.ends_with("ExecutionSample#period");
+      });
   if (choice.files.empty()) choice.files.emplace_back("default");
   const Result<jfr::Settings> settings = make_settings(choice, changes, directory, syntax, notes);
   if (!settings) return settings.error();

@@ -45,8 +45,13 @@ PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, co
 
 void PeriodicEvents::attach(Nanos now, bool was_running) {
   started_ = now;
-  environment_ = processes_.table.find(processes_.scope.root())->program.environment;
-  if (auto container = os::container_of(processes_.scope.root())) container_ = std::move(*container);
+  const Scope& scope = processes_.scope;
+  command_ = scope.title();
+  if (scope.whole() != nullptr) container_ = scope.whole()->container();
+  if (scope.has_root()) {
+    environment_ = processes_.table.find(scope.root())->program.environment;
+    if (auto container = os::container_of(scope.root())) container_ = std::move(*container);
+  }
   if (container_ != nullptr) memory_kills_ = container_->memory_kills();
   resume(now);
   lacks_starts_ = !was_running;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <utility>
 
 #include "interpreters/chain.hpp"
@@ -56,6 +57,9 @@ class AddressSpace {
 
   // From the kernel. A module replaces what it overlaps, and other memory the modules that have gone.
   void map(ProcessId process, const os::CodeMapping& mapping, ModuleCache& cache);
+  // The same for many, in their order. A process that is gone is taken to have had its `relative`'s root.
+  void map_all(ProcessId process, ProcessId relative, std::span<const os::CodeMapping> mappings,
+               ModuleCache& cache);
   // For a source whose reports begin now, or have a gap.
   void assume_reported(ProcessId process, ModuleCache& cache);
 
@@ -76,6 +80,7 @@ class AddressSpace {
   ModuleCache::Files files_of(ProcessId process);
   std::optional<MappedModule> module_of(ProcessId process, const os::CodeMapping& mapping,
                                         const ModuleCache::Files& files, ModuleCache& cache) const;
+  void place(ProcessId process, const os::CodeMapping& mapping, const std::optional<MappedModule>& mapped);
   void note_change();
 
   ReportedModules reported_;

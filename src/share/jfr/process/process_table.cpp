@@ -15,7 +15,7 @@ RecordedProcess& ProcessTable::add_process(ProcessId id, ProgramStart program) {
   process.id = id;
   process.order = processes_added_++;
   process.program = std::move(program);
-  if (auto watch = os::watch_exit(id)) process.exit_watch = std::move(*watch);
+  if (auto watch = watches_exits_ ? os::watch_exit(id) : Error{}) process.exit_watch = std::move(*watch);
   return process;
 }
 
@@ -75,7 +75,8 @@ void ProcessTable::start_thread(RecordedProcess& process, ThreadId id, ThreadId 
 
 void ProcessTable::rename_thread(RecordedProcess& process, ThreadId id, std::string_view name) {
   // First, so that no thread is left without one if memory runs out.
-  auto label = std::make_shared<ThreadLabel>(std::string(name), id, process.program.name, process.id);
+  auto label = std::make_shared<ThreadLabel>(std::string(name), id, process.program.name, process.id,
+                                             process.placement);
   RecordedThread& renamed = process.threads[id];
   renamed.id = id;
   renamed.label = std::move(label);

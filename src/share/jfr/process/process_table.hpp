@@ -24,6 +24,9 @@ class ProcessTable {
   void add_listener(ProcessListener& listener) { listeners_.push_back(&listener); }
   void remove_listener(ProcessListener& listener) { std::erase(listeners_, &listener); }
 
+  // For a source that is told of every end, and may have more processes than there are descriptors.
+  void stop_watching_exits() { watches_exits_ = false; }
+
   // One that is running already. No listener is told, since a source may yet report its start.
   RecordedProcess& add_process(ProcessId id, ProgramStart program);
   // A new process, or a known one that has run another program. A fork has its parent's modules.
@@ -50,6 +53,7 @@ class ProcessTable {
   void end_threads(RecordedProcess& process, Nanos time);
 
   std::map<ProcessId, RecordedProcess> processes_;
+  bool watches_exits_ = true;
   uint64_t processes_added_ = 0;
   std::vector<ProcessListener*> listeners_;
 };

@@ -55,6 +55,8 @@ struct RecordedProcess {
   // Counts up, so a parent comes before its children.
   uint64_t order = 0;
   ProgramStart program;
+  // Null unless the scope is more than one tree.
+  std::shared_ptr<const Placement> placement;
   // When the program was known to run.
   Nanos program_started = 0;
   std::map<ThreadId, RecordedThread> threads;

@@ -51,6 +51,10 @@ void ResourceAccount::refresh_proportional_sizes() {
 }
 
 os::ResidentSet ResourceAccount::read_resident_set() {
+  if (whole_ != nullptr) {
+    const uint64_t size = whole_->resident_size();
+    return {size, peak_resident_ = std::max(peak_resident_, size)};
+  }
   for (auto& [id, process] : processes_.all()) {
     if (process.resident_gate.is_outdated(id)) process.resident = os::resident_set(id).value_or({});
     peak_resident_ = std::max(peak_resident_, process.resident.peak);
@@ -65,6 +69,7 @@ os::ResidentSet ResourceAccount::read_resident_set() {
 }
 
 bool ResourceAccount::refresh_times(RecordedProcess& process) {
+  if (whole_ != nullptr) return false;
   if (!process.times_gate.is_outdated(process.id)) return true;
   const Result<ProcessCpuTimes> times = counters_.process_times(process.id);
   if (!times || (process.times.birth != 0 && times->birth != process.times.birth)) {
@@ -81,6 +86,7 @@ bool ResourceAccount::refresh_times(RecordedProcess& process) {
 // short; the second has the orphans. Parents are read first, so a child reaped meanwhile is not counted
 // twice.
 std::array<CpuTimes, 2> ResourceAccount::sum_cpu_times() {
+  if (whole_ != nullptr) return {whole_->cpu_times(), {}};
   std::vector<RecordedProcess*> parents_first;
   parents_first.reserve(processes_.all().size());
   for (auto& [id, process] : processes_.all()) parents_first.push_back(&process);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "jfr/process/process_table.hpp"
+#include "runtime/process/process_set.hpp"
 
 namespace nfr::jfr {
 
@@ -14,6 +15,9 @@ class ResourceAccount final : public ProcessListener {
     processes.add_listener(*this);
   }
   ResourceAccount(const ResourceAccount&) = delete;
+
+  // From now on the totals are the system's own for this set, of which the table holds only a part.
+  void count_whole(std::shared_ptr<os::ProcessSet> set) { whole_ = std::move(set); }
 
   // As far as it can be known. It never shrinks.
   CpuTimes read_cpu_times();
@@ -37,6 +41,7 @@ class ResourceAccount final : public ProcessListener {
 
   ProcessTable& processes_;
   const CPUPerformanceInterface& counters_;
+  std::shared_ptr<os::ProcessSet> whole_;
   // With their children. Of the last root that has ended, and of those before it.
   CpuTimes last_ended_root_;
   CpuTimes earlier_roots_;

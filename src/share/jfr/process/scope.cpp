@@ -1,5 +1,6 @@
 #include "jfr/process/scope.hpp"
 
+#include "runtime/host/background.hpp"
 #include "utilities/log.hpp"
 
 namespace nfr::jfr {
@@ -14,6 +15,14 @@ void Scope::set_root(ProcessId id, ProgramStart program) {
   NFR_ASSERT(first_root_ == 0);
   first_root_ = id;
   make_root(processes_.add_process(id, std::move(program)));
+}
+
+void Scope::set_many(std::string title, std::shared_ptr<os::ProcessSet> whole) {
+  NFR_ASSERT(first_root_ == 0);
+  first_root_ = os::own_process_id();
+  title_ = std::move(title);
+  whole_ = std::move(whole);
+  if (whole_ != nullptr) processes_.stop_watching_exits();
 }
 
 void Scope::add_tree(ProcessId id, ProgramStart program, Nanos time) {

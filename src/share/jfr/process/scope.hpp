@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jfr/process/process_table.hpp"
+#include "runtime/process/process_set.hpp"
 
 namespace nfr::jfr {
 
@@ -16,7 +17,17 @@ class Scope final : public ProcessListener {
   // Sources follow its descendants as they do the root's.
   void add_tree(ProcessId id, ProgramStart program, Nanos time);
 
-  // Also after its end.
+  // In place of a root, for many processes of equal rank. `whole` is null unless the system keeps them.
+  void set_many(std::string title, std::shared_ptr<os::ProcessSet> whole);
+
+  // Of a scope without a root, as in "the machine"; else empty.
+  const std::string& title() const { return title_; }
+  // If there is one, the table holds only those of its processes that have been sampled of late.
+  const std::shared_ptr<os::ProcessSet>& whole() const { return whole_; }
+  // What commands are sent to: the root, or else the recorder itself.
+  ProcessId addressee() const { return root_ != 0 ? root_ : first_root_; }
+
+  // Also after its end. 0 if there are many.
   ProcessId root() const { return root_; }
   ProcessId first_root() const { return first_root_; }
   bool has_root() const { return has_root_; }
@@ -41,6 +52,8 @@ class Scope final : public ProcessListener {
   void expect_children_of(const RecordedProcess& process);
 
   ProcessTable& processes_;
+  std::string title_;
+  std::shared_ptr<os::ProcessSet> whole_;
   ProcessId root_ = 0;
   ProcessId first_root_ = 0;
   bool has_root_ = false;

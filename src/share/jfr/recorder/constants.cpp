@@ -71,9 +71,15 @@ void ConstantPool::write_unwritten(std::string& out) {
 
 PoolKey Constants::symbol(std::string_view text) { return symbols_.intern(encode(text)); }
 
-PoolKey Constants::process(std::string_view name, ProcessId id) {
+PoolKey Constants::process(std::string_view name, ProcessId id, const Placement* placement) {
+  PoolKey parent = PoolKey::kNull;
+  if (placement != nullptr && !placement->control_group.empty()) {
+    if (!placement->pod_name.empty())
+      parent = groups_.intern(encode(parent, std::string_view(placement->pod_name)));
+    parent = groups_.intern(encode(parent, std::string_view(placement->control_group)));
+  }
   const std::string label = std::string(name) + " (pid " + std::to_string(id) + ")";
-  return groups_.intern(encode(PoolKey::kNull, std::string_view(label)));
+  return groups_.intern(encode(parent, std::string_view(label)));
 }
 
 PoolKey Constants::thread(std::string_view name, ThreadId id, PoolKey process, ProcessId process_id) {

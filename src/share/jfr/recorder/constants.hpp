@@ -7,6 +7,7 @@
 #include "jfr/metadata/events.hpp"
 #include "runtime/ids.hpp"
 #include "utilities/hash_map.hpp"
+#include "utilities/placement.hpp"
 
 namespace nfr::jfr {
 
@@ -65,7 +66,8 @@ class Constants {
   // one.
   PoolKey runnable_at(int32_t leaf_place);
   PoolKey symbol(std::string_view text);
-  PoolKey process(std::string_view name, ProcessId id);
+  // Its parent is the control group, and that one's parent the pod.
+  PoolKey process(std::string_view name, ProcessId id, const Placement* placement = nullptr);
   PoolKey thread(std::string_view name, ThreadId id, PoolKey process, ProcessId process_id);
   // For the field of an event that holds a class.
   PoolKey type(std::string_view name);

@@ -30,6 +30,8 @@ struct RecordingOptions {
   // One of kHookOptions is on, so the recording is pointless without hooks. A settings file alone does not
   // say that.
   bool insists_on_hooks = false;
+  // The user has chosen no sampling interval, nor a settings file that has one.
+  bool has_usual_interval = false;
   // It counts only for the recordings that a recorder starts with.
   SourceKind source = SourceKind::kAutomatic;
   Nanos delay = 0;

@@ -10,14 +10,20 @@ namespace nfr::jfr {
 // own moment, in whichever chunk is open by then.
 class ThreadLabel {
  public:
-  ThreadLabel(std::string name, ThreadId id, std::string process_name, ProcessId process)
-      : name_(std::move(name)), id_(id), process_name_(std::move(process_name)), process_(process) {}
+  ThreadLabel(std::string name, ThreadId id, std::string process_name, ProcessId process,
+              std::shared_ptr<const Placement> placement = nullptr)
+      : name_(std::move(name)),
+        id_(id),
+        process_name_(std::move(process_name)),
+        process_(process),
+        placement_(std::move(placement)) {}
 
   PoolKey key(ChunkWriter& writer) const {
     PoolKey& key = key_.in(writer);
     Constants& constants = writer.constants();
     if (key == PoolKey::kNull)
-      key = constants.thread(name_, id_, constants.process(process_name_, process_), process_);
+      key = constants.thread(name_, id_, constants.process(process_name_, process_, placement_.get()),
+                             process_);
     return key;
   }
 
@@ -26,6 +32,7 @@ class ThreadLabel {
   ThreadId id_;
   std::string process_name_;
   ProcessId process_;
+  std::shared_ptr<const Placement> placement_;
   mutable PerChunk<PoolKey> key_;
 };
 

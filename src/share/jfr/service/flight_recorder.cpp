@@ -51,14 +51,29 @@ Status FlightRecorder::initialize() {
 }
 
 void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running) {
+  scope().set_root(root, std::move(program));
+  attach_sources(std::move(source), was_running);
+}
+
+void FlightRecorder::attach(OpenedScope many) {
+  resources().count_whole(many.whole);
+  scope().set_many(std::move(many.title), std::move(many.whole));
+  attach_sources(std::move(many.source), true);
+}
+
+void FlightRecorder::attach_sources(ChosenSource source, bool was_running) {
   NFR_ASSERT(sources_.empty());
   sampler_ = std::move(source.source);
   source_kind_ = sampler_->kind();
   source_reason_ = std::move(source.reason);
-  wall_ = std::make_unique<WallSampler>(pipeline_);
-  sources_ = {sampler_.get(), &events_, wall_.get(), &counters_};
-  log_debug("recording process {} with the {} source: {}", root, name_of(source_kind_), source_reason_);
-  scope().set_root(root, std::move(program));
+  sources_ = {sampler_.get()};
+  if (scope().whole() == nullptr) {
+    wall_ = std::make_unique<WallSampler>(pipeline_);
+    sources_.insert(sources_.end(), {&events_, wall_.get(), &counters_});
+  }
+  log_debug("recording {} with the {} source: {}",
+            scope().has_root() ? "process " + std::to_string(scope().root()) : scope().title(),
+            name_of(source_kind_), source_reason_);
   for (Source* each : sources_) each->attach(pipeline_);
   if (source_kind_ == SourceKind::kProc) periodic_.thread_loads().expect_no_samples();
   if (was_running) {
@@ -234,6 +249,7 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
     wanted.merge(recording.options.settings);
     flush_interval_ = std::min(flush_interval_, recording.options.flush_interval);
   }
+  if (scope().whole() != nullptr) restrict_to_whole_scope(wanted);
   // While everything is still off, since no chunk is open for what a source may find.
   unless_memory_runs_out([&] {
     for (Source* source : sources_) source->configure(wanted, pipeline_);

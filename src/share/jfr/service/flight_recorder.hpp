@@ -4,6 +4,7 @@
 #include "jfr/recorder/hook_options.hpp"
 #include "jfr/recorder/recording.hpp"
 #include "jfr/service/loop.hpp"
+#include "jfr/service/scope_opening.hpp"
 #include "jfr/sources/counter_source.hpp"
 #include "jfr/sources/events/event_collector.hpp"
 #include "jfr/sources/source.hpp"
@@ -41,6 +42,8 @@ class FlightRecorder final : public LoopWork {
   Status initialize();
   // A root that `was_running` counts from now on, and any other from its start.
   void attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running);
+  // In its place, for a scope without a root.
+  void attach(OpenedScope many);
 
   // Why the program has no hooks; empty if it has them. Recordings that need them then say so.
   void set_hook_obstacle(std::string obstacle) { hook_obstacle_ = std::move(obstacle); }
@@ -101,6 +104,7 @@ class FlightRecorder final : public LoopWork {
   const std::optional<Error>& store_error() const { return store_error_; }
 
  private:
+  void attach_sources(ChosenSource source, bool was_running);
   void collect(const os::WaitSet* waits);
   void collect_from_sources(const os::WaitSet* waits);
   void write_what_is_due();

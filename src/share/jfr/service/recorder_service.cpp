@@ -88,6 +88,17 @@ Status RecorderService::start(ProcessId root, ProgramStart program, ChosenSource
   is_parent_ = is_parent;
   if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
   manager_.recorder().attach(root, std::move(program), std::move(source), false);
+  return start_recordings(start_up);
+}
+
+Status RecorderService::start(OpenedScope scope, const dcmd::StartUp& start_up) {
+  is_parent_ = true;
+  if (const Status ready = manager_.recorder().initialize(); !ready) return refuse(ready.error());
+  manager_.recorder().attach(std::move(scope));
+  return start_recordings(start_up);
+}
+
+Status RecorderService::start_recordings(const dcmd::StartUp& start_up) {
   if (const Status configured = manager_.configure(start_up.configuration); !configured)
     return refuse(configured.error());
   for (const RecordingOptions& options : start_up.recordings) {
@@ -106,7 +117,7 @@ Status RecorderService::start(ProcessId root, ProgramStart program, ChosenSource
       console_.note(text);
   }
   for (const Recording& recording : manager_.recordings())
-    console_.note(on_one_line(dcmd::describe_start(recording, root)));
+    console_.note(on_one_line(dcmd::describe_start(recording, manager_.recorder().scope().addressee())));
   if (!wants_reports()) give_up_standard_output();
   return {};
 }
@@ -142,7 +153,10 @@ bool RecorderService::wants_reports() const {
 
 Status RecorderService::publish() {
   std::vector<ProcessId> processes;
-  for (const auto& [id, process] : manager_.recorder().processes().all()) processes.push_back(id);
+  // A daemon leaves the processes' ids to their own users' recorders.
+  if (manager_.recorder().scope().whole() == nullptr) {
+    for (const auto& [id, process] : manager_.recorder().processes().all()) processes.push_back(id);
+  }
   if (is_parent_) processes.push_back(os::own_process_id());
   return control_ != nullptr ? control_->publish(processes) : Status();
 }
@@ -150,10 +164,14 @@ Status RecorderService::publish() {
 os::ControlReply RecorderService::execute(const std::string& line) try {
   log_debug("command: {}", line);
   if (line != dcmd::kListCommand)
-    return with_limits_met(dcmd::execute(line, manager_, manager_.recorder().scope().root()));
+    return with_limits_met(dcmd::execute(line, manager_, manager_.recorder().scope().addressee()));
   const auto running =
       std::ranges::count(manager_.recordings(), Recording::State::kRunning, &Recording::state);
   os::ControlReply reply;
+  if (const Scope& scope = manager_.recorder().scope(); scope.whole() != nullptr) {
+    reply.text = fmt::format("{}\t{}\tnfr daemon for {}\n", scope.addressee(), running, scope.title());
+    return reply;
+  }
   for (const auto& [id, process] : manager_.recorder().processes().all())
     reply.text += fmt::format("{}\t{}\t{}\n", id, running, printable(process.program.command));
   return reply;

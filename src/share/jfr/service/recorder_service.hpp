@@ -26,6 +26,10 @@ class RecorderService final : public LoopWork {
   // Before the program runs. A parent answers under its own id too, which is all that its user knows.
   Status start(ProcessId root, ProgramStart program, ChosenSource source, const dcmd::StartUp& start_up,
                bool is_parent);
+  // The same for a daemon, which answers under its own id alone.
+  Status start(OpenedScope scope, const dcmd::StartUp& start_up);
+  // Ends a daemon in good order. False if a dump failed.
+  bool shut_down(std::string_view reason) { return finish_or_go_on(reason, true, true); }
 
   // In place of a start, for a running process. The service then also ends with its last recording.
   Status attach(ProcessId root, ProgramStart program, ChosenSource source);
@@ -48,6 +52,7 @@ class RecorderService final : public LoopWork {
   void serve_in_background();
 
  private:
+  Status start_recordings(const dcmd::StartUp& start_up);
   Status start_recording(RecordingOptions options);
   Status publish();
   bool finish_or_go_on(std::string_view reason, bool orderly, bool is_last);

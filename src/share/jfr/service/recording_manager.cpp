@@ -31,6 +31,16 @@ std::string expand(std::string_view pattern, ProcessId process, const std::strin
   return name;
 }
 
+Status adapt_to_daemon(RecordingOptions& options) {
+  if (!options.triggers.event.empty())
+    return Error{"trigger-event: nfr daemon does not record the programs' own events"};
+  if (Status possible = check_for_whole_scope(options.settings); !possible) return possible;
+  restrict_to_whole_scope(options.settings);
+  return options.has_usual_interval
+             ? options.settings.set("jdk.ExecutionSample", "period", exact_duration(kDaemonInterval))
+             : Status();
+}
+
 Nanos end_of(const Recording& recording) {
   return recording.options.duration == kForever ? kForever : recording.start + recording.options.duration;
 }
@@ -198,6 +208,9 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
   if (planned.options.name.empty()) planned.options.name = std::to_string(planned.id);
   if (!configuration_.sample_threads)
     static_cast<void>(planned.options.settings.set("jdk.ExecutionSample", "enabled", "false"));
+  if (recorder_.scope().whole() != nullptr) {
+    if (const Status adapted = adapt_to_daemon(planned.options); !adapted) return adapted.error();
+  }
   if (!planned.options.filename.empty() || planned.options.duration != kForever) {
     planned.destination = resolve(planned.options.filename, &planned);
   }

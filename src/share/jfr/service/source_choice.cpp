@@ -25,8 +25,9 @@ struct Attempt {
 };
 
 Attempt try_source(SourceKind kind, const SourceTarget& target) {
-  const os::Access access =
-      access_to_source(kind, target.launching ? std::nullopt : std::optional(target.root));
+  const os::Access access = access_to_source(kind, target.launching || target.root == SourceTarget::kMany
+                                                       ? std::nullopt
+                                                       : std::optional(target.root));
   log_debug("the {} source is {}{}{}", name_of(kind), access.is_usable() ? "permitted" : "not available",
             access.cause.empty() ? "" : ": ", access.cause);
   if (!access.is_usable()) return {nullptr, access};

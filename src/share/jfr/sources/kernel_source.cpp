@@ -289,18 +289,10 @@ class KernelSource : public SampleSource {
       capture.stack->chained_returns = record.chained_returns;
     }
     const StackId stack = pipeline.resolver.resolve(capture);
-    if (capture.stack && !stack->reaches_root) uncover_stack(record, *capture.stack);
+    if (capture.stack && !stack->reaches_root && record.time >= next_uncovering_ &&
+        uncover_stack(record.process, record.thread, *capture.stack))
+      next_uncovering_ = record.time + kPause / 4;
     pipeline.samples.write(process, record.thread, record.time, interval_, stack);
-  }
-
-  // The kernel's copy ends at a page that the thread has never touched, as in a large buffer. Reading that
-  // page gives it the shared page of zeros, so the next copies go on.
-  void uncover_stack(const KernelRecord& record, const StackSample& sample) {
-    const Address end = sample.stack_address + sample.stack.size();
-    if (end % kMinPageSize != 0 || record.time < next_uncovering_) return;
-    next_uncovering_ = record.time + kPause / 4;
-    std::vector<uint8_t> discarded(kMaxKernelCopySize);
-    os::read_memory(record.process, record.thread, end, discarded);
   }
 
   ProcessId root_;
@@ -323,6 +315,14 @@ class KernelSource : public SampleSource {
 };
 
 }  // namespace
+
+bool uncover_stack(ProcessId process, ThreadId thread, const StackSample& sample) {
+  const Address end = sample.stack_address + sample.stack.size();
+  if (end % kMinPageSize != 0) return false;
+  std::vector<uint8_t> discarded(kMaxKernelCopySize);
+  os::read_memory(process, thread, end, discarded);
+  return true;
+}
 
 Result<std::unique_ptr<SampleSource>> make_kernel_source(const SourceTarget& target) {
   auto source = std::make_unique<KernelSource>(target);

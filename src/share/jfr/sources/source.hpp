@@ -39,12 +39,15 @@ class SampleSource : public Source {
   // 0 asks for no samples at present.
   virtual void set_interval(Nanos interval, Pipeline& pipeline) = 0;
 
-  // For a source that covers for another. The process's `cover` names this one already.
+  // For a source that covers for another, or has many trees. The process's `cover` is this one's already.
   virtual Status add_process(RecordedProcess&, Pipeline&) { return FUNCTIONALITY_NOT_IMPLEMENTED; }
 };
 
 // What a sample source that works from outside is made for.
 struct SourceTarget {
+  // The root of a scope that has none. Its processes are added one by one.
+  static constexpr ProcessId kMany = -1;
+
   // 0 if it is to cover for another source, and has only the processes that are added to it.
   ProcessId root = 0;
   // The process exists, and its program does not yet.

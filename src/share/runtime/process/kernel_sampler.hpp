@@ -28,6 +28,8 @@ struct KernelRecord {
   std::vector<Address> kernel_frames;
   // What the program's frame pointers lead to, if that was asked for.
   std::vector<Address> chained_returns;
+  // Of a ProcessorSampler's sample: it changes when the thread moves to another group. 0 if it is unknown.
+  uint64_t control_group = 0;
 
   // Code without a file has an empty path.
   CodeMapping mapping;

@@ -40,6 +40,8 @@ enum class RecordedBy : uint8_t {
   kItsRecorder
 };
 Result<RecordedBy> record_attach(const RecordRequest& request, ProcessId process, Console& console);
+// For a scope that is more than one tree.
+Status record_many(const RecordRequest& request, const ScopeRequest& scope, Console& console);
 
 struct Delegation {
   enum class Outcome : uint8_t {
