@@ -35,17 +35,21 @@ void invite_agent(const AgentInvitation& agent) {
   setenv(kAgentVariable, agent.address.c_str(), 1);
 }
 
-// This process's own descriptors all close on exec.
+// This process's own descriptors all close on exec, until it loads a library such as libcurl.
 bool is_inherited(int descriptor) { return fcntl(descriptor, F_GETFD) == 0; }
 
-// What this process inherited is the program's now.
-void give_up_inherited_descriptors() {
+std::vector<int> inherited_descriptors() {
   std::error_code ignored;
   std::vector<int> inherited;
   for (const auto& entry : std::filesystem::directory_iterator("/dev/fd", ignored)) {
     const int number = parse_number<int>(entry.path().filename().string()).value_or(0);
     if (number > STDERR_FILENO && is_inherited(number)) inherited.push_back(number);
   }
+  return inherited;
+}
+
+// What this process inherited is the program's now.
+void give_up(const std::vector<int>& inherited) {
   for (const int number : inherited) close(number);
   const Descriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
   dup2(null.get(), STDIN_FILENO);
@@ -62,6 +66,7 @@ class Child : public LaunchedProgram {
     for (const std::string& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
     words.push_back(nullptr);
 
+    const std::vector<int> inherited = inherited_descriptors();
     int ends[2];
     if (!open_socket_pair(ends)) return last_system_error();
     // It carries the word to start one way, and the cause of a failed exec the other.
@@ -96,7 +101,7 @@ class Child : public LaunchedProgram {
     if (error == ENOENT) return Error{"the interpreter or loader that it names does not exist"};
     errno = error;
     if (error != 0) return last_system_error();
-    give_up_inherited_descriptors();
+    give_up(inherited);
     return {};
   }
 
