@@ -32,6 +32,12 @@ def find_spy(name: str) -> str | None:
     return shutil.which(name) or shutil.which(name, path=tools_directory() / name / "bin")
 
 
+def find_in_package(package: str, program: str) -> Path | None:
+    """For the judges of what nfr pushes and serves."""
+    path = tools_directory() / package / "bin" / program
+    return path if path.exists() else None
+
+
 def _has_ruff() -> bool:
     return shutil.which("ruff") is not None or (ruff_directory() / "ruff").exists()
 
@@ -44,7 +50,7 @@ def _create(prefix: Path, package: str) -> None:
 
 def _install(name: str, package: str, without_it: str) -> None:
     if shutil.which("micromamba") is None:
-        print(f"{package} is not in Debian, and micromamba is not on PATH to install it: {without_it}.")
+        print(f"{package} comes from conda-forge, and micromamba is not on PATH to install it: {without_it}.")
         return
     _create(tools_directory() / name, package)
 
@@ -67,6 +73,10 @@ def install(package_set: str, needs_zig: bool) -> None:
         _install("zig", "zig=0.15", "this target cannot be built until zig is on PATH")
     if package_set != "build" and find_jdk(25) is None:
         _install("jdk25", "openjdk=25", "the tests that need it will skip, unless NFR_JDK25=DIR names one")
+    # Debian's Prometheus would be set up as a service.
+    for package, program in (("opentelemetry-proto", "python"), ("prometheus", "prometheus")):
+        if package_set not in ("build", "package") and find_in_package(package, program) is None:
+            _install(package, package, "the tests that need it will skip")
     if package_set == "bench" and not all(map(find_spy, ("py-spy", "rbspy"))):
         for spy in ("py-spy", "rbspy"):
             _install(spy, spy, "the benchmark of interpreters will skip it")

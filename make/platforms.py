@@ -28,6 +28,8 @@ class Feature:
     packages: list[str] = field(default_factory=list)
     # So it is of use without jfr too.
     for_reading: bool = False
+    # Its library brings too many others for a cross build to fetch.
+    native_only: bool = False
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ def _stamp(platform: Platform, package: str) -> Path:
 
 
 def obstacle(platform: Platform, feature: Feature) -> str | None:
+    if feature.native_only:
+        return "only a build on the target itself has its library"
     if all(_stamp(platform, package).exists() for package in feature.packages):
         return None
     if not platform.debian:
@@ -72,7 +74,9 @@ def unpack(architecture: str, packages: list[str], into: Path, suite: str = "") 
 
 
 def install(platform: Platform, features: list[Feature]) -> None:
-    wanted = sorted({package for feature in features for package in feature.packages})
+    wanted = sorted(
+        {package for feature in features if not feature.native_only for package in feature.packages}
+    )
     missing = [package for package in wanted if not _stamp(platform, package).exists()]
     if not missing or not platform.debian or shutil.which("apt-get") is None:
         return

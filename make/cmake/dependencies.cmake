@@ -49,6 +49,9 @@ nfr_feature(elfutils elfutils/libdw.h dw elf deflate lzma zstd)
 nfr_feature(libiberty libiberty/demangle.h iberty)
 nfr_feature(libunwind libunwind.h unwind-generic unwind)
 nfr_feature(pugixml pugixml.hpp pugixml)
+# These two are not linked, but loaded by a recording that asks for them.
+nfr_feature(pull microhttpd.h)
+nfr_feature(push curl/curl.h)
 nfr_feature(zlib zlib.h z)
 
 if(libunwind IN_LIST NFR_FEATURES_ON)

@@ -23,8 +23,8 @@ USES = read_layers() | {PORT: ["runtime"]}
 
 # The headers with a suffix that src/share may use. Listing these catches the systems not yet thought of.
 PORTABLE_HEADER = re.compile(
-    r"(CLI|capstone|elfutils|fmt|libiberty|nlohmann|protozero|tsl)/.+"
-    r"|(cxxabi|demangle|dwarf|gelf|libdeflate|libelf|libunwind|lzma|zlib|zstd)\.h|pugixml\.hpp"
+    r"(CLI|capstone|curl|elfutils|fmt|libiberty|nlohmann|protozero|tsl)/.+"
+    r"|(cxxabi|demangle|dwarf|gelf|libdeflate|libelf|libunwind|lzma|microhttpd|zlib|zstd)\.h|pugixml\.hpp"
     r"|(assert|ctype|errno|float|inttypes|limits|math|stdarg|stdbool|stddef|stdint|stdio|stdlib|string)\.h"
 )
 # Compilers name their platform with reserved identifiers. These few tell of the language instead.

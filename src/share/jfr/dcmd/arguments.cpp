@@ -45,11 +45,10 @@ std::string jvm_only_note(std::string_view option) {
 }
 
 void Syntax::add_repeatable(std::string name, std::string help, std::vector<std::string>& target) {
-  add(std::move(name), std::move(help), [&target](const std::string& value) {
+  add_repeatable(std::move(name), std::move(help), [&target](const std::string& value) {
     target.push_back(value);
     return Status();
   });
-  options_.back().repeatable = true;
 }
 
 void Syntax::add_text(const std::string& name, const std::string& help, std::string& target) {

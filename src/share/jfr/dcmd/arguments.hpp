@@ -25,6 +25,9 @@ class Syntax {
   void add(std::string name, std::string help, Take take) {
     options_.push_back({std::move(name), std::move(help), std::move(take)});
   }
+  void add_repeatable(std::string name, std::string help, Take take) {
+    options_.push_back({std::move(name), std::move(help), std::move(take), true});
+  }
   void add_repeatable(std::string name, std::string help, std::vector<std::string>& target);
   void add_text(const std::string& name, const std::string& help, std::string& target);
   // A lone name means true.

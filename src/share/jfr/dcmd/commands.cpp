@@ -77,10 +77,11 @@ ControlReply start(Request& request) {
   std::ranges::move(
       idle_start_options(*options, request.control.abilities(), request.control.configuration()),
       std::back_inserter(request.notes));
-  return {kDone, describe_start(**recording, request.process)};
+  const std::string outlets = request.control.describe_outlets(**recording);
+  return {kDone, describe_start(**recording, request.process) + (outlets.empty() ? "" : "\n\n") + outlets};
 }
 
-std::string describe(const Recording& recording, bool verbose) {
+std::string describe(const Recording& recording, const std::string& outlets, bool verbose) {
   const jfr::RecordingOptions& options = recording.options;
   std::string text = fmt::format("Recording {}: name={}", recording.id, printable(options.name));
   if (options.duration != kForever) text += " duration=" + exact_duration(options.duration, "");
@@ -88,6 +89,7 @@ std::string describe(const Recording& recording, bool verbose) {
   if (options.max_age != kForever) text += " maxage=" + exact_duration(options.max_age, "");
   constexpr const char* kStates[] = {"delayed", "running", "stopped"};
   text += fmt::format(" ({})\n", kStates[static_cast<int>(recording.state)]);
+  for (const std::string_view line : split(outlets, "\n")) text += fmt::format("  {}\n", line);
   for (const jfr::TypeDescriptor& type : jfr::known_types()) {
     if (!verbose || type.kind != jfr::TypeDescriptor::Kind::kEvent) continue;
     const jfr::EventSetting& setting = options.settings[type.id];
@@ -112,7 +114,8 @@ ControlReply check(Request& request) {
   std::string text;
   for (const Recording& recording : request.control.recordings()) {
     if (*wanted == nullptr || *wanted == &recording)
-      text += (text.empty() ? "" : "\n") + describe(recording, verbose);
+      text += (text.empty() ? "" : "\n") +
+              describe(recording, request.control.describe_outlets(recording), verbose);
   }
   if (!text.empty()) return {kDone, text};
   return {kDone, fmt::format("No available recordings.\n\nUse nfr cmd {} JFR.start to start a recording.",

@@ -4,6 +4,7 @@
 
 #include "jfr/dcmd/idle_options.hpp"
 #include "jfr/dcmd/options.hpp"
+#include "jfr/dcmd/outlet_syntax.hpp"
 #include "jfr/dcmd/views.hpp"
 #include "jfr/recorder/hook_options.hpp"
 #include "jfr/recorder/settings_file.hpp"
@@ -110,6 +111,7 @@ Syntax start_syntax(jfr::RecordingOptions& options, SettingsChoice& settings) {
   syntax.add_parsed("trigger-cooldown", "The least time between two such dumps (default: 5m)",
                     triggers.cool_down, parse_duration);
   syntax.add_parsed("trigger-maxfiles", "The most such dumps (default: 5)", triggers.most_files, parse_count);
+  add_outlet_options(syntax, options);
   syntax.add_jvm_only({"path-to-gc-roots"});
   return syntax;
 }
@@ -244,6 +246,8 @@ Result<jfr::RecordingOptions> parse_start(const std::vector<Argument>& arguments
       });
   if (const Status consistent = check_and_complete(options, syntax, notes); !consistent)
     return consistent.error();
+  if (const Status complete = complete_outlet_options(options, syntax, directory); !complete)
+    return complete.error();
   return options;
 }
 

@@ -1,6 +1,7 @@
 #include "jfr/periodic/periodic_events.hpp"
 
 #include "jfr/process/process_titles.hpp"
+#include "jfr/recorder/outlet_options.hpp"
 #include "runtime/machine/machine.hpp"
 
 namespace nfr::jfr {
@@ -194,9 +195,10 @@ void PeriodicEvents::process_list(Nanos now) {
 void PeriodicEvents::environment(Nanos now) {
   for (const std::string_view variable : environment_) {
     const size_t equals = std::min(variable.find('='), variable.size());
-    writer_.write(now,
-                  events::InitialEnvironmentVariable{variable.substr(0, equals),
-                                                     variable.substr(std::min(equals + 1, variable.size()))});
+    const std::string_view name = variable.substr(0, equals);
+    const std::string_view value = variable.substr(std::min(equals + 1, variable.size()));
+    writer_.write(
+        now, events::InitialEnvironmentVariable{name, may_hold_secret(name, value) ? "[secret]" : value});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "jfr/recorder/outlet_options.hpp"
 #include "jfr/recorder/repository.hpp"
 #include "jfr/recorder/settings.hpp"
 #include "jfr/recorder/source_kind.hpp"
@@ -48,6 +49,8 @@ struct RecordingOptions {
   bool dump_on_exit = false;
   std::vector<std::string> reports_on_exit;
   TriggerOptions triggers;
+  PushOptions push;
+  ListenOptions listen;
 };
 
 struct Recording {

@@ -48,6 +48,9 @@ class RecordingControl {
   // All that one recording has up to this moment, or all of them if it is null.
   virtual Chunks snapshot(const Recording* recording, std::string_view reason) = 0;
 
+  // A line for where it pushes to, and one for where it listens. Each ends in a newline.
+  virtual std::string describe_outlets(const Recording& recording) const = 0;
+
   virtual RecorderAbilities abilities() const = 0;
   virtual const RecorderConfiguration& configuration() const = 0;
   virtual Status configure(RecorderConfiguration configuration) = 0;

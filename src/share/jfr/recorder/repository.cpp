@@ -60,6 +60,15 @@ Status StoredChunk::read_records(const std::function<void(std::string_view)>& ta
   return {};
 }
 
+Result<std::string> StoredChunk::read_at(uint64_t offset, size_t most) const {
+  const auto wanted = static_cast<size_t>(std::min<uint64_t>(most, size() - offset));
+  if (!on_disk()) return bytes_.substr(static_cast<size_t>(offset), wanted);
+  Result<File> file = File::open_to_read(path_.route());
+  Result<std::string> piece = file ? file->read_at(offset, wanted) : file.error();
+  if (piece && piece->size() == wanted) return piece;
+  return Error{path_.name + ": " + (piece ? "it has been changed" : piece.error().message)};
+}
+
 Repository::~Repository() {
   if (preserved_) return;
   // A start that failed has left its chunk open.

@@ -41,6 +41,8 @@ class StoredChunk {
   Result<std::string> read() const;
   // All that follows the header, in pieces, so that a dump needs next to no memory.
   Status read_records(const std::function<void(std::string_view)>& take) const;
+  // Of the whole chunk. Fewer than `most` bytes only at its end.
+  Result<std::string> read_at(uint64_t offset, size_t most) const;
 
  private:
   ChunkHeader header_;

@@ -116,8 +116,11 @@ Status RecorderService::start_recordings(const dcmd::StartUp& start_up) {
          dcmd::idle_start_options(options, manager_.abilities(), manager_.configuration()))
       console_.note(text);
   }
-  for (const Recording& recording : manager_.recordings())
+  for (const Recording& recording : manager_.recordings()) {
     console_.note(on_one_line(dcmd::describe_start(recording, manager_.recorder().scope().addressee())));
+    const std::string outlets = manager_.describe_outlets(recording);
+    for (const std::string_view line : split(outlets, "\n")) console_.note(std::string(line));
+  }
   if (!wants_reports()) give_up_standard_output();
   return {};
 }
@@ -222,7 +225,7 @@ bool RecorderService::finish_or_go_on(std::string_view reason, bool orderly, boo
 
 void RecorderService::move_to_background(const std::function<void()>& leave) {
   manager_.between_chunks([&] {
-    manager_.recorder().prepare_for_fork();
+    manager_.prepare_for_fork();
     os::drop_lifelines();
     if (!os::continue_in_background()) leave();
     os::pick_up_lifelines();

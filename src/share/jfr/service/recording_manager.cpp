@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "jfr/service/outlets/recorder_metrics.hpp"
 #include "runtime/process/access.hpp"
 #include "utilities/calendar.hpp"
 #include "utilities/log.hpp"
@@ -19,6 +20,8 @@ using enum Recording::State;
 constexpr int kChunksInLimit = 4;
 constexpr uint64_t kMinDerivedChunkSize = 32 * kKilobyte;
 constexpr Nanos kMaxChunkAge = 5 * kMinute;
+// A chunk is read whole to be pushed.
+constexpr uint64_t kMaxPushedChunkSize = 2 * kMegabyte;
 
 std::string expand(std::string_view pattern, ProcessId process, const std::string& time) {
   std::string name;
@@ -101,6 +104,9 @@ RecordingPlan RecordingManager::plan() const {
     }
     plan.max_chunk_age =
         std::min(plan.max_chunk_age, std::max(recording.options.max_age / kChunksInLimit, kSecond));
+    if (!recording.options.push.is_on()) continue;
+    plan.max_chunk_age = std::min(plan.max_chunk_age, recording.options.push.interval);
+    plan.max_chunk_size = std::min(plan.max_chunk_size, kMaxPushedChunkSize);
   }
   return plan;
 }
@@ -109,6 +115,27 @@ void RecordingManager::between_chunks(const std::function<void()>& change) {
   recorder_.end_chunk();
   change();
   begin_chunk();
+}
+
+void RecordingManager::prepare_for_fork() {
+  recorder_.prepare_for_fork();
+  outlets_.pause();
+}
+
+OutletHost RecordingManager::outlet_host() {
+  const RecordedProcess* root = recorder_.processes().find(recorder_.scope().root());
+  return {.console = console_,
+          .clock = clock_,
+          .is_daemon = recorder_.scope().whole() != nullptr,
+          .program = root != nullptr ? root->program.name : "",
+          .now_since_epoch = [this] { return now_since_epoch(); },
+          .end_chunk = [this] { between_chunks([] {}); },
+          .metrics =
+              [this] {
+                std::vector<Metric> metrics = recorder_metrics(recorder_, recordings_);
+                outlets_.add_metrics(metrics);
+                return metrics;
+              }};
 }
 
 void RecordingManager::begin_chunk() {
@@ -122,6 +149,7 @@ void RecordingManager::keep(const std::shared_ptr<const StoredChunk>& chunk) {
   for (Recording& recording : recordings_) {
     if (recording.state != kRunning) continue;
     recording.chunks.push_back(chunk);
+    outlets_.on_chunk(recording, chunk);
     recording.trim(now_since_epoch(), configuration_.memory_size);
   }
 }
@@ -218,10 +246,16 @@ Result<const Recording*> RecordingManager::start(RecordingOptions options) {
   if (const Status prepared = prepare(planned); !prepared) return prepared.error();
 
   Recording& recording = recordings_.emplace_back(std::move(planned));
+  if (const Status opened = outlets_.open(recording, outlet_host()); !opened) {
+    recordings_.pop_back();
+    if (!had_repository) repository_.abandon();
+    return opened.error();
+  }
   recording.start = clock_.now() + recording.options.delay;
   if (recording.options.delay == 0) {
     between_chunks([&] { recording.state = kRunning; });
     if (const Status stored = recorder_.confirm_chunk(); !stored) {
+      outlets_.close(recording);
       recordings_.pop_back();
       begin_chunk();
       if (!had_repository) repository_.abandon();
@@ -243,6 +277,7 @@ void RecordingManager::stop(const Recording& recording) {
 
 void RecordingManager::close(const Recording& recording) {
   if (recording.state == kRunning) stop(recording);
+  outlets_.close(recording);
   recordings_.remove_if([id = recording.id](const Recording& candidate) { return candidate.id == id; });
 }
 
@@ -264,6 +299,7 @@ Chunks RecordingManager::snapshot(const Recording* recording, std::string_view r
 
 void RecordingManager::add_waits(os::WaitSet& waits) const {
   recorder_.add_waits(waits);
+  outlets_.add_waits(waits);
   for (const Recording& recording : recordings_) {
     if (recording.state != kStopped)
       waits.wake_by(recording.state == kDelayed ? recording.start : end_of(recording));
@@ -274,6 +310,7 @@ void RecordingManager::add_waits(os::WaitSet& waits) const {
 void RecordingManager::step(const os::WaitSet& waits) {
   recorder_.step(waits);
   for (auto next = recordings_.begin(); next != recordings_.end();) attend(*next++, clock_.now());
+  outlets_.step(waits);
   tell_of_trouble();
 }
 
@@ -359,6 +396,7 @@ void RecordingManager::keep_repository() {
 }
 
 void RecordingManager::finish() {
+  outlets_.finish();
   if (configuration_.preserve_repository) repository_.preserve();
   recordings_.clear();
   if (!configuration_.preserve_repository) repository_.abandon();

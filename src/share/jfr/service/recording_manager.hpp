@@ -4,6 +4,7 @@
 #include "jfr/service/console.hpp"
 #include "jfr/service/flight_recorder.hpp"
 #include "jfr/service/loop.hpp"
+#include "jfr/service/outlets/outlet_set.hpp"
 #include "jfr/service/trigger.hpp"
 
 namespace nfr::jfr {
@@ -21,6 +22,9 @@ class RecordingManager final : public RecordingControl, public LoopWork {
   void stop(const Recording& recording) override;
   void close(const Recording& recording) override;
   Chunks snapshot(const Recording* recording, std::string_view reason) override;
+  std::string describe_outlets(const Recording& recording) const override {
+    return outlets_.describe(recording);
+  }
   RecorderAbilities abilities() const override;
   const RecorderConfiguration& configuration() const override { return configuration_; }
   Status configure(RecorderConfiguration configuration) override;
@@ -38,12 +42,15 @@ class RecordingManager final : public RecordingControl, public LoopWork {
   // Ends the chunk, lets `change` alter the recordings, and goes on with those that are running then.
   void between_chunks(const std::function<void()>& change);
 
+  // Between two chunks.
+  void prepare_for_fork();
+
   // Writes the recordings that asked to be dumped on exit, or all if the end was not an orderly one. Unless
   // it is the last, they go on afterwards. False if one could not be written; its chunks are kept then.
   bool dump_on_exit(std::string_view reason, bool orderly, bool is_last);
   // In place of a last dump that has failed: says how to save what the repository has, and preserves it.
   void keep_repository();
-  // Removes the repository, unless it is to be preserved. Nothing may follow.
+  // Pushes what is left, and removes the repository, unless it is to be preserved. Nothing may follow.
   void finish();
 
  private:
@@ -52,6 +59,7 @@ class RecordingManager final : public RecordingControl, public LoopWork {
   RecordingPlan plan() const;
   Status open_repository(const RecorderConfiguration& configuration);
   Status prepare(const Recording& recording);
+  OutletHost outlet_host();
   void keep(const std::shared_ptr<const StoredChunk>& chunk);
   bool drop_oldest_chunk(bool on_disk);
   void count_deleted_chunks();
@@ -67,6 +75,7 @@ class RecordingManager final : public RecordingControl, public LoopWork {
   Repository repository_;
   FlightRecorder recorder_;
   std::list<Recording> recordings_;
+  OutletSet outlets_;
   // By recording id.
   std::map<int64_t, Trigger> triggers_;
   int64_t last_id_ = 0;

@@ -19,6 +19,8 @@ class Exporter {
 
 std::unique_ptr<Exporter> make_collapsed_exporter(const analysis::ProfileRequest& request);
 std::unique_ptr<Exporter> make_pprof_exporter(const analysis::ProfileRequest& request);
+// A heap profile then has what was allocated or what is live, not both.
+std::unique_ptr<Exporter> make_narrow_pprof_exporter(const analysis::ProfileRequest& request);
 std::unique_ptr<Exporter> make_speedscope_exporter(const analysis::ProfileRequest& request);
 std::unique_ptr<Exporter> make_trace_exporter(const analysis::ProfileRequest& request);
 
@@ -42,7 +44,9 @@ class TimelineExporter : public Exporter {
   analysis::RecordingInfo recording_info_;
 };
 
+enum class Effort : uint8_t { kUsual, kLeast };
+
 // With the feature zlib. Without it, gives `data` as it is.
-std::string gzip_if_possible(std::string_view data);
+std::string gzip_if_possible(std::string_view data, Effort effort = Effort::kUsual);
 
 }  // namespace nfr::report

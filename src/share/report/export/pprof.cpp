@@ -4,6 +4,7 @@
 
 #include "analysis/saturating.hpp"
 #include "report/export/exporter.hpp"
+#include "report/export/pprof_fields.hpp"
 #include "report/totals.hpp"
 #include "utilities/text.hpp"
 
@@ -12,51 +13,17 @@ namespace {
 
 using protozero::pbf_writer;
 
-namespace proto {
-enum Profile : uint32_t {
-  kSampleType = 1,
-  kSample,
-  kMapping,
-  kLocation,
-  kFunction,
-  kStringTable,
-  kTime = 9,
-  kDuration,
-  kPeriodType,
-  kPeriod,
-  kComment,
-  kDefaultSampleType
-};
-enum ValueType : uint32_t { kType = 1, kUnit };
-enum Sample : uint32_t { kLocations = 1, kValues, kLabel };
-enum Label : uint32_t { kKey = 1, kText };
-enum Mapping : uint32_t {
-  kId = 1,
-  kStart,
-  kLimit,
-  kFileOffset,
-  kFile,
-  kBuildId,
-  kHasFunctions,
-  kHasFiles,
-  kHasLines,
-  kHasInlined
-};
-enum Location : uint32_t { kMappingId = 2, kAddress, kLine };
-enum Line : uint32_t { kFunctionId = 1, kNumber };
-enum Function : uint32_t { kName = 2, kSourceFile = 4 };
-}  // namespace proto
-
 class PprofExporter final : public Exporter {
  public:
-  explicit PprofExporter(const analysis::ProfileRequest& request) {
+  PprofExporter(const analysis::ProfileRequest& request, bool adds_other_measure) {
     string_id("");
     profiles_.push_back({request.with(analysis::Detail::kAddresses)});
     // pprof's heap profiles have both what was allocated and what is live.
     analysis::ProfileRequest other = profile().request;
     other.measure = request.measure == analysis::Measure::kLive ? analysis::Measure::kAllocation
                                                                 : analysis::Measure::kLive;
-    if (profile().measure().counts_bytes() && other.check()) profiles_.push_back({other});
+    if (adds_other_measure && profile().measure().counts_bytes() && other.check())
+      profiles_.push_back({other});
   }
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
@@ -343,7 +310,11 @@ class PprofExporter final : public Exporter {
 }  // namespace
 
 std::unique_ptr<Exporter> make_pprof_exporter(const analysis::ProfileRequest& request) {
-  return std::make_unique<PprofExporter>(request);
+  return std::make_unique<PprofExporter>(request, true);
+}
+
+std::unique_ptr<Exporter> make_narrow_pprof_exporter(const analysis::ProfileRequest& request) {
+  return std::make_unique<PprofExporter>(request, false);
 }
 
 }  // namespace nfr::report

@@ -4,12 +4,12 @@
 
 namespace nfr::report {
 
-std::string gzip_if_possible(std::string_view data) {
+std::string gzip_if_possible(std::string_view data, Effort effort) {
   constexpr int kWithGzipHeader = 16;
   z_stream stream{};
   if (data.size() > INT32_MAX ||
-      deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kWithGzipHeader, MAX_MEM_LEVEL,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
+      deflateInit2(&stream, effort == Effort::kLeast ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                   MAX_WBITS + kWithGzipHeader, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
     return std::string(data);
   }
   std::string packed(deflateBound(&stream, static_cast<uLong>(data.size())), '\0');

@@ -2,6 +2,6 @@
 
 namespace nfr::report {
 
-std::string gzip_if_possible(std::string_view data) { return std::string(data); }
+std::string gzip_if_possible(std::string_view data, Effort) { return std::string(data); }
 
 }  // namespace nfr::report
