@@ -85,6 +85,12 @@ def test_top_alone_ranks_every_process(nfr: Nfr, build: Path) -> None:
     assert "sleep" in names
 
 
+def test_top_tells_where_a_process_runs(nfr: Nfr, build: Path, cgroup: Cgroup) -> None:
+    with service(nfr, *cgroup.child("shop.service").command(program(build, "unlinked"))) as idle:
+        rows = json.loads(nfr("top", "--cgroup", cgroup.name, "-d", "0.2s", "--json").stdout)["processes"]
+    assert [(row["pid"], row["unit"]) for row in rows] == [(idle.pid, "shop.service")]
+
+
 def test_a_cgroup_shows_processes_that_live_for_a_millisecond(
     nfr: Nfr, cgroup: Cgroup, tmp_path: Path
 ) -> None:

@@ -120,16 +120,19 @@ class PerProcessorSampler final : public ProcessorSampler {
       return {.message = "the group has been removed, or perf events belong to version 1 of cgroups here",
               .remedy = "In the second case, use --all or --name."};
     }
-    const Access access = kernel_sampler_access(std::nullopt);
-    if (!access.is_usable()) return {.message = access.cause, .remedy = access.remedy};
+    const std::string setting = read_system_file("/proc/sys/kernel/perf_event_paranoid");
+    const int paranoia = parse_number<int>(trim(setting)).value_or(0);
+    // Debian's kernels have a level of their own, at which no lesser capability counts.
+    const bool needs_admin = error == EACCES && paranoia > 2;
+    if (const Access access = kernel_sampler_access(std::nullopt); !access.is_usable() && !needs_admin)
+      return {.message = access.cause, .remedy = access.remedy};
     errno = error;
     if (error != EACCES && error != EPERM) return last_system_error();
-    return {.message =
-                fmt::format("sampling by processor takes CAP_PERFMON, since kernel.perf_event_paranoid is {}",
-                            trim(read_system_file("/proc/sys/kernel/perf_event_paranoid"))),
-            .remedy =
-                "Run nfr as root or with that capability, outside any user namespace. Before Linux 5.8 it is "
-                "CAP_SYS_ADMIN. -p and --name need neither."};
+    return {.message = fmt::format("sampling by processor takes {}, since kernel.perf_event_paranoid is {}",
+                                   needs_admin ? "CAP_SYS_ADMIN" : "CAP_PERFMON", paranoia),
+            .remedy = std::string("Run nfr as root or with that capability, outside any user namespace. ") +
+                      (needs_admin ? "At 2, CAP_PERFMON is enough."
+                                   : "Before Linux 5.8 it is CAP_SYS_ADMIN. -p and --name need neither.")};
   }
 
   bool open_rings(size_t size) {

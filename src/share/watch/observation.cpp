@@ -63,6 +63,7 @@ void Observation::add(const Observation& later) {
     process.name = more.name;
     process.title = more.title;
     process.parent = more.parent;
+    process.placement = more.placement;
     process.watched += more.watched;
     process.cpu += more.cpu;
     process.has_ended = more.has_ended;

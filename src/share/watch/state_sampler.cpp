@@ -103,10 +103,12 @@ void StateSampler::look_at(const jfr::RecordedProcess& process, Nanos now, Nanos
     if (!activity) continue;
     if (!was_asleep || *activity != thread.activity) {
       usage.cpu += std::max<Nanos>(activity->cpu - thread.activity.cpu, 0);
-      usage.queued += thread.delay.advance(thread.activity, *activity,
-                                           thread.state == os::ThreadState::kRunning, elapsed);
+      // One that is new counts as running, and may have slept all the time.
+      const bool was_ready =
+          std::exchange(thread.state, thread.probe->state()) == os::ThreadState::kRunning &&
+          thread.state == os::ThreadState::kRunning;
+      usage.queued += thread.delay.advance(thread.activity, *activity, was_ready, elapsed);
       thread.activity = *activity;
-      thread.state = thread.probe->state();
       // It may have woken since, and then has no channel.
       std::string channel = thread.state == os::ThreadState::kRunning ? "" : thread.probe->wait_channel();
       if (!channel.empty()) thread.channel = std::move(channel);
