@@ -15,7 +15,7 @@ c_units = $(shell $(find_code) \( -name '*.c' -o -name '*.cpp' \) | sort)
 c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
 .PHONY: all install package test test-programs unit-test system-test test-ports fuzz bench stress soak
-.PHONY: test-interpreters lint compile-alone format clean configured has-ruff lint-build
+.PHONY: bench-fleet test-machine test-interpreters lint compile-alone format clean configured has-ruff lint-build
 .NOTPARALLEL:
 
 all: configured
@@ -50,6 +50,11 @@ test-ports:
 	  $(if $(INSTALL),--install-packages) $(if $(CLANG),--clang) $(if $(HOSTS),--hosts) $(TARGET) \
 	  $(if $(KERNELS),--kernels $(KERNELS))
 
+# Samples a whole machine, which it boots in qemu. INSTALL=yes fetches qemu and a kernel.
+test-machine: configured
+	$(build) --target nfr program_wander
+	"$(PYTHON)" test/port/whole_machine.py --build "$(BUILD)" $(if $(INSTALL),--install-packages)
+
 # It installs them with micromamba. As root the tests run as nobody, who must be able to read INTERPRETERS.
 INTERPRETERS ?= build/interpreters
 test-interpreters: configured
@@ -67,6 +72,10 @@ fuzz: all
 bench: configured
 	$(build) --target nfr_benchmarks
 	"$(PYTHON)" test/bench/run.py --build "$(BUILD)" $(if $(ASYNC_PROFILER),--async-profiler "$(ASYNC_PROFILER)")
+
+bench-fleet: configured
+	$(build) --target nfr_benchmarks
+	"$(PYTHON)" test/bench/run.py --build "$(BUILD)" --only push --only daemon --only churn
 
 stress: all
 	"$(PYTHON)" test/stress/compare.py --build "$(BUILD)"

@@ -4,13 +4,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(nfr_benchmarks)
 add_dependencies(nfr_benchmarks nfr saved_stacks program_emit program_pool program_shop program_resident)
 
-foreach(name IN ITEMS cpu_time crowd hook_loops spinner)
+foreach(name IN ITEMS cpu_time crowd hook_loops spinner tenant)
   add_executable(bench_${name} ${name}.c)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
   target_compile_definitions(bench_${name} PRIVATE _GNU_SOURCE)
   add_dependencies(nfr_benchmarks bench_${name})
 endforeach()
 target_compile_options(bench_hook_loops PRIVATE -O2 -pthread)
+target_compile_options(bench_tenant PRIVATE -O2 -g -fno-optimize-sibling-calls)
+# "tenant build 0000000", which each copy changes to be a program of its own.
+target_link_options(bench_tenant PRIVATE LINKER:--build-id=0x74656e616e74206275696c642030303030303030)
 target_link_options(bench_hook_loops PRIVATE -pthread)
 
 find_package(benchmark CONFIG QUIET)

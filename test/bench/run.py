@@ -10,6 +10,7 @@ from pathlib import Path
 
 import accuracy
 import attach_cost
+import daemon_cost
 import event_cost
 import file_size
 import first_answers
@@ -18,6 +19,7 @@ import hook_cost
 import launch_time
 import overhead
 import page_speed
+import push_cost
 import reader_speed
 import sample_cost
 import scaling
@@ -46,13 +48,17 @@ _BENCHMARKS = {
     "flame": page_speed.measure_flame,
     "report": page_speed.measure_report,
 }
+# They take long, so they run only when they are named.
+_ON_REQUEST = {"push": push_cost.measure, "daemon": daemon_cost.measure, "churn": daemon_cost.measure_churn}
 
 
 def main() -> int:
     programs = list(shared_module("workloads").WORKLOADS)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, metavar="DIR", help="the build directory")
-    parser.add_argument("--only", action="append", choices=_BENCHMARKS, help="run this benchmark; repeatable")
+    parser.add_argument(
+        "--only", action="append", choices=_BENCHMARKS | _ON_REQUEST, help="run this benchmark; repeatable"
+    )
     parser.add_argument("--program", action="append", choices=programs, help="use this program; repeatable")
     parser.add_argument("--quick", action="store_true", help="short runs, for a rough answer")
     parser.add_argument("--async-profiler", type=Path, metavar="DIR", help="a build of it, or its library")
@@ -79,7 +85,7 @@ def main() -> int:
         )
         for name in options.only or _BENCHMARKS:
             try:
-                table = _BENCHMARKS[name](bench)
+                table = (_BENCHMARKS | _ON_REQUEST)[name](bench)
             except RuntimeError as failure:
                 print(f"The benchmark '{name}' failed: {failure}\n", file=sys.stderr)
                 failures += 1

@@ -1,4 +1,4 @@
-"""Debian's kernel for another CPU, booted in qemu-system to run one script."""
+"""Debian's kernel for any CPU, booted in qemu-system to run one script."""
 
 import base64
 import io
@@ -110,6 +110,7 @@ class Guest:
 
     def _copy_libraries(self, file: Path, into: Path) -> None:
         places = [Path("/usr", self.platform.triple, "lib"), *sysroot.library_directories(self.platform)]
+        places += [Path("/usr/lib", self.platform.triple), Path("/lib", self.platform.triple)]
         dynamic = subprocess.check_output([f"{self.platform.triple}-readelf", "--dynamic", file], text=True)
         # The C library loads the last by itself, to cancel a thread.
         for name in [*re.findall(r"\(NEEDED\).*\[(.+)\]", dynamic), "libgcc_s.so.1"]:
