@@ -56,11 +56,12 @@ class _Crowd:
             self._group.command(binary, self._count * _BURST_MS, self._random.getrandbits(30))
         )
 
-    def churn(self, seconds: int) -> None:
-        """Each second replaces some processes and one binary."""
+    def churn(self, seconds: int, renews_binaries: bool) -> None:
+        """Each second replaces some processes, and perhaps one binary."""
         start = time.monotonic()
         for second in range(seconds):
-            self._binaries[self._random.randrange(len(self._binaries))] = self._new_binary()
+            if renews_binaries:
+                self._binaries[self._random.randrange(len(self._binaries))] = self._new_binary()
             for place in self._random.sample(range(self._count), _REPLACED_A_SECOND):
                 self._tenants[place].kill()
                 self._tenants[place].wait()
@@ -103,7 +104,7 @@ def _daemon(bench: Bench, group: Any) -> Iterator[int]:
         raise RuntimeError(f"the daemon sampled only {sampled:.1f} s of {used:.1f} s")
 
 
-def _stretches(bench: Bench, processes: int, count: int, seconds: int) -> list[_Stretch]:
+def _stretches(bench: Bench, processes: int, count: int, seconds: int, renews_binaries: bool) -> list[_Stretch]:
     """They follow a warm-up, in which the real programs' names are read."""
     found = []
     with (
@@ -112,10 +113,10 @@ def _stretches(bench: Bench, processes: int, count: int, seconds: int) -> list[_
         _daemon(bench, group) as daemon,
     ):
         clock = ~daemon << 3 | 2
-        crowd.churn(20)
+        crowd.churn(20, renews_binaries)
         for _ in range(count):
             cost, work = time.clock_gettime(clock), group.cpu_seconds()
-            crowd.churn(seconds)
+            crowd.churn(seconds, renews_binaries)
             percent = 100 * (time.clock_gettime(clock) - cost) / (group.cpu_seconds() - work)
             status = Path(f"/proc/{daemon}/status").read_text()
             peak, now = (int(size) / 1024 for size in re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status))
@@ -128,7 +129,7 @@ def measure(bench: Bench) -> Table:
         "The daemon at 19 Hz", ["processes", "% of a core for each busy processor", "peak MB", "target"]
     )
     try:
-        few, many = (_stretches(bench, count, 1, 30 if bench.quick else 60)[0] for count in (500, 5000))
+        few, many = (_stretches(bench, count, 1, 30 if bench.quick else 60, False)[0] for count in (500, 5000))
     except shared_module("own_cgroup").NoCgroupError as reason:
         table.add(table.skip(reason))
         return table
@@ -148,10 +149,10 @@ def measure(bench: Bench) -> Table:
 
 def measure_churn(bench: Bench) -> Table:
     table = Table(
-        "The daemon over 20 minutes", ["minute", "% of a core for each busy processor", "MB", "peak MB"]
+        "The daemon, with a new binary each second", ["minute", "% of a core for each busy processor", "MB", "peak MB"]
     )
     try:
-        stretches = _stretches(bench, 500, 10, 120)
+        stretches = _stretches(bench, 500, 10, 120, True)
     except shared_module("own_cgroup").NoCgroupError as reason:
         table.add(table.skip(reason))
         return table

@@ -138,6 +138,16 @@ def test_each_process_carries_its_place(nfr: Nfr, build: Path, cgroup: Cgroup, t
     assert all(stack[0] == "_start" for stack in whole)
 
 
+def test_a_busy_process_gets_its_command_line_and_title(nfr: Nfr, build: Path, cgroup: Cgroup, tmp_path: Path) -> None:
+    file = tmp_path / "titles.jfr"
+    script = '$0 = "shop: worker"; 1 while (times)[0] < 0.3; $| = 1; print "$$\\n"; <STDIN>'
+    with contextlib.ExitStack() as running, recording(nfr, file, "--cgroup", cgroup.name, "-i", "40ms"):
+        running.enter_context(service(nfr, *cgroup.command("perl", "-e", script)))
+        running.enter_context(service(nfr, *cgroup.command(program(build, "unlinked"), "--argument"))).work("early")
+    assert "shop: worker" in shares(nfr, file, "process")
+    assert "unlinked --argument" in nfr("print", "--events", "SystemProcess", file).stdout
+
+
 def test_a_missing_privilege_is_named(unprivileged: UnprivilegedNfr, cgroup: Cgroup) -> None:
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) not in (1, 2):
         pytest.skip("this machine lets every user sample by processor, or none sample at all")

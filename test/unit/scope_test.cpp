@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "jfr/process/census.hpp"
+#include "jfr/process/checked_files.hpp"
 #include "jfr/sources/sample_quota.hpp"
 #include "utilities/placement.hpp"
 
@@ -48,6 +49,17 @@ TEST(SampleQuota, LeavesOutOnlyWhatWasNobodysCpuTime) {
   EXPECT_EQ(admitted_of(quota, 100, kHour + 800 * kMillisecond), 80);
   EXPECT_EQ(admitted_of(quota, 90, kHour + 1800 * kMillisecond), 90);
   EXPECT_EQ(admitted_of(quota, 110, kHour + 2800 * kMillisecond), 110);
+}
+
+TEST(CheckedFiles, VouchesOnlyForWhatWasMappedBeforeTheCheck) {
+  const auto module = std::make_shared<const Module>(1, "/bin/a", copy_as_file({}), nullptr);
+  const os::CodeMapping mapping{.path = "/bin/a", .file_number = 7, .file_system = 1};
+  CheckedFiles files;
+  files.add({.control_group = 3}, mapping, module, 100);
+  EXPECT_EQ(files.find({3, 99}, mapping), module);
+  EXPECT_EQ(files.find({3, 101}, mapping), nullptr);
+  EXPECT_EQ(files.find({4, 99}, mapping), nullptr);
+  EXPECT_EQ(files.find({3, 99}, {.path = "/bin/b", .file_number = 7, .file_system = 1}), nullptr);
 }
 
 class CensusOfAShell : public testing::Test {

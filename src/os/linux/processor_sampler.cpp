@@ -164,7 +164,7 @@ class PerProcessorSampler final : public ProcessorSampler {
   bool has_new_processor() {
     const Nanos now = monotonic_time();
     if (now < next_processor_check_) return false;
-    next_processor_check_ = now + kSecond;
+    next_processor_check_ = now + std::max(kSecond, 100 * interval_);
     return std::ranges::any_of(listed_processors(), [&](int cpu) {
       return known_processors_.insert(cpu).second && open_perf_event(idle_attributes(), 0, cpu);
     });

@@ -43,7 +43,11 @@ std::shared_ptr<const Module> ModuleCache::find(const Files& files, const Module
 }
 
 std::optional<MappedModule> ModuleCache::find(const Files& files, const os::CodeMapping& mapping) {
-  const std::shared_ptr<Module> module = open(files, mapping);
+  return place(open(files, mapping), mapping);
+}
+
+std::optional<MappedModule> ModuleCache::place(const std::shared_ptr<const Module>& module,
+                                               const os::CodeMapping& mapping) {
   const auto bias =
       module ? module->file().bias_of_mapping(mapping.start, mapping.file_offset) : std::nullopt;
   if (!bias) return std::nullopt;

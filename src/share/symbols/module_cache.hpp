@@ -28,6 +28,9 @@ class ModuleCache {
   std::shared_ptr<const Module> find(const Files& files, const ModuleClaim& claim);
   // Likewise. A file that has been deleted, and cannot be opened, is put together from the process's memory.
   std::optional<MappedModule> find(const Files& files, const os::CodeMapping& mapping);
+  // For the mapping's module, which may be null.
+  static std::optional<MappedModule> place(const std::shared_ptr<const Module>& module,
+                                           const os::CodeMapping& mapping);
 
   // Whether the process has the module's first bytes, with its build id, at `header`. Empty if nothing can be
   // read there.

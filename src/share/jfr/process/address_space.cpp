@@ -112,21 +112,6 @@ void AddressSpace::map(ProcessId process, const os::CodeMapping& mapping, Module
   place(process, mapping, mapping.path.empty() ? std::nullopt : cache.find(files_of(process), mapping));
 }
 
-void AddressSpace::map_all(ProcessId process, ProcessId relative, std::span<const os::CodeMapping> mappings,
-                           ModuleCache& cache) {
-  const ModuleCache::Files files = files_of(process);
-  ModuleCache::Files in_other_root;
-  for (const os::CodeMapping& mapping : mappings) {
-    std::optional<MappedModule> mapped = mapping.path.empty() ? std::nullopt : cache.find(files, mapping);
-    if (!mapped && !mapping.path.empty() && files->is_gone() && relative != 0) {
-      // The rights stay those of the one that is gone.
-      if (in_other_root == nullptr) in_other_root = os::files_of(relative, files.get());
-      mapped = cache.find(in_other_root, mapping);
-    }
-    place(process, mapping, mapped);
-  }
-}
-
 void AddressSpace::place(ProcessId process, const os::CodeMapping& mapping,
                          const std::optional<MappedModule>& mapped) {
   if (!mapped) {

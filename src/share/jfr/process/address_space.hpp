@@ -49,6 +49,9 @@ class AddressSpace {
   // An agent will report everything anew. Its process's files are opened with these rights at most.
   void expect_agent(ModuleCache::Files files);
 
+  // Asks the system, and remembers the answer for when the process is gone.
+  ModuleCache::Files files_of(ProcessId process);
+
   // From an agent. It replaces what it overlaps.
   void load(const MappedModule& mapped, bool is_permanent);
   void unload(Address address);
@@ -57,9 +60,8 @@ class AddressSpace {
 
   // From the kernel. A module replaces what it overlaps, and other memory the modules that have gone.
   void map(ProcessId process, const os::CodeMapping& mapping, ModuleCache& cache);
-  // The same for many, in their order. A process that is gone is taken to have had its `relative`'s root.
-  void map_all(ProcessId process, ProcessId relative, std::span<const os::CodeMapping> mappings,
-               ModuleCache& cache);
+  // The same, with the mapping's module if it has one.
+  void place(ProcessId process, const os::CodeMapping& mapping, const std::optional<MappedModule>& mapped);
   // For a source whose reports begin now, or have a gap.
   void assume_reported(ProcessId process, ModuleCache& cache);
 
@@ -77,10 +79,8 @@ class AddressSpace {
     std::vector<os::CodeMapping> mappings;
   };
 
-  ModuleCache::Files files_of(ProcessId process);
   std::optional<MappedModule> module_of(ProcessId process, const os::CodeMapping& mapping,
                                         const ModuleCache::Files& files, ModuleCache& cache) const;
-  void place(ProcessId process, const os::CodeMapping& mapping, const std::optional<MappedModule>& mapped);
   void note_change();
 
   ReportedModules reported_;

@@ -17,7 +17,10 @@ void Census::apply(const os::KernelRecord& record) {
   // It has joined the group, and will be read when it is needed.
   if (known == entries_.end()) return;
   Entry& entry = known->second;
-  if (record.kind == kMapping) map(entry, record.mapping);
+  if (record.kind == kMapping) {
+    map(entry, record.mapping);
+    entry.mapped_by = std::max(entry.mapped_by, record.time);
+  }
   if (record.kind == kThreadName) entry.threads[record.thread].name = record.name;
   if (record.kind != kEnd) return;
   entry.threads[record.thread].ended = record.time;
@@ -37,6 +40,7 @@ void Census::start(const os::KernelRecord& record) {
                                 .name = parent->name,
                                 .mappings = parent->mappings,
                                 .started = record.time,
+                                .mapped_by = parent->mapped_by,
                                 .is_fork = true,
                                 .version = ++last_version_};
   }
@@ -126,9 +130,9 @@ std::optional<Census::Entry> read_census_entry(ProcessId id) {
   if (description && description->thread_count > 1) {
     for (const ThreadId thread : os::threads_of(id)) entry.threads[thread];
   } else {
-    entry.threads[id];
+    entry.threads[id].name = os::thread_name(id, id);
   }
-  entry.read_at = os::monotonic_time();
+  entry.mapped_by = entry.read_at = os::monotonic_time();
   return entry;
 }
 

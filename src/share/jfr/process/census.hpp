@@ -15,7 +15,7 @@ namespace nfr::jfr {
 class Census {
  public:
   struct Thread {
-    // Empty if it was there before the census.
+    // It may be empty if it was there before the census.
     std::string name;
     Nanos ended = 0;
   };
@@ -29,6 +29,8 @@ class Census {
     // When its program began, or else when the system was asked about it. The other is 0.
     Nanos started = 0;
     Nanos read_at = 0;
+    // It has had all its mappings since then.
+    Nanos mapped_by = 0;
     bool is_fork = false;
     // Counts up through the census. It changes with the program, and whenever the entry is read anew.
     uint64_t version = 0;

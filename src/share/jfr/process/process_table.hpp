@@ -26,6 +26,7 @@ class ProcessTable {
 
   // For a source that is told of every end, and may have more processes than there are descriptors.
   void stop_watching_exits() { watches_exits_ = false; }
+  bool watches_exits() const { return watches_exits_; }
 
   // One that is running already. No listener is told, since a source may yet report its start.
   RecordedProcess& add_process(ProcessId id, ProgramStart program);

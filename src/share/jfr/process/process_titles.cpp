@@ -44,6 +44,14 @@ void read_titles(ProcessTable& processes, ChunkWriter& writer, Nanos now, bool u
   }
 }
 
+void read_command_line(RecordedProcess& process, ChunkWriter& writer, Nanos now) {
+  const std::vector<std::string> arguments = os::arguments_of(process.id).value_or({});
+  const std::string title = title_in(arguments, process.program.name);
+  std::string& kept = title.empty() ? process.program.command : process.title;
+  const std::string text = title.empty() ? shell_quote(arguments) : title;
+  if (!text.empty() && std::exchange(kept, text) != text) write_listing(process, writer, now);
+}
+
 void write_listing(const RecordedProcess& process, ChunkWriter& writer, Nanos now) {
   const std::string id = std::to_string(process.id);
   writer.write(now, process.title.empty() ? events::SystemProcess{id, process.program.command, ""}

@@ -13,6 +13,9 @@ std::string title_in(std::span<const std::string> arguments, std::string_view pr
 // skips those that it has read a moment ago.
 void read_titles(ProcessTable& processes, ChunkWriter& writer, Nanos now, bool urgent);
 
+// For a source that reads a process's command line only when it is worth it. It may be a title or not.
+void read_command_line(RecordedProcess& process, ChunkWriter& writer, Nanos now);
+
 // Its row in the list of processes.
 void write_listing(const RecordedProcess& process, ChunkWriter& writer, Nanos now);
 

@@ -108,6 +108,7 @@ RecordingTotals FlightRecorder::totals() const {
 void FlightRecorder::add_waits(os::WaitSet& waits) const {
   for (const Source* source : sources_) source->add_waits(waits);
   for (const auto& [id, process] : pipeline_.processes.all()) {
+    if (!pipeline_.processes.watches_exits()) break;
     if (process.exit_watch) waits.add(process.exit_watch->handle());
   }
   if (!chunk_is_open_) return;
@@ -167,6 +168,7 @@ void FlightRecorder::collect(const os::WaitSet* waits) {
 void FlightRecorder::collect_from_sources(const os::WaitSet* waits) {
   std::vector<std::pair<ProcessId, uint64_t>> ended;
   for (const auto& [id, process] : processes().all()) {
+    if (!processes().watches_exits()) break;
     const os::ExitWatch* watch = process.exit_watch.get();
     if (watch != nullptr && (waits == nullptr || waits->is_ready(watch->handle())) && watch->has_exited()) {
       ended.emplace_back(id, process.order);
@@ -195,7 +197,7 @@ void FlightRecorder::write_what_is_due() {
   notice_clock_step();
   notice_lost_names();
   notice_shortages();
-  read_titles(processes(), writer_, now, false);
+  if (scope().whole() == nullptr) read_titles(processes(), writer_, now, false);
   periodic_.write_due(now);
   if (writer_.chunk_size() >= std::min(plan_.max_chunk_size, chunk_size_that_fits_.value_or(UINT64_MAX)) ||
       now - writer_.chunk_start() >= plan_.max_chunk_age) {
@@ -384,7 +386,7 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
   unless_memory_runs_out([&] {
     for (Source* source : sources_) source->finish_chunk(pipeline_);
     notice_clock_step();
-    read_titles(processes(), writer_, now, true);
+    if (scope().whole() == nullptr) read_titles(processes(), writer_, now, true);
     periodic_.on_chunk_end(now);
   });
   unless_memory_runs_out([&] {

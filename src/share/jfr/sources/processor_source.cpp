@@ -1,8 +1,10 @@
 #include "jfr/sources/processor_source.hpp"
 
 #include "jfr/process/census.hpp"
+#include "jfr/process/checked_files.hpp"
 #include "jfr/process/placement_finder.hpp"
 #include "jfr/process/process_follower.hpp"
+#include "jfr/process/process_titles.hpp"
 #include "jfr/sources/kernel_source.hpp"
 #include "jfr/sources/sample_quota.hpp"
 #include "runtime/machine/clock.hpp"
@@ -28,9 +30,12 @@ class ProcessorSource final : public SampleSource {
   void prepare_for_fork(Pipeline& pipeline) override { set_interval(0, pipeline); }
   void add_waits(os::WaitSet& waits) const override { waits.wake_by(next_round_); }
 
-  void collect(Pipeline& pipeline, bool) override {
+  void collect(Pipeline& pipeline, bool urgent) override {
     const Nanos now = os::monotonic_time();
-    next_round_ = now + kRoundPeriod;
+    // It is content to come round with whatever else wakes the loop.
+    const Nanos period = is_thrifty() ? kThriftyRoundPeriod : kRoundPeriod;
+    if (!urgent && now < next_round_ - period / 2) return;
+    next_round_ = now + period;
     if (sampler_ == nullptr && interval_ != 0 && now >= next_opening_) open(pipeline);
     if (!problem_.empty()) pipeline.losses.write_problem(now, std::exchange(problem_, ""));
     if (sampler_ == nullptr) return;
@@ -47,15 +52,22 @@ class ProcessorSource final : public SampleSource {
     uint64_t version = 0;
     uint64_t control_group = 0;
     Nanos last_sample = 0;
+    uint64_t samples = 0;
+    Nanos next_command_line = 0;
   };
 
   static constexpr Nanos kRoundPeriod = 250 * kMillisecond;
+  static constexpr Nanos kThriftyRoundPeriod = 1100 * kMillisecond;
   static constexpr Nanos kReopeningPeriod = 5 * kSecond;
   // A thread frees its memory after the kernel has reported its end.
   static constexpr Nanos kAfterlife = kSecond;
   static constexpr Nanos kSweepPeriod = 30 * kSecond;
   static constexpr Nanos kTimeInTable = kMinute;
+  static constexpr uint64_t kSamplesForCommandLine = 4;
   static constexpr const char* kUnknownProgram = "[unknown]";
+
+  // Whoever samples seldom wants it cheap, and most processes then get only a sample or two.
+  bool is_thrifty() const { return interval_ >= 40 * kMillisecond; }
 
   // The kernel reports only what changes, so the rest is read once the reports have begun.
   void open(Pipeline& pipeline) {
@@ -125,13 +137,17 @@ class ProcessorSource final : public SampleSource {
                                                                          : nullptr;
   }
 
+  // Then the system tells of its next program by now.
+  bool will_exec(const os::KernelRecord& sample) const {
+    const auto exec = last_execs_.find(sample.process);
+    return exec != last_execs_.end() && exec->second > sample.time;
+  }
+
   RecordedProcess& enter_table(const os::KernelRecord& sample, const Census::Entry& entry,
                                Pipeline& pipeline) {
     const ProcessId id = sample.process;
-    const auto exec = last_execs_.find(id);
-    // Then the system tells of its next program by now.
-    const bool has_moved_on = exec != last_execs_.end() && exec->second > sample.time;
-    Result<ProgramStart> program = has_moved_on ? Error{} : describe_program(id);
+    const bool has_moved_on = will_exec(sample);
+    Result<ProgramStart> program = has_moved_on || is_thrifty() ? Error{} : describe_program(id);
     if (!program || (program->name != entry.name && !entry.mappings->empty()))
       program = ProgramStart{entry.parent, entry.name, "", entry.name};
     program->forked = entry.is_fork;
@@ -148,10 +164,30 @@ class ProcessorSource final : public SampleSource {
         parent != nullptr && census_.find(entry.parent)->mappings == entry.mappings) {
       process.address_space = parent->address_space;
     } else if (!has_moved_on || entry.read_at < sample.time) {
-      process.address_space.map_all(id, living_ancestor(entry), *entry.mappings, pipeline.modules);
+      map_all(process, entry, {sample.control_group, entry.mapped_by}, pipeline.modules);
     }
     sampled_[id] = {entry.version, UINT64_MAX};
     return process;
+  }
+
+  // A process that is gone is taken to have had the root of an ancestor. The rights stay its own.
+  void map_all(RecordedProcess& process, const Census::Entry& entry, const CheckedFiles::Mapper& mapper,
+               ModuleCache& cache) {
+    ModuleCache::Files files;
+    ModuleCache::Files in_other_root;
+    const auto find = [&](const os::CodeMapping& mapping) {
+      if (const auto known = checked_files_.find(mapper, mapping)) return ModuleCache::place(known, mapping);
+      const Nanos time = os::monotonic_time();
+      if (files == nullptr) files = process.address_space.files_of(process.id);
+      std::optional<MappedModule> mapped = cache.find(files, mapping);
+      if (mapped && !files->is_gone()) checked_files_.add(mapper, mapping, mapped->module, time);
+      if (mapped || !files->is_gone()) return mapped;
+      if (const ProcessId ancestor = in_other_root == nullptr ? living_ancestor(entry) : 0)
+        in_other_root = os::files_of(ancestor, files.get());
+      return in_other_root != nullptr ? cache.find(in_other_root, mapping) : mapped;
+    };
+    for (const os::CodeMapping& mapping : *entry.mappings)
+      process.address_space.place(process.id, mapping, mapping.path.empty() ? std::nullopt : find(mapping));
   }
 
   ProcessId living_ancestor(const Census::Entry& entry) const {
@@ -176,6 +212,13 @@ class ProcessorSource final : public SampleSource {
     if (process == nullptr) process = &enter_table(sample, entry, pipeline);
     Sampled& sampled = sampled_[process->id];
     sampled.last_sample = sample.time;
+    if (++sampled.samples >= (is_thrifty() ? kSamplesForCommandLine : 1) &&
+        sample.time >= sampled.next_command_line && !will_exec(sample)) {
+      // A process usually takes its title just after it starts.
+      sampled.next_command_line =
+          sample.time + std::clamp(sample.time - entry.started, kRoundPeriod, kTimeInTable / 4);
+      read_command_line(*process, pipeline.writer, sample.time);
+    }
     if (std::exchange(sampled.control_group, sample.control_group) != sample.control_group) {
       process->placement =
           placements_.find(set_->control_group_of_sample(sample.control_group, process->id), process->id);
@@ -235,6 +278,7 @@ class ProcessorSource final : public SampleSource {
   const Census::Entry unknown_{.name = kUnknownProgram};
   std::map<ProcessId, Sampled> sampled_;
   PlacementFinder placements_;
+  CheckedFiles checked_files_;
   Nanos next_round_ = 0;
   Nanos next_opening_ = 0;
   Nanos next_sweep_ = 0;
