@@ -1,6 +1,7 @@
 #include "jfr/periodic/periodic_events.hpp"
 
 #include "jfr/process/process_titles.hpp"
+#include "jfr/recorder/outlet_options.hpp"
 #include "runtime/machine/machine.hpp"
 
 namespace nfr::jfr {
@@ -45,8 +46,13 @@ PeriodicEvents::PeriodicEvents(ChunkWriter& writer, const Settings& settings, co
 
 void PeriodicEvents::attach(Nanos now, bool was_running) {
   started_ = now;
-  environment_ = processes_.table.find(processes_.scope.root())->program.environment;
-  if (auto container = os::container_of(processes_.scope.root())) container_ = std::move(*container);
+  const Scope& scope = processes_.scope;
+  command_ = scope.title();
+  if (scope.whole() != nullptr) container_ = scope.whole()->container();
+  if (scope.has_root()) {
+    environment_ = processes_.table.find(scope.root())->program.environment;
+    if (auto container = os::container_of(scope.root())) container_ = std::move(*container);
+  }
   if (container_ != nullptr) memory_kills_ = container_->memory_kills();
   resume(now);
   lacks_starts_ = !was_running;
@@ -189,9 +195,10 @@ void PeriodicEvents::process_list(Nanos now) {
 void PeriodicEvents::environment(Nanos now) {
   for (const std::string_view variable : environment_) {
     const size_t equals = std::min(variable.find('='), variable.size());
-    writer_.write(now,
-                  events::InitialEnvironmentVariable{variable.substr(0, equals),
-                                                     variable.substr(std::min(equals + 1, variable.size()))});
+    const std::string_view name = variable.substr(0, equals);
+    const std::string_view value = variable.substr(std::min(equals + 1, variable.size()));
+    writer_.write(
+        now, events::InitialEnvironmentVariable{name, may_hold_secret(name, value) ? "[secret]" : value});
   }
 }
 

@@ -109,8 +109,11 @@ bool AddressSpace::add_unlisted(ProcessId process, Address address, ModuleCache&
 }
 
 void AddressSpace::map(ProcessId process, const os::CodeMapping& mapping, ModuleCache& cache) {
-  const std::optional<MappedModule> mapped =
-      mapping.path.empty() ? std::nullopt : cache.find(files_of(process), mapping);
+  place(process, mapping, mapping.path.empty() ? std::nullopt : cache.find(files_of(process), mapping));
+}
+
+void AddressSpace::place(ProcessId process, const os::CodeMapping& mapping,
+                         const std::optional<MappedModule>& mapped) {
   if (!mapped) {
     std::vector<Address> gone;
     for (const MappedModule& known : reported().modules()) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "jfr/recorder/outlet_options.hpp"
 #include "jfr/recorder/repository.hpp"
 #include "jfr/recorder/settings.hpp"
 #include "jfr/recorder/source_kind.hpp"
@@ -30,6 +31,8 @@ struct RecordingOptions {
   // One of kHookOptions is on, so the recording is pointless without hooks. A settings file alone does not
   // say that.
   bool insists_on_hooks = false;
+  // The user has chosen no sampling interval, nor a settings file that has one.
+  bool has_usual_interval = false;
   // It counts only for the recordings that a recorder starts with.
   SourceKind source = SourceKind::kAutomatic;
   Nanos delay = 0;
@@ -46,6 +49,8 @@ struct RecordingOptions {
   bool dump_on_exit = false;
   std::vector<std::string> reports_on_exit;
   TriggerOptions triggers;
+  PushOptions push;
+  ListenOptions listen;
 };
 
 struct Recording {

@@ -51,14 +51,29 @@ Status FlightRecorder::initialize() {
 }
 
 void FlightRecorder::attach(ProcessId root, ProgramStart program, ChosenSource source, bool was_running) {
+  scope().set_root(root, std::move(program));
+  attach_sources(std::move(source), was_running);
+}
+
+void FlightRecorder::attach(OpenedScope many) {
+  resources().count_whole(many.whole);
+  scope().set_many(std::move(many.title), std::move(many.whole));
+  attach_sources(std::move(many.source), true);
+}
+
+void FlightRecorder::attach_sources(ChosenSource source, bool was_running) {
   NFR_ASSERT(sources_.empty());
   sampler_ = std::move(source.source);
   source_kind_ = sampler_->kind();
   source_reason_ = std::move(source.reason);
-  wall_ = std::make_unique<WallSampler>(pipeline_);
-  sources_ = {sampler_.get(), &events_, wall_.get(), &counters_};
-  log_debug("recording process {} with the {} source: {}", root, name_of(source_kind_), source_reason_);
-  scope().set_root(root, std::move(program));
+  sources_ = {sampler_.get()};
+  if (scope().whole() == nullptr) {
+    wall_ = std::make_unique<WallSampler>(pipeline_);
+    sources_.insert(sources_.end(), {&events_, wall_.get(), &counters_});
+  }
+  log_debug("recording {} with the {} source: {}",
+            scope().has_root() ? "process " + std::to_string(scope().root()) : scope().title(),
+            name_of(source_kind_), source_reason_);
   for (Source* each : sources_) each->attach(pipeline_);
   if (source_kind_ == SourceKind::kProc) periodic_.thread_loads().expect_no_samples();
   if (was_running) {
@@ -93,6 +108,7 @@ RecordingTotals FlightRecorder::totals() const {
 void FlightRecorder::add_waits(os::WaitSet& waits) const {
   for (const Source* source : sources_) source->add_waits(waits);
   for (const auto& [id, process] : pipeline_.processes.all()) {
+    if (!pipeline_.processes.watches_exits()) break;
     if (process.exit_watch) waits.add(process.exit_watch->handle());
   }
   if (!chunk_is_open_) return;
@@ -152,6 +168,7 @@ void FlightRecorder::collect(const os::WaitSet* waits) {
 void FlightRecorder::collect_from_sources(const os::WaitSet* waits) {
   std::vector<std::pair<ProcessId, uint64_t>> ended;
   for (const auto& [id, process] : processes().all()) {
+    if (!processes().watches_exits()) break;
     const os::ExitWatch* watch = process.exit_watch.get();
     if (watch != nullptr && (waits == nullptr || waits->is_ready(watch->handle())) && watch->has_exited()) {
       ended.emplace_back(id, process.order);
@@ -180,7 +197,7 @@ void FlightRecorder::write_what_is_due() {
   notice_clock_step();
   notice_lost_names();
   notice_shortages();
-  read_titles(processes(), writer_, now, false);
+  if (scope().whole() == nullptr) read_titles(processes(), writer_, now, false);
   periodic_.write_due(now);
   if (writer_.chunk_size() >= std::min(plan_.max_chunk_size, chunk_size_that_fits_.value_or(UINT64_MAX)) ||
       now - writer_.chunk_start() >= plan_.max_chunk_age) {
@@ -234,6 +251,7 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
     wanted.merge(recording.options.settings);
     flush_interval_ = std::min(flush_interval_, recording.options.flush_interval);
   }
+  if (scope().whole() != nullptr) restrict_to_whole_scope(wanted);
   // While everything is still off, since no chunk is open for what a source may find.
   unless_memory_runs_out([&] {
     for (Source* source : sources_) source->configure(wanted, pipeline_);
@@ -368,7 +386,7 @@ void FlightRecorder::close_chunk(Nanos now, Nanos patience, bool is_last) {
   unless_memory_runs_out([&] {
     for (Source* source : sources_) source->finish_chunk(pipeline_);
     notice_clock_step();
-    read_titles(processes(), writer_, now, true);
+    if (scope().whole() == nullptr) read_titles(processes(), writer_, now, true);
     periodic_.on_chunk_end(now);
   });
   unless_memory_runs_out([&] {
