@@ -68,7 +68,8 @@ def test_children_whose_rings_do_not_fit_are_counted(way, megabytes, nfr, build,
     family = [program(build, "family"), "children", megabytes + 16, 10]
     outcome = record_within(nfr, tmp_path, f"--as={megabytes * MB}", way, "agent", *family)
     assert outcome.times_named(f"address space (ulimit -v is {megabytes}") == (1, 1), outcome.messages
-    assert any("member_work" in stack for stack in outcome.stacks)
+    # The rings may have taken the room for names before the first sample came.
+    assert any("member_work" in stack or stack[-1].startswith("family+0x") for stack in outcome.stacks)
     assert outcome.cpu_seconds >= 0.75
 
 

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
 
 namespace nfr::jfr {
 
-DescendantSearch::DescendantSearch()
-    : creations_(os::creation_count().value_or(0)), listed_(os::all_processes()) {
-  std::ranges::sort(listed_);
-}
+DescendantSearch::DescendantSearch() : listed_(os::all_processes()) { std::ranges::sort(listed_); }
 
 std::vector<ProcessId> DescendantSearch::find(const std::function<bool(ProcessId)>& is_known) {
-  const uint64_t creations = os::creation_count().value_or(creations_ + 1);
-  if (std::exchange(creations_, creations) == creations) return {};
+  const Nanos now = os::monotonic_time();
+  const uint64_t creations = os::creation_count().value_or(static_cast<uint64_t>(now));
+  if (!gate_.is_due(creations)) return {};
+  gate_.on_search(creations, now);
   std::vector<ProcessId> all = os::all_processes();
   std::ranges::sort(all);
   std::vector<ProcessId> found;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "jfr/process/creation_gate.hpp"
 #include "runtime/ids.hpp"
 
 namespace nfr::jfr {
@@ -16,7 +17,7 @@ class DescendantSearch {
   std::vector<ProcessId> find(const std::function<bool(ProcessId)>& is_known);
 
  private:
-  uint64_t creations_;
+  CreationGate gate_;
   // The machine's processes at the last search, sorted.
   std::vector<ProcessId> listed_;
 };

@@ -65,13 +65,14 @@ ProcessFollower::Changes ProcessFollower::look(ProcessTable& table, bool thoroug
   });
   creations_ = os::creation_count().value_or(creations_ + 1);
   Changes changes;
-  bool any_has_run = false;
   for (auto& [id, process] : table.all()) {
-    if (process.cover == cover_) any_has_run = look_at(process, table, thorough, changes) || any_has_run;
+    if (process.cover == cover_ && look_at(process, table, thorough, changes))
+      has_any_run_since_search_ = true;
   }
   if (thorough) searched_.clear();
   const bool may_have_children =
-      creations_ != creations_at_search_ && (any_has_run || now_ - last_search_ > kMaxTimeWithoutSearch);
+      search_gate_.is_due(creations_) &&
+      (has_any_run_since_search_ || now_ - search_gate_.last_search() > kMaxTimeWithoutSearch);
   if (!cover_ && (thorough || may_have_children)) find_children(table, changes);
   next_look_ = thorough ? 0 : pace.next_time(kPauseToLook, kMinLookPeriod, kMaxLookPeriod);
   return changes;
@@ -135,8 +136,9 @@ void ProcessFollower::read_names(RecordedProcess& process, Seen& seen) const {
 }
 
 void ProcessFollower::find_children(ProcessTable& table, Changes& changes) {
-  const bool is_first = std::exchange(last_search_, now_) == 0;
-  creations_at_search_ = creations_;
+  const bool is_first = search_gate_.last_search() == 0;
+  search_gate_.on_search(creations_, now_);
+  has_any_run_since_search_ = false;
   std::vector<ProcessId> all = sorted_processes();
   if (is_first && preexisting_.empty()) preexisting_ = all;
   std::erase_if(preexisting_, [&](ProcessId id) { return !std::ranges::binary_search(all, id); });
@@ -175,7 +177,7 @@ void ProcessFollower::find_children(ProcessTable& table, Changes& changes) {
     const auto is_parent = [id = parent](const auto& entry) { return entry.second == id; };
     if (is_preexisting(child) || table.contains(child) || std::ranges::none_of(children, is_parent)) continue;
     std::erase(searched_, child);
-    creations_at_search_ = 0;
+    search_gate_.search_again();
   }
 }
 

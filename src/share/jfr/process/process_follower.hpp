@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jfr/process/creation_gate.hpp"
 #include "jfr/process/process_table.hpp"
 
 namespace nfr::jfr {
@@ -53,8 +54,10 @@ class ProcessFollower {
   // Those of them that were there before the launch or the attach. None of these is an orphan of the tree.
   std::vector<ProcessId> preexisting_;
   uint64_t creations_ = 0;
-  uint64_t creations_at_search_ = 0;
-  Nanos last_search_ = 0;
+  CreationGate search_gate_;
+  // A parent may fork and fall asleep just after the creations were counted, and be seen to run a look too
+  // early.
+  bool has_any_run_since_search_ = false;
   Nanos now_ = 0;
   Nanos next_look_ = 0;
 };
