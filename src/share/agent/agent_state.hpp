@@ -11,6 +11,12 @@ namespace nfr::agent {
 // This is replaced only while the process has a single thread. Its control() is null without a recorder.
 extern RingWriter g_ring;
 
+// Notes what a child of the coming fork must know: a daemon's parent may have exited, and its ring been
+// closed, before the child runs.
+void plan_fork();
+// In that child. Nothing if there was no recording.
+std::optional<Nanos> interval_at_fork();
+
 // Copies at most `size` - 1 characters and a NUL, and returns how many bytes that took.
 size_t copy_text(char* to, size_t size, const char* from);
 

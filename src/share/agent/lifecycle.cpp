@@ -15,9 +15,6 @@ namespace {
 // Address space, not memory: the program touches only what lies unread at one time.
 constexpr size_t kRingSize = size_t{16} << 20;
 
-// Asked before the fork: a daemon's parent may have exited, and its ring been closed, before the child runs.
-constinit std::atomic<bool> g_was_recording_at_fork = false;
-
 struct Beginning {
   const ProcessDescription& process;
   Nanos interval;
@@ -40,8 +37,12 @@ void begin_ring(agent_port::SharedMemory memory, const void* argument) {
   const size_t text_size = executable_size + directory_size + process.arguments_size;
   auto* record = ring.reserve<ProcessStartRecord>(text_size);
   if (record == nullptr) return;
-  *record = {os::monotonic_time(), process.process, process.parent, process.forked,
-             static_cast<uint32_t>(text_size)};
+  *record = {os::monotonic_time(),
+             process.process,
+             process.parent,
+             process.forked,
+             static_cast<uint32_t>(text_size),
+             process.forked ? kForkBeforeExec : kind_of_program(process.started_as)};
   auto* text = reinterpret_cast<char*>(record + 1);
   text += copy_text(text, executable_size, process.executable);
   text += copy_text(text, directory_size, process.directory);
@@ -75,8 +76,9 @@ void on_fork_without_recording() {
 }
 
 bool on_process_start(const ProcessDescription& process, Nanos first_interval) {
-  if (process.forked && (g_ring.control() == nullptr || !g_was_recording_at_fork)) return false;
-  const Beginning beginning{process, process.forked ? g_ring.control()->interval.load() : first_interval};
+  const std::optional<Nanos> interval = process.forked ? interval_at_fork() : first_interval;
+  if (!interval) return false;
+  const Beginning beginning{process, *interval};
   on_fork_without_recording();
   const agent_port::SharedMemory memory =
       agent_port::share_with_recorder(kHasHooks ? 2 * kRingSize : kRingSize, begin_ring, &beginning);
@@ -111,7 +113,7 @@ void on_thread_name(ThreadId thread, const char* name) {
 }
 
 void before_fork() {
-  g_was_recording_at_fork = is_recording();
+  plan_fork();
   if (auto* record = reserve_if_recording<ForkRecord>()) {
     record->time = os::monotonic_time();
     RingWriter::commit(record);
@@ -126,7 +128,6 @@ void on_exit(std::optional<int> status) {
 }
 
 void before_exec(bool is_own, const char* static_path) {
-  if (!is_own && static_path[0] == '\0') return;
   const char* slash = std::strrchr(static_path, '/');
   if (auto* record = reserve_if_recording<ExecRecord>()) {
     record->is_own = is_own ? 1 : 0;

@@ -5,6 +5,7 @@
 #include "interpreters/chain.hpp"
 #include "runtime/agent/sample_origin.hpp"
 #include "runtime/cpu/cpu_abi.hpp"
+#include "transport/brief_children.hpp"
 #include "utilities/time.hpp"
 
 namespace nfr {
@@ -44,6 +45,7 @@ struct ProcessStartRecord {
   ProcessId parent;
   uint32_t forked;
   uint32_t text_size;
+  ChildKind kind;
 };
 
 struct ThreadStartRecord {

@@ -9,6 +9,7 @@
 #include <atomic>
 
 #include "runtime/agent/hook_settings.hpp"
+#include "transport/brief_children.hpp"
 #include "transport/records.hpp"
 
 namespace nfr {
@@ -35,9 +36,9 @@ struct HookControl {
 
 struct RingControl {
   static constexpr uint32_t kMagic = 0x6e667221;
-  static constexpr uint32_t kVersion = 4;
+  static constexpr uint32_t kVersion = 5;
   // The records start this far into the shared memory.
-  static constexpr size_t kSize = 256;
+  static constexpr size_t kSize = 320;
 
   uint32_t magic;
   uint32_t version;
@@ -61,6 +62,7 @@ struct RingControl {
   std::atomic<Nanos> lost_cpu_time;
 
   HookControl hooks;
+  BriefChildren brief_children;
 
   std::atomic<uint64_t> cursors;
 };

@@ -35,6 +35,7 @@ class RingReader {
   void set_interval(Nanos interval) { control_->interval.store(interval, std::memory_order_relaxed); }
   void close() { control_->closed.store(1, std::memory_order_relaxed); }
 
+  BriefChildren& brief_children() { return control_->brief_children; }
   HookControl& hooks() { return control_->hooks; }
   // Empty unless the agent has hooks.
   std::span<const uint8_t> heap_slots() const { return heap_slots_; }

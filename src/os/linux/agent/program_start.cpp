@@ -55,6 +55,8 @@ Address guess_stack_top(Address) { return 0; }
 void describe_program(ProcessDescription& process) {
   if (!process.forked) read_program();
   process.executable = g_executable;
+  const auto* started_as = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  process.started_as = started_as != nullptr ? started_as : g_executable;
   process.arguments = g_arguments;
   process.arguments_size = g_arguments_size;
 }

@@ -86,12 +86,12 @@ bool hand_over(int memory, bool is_alone) {
   return sent;
 }
 
-void unmap() {
+}  // namespace
+
+void leave_shared_memory() {
   if (g_memory.start != nullptr) munmap(g_memory.start, g_memory.size);
   g_memory = {};
 }
-
-}  // namespace
 
 MemoryRange ring_memory() {
   const auto start = reinterpret_cast<Address>(g_memory.start);
@@ -120,7 +120,7 @@ bool wake_recorder() {
 SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),
                                  const void* argument) {
   const bool is_forked = g_memory.start != nullptr;
-  unmap();
+  leave_shared_memory();
   const size_t size = size_within_limits(wanted);
   if (size < kMinUseful) return {};
   const int file = static_cast<int>(libc().syscall(SYS_memfd_create, "nfr", MFD_CLOEXEC | MFD_ALLOW_SEALING));
@@ -135,7 +135,7 @@ SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, co
       // A core dump would have to allocate every untouched page in order to write it.
       madvise(start, size, MADV_DONTDUMP);
       prepare(g_memory, argument);
-      if (!hand_over(file, is_forked || is_single_threaded())) unmap();
+      if (!hand_over(file, is_forked || is_single_threaded())) leave_shared_memory();
     }
   }
   close(file);

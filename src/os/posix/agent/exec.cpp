@@ -56,7 +56,7 @@ int exec_list(const char* path, bool search_path, bool has_environment, const ch
 // The loader complains on the program's standard error about a library that it cannot load.
 ChildEnvironment::Agent agent_for(const Program& program) {
   const ErrnoKeeper errno_keeper;
-  if (!agent::is_recording()) return ChildEnvironment::Agent::kRemoved;
+  if (program.path == nullptr || !agent::is_wanted_in(program.path)) return ChildEnvironment::Agent::kRemoved;
   const bool may_load = may_make(Calls::kPrograms) && faccessat(AT_FDCWD, agent_library(), R_OK, 0) == 0;
   const ProgramFit fit = may_load ? fit_of(program) : ProgramFit::kUnfit;
   agent::before_exec(!program.is_spawned && owns_agent_state(),

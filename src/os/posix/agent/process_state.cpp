@@ -51,7 +51,8 @@ void before_fork() {
 void after_fork_in_child() {
   const ErrnoKeeper errno_keeper;
   if (may_make(Calls::kSignals)) g_process = getpid();
-  const bool recording = may_make(Calls::kProcesses) && join_recording(true, 0);
+  const bool recording =
+      may_make(Calls::kProcesses) && !agent::leave_out_this_fork() && join_recording(true, 0);
   if (!recording) agent::on_fork_without_recording();
   restart_threads_in_child();
   if (!recording) return;

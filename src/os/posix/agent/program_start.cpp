@@ -63,7 +63,7 @@ void read_program() {
 
 void describe_program(ProcessDescription& process) {
   if (!process.forked) read_program();
-  process.executable = g_executable;
+  process.executable = process.started_as = g_executable;
   process.arguments = g_arguments;
   process.arguments_size = g_arguments_size;
 }

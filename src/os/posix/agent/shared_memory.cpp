@@ -59,6 +59,8 @@ void detach_ring() {
 bool is_cut(uint32_t) { return false; }
 
 // Nor can it give back a part of a segment.
+void leave_shared_memory() { detach_ring(); }
+
 void release_shared_memory() {}
 
 bool tell_of_events() { return tell_recorder(Kind::kEvents); }

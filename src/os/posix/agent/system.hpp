@@ -177,7 +177,7 @@ inline constexpr MemoryRange kNoMemory{~Address{0}, ~Address{0}};
 // touched. Null on failure.
 void* map_own_memory(size_t size, size_t guard);
 
-// ---- shared_memory.cpp [share_with_recorder, release_shared_memory, is_cut]
+// ---- shared_memory.cpp [share_with_recorder, leave_shared_memory, release_shared_memory, is_cut]
 
 // Makes the recorder look at the rings now. False if it has gone.
 bool wake_recorder();

@@ -1,6 +1,6 @@
 #include "jfr/process/interpreter_module.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "symbols/symbol_search.hpp"
 

@@ -18,7 +18,7 @@ class UnsampledAccount final : public ProcessListener {
   // name holds what cannot be traced.
   std::vector<UnsampledProgram> divide(Nanos total, Nanos interval);
   // A process has run that program, and may have ended before anyone could read its time.
-  void count_unmeasured(const std::string& program) { debt_of(program).unmeasured++; }
+  void count_unmeasured(const std::string& program, int64_t runs = 1) { debt_of(program).unmeasured += runs; }
   // What is read of its time from now on is the next program's, which may not be known for a while.
   void before_exec(RecordedProcess& process);
   // What has been used so far does not count.

@@ -77,6 +77,17 @@ void AgentConnection::write_last_heap(Pipeline& pipeline, bool has_run_another_p
   hooks_->end_heap(has_forked_);
 }
 
+std::optional<ChildRun> AgentConnection::run_so_far() const {
+  const bool is_fork = kind_ == kForkBeforeExec;
+  const bool ends_as_usual = is_fork ? has_announced_exec_ : end_ == "exit";
+  // A shell has a few such forks among the others. A server has only those, and they must keep their agents.
+  if (is_fork && end_ == "exit" && cpu_at_end_ < BriefChildLedger::kLongRun) return std::nullopt;
+  // Before an exec, only the samples tell of the time. One of those can fall into the shortest run.
+  const Nanos cpu = is_fork && ends_as_usual ? std::max<Nanos>(claimed_cpu_ - interval_, 0) : cpu_at_end_;
+  return ChildRun{kind_, std::string(base_name(executable_)), cpu,
+                  is_eventful_ || has_forked_ || !ends_as_usual};
+}
+
 void AgentConnection::set_interval(Nanos interval) {
   if (is_muted_) interval = 0;
   if (std::exchange(interval_, interval) != interval) timers_.stop_all();
@@ -176,6 +187,7 @@ bool AgentConnection::handle_fate(RecordKind kind, ByteSpan bytes, RecordedProce
         if (!is_cpu_time(record.cpu_time)) return false;
         process.known_cpu = std::max(process.known_cpu, record.cpu_time);
         process.has_told_its_cpu = true;
+        cpu_at_end_ = record.cpu_time;
         end_ = "exit";
         return true;
       });
@@ -205,6 +217,7 @@ bool AgentConnection::handle_activity(RecordKind kind, ByteSpan bytes, RecordedP
       });
     case RecordKind::kExec:
       return with_record<ExecRecord>(bytes, [&](const auto& record, ByteSpan) {
+        (record.is_own != 0 ? has_announced_exec_ : is_eventful_) = true;
         if (record.is_own != 0) {
           process.has_announced_exec = true;
           pipeline.unsampled.before_exec(process);
@@ -220,6 +233,7 @@ bool AgentConnection::handle_activity(RecordKind kind, ByteSpan bytes, RecordedP
       });
     case RecordKind::kThreadStart:
       return with_record<ThreadStartRecord>(bytes, [&](const auto& record, ByteSpan) {
+        is_eventful_ = is_eventful_ || record.parent != 0;
         ids.forget(record.thread);
         const ThreadId thread = ids.outer(record.thread);
         timers_.forget(thread);
@@ -258,6 +272,7 @@ bool AgentConnection::on_process_start(const ProcessStartRecord& record, ByteSpa
   clock_offset_ = clock_offset_by_start(id, record.time);
   start_time_ = plausible(record.time);
   started_ = true;
+  kind_ = record.kind;
   if (hooks_) hooks_->on_process_start(start_time_, clock_offset_);
   const ThreadIds ids(id, record.process);
   if (RecordedProcess* covered = is_muted_ ? pipeline.processes.find(id) : nullptr) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jfr/sources/agent_chains.hpp"
+#include "jfr/sources/brief_child_ledger.hpp"
 #include "jfr/sources/hooks/hook_connection.hpp"
 #include "jfr/sources/off_tick_timers.hpp"
 #include "jfr/sources/source.hpp"
@@ -35,6 +36,11 @@ class AgentConnection final : private CaptureReader {
     return chains_.take_of_event(thread, end_ticks);
   }
 
+  BriefChildren& brief_children() { return ring_.brief_children(); }
+  void note_events() { is_eventful_ = true; }
+  // Nothing if it speaks neither for nor against leaving its kind out.
+  std::optional<ChildRun> run_so_far() const;
+
  private:
   bool handle(RecordKind kind, ByteSpan bytes, Pipeline& pipeline);
   bool handle_fate(RecordKind kind, ByteSpan bytes, RecordedProcess& process, Pipeline& pipeline);
@@ -62,6 +68,11 @@ class AgentConnection final : private CaptureReader {
   // How the process has said that it ends, in the words of nfr.HeapSummary.
   std::string_view end_;
   bool has_forked_ = false;
+  bool has_announced_exec_ = false;
+  // It has had threads, children or events of its own.
+  bool is_eventful_ = false;
+  ChildKind kind_ = 0;
+  Nanos cpu_at_end_ = 0;
   Nanos interval_ = 0;
   bool started_ = false;
   // Another source covers the process, so only its crash and its end are taken from here.

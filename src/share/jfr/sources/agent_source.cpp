@@ -2,6 +2,7 @@
 
 #include "jfr/process/process_follower.hpp"
 #include "jfr/sources/agent_connection.hpp"
+#include "jfr/sources/child_thinning.hpp"
 #include "runtime/machine/clock.hpp"
 #include "utilities/text.hpp"
 
@@ -80,13 +81,17 @@ class AgentSource : public SampleSource {
     if (listener_->take_wake_up()) cover_.be_alert();
     cover_.collect(pipeline, urgent);
     for (const ProcessId process : listener_->take_missed_callers()) follow_unsampled(process, pipeline);
-    for (const ProcessId process : listener_->take_event_callers()) pipeline.event_callers.push_back(process);
+    for (const ProcessId process : listener_->take_event_callers()) {
+      pipeline.event_callers.push_back(process);
+      if (connections_.contains(process)) connections_[process]->note_events();
+    }
     last_round_ = os::monotonic_time();
     double fullness = 0;
     for (const auto& [process, connection] : connections_) {
       fullness = std::max(fullness, connection->drain(pipeline, RingReader::Writers::kRunning));
     }
     if (last_round_ - last_heaps_ >= heap_interval()) write_heaps(pipeline);
+    thinning_.update(pipeline);
     cover_.judge(pipeline);
     if (const RecordedProcess* root = pipeline.processes.find(pipeline.scope.root()))
       entered_root_ = entered_root_ || root->cover;
@@ -101,10 +106,10 @@ class AgentSource : public SampleSource {
 
  private:
   // Waking costs more than a sample does, so a round is to bring some tens of them for each processor. The
-  // hooks' come in bursts.
+  // hooks' come in bursts, and a child that was left out may turn out to be long.
   Nanos longest_pause() const {
     constexpr Nanos kLeast = 100 * kMillisecond;
-    return hooks_.settings != HookSettings()
+    return hooks_.settings != kHooksOff || thinning_.is_active()
                ? kLeast
                : std::clamp(interval_ > 0 ? 25 * interval_ : kForever, kLeast, 500 * kMillisecond);
   }
@@ -140,6 +145,7 @@ class AgentSource : public SampleSource {
     if (found == connections_.end()) return;
     found->second->drain(pipeline, RingReader::Writers::kGone);
     found->second->write_last_heap(pipeline, has_run_another_program);
+    thinning_.on_disconnect(process, pipeline);
     connections_.erase(found);
   }
 
@@ -189,7 +195,8 @@ class AgentSource : public SampleSource {
   Nanos heap_period_ = kForever;
   Nanos heaps_since_ = 0;
   Nanos last_heaps_ = os::monotonic_time();
-  std::map<ProcessId, std::unique_ptr<AgentConnection>> connections_;
+  ChildThinning::Connections connections_;
+  ChildThinning thinning_{connections_, cover_};
   Nanos interval_ = 0;
   Nanos last_round_ = 0;
   Nanos pause_ = kFirstPause;

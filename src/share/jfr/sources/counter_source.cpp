@@ -1,6 +1,6 @@
 #include "jfr/sources/counter_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

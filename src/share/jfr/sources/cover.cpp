@@ -36,6 +36,10 @@ std::string why_agent_is_absent(ProcessId process) {
                              : "the agent was not loaded into it";
 }
 
+os::Access access_to_cover(SourceKind kind, std::optional<ProcessId> process) {
+  return kind == SourceKind::kKernel ? os::kernel_sampler_access(process) : os::suspension_access(process);
+}
+
 // Under an emulator, the system shows another program than the one whose agent is at work.
 bool has_working_agent(const RecordedProcess* process) {
   return process != nullptr && process->has_agent && !process->has_announced_exec;
@@ -63,6 +67,14 @@ void Cover::add_waits(os::WaitSet& waits) const {
 void Cover::be_alert() {
   alerted_ = os::monotonic_time();
   next_look_ = std::min(next_look_, alerted_ + kFirstLookPause);
+}
+
+bool Cover::is_able() {
+  if (!has_permitted_source_) {
+    has_permitted_source_ = std::ranges::any_of(
+        policy_.sources, [](SourceKind kind) { return access_to_cover(kind, std::nullopt).is_usable(); });
+  }
+  return interval_ != 0 && *has_permitted_source_;
 }
 
 void Cover::read_cpu_times(Pipeline& pipeline, bool urgent) {
@@ -178,8 +190,7 @@ void Cover::cover(ProcessId id, Watched& watched, std::string cause, Pipeline& p
 }
 
 Status Cover::hand_over(RecordedProcess& process, SourceKind kind, Pipeline& pipeline) {
-  const os::Access access =
-      kind == SourceKind::kKernel ? os::kernel_sampler_access(process.id) : os::suspension_access(process.id);
+  const os::Access access = access_to_cover(kind, process.id);
   if (!access.is_usable()) return Error{access.cause};
   if (!os::has_native_word_size(process.id)) return Error{"it is built for another word size"};
   if (!open_.contains(kind)) {

@@ -27,6 +27,9 @@ class Cover {
   void add_waits(os::WaitSet& waits) const;
   // A program without an agent may be about to start, so it looks often for a while.
   void be_alert();
+  void search_at_next_look() { next_search_ = 0; }
+  // Whether it could have a process sampled that has no agent.
+  bool is_able();
 
   // A round of the agent source has these three steps. The agent's rings are drained before the last.
   void read_cpu_times(Pipeline& pipeline, bool urgent);
@@ -71,6 +74,7 @@ class Cover {
   Nanos next_look_ = 0;
   Nanos next_search_ = 0;
   bool has_any_run_ = true;
+  std::optional<bool> has_permitted_source_;
 };
 
 }  // namespace nfr::jfr

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include "utilities/time.hpp"
 
 namespace nfr::jfr {

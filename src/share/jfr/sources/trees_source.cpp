@@ -1,6 +1,6 @@
 #include "jfr/sources/trees_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/process/member_search.hpp"
 #include "jfr/process/placement_finder.hpp"

@@ -51,6 +51,8 @@ struct ProcessDescription {
   ProcessId parent;
   bool forked;
   const char* executable;
+  // As it was given to exec, which may have been a script or a link.
+  const char* started_as;
   const char* directory;
   // Each argument ends with a NUL.
   const char* arguments;
@@ -63,6 +65,11 @@ namespace agent {
 // In a new program, and again in each forked child, before any other call. False means no recording.
 bool on_process_start(const ProcessDescription& process, Nanos first_interval);
 void before_fork();
+// In a forked child, before all else. If it is one of the brief ones, it lets go of its parent's ring and
+// does not join; see transport/brief_children.hpp.
+bool leave_out_this_fork();
+// Whether a program that is about to be run should have the agent.
+bool is_wanted_in(const char* path);
 // In a forked child that may not even try: it must leave its parent's ring alone.
 void on_fork_without_recording();
 // In a new program, once crash protection works.
@@ -109,6 +116,8 @@ struct SharedMemory {
 SharedMemory share_with_recorder(size_t wanted, void (*prepare)(SharedMemory, const void*),
                                  const void* argument);
 
+// Unmaps that memory in a forked child.
+void leave_shared_memory();
 // Gives that memory back to the system, but for its first page. It stays mapped, and reads as zeros.
 void release_shared_memory();
 // Whether this value of the word that the recorder has tied says that the recorder has died.

@@ -22,6 +22,7 @@ enum class HookSetting : uint32_t {
 };
 inline constexpr size_t kHookSettingCount = 8;
 using HookSettings = std::array<int64_t, kHookSettingCount>;
+inline constexpr HookSettings kHooksOff{};
 
 // Behind an agent's invitation, and followed by the first settings, each with a comma after it.
 inline constexpr char kHookSettingsMark[] = ":h";

@@ -1,6 +1,6 @@
 #include "jfr/sources/events/event_collector.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/process/pace.hpp"
 #include "runtime/host/own_limits.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/sources/events/event_connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"

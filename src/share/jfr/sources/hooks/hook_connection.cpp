@@ -1,6 +1,6 @@
 #include "jfr/sources/hooks/hook_connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

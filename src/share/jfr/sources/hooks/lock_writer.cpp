@@ -1,6 +1,6 @@
 #include "jfr/sources/hooks/lock_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "symbols/demangle.hpp"
 #include "symbols/symbol_search.hpp"
