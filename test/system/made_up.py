@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from small_chunks import metadata, record, with_header
+from small_chunks import encode, metadata, record, with_header
 
 _LONG, _STRING, _TIMESTAMP, _TIMESPAN, _GROUP, _THREAD, _CLASS, _METHOD, _FRAME, _STACK = range(2, 12)
 _LOADER, _PACKAGE, _FRAME_TYPE = range(12, 15)
@@ -101,6 +101,7 @@ class MadeUp:
     ) -> None:
         self._seconds, self._start = seconds, start
         self._keys: dict[tuple[object, ...], int] = {}
+        self._frames: dict[str | Frame, bytes] = {}
         types = _VALUES | {_IDS[name]: (name, [_TIME, *fields]) for name, fields in _EVENTS.items()}
         if not is_own:
             del types[_IDS["nfr.UnsampledCPU"]]
@@ -130,9 +131,10 @@ class MadeUp:
 
     def stack(self, frames: Sequence[str | Frame]) -> int:
         """Root first."""
-        return self._constant(
-            _STACK, len(frames), *(n for each in reversed(frames) for n in self._frame(each))
-        )
+        for frame in reversed(frames):
+            if frame not in self._frames:
+                self._frames[frame] = encode(*self._frame(frame))
+        return self._constant(_STACK, len(frames), b"".join(map(self._frames.__getitem__, reversed(frames))))
 
     def setting(self, event: str, name: str, value: str) -> "MadeUp":
         return self.event("jdk.ActiveSetting", 0, _IDS[event], name, value)

@@ -19,6 +19,9 @@ TYPES = {
 def encode(*values):
     out = bytearray()
     for value in values:
+        if isinstance(value, bytes):
+            out += value
+            continue
         if isinstance(value, str):
             text = value.encode(errors="surrogateescape")
             out += encode(3, len(text)) + text

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "analysis/call_tree.hpp"
 #include "analysis/function_counts.hpp"
 
@@ -21,7 +23,12 @@ class CallProfile {
     void add(FrameDetail frame, uint64_t count);
   };
 
-  explicit CallProfile(ProfileRequest request) : profile{std::move(request)} {}
+  // A tree that is kBounded folds its rarest stacks as it grows; see folding.hpp.
+  enum class Size { kExact, kBounded };
+  // Leaf first, with the samples that end there and their time.
+  using StackVisitor = std::function<void(std::span<const FunctionId>, uint64_t count, Nanos time)>;
+
+  explicit CallProfile(ProfileRequest request, Size size = Size::kBounded);
   CallProfile(const CallProfile&) = delete;
 
   // As a consumer::ChunkVisitor.
@@ -34,14 +41,20 @@ class CallProfile {
   CallTree::NodeId add(std::span<const FunctionId> frames, std::span<const FrameDetail> details,
                        uint64_t count);
 
+  // These two are exact even if the tree is folded. A stack may then be visited more than once.
+  void for_each_stack(const StackVisitor& visit) const;
   FunctionCounts function_counts() const;
+  // The samples that have lost callers in the tree.
+  uint64_t folded_samples() const { return folded_samples_; }
+  // Whether the node is `[rare calls]` or a leaf on that.
+  bool is_folded(CallTree::NodeId node) const;
   // Each thread's samples, in the order of time.
   std::vector<std::span<const Sample>> samples_by_thread();
 
   Profile profile;
   CallTree calls;
-  // By node: of the samples that pass through it, those in which it was inlined.
-  std::vector<uint64_t> inlined{0};
+  // By node, up to the last that has any: of the samples that pass through it, those in which it was inlined.
+  std::vector<uint64_t> inlined;
   // By node, up to the last that has a line.
   std::vector<Line> lines;
   // By node: the time of the samples that end there. It differs from count times interval if that changed.
@@ -52,6 +65,22 @@ class CallProfile {
   std::vector<ThreadIdentity> threads;
 
  private:
+  struct RareStack {
+    size_t depth = 0;
+    uint64_t count = 0;
+    Nanos time = 0;
+  };
+
+  void fold();
+
+  size_t size_to_fold_at_;
+  std::optional<FunctionId> rare_calls_;
+  uint64_t folded_samples_ = 0;
+  // The stacks that were folded, as they were. A frame takes four bytes here, and about sixty in the tree.
+  std::deque<RareStack> rare_stacks_;
+  std::deque<FunctionId> rare_frames_;
+  // While a chunk is added, the nodes of its stacks so far.
+  std::vector<CallTree::NodeId> leaves_;
   std::map<ThreadIdentity::Key, uint32_t> thread_places_;
 };
 

@@ -39,6 +39,14 @@ class CallTree {
     return found->second;
   }
 
+  // kRoot if there is none.
+  NodeId find_child(NodeId parent, uint32_t frame) const {
+    const NodeId first = nodes_[parent].first_child;
+    if (first == kRoot || nodes_[first].frame == frame) return first;
+    const auto found = children_.find(uint64_t{parent} << 32 | frame);
+    return found != children_.end() ? found->second : kRoot;
+  }
+
   // Root first, each frame and node of the stack that was placed last.
   std::span<const std::pair<uint32_t, NodeId>> last_path() const { return last_path_; }
 

@@ -1,6 +1,6 @@
 #include "analysis/cell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

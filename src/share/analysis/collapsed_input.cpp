@@ -1,6 +1,6 @@
 #include "analysis/collapsed_input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

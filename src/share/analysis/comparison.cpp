@@ -1,10 +1,11 @@
 #include "analysis/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>
 
+#include "analysis/folding.hpp"
 #include "analysis/student.hpp"
 #include "utilities/text.hpp"
 
@@ -100,35 +101,55 @@ struct SideAmounts {
   double grain = 0;
 };
 
-// Adds a side's mean to the common tree.
-SideAmounts add_side(const ComparedSide& side, Matcher& matcher, Comparison& comparison) {
+// By the functions of each run.
+using MatchedFunctions = std::map<const ComparedRun*, std::vector<FunctionId>>;
+
+// Gives the common tree the calls that any run has kept, but no samples yet. So a stack that is rare in one
+// run and common in another is not folded in either, which would look like a change.
+MatchedFunctions add_calls(Comparison& comparison) {
+  Matcher matcher(comparison);
+  MatchedFunctions all;
+  for (const ComparedSide* side : {&comparison.after, &comparison.before}) {
+    for (const ComparedRun& run : *side) {
+      const FunctionTable& functions = run.calls.profile.functions;
+      std::vector<FunctionId>& matched = all[&run];
+      for (FunctionId id = 0; id < functions.size(); id++) matched.push_back(matcher.match(functions[id]));
+      const std::span<const CallTree::Node> nodes = run.calls.calls.nodes();
+      std::vector<CallTree::NodeId> places(nodes.size());
+      for (CallTree::NodeId id = 1; id < nodes.size(); id++) {
+        if (!run.calls.is_folded(id))
+          places[id] = comparison.calls.child(places[nodes[id].parent], matched[nodes[id].frame]);
+      }
+    }
+  }
+  return all;
+}
+
+// Adds a side's mean to the common tree, whose first `common` nodes are those of add_calls().
+SideAmounts add_side(const ComparedSide& side, const MatchedFunctions& functions, size_t common,
+                     Comparison& comparison) {
   SideAmounts amounts;
   const auto runs = static_cast<double>(side.size());
   for (const ComparedRun& run : side) {
     const Profile& profile = run.calls.profile;
-    std::vector<FunctionId> matched;
-    for (FunctionId id = 0; id < profile.functions.size(); id++)
-      matched.push_back(matcher.match(profile.functions[id]));
-    const std::span<const CallTree::Node> nodes = run.calls.calls.nodes();
+    const std::vector<FunctionId>& matched = functions.at(&run);
     const double weight = weight_of_count(run, comparison);
     const bool has_times = comparison.unit == Comparison::Unit::kNanoseconds && profile.sampled_time > 0;
-    std::vector<CallTree::NodeId> places(nodes.size());
     std::vector<FunctionId> frames;
     FunctionCounts counts;
     double whole = 0;
-    for (size_t id = 1; id < nodes.size(); id++) {
-      places[id] = comparison.calls.child(places[nodes[id].parent], matched[nodes[id].frame]);
-      if (nodes[id].self == 0) continue;
-      const double amount =
-          std::round(has_times ? static_cast<double>(run.calls.self_time[id]) * comparison.scale_of(run)
-                               : static_cast<double>(nodes[id].self) * weight);
-      comparison.calls.add_samples(places[id], to_amount(amount / runs));
+    run.calls.for_each_stack([&](std::span<const FunctionId> own_frames, uint64_t count, Nanos time) {
+      frames.clear();
+      for (const FunctionId function : own_frames) frames.push_back(matched[function]);
+      const double amount = std::round(has_times ? static_cast<double>(time) * comparison.scale_of(run)
+                                                 : static_cast<double>(count) * weight);
+      const CallTree::NodeId leaf = place_folded(comparison.calls, common, frames, comparison.functions);
+      comparison.calls.add_samples(leaf, to_amount(amount / runs));
       comparison.self_before.resize(comparison.calls.nodes().size());
-      if (&side == &comparison.before) comparison.self_before[places[id]] += to_amount(amount / runs);
-      comparison.calls.frames_of(places[id], frames);
+      if (&side == &comparison.before) comparison.self_before[leaf] += to_amount(amount / runs);
       counts.add(frames, to_amount(amount));
       whole += amount;
-    }
+    });
     for (const FunctionCount& count : counts.ranked(comparison.functions)) {
       auto& [self, total] = amounts.self_and_total[count.function];
       self.push_back(static_cast<double>(count.self));
@@ -281,9 +302,10 @@ Result<std::unique_ptr<Comparison>> Comparison::make(const ComparedSide& before,
   auto made = std::make_unique<Comparison>(Comparison{before, after, options, *unit});
   Comparison& self = *made;
   self.resolution = resolution_of(self);
-  Matcher matcher(self);
-  SideAmounts later = add_side(after, matcher, self);
-  SideAmounts earlier = add_side(before, matcher, self);
+  const MatchedFunctions matched = add_calls(self);
+  const size_t common = self.calls.nodes().size();
+  SideAmounts later = add_side(after, matched, common, self);
+  SideAmounts earlier = add_side(before, matched, common, self);
   self.self_before.resize(self.calls.nodes().size());
   self.grain_before = earlier.grain;
   self.grain_after = later.grain;

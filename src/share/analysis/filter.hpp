@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -66,7 +67,10 @@ struct Filter {
   bool shows_native = false;
 
   bool picks_threads() const { return !threads.empty() || during || hidden_threads; }
-  bool picks_processes() const { return !processes.empty() || places != decltype(places)(); }
+  bool picks_processes() const {
+    return !processes.empty() ||
+           std::ranges::any_of(places, [](const auto& names) { return !names.empty(); });
+  }
   bool picks_stacks() const { return !includes.empty() || !excludes.empty(); }
   bool is_empty() const {
     return !begin && !end && !picks_processes() && !picks_threads() && !picks_stacks();

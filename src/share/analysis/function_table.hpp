@@ -50,6 +50,7 @@ struct FrameSource {
   std::string file;
   std::string build_id;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that the compiler compares with.
   auto operator<=>(const FrameSource&) const = default;
 };
 

@@ -1,6 +1,6 @@
 #include "analysis/span_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "utilities/text.hpp"
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/filter_options.hpp"
 #include "cli/input.hpp"
@@ -56,6 +56,7 @@ class ExportCommand final : public Command {
       if (const analysis::Coverage& coverage = exporter->profile().coverage;
           coverage.is_partial() && !coverage.is_missed())
         note("this covers " + report::describe_coverage(coverage) + '.');
+      for (const std::string& omission : exporter->omissions()) note(omission);
       note_gaps(exporter->profile());
       return status;
     });

@@ -1,6 +1,6 @@
 #include "cli/filter_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/idle_threads.hpp"
 #include "analysis/span_choice.hpp"

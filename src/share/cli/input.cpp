@@ -1,6 +1,6 @@
 #include "cli/input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <thread>
@@ -18,6 +18,8 @@ namespace {
 
 // Each holds a chunk, and more would wait for the part of the work that goes in order.
 constexpr unsigned kMaxReadingThreads = 4;
+constexpr const char* kLackOfMemory =
+    "there is not enough memory for this recording. Filters, or `nfr disassemble`, make it smaller.";
 
 class ProgressSource final : public consumer::Source {
  public:
@@ -154,6 +156,7 @@ int read_files(const std::vector<std::string>& paths, const std::vector<std::str
     outcome = reader.finish();
     outcome.chunks_read += texts;
   }
+  if (outcome.has_run_out_of_memory) return fail(kLackOfMemory);
   if (refusals.size() == files.size()) return fail("cannot read " + refusals.front());
 
   const bool is_damaged = !outcome.damage.empty() || !refusals.empty();
@@ -175,8 +178,7 @@ int read_paths(const std::vector<std::string>& paths, const Reading& reading) {
   try {
     return read_files(paths, *files, reading);
   } catch (const std::bad_alloc&) {
-    return fail(
-        "there is not enough memory for this recording. Filters, or `nfr disassemble`, make it smaller.");
+    return fail(kLackOfMemory);
   }
 }
 
@@ -213,7 +215,8 @@ Result<uint64_t> read_ahead(const std::vector<std::string>& paths, const consume
       return Error{fmt::format("{} cannot be read twice. Save it to a file", name_of_input(file))};
     if (const auto source = open_input(file)) static_cast<void>(reader.read(file, **source));
   }
-  return reader.finish().chunks_read;
+  const consumer::ReadOutcome outcome = reader.finish();
+  return outcome.has_run_out_of_memory ? Result<uint64_t>(Error{kLackOfMemory}) : outcome.chunks_read;
 }
 
 Result<Nanos> end_of_recordings(const std::vector<std::string>& paths) {

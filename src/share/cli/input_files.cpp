@@ -1,6 +1,6 @@
 #include "cli/input_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

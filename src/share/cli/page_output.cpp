@@ -1,6 +1,6 @@
 #include "cli/page_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/command.hpp"
 #include "cli/input.hpp"

@@ -1,6 +1,6 @@
 #include "report/coverage_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/quantities.hpp"
 #include "report/cell_json.hpp"

@@ -1,6 +1,6 @@
 #include "report/lock_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/name_fitting.hpp"
 #include "report/site_text.hpp"

@@ -1,6 +1,6 @@
 #include "report/scrubber.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/selection.hpp"
 #include "analysis/well_known.hpp"

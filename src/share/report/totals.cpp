@@ -1,6 +1,6 @@
 #include "report/totals.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/coverage_text.hpp"
 #include "utilities/text.hpp"

@@ -1,6 +1,6 @@
 #include "cli/with_jfr/debug_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "cli/with_jfr/recorder_arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "utilities/text.hpp"
 

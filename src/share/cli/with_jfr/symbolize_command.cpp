@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/input.hpp"
 #include "cli/input_files.hpp"

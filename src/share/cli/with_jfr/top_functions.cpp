@@ -1,6 +1,6 @@
 #include "cli/with_jfr/top_functions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/with_jfr/terminal.hpp"
 #include "watch/function_watcher.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/consumer/chunk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/consumer/salvage.hpp"
 

@@ -1,6 +1,6 @@
 #include "jfr/consumer/joiner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>

@@ -1,6 +1,6 @@
 #include "jfr/consumer/metadata.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "jfr/consumer/recording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 #include <system_error>
@@ -40,7 +40,7 @@ struct ChunkJob {
       merge = chunk ? visit(*chunk) : chunk.error();
     } catch (const std::bad_alloc&) {
       chunk = Error{};
-      merge = Error{"it needs more memory than there is"};
+      merge = Error{.message = "there is not enough memory to read the chunk", .out_of_memory = true};
     }
   }
 };
@@ -73,7 +73,7 @@ class RecordingReader::Pipeline {
   }
 
  private:
-  bool goes_on() const { return !goes_on_ || goes_on_(); }
+  bool goes_on() const { return !outcome_.has_run_out_of_memory && (!goes_on_ || goes_on_()); }
 
   void start(ChunkJob& job) {
     job.buffer = std::exchange(spare_, {});
@@ -111,6 +111,10 @@ class RecordingReader::Pipeline {
 
   void merge(const ChunkJob& job) {
     const Piece& piece = job.piece;
+    if (!job.merge && job.merge.error().out_of_memory) {
+      outcome_.has_run_out_of_memory = true;
+      return lose(job, {0, piece.size, job.merge.error().message});
+    }
     if (!job.merge) {
       const std::string state = piece.size < piece.header.size
                                     ? fmt::format("cut off, {} short of its end, and",

@@ -61,6 +61,8 @@ struct ReadOutcome {
   uint64_t more_damage = 0;
   uint64_t unflushed_bytes = 0;
   uint64_t undeclared_events = 0;
+  // Reading ended at the last entry of `damage`, though the input may be sound.
+  bool has_run_out_of_memory = false;
 };
 
 // Reads inputs as one recording, and holds only the few chunks that are being worked on.

@@ -1,6 +1,6 @@
 #include "jfr/consumer/salvage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

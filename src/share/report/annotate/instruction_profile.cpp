@@ -1,6 +1,6 @@
 #include "report/annotate/instruction_profile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/well_known.hpp"
 #include "utilities/text.hpp"

@@ -1,6 +1,6 @@
 #include "report/annotate/listing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/annotate/disassembler.hpp"
 #include "report/totals.hpp"

@@ -1,6 +1,6 @@
 #include "report/diff/diff_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/coverage_text.hpp"
 #include "report/name_fitting.hpp"

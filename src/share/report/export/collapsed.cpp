@@ -96,7 +96,8 @@ class CollapsedWriter {
 
 class CollapsedExporter final : public Exporter {
  public:
-  explicit CollapsedExporter(analysis::ProfileRequest request) : calls_(std::move(request)) {}
+  explicit CollapsedExporter(analysis::ProfileRequest request)
+      : calls_(std::move(request), analysis::CallProfile::Size::kExact) {}
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override { return calls_.read(chunk); }
   const analysis::Profile& profile() const override { return calls_.profile; }

@@ -15,6 +15,8 @@ class Exporter {
   virtual const analysis::Profile& profile() const = 0;
   // Call it once.
   virtual void write(const TextSink& sink) = 0;
+  // After that: the detail that it has given up to keep the file small, in a sentence each.
+  virtual std::vector<std::string> omissions() const { return {}; }
 };
 
 std::unique_ptr<Exporter> make_collapsed_exporter(const analysis::ProfileRequest& request);
@@ -27,8 +29,9 @@ std::unique_ptr<Exporter> make_trace_exporter(const analysis::ProfileRequest& re
 // For the formats that keep each sample, and when it was taken.
 class TimelineExporter : public Exporter {
  public:
-  explicit TimelineExporter(const analysis::ProfileRequest& request)
-      : calls_(request.with(analysis::Detail::kSamples)) {}
+  explicit TimelineExporter(const analysis::ProfileRequest& request,
+                            analysis::CallProfile::Size size = analysis::CallProfile::Size::kExact)
+      : calls_(request.with(analysis::Detail::kSamples), size) {}
 
   Result<consumer::Merge> read(const consumer::Chunk& chunk) override {
     return consumer::both(consumer::visitor_of(calls_), consumer::visitor_of(recording_info_))(chunk);

@@ -60,6 +60,7 @@ class PprofExporter final : public Exporter {
     uint32_t source;
     uint32_t number;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that the compiler compares with.
     auto operator<=>(const Line&) const = default;
   };
   // The inlined calls at one place, innermost first, then what holds them; and its address in the file, or 0.

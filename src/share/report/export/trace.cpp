@@ -1,7 +1,7 @@
 // Chrome's trace events, which Perfetto reads. A slice is a function that was on the stack in a run of
 // samples.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/cell.hpp"
 #include "analysis/saturating.hpp"
@@ -9,6 +9,7 @@
 #include "report/cell_json.hpp"
 #include "report/export/exporter.hpp"
 #include "report/json.hpp"
+#include "report/totals.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::report {
@@ -17,7 +18,7 @@ namespace {
 class TraceExporter final : public TimelineExporter {
  public:
   explicit TraceExporter(const analysis::ProfileRequest& request)
-      : TimelineExporter(request),
+      : TimelineExporter(request, analysis::CallProfile::Size::kBounded),
         span_reader_({.filter = request.filter, .with_instants = true, .describe = fields_as_json},
                      [this](analysis::Span& span) { spans_.push_back(std::move(span)); }) {}
 
@@ -28,7 +29,10 @@ class TraceExporter final : public TimelineExporter {
 
   void write(const TextSink& sink) override {
     json_.open('{').member("displayTimeUnit", "ms").key("traceEvents").open('[');
-    const std::vector<std::span<const analysis::CallProfile::Sample>> threads = calls().samples_by_thread();
+    const std::vector<Samples> threads = calls().samples_by_thread();
+    choose_step(threads);
+    for (const std::string& omission : omissions_)
+      open_event("i", omission, {.process_id = recording_info().process_id}, 0).member("s", "g").close('}');
     for (size_t index = 0; index < threads.size(); index++) {
       analysis::ThreadIdentity thread = calls().threads[index];
       // Threads without an id need a track each.
@@ -49,7 +53,15 @@ class TraceExporter final : public TimelineExporter {
     sink(text_ += '\n');
   }
 
+  std::vector<std::string> omissions() const override { return omissions_; }
+
  private:
+  using Samples = std::span<const analysis::CallProfile::Sample>;
+
+  // Perfetto runs out of memory in a browser some way above this.
+  static constexpr size_t kMaxSliceBytes = 200 * kMegabyte;
+  // Of its two events, without its function's name and module.
+  static constexpr size_t kBytesOfSlice = 130;
   // What the JDK's default settings give.
   static constexpr Nanos kUsualInterval = 20 * kMillisecond;
 
@@ -110,22 +122,30 @@ class TraceExporter final : public TimelineExporter {
     }
   }
 
-  bool write_slices(const analysis::ThreadIdentity& thread,
-                    std::span<const analysis::CallProfile::Sample> samples, const TextSink& sink) {
-    const Nanos interval = std::min(profile().interval > 0 ? profile().interval : kUsualInterval, kHour);
+  Nanos interval() const {
+    return std::min(profile().interval > 0 ? profile().interval : kUsualInterval, kHour);
+  }
+
+  // Calls `begin(function, time)` and `end(time)` for each slice of a thread, for as long as `goes_on()`.
+  // Samples that together stand for less than `step_` are shown as the last of them.
+  template <typename Begin, typename End, typename GoesOn>
+  bool for_each_slice(Samples samples, Begin begin, End end, GoesOn goes_on) {
     // Root first.
     std::vector<analysis::FunctionId> open;
     std::vector<analysis::FunctionId> frames;
     Nanos covered = 0;
+    Nanos length = 0;
     const auto close_down_to = [&](size_t depth) {
-      for (; open.size() > depth; open.pop_back()) open_event("E", "", thread, covered).close('}');
+      for (; open.size() > depth; open.pop_back()) end(covered);
     };
     for (const analysis::CallProfile::Sample& sample : samples) {
-      const Nanos end = since_origin(analysis::saturating_add(sample.time, sample.duration));
-      if (end <= covered) continue;
-      const Nanos start = end - (sample.duration > 0 ? sample.duration : interval);
+      const Nanos until = since_origin(analysis::saturating_add(sample.time, sample.duration));
+      if (until <= covered) continue;
+      length = analysis::saturating_add(length, sample.duration > 0 ? sample.duration : interval());
+      if (length < step_ && &sample != &samples.back()) continue;
       // A timer is never exact, so a small gap does not end a run.
-      if (start > covered + interval / 2) {
+      if (const Nanos start = until - std::exchange(length, 0);
+          start > covered + std::max(interval(), step_) / 2) {
         close_down_to(0);
         covered = start;
       }
@@ -133,17 +153,56 @@ class TraceExporter final : public TimelineExporter {
       const auto differing = std::mismatch(open.begin(), open.end(), frames.rbegin(), frames.rend());
       close_down_to(static_cast<size_t>(differing.first - open.begin()));
       for (auto frame = differing.second; frame != frames.rend(); ++frame) {
-        const analysis::Function& function = profile().functions[*frame];
-        open_event("B", function.name, thread, covered).member("cat", function.module).close('}');
+        begin(profile().functions[*frame], covered);
         open.push_back(*frame);
       }
-      covered = end;
-      if (!drain(text_, sink)) return false;
+      covered = until;
+      if (!goes_on()) return false;
     }
     close_down_to(0);
     return true;
   }
 
+  bool is_small_enough(std::span<const Samples> threads) {
+    size_t bytes = 0;
+    const auto count = [&](const analysis::Function& function, Nanos) {
+      bytes += kBytesOfSlice + function.name.size() + function.module.size();
+    };
+    return std::ranges::all_of(threads, [&](Samples samples) {
+      return for_each_slice(
+          samples, count, [](Nanos) {}, [&] { return bytes < kMaxSliceBytes; });
+    });
+  }
+
+  void choose_step(std::span<const Samples> threads) {
+    while (step_ < kHour && !is_small_enough(threads)) step_ = 2 * std::max(step_, interval());
+    if (step_ > 0) {
+      omissions_.push_back(
+          fmt::format("to stay small enough for Perfetto, the trace has one stack for each {} of a thread's "
+                      "time. A filter such "
+                      "as --begin and --end brings the detail back.",
+                      format_duration(step_)));
+    }
+    if (const uint64_t folded = calls().folded_samples()) {
+      omissions_.push_back(
+          fmt::format("{} of the trace's samples have [rare calls] in place of their inner callers. A filter "
+                      "brings them back.",
+                      format_share(static_cast<double>(folded), static_cast<double>(profile().samples))));
+    }
+  }
+
+  bool write_slices(const analysis::ThreadIdentity& thread, Samples samples, const TextSink& sink) {
+    return for_each_slice(
+        samples,
+        [&](const analysis::Function& function, Nanos time) {
+          open_event("B", function.name, thread, time).member("cat", function.module).close('}');
+        },
+        [&](Nanos time) { open_event("E", "", thread, time).close('}'); },
+        [&] { return drain(text_, sink); });
+  }
+
+  Nanos step_ = 0;
+  std::vector<std::string> omissions_;
   std::vector<analysis::Span> spans_;
   analysis::SpanReader span_reader_;
   std::string text_;

@@ -1,6 +1,6 @@
 #include "report/latency/latency_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 // Waits and allocations end in a library, so these findings name the program's own function as well.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/own_code.hpp"
 #include "report/name_fitting.hpp"
@@ -35,7 +35,8 @@ std::vector<Caller> own_callers(const analysis::CallProfile& calls, std::span<co
     const auto [known, is_new] = is_own.try_emplace({nodes[id].frame, file_of_node(calls, id)});
     if (is_new)
       known->second = analysis::is_own_code(calls.profile.functions[nodes[id].frame], known->first.second);
-    innermost[id] = known->second ? id : innermost[nodes[id].parent];
+    // Where callers were folded away, one further out must not take the blame.
+    innermost[id] = known->second ? id : calls.is_folded(id) ? CallTree::kRoot : innermost[nodes[id].parent];
     if (amounts[id] == 0) continue;
     const CallTree::NodeId node = innermost[id] != CallTree::kRoot ? innermost[id] : id;
     Caller& sum = sums[nodes[node].frame];

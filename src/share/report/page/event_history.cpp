@@ -1,6 +1,6 @@
 #include "report/page/event_history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/latency/latency_output.hpp"
 #include "utilities/text.hpp"

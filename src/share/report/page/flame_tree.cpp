@@ -1,6 +1,6 @@
 #include "report/page/flame_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -31,13 +31,12 @@ std::string NumberStream::text() const {
 }
 
 FlameTree::FlameTree(analysis::FunctionTable& functions, const analysis::CallTree& calls)
-    : functions_(functions), places_(calls.nodes().size()) {
-  std::vector<uint64_t> totals = calls.totals();
-  if (calls.nodes().size() > kMaxCalls) {
-    std::vector<uint64_t> ranked = totals;
-    std::nth_element(ranked.begin(), ranked.begin() + kMaxCalls, ranked.end(), std::greater<>());
-    least_kept_ = ranked[kMaxCalls] + 1;
-    const std::vector<uint32_t> boxes = lay_out(fold(functions, calls));
+    : functions_(functions) {
+  if (calls.nodes().size() > analysis::kMaxCommonCalls) {
+    analysis::Folding folding(calls, analysis::intern_rare_calls(functions));
+    places_ = std::move(folding.places);
+    is_common_ = std::move(folding.is_common);
+    const std::vector<uint32_t> boxes = lay_out(folding.calls);
     for (uint32_t& place : places_) place = boxes[place];
   } else {
     places_ = lay_out(calls);
@@ -52,37 +51,12 @@ FlameTree::FlameTree(analysis::CallProfile& profile) : FlameTree(profile.profile
   sources_ = &profile.profile.sources;
   const std::vector<uint64_t> totals = profile.calls.totals();
   for (size_t id = 1; id < totals.size(); id++) {
-    if (totals[id] < std::max<uint64_t>(least_kept_, 1)) continue;
+    if (totals[id] == 0 || (!is_common_.empty() && !is_common_[id])) continue;
     Box& box = boxes_[places_[id]];
-    box.is_inlined = profile.inlined[id] > totals[id] / 2;
+    box.is_inlined = id < profile.inlined.size() && profile.inlined[id] > totals[id] / 2;
     if (id < profile.lines.size() && !(*sources_)[profile.lines[id].source].file.empty())
       box.line = &profile.lines[id];
   }
-}
-
-// A rare stack keeps its leaf, so that self stays exact, and its outer part as far as that is common.
-analysis::CallTree FlameTree::fold(analysis::FunctionTable& functions, const analysis::CallTree& calls) {
-  const analysis::FunctionId rare =
-      functions.intern({"[rare calls]", "", analysis::Function::Kind::kMissing});
-  const std::vector<uint64_t> totals = calls.totals();
-  const auto is_kept = [&](size_t id) {
-    return id == analysis::CallTree::kRoot || totals[id] >= least_kept_;
-  };
-  analysis::CallTree folded;
-  std::vector<analysis::CallTree::NodeId> nearest_kept(totals.size());
-  for (size_t id = 1; id < totals.size(); id++) {
-    const analysis::CallTree::Node& node = calls.nodes()[id];
-    analysis::CallTree::NodeId parent = nearest_kept[node.parent];
-    nearest_kept[id] = is_kept(id) ? folded.child(parent, node.frame) : parent;
-    if (!is_kept(id) && node.self == 0) continue;
-    if (!is_kept(node.parent)) {
-      parent = folded.child(parent, rare);
-      folded_ += node.self;
-    }
-    places_[id] = folded.child(parent, node.frame);
-    folded.add_samples(places_[id], node.self);
-  }
-  return folded;
 }
 
 // Gives each node's box.
@@ -147,11 +121,13 @@ void FlameTree::write_lines(Json& json) const {
 }
 
 std::string FlameTree::describe_folding() const {
-  if (folded_ == 0) return "";
+  uint64_t folded = 0;
+  for (const Box& box : boxes_) folded += analysis::is_rare_calls(functions_[box.function]) ? box.total : 0;
+  if (folded == 0) return "";
   return fmt::format(
       "To keep this page small, {} of the samples have [rare calls] in place of their inner callers. "
       "Self is exact; Total may be too low.\n",
-      format_share(static_cast<double>(folded_), static_cast<double>(boxes_[0].total)));
+      format_share(static_cast<double>(folded), static_cast<double>(boxes_[0].total)));
 }
 
 void FlameTree::write(Json& json, bool with_self) const {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "analysis/call_profile.hpp"
+#include "analysis/folding.hpp"
 #include "report/json.hpp"
 #include "report/page/colours.hpp"
 
@@ -21,9 +22,6 @@ class NumberStream {
 // A tree of calls in the order of drawing: each box before its callees, and those by name.
 class FlameTree {
  public:
-  // A page stays small and quick up to this many calls. Beyond it the rarest are folded.
-  static constexpr size_t kMaxCalls = 500'000;
-
   struct Box {
     analysis::FunctionId function = 0;
     // 0 for the root, which stands for all samples.
@@ -56,7 +54,6 @@ class FlameTree {
   void write(Json& json, bool with_self) const;
 
  private:
-  analysis::CallTree fold(analysis::FunctionTable& functions, const analysis::CallTree& calls);
   std::vector<uint32_t> lay_out(const analysis::CallTree& calls);
   void write_lines(Json& json) const;
 
@@ -65,9 +62,8 @@ class FlameTree {
   std::vector<Box> boxes_;
   std::vector<uint32_t> places_;
   std::optional<Colours> colours_;
-  uint64_t folded_ = 0;
-  // The nodes with fewer samples are folded.
-  uint64_t least_kept_ = 0;
+  // By node. Empty unless calls were folded here.
+  std::vector<bool> is_common_;
 };
 
 }  // namespace nfr::report

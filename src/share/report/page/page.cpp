@@ -1,6 +1,6 @@
 #include "report/page/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/markup.hpp"
 #include "report/page/assets.hpp"

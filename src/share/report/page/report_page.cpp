@@ -1,6 +1,6 @@
 #include "report/page/report_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/coverage_text.hpp"
 #include "report/markup.hpp"

@@ -1,6 +1,6 @@
 #include "report/print/declarations.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "utilities/text.hpp"
 #include "utilities/units.hpp"

@@ -1,6 +1,6 @@
 #include "report/print/event_printer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/print/event_format.hpp"
 #include "utilities/units.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/quantities.hpp"
 #include "analysis/well_known.hpp"

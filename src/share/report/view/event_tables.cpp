@@ -1,6 +1,6 @@
 #include "report/view/event_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/selection.hpp"
 #include "report/view/table.hpp"

@@ -1,6 +1,6 @@
 #include "report/view/hot_methods.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/own_code.hpp"
 #include "report/totals.hpp"

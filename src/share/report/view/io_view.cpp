@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/percentile.hpp"
 #include "analysis/slow_io.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/lock_text.hpp"
 #include "report/name_fitting.hpp"

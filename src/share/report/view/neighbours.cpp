@@ -1,6 +1,6 @@
 #include "report/view/neighbours.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/name_fitting.hpp"
 #include "report/totals.hpp"

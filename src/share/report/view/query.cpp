@@ -1,6 +1,6 @@
 #include "report/view/query.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/percentile.hpp"
 #include "analysis/saturating.hpp"

@@ -1,6 +1,6 @@
 #include "report/view/resource_views.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/totals.hpp"
 

@@ -1,6 +1,6 @@
 #include "report/view/startup_view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/coverage_text.hpp"
 #include "report/totals.hpp"

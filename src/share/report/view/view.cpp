@@ -1,6 +1,6 @@
 #include "report/view/view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/view/event_tables.hpp"
 #include "report/view/hot_methods.hpp"

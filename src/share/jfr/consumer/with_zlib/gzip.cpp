@@ -1,5 +1,6 @@
 #include <zlib.h>
 
+#include <new>
 #include <vector>
 
 #include "jfr/consumer/source.hpp"
@@ -14,23 +15,33 @@ class GzipSource final : public Source {
     stream_.next_in = input_.data();
     stream_.avail_in = static_cast<uInt>(start.size());
     constexpr int kGzipOnly = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipOnly) != Z_OK) problem_ = "there is no memory to unpack it";
+    if (inflateInit2(&stream_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
   }
   GzipSource(const GzipSource&) = delete;
   ~GzipSource() override { inflateEnd(&stream_); }
 
   // What came before a problem is given first.
   Result<size_t> read(std::span<uint8_t> buffer) override {
-    const auto room = static_cast<uInt>(std::min<size_t>(buffer.size(), UINT32_MAX));
+    const auto room = static_cast<uInt>(std::min(buffer.size(), kMaxRead));
     stream_.next_out = buffer.data();
     stream_.avail_out = room;
     while (stream_.avail_out > 0 && problem_.empty() && has_input()) unpack();
+    unpacked_ += room - stream_.avail_out;
+    if (unpacked_ > kAlwaysUnpacked + kMaxRatio * packed_) {
+      problem_ =
+          "it unpacks to far more than a recording of its size could. If it is one, unpack it with `gunzip` "
+          "first";
+    }
     if (stream_.avail_out == room && !problem_.empty()) return Error{problem_};
     return size_t{room - stream_.avail_out};
   }
 
  private:
   static constexpr size_t kBlockSize = 64 << 10;
+  static constexpr size_t kMaxRead = 1 << 20;
+  // Recordings shrink 3 to 20 times, and a file that is made to exhaust its reader a thousand times.
+  static constexpr uint64_t kMaxRatio = 100;
+  static constexpr uint64_t kAlwaysUnpacked = 32 << 20;
 
   bool has_input() {
     if (stream_.avail_in > 0) return true;
@@ -43,7 +54,10 @@ class GzipSource final : public Source {
   }
 
   void unpack() {
+    const uInt available = stream_.avail_in;
     const int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
+    packed_ += available - stream_.avail_in;
     is_inside_member_ = status != Z_STREAM_END;
     // Joined gzip files are one gzip file.
     if (status == Z_STREAM_END) inflateReset(&stream_);
@@ -57,6 +71,8 @@ class GzipSource final : public Source {
   std::vector<uint8_t> input_;
   z_stream stream_{};
   bool is_inside_member_ = true;
+  uint64_t packed_ = 0;
+  uint64_t unpacked_ = 0;
   std::string problem_;
 };
 

@@ -1,5 +1,7 @@
 #include "report/annotate/disassembler.hpp"
 
+// Capstone 6 has renamed ARM64.
+#define CAPSTONE_AARCH64_COMPAT_HEADER
 #include <capstone/capstone.h>
 
 namespace nfr::report {
