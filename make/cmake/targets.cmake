@@ -20,9 +20,9 @@ set(layers_file ${PROJECT_SOURCE_DIR}/make/layers.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layers_file})
 
 # The library is nfr_ and the last part of the layer's name. It links the layers below that this build has.
-# IN names its bundle, WITH subdirectories, and USES the libraries of others.
+# IN names its bundle, WITH subdirectories, BELOW further layers, and USES the libraries of others.
 function(nfr_library layer)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "IN" "WITH;USES;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "IN" "WITH;BELOW;USES;SOURCES")
   cmake_path(GET layer FILENAME name)
   set(library nfr_${name})
   if(NFR_UNITY AND arg_IN)
@@ -42,7 +42,7 @@ function(nfr_library layer)
   file(STRINGS ${layers_file} row REGEX "^${layer}:")
   string(REGEX MATCHALL " [^ ]+" below "${row}")
   list(TRANSFORM below REPLACE "^ (.*/)?" "nfr_")
-  foreach(other IN LISTS below)
+  foreach(other IN LISTS below arg_BELOW)
     if(TARGET ${other})
       get_target_property(other ${other} NAME)
       list(APPEND arg_USES ${other})
@@ -79,7 +79,7 @@ nfr_library(report IN reports WITH diff export latency page print view SOURCES $
 
 target_link_libraries(nfr PRIVATE nfr_cli)
 if(NOT jfr IN_LIST NFR_FEATURES_ON)
-  nfr_library(cli IN commands USES nfr_report nfr_runtime)
+  nfr_library(cli IN commands BELOW nfr_report nfr_runtime)
   return()
 endif()
 

@@ -1,4 +1,4 @@
-"""Runs the tests of interpreters on every version of Python and Ruby, and with 100,000 samples of tiny functions."""
+"""Runs the tests of interpreters on every version of Python and Ruby, with 100,000 samples."""
 
 import os
 import sys

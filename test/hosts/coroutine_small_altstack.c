@@ -13,8 +13,8 @@ __attribute__((noinline)) static void coroutine_body(void) {
 }
 
 int main(void) {
-  char* stack = map_memory(kStackSize + kPage);
-  mprotect(stack + kStackSize, kPage, PROT_NONE);
+  char* stack = map_memory(kStackSize + PAGE);
+  mprotect(stack + kStackSize, PAGE, PROT_NONE);
   for (size_t frames = 1; frames <= 2; frames++) {
     for (size_t room = 0; room <= 4096; room += 512) {
       set_guarded_altstack(frames * signal_frame_size() + room);

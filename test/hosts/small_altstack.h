@@ -6,7 +6,7 @@
 
 #include "signals.h"
 
-#define kPage ((size_t)getpagesize())
+#define PAGE ((size_t)getpagesize())
 
 #if defined(__powerpc64__)
 enum { kLeastStack = 8192 };
@@ -32,8 +32,8 @@ static inline char* map_memory(size_t size) {
 
 // Whatever runs over its end meets a page that cannot be touched.
 static inline void set_guarded_altstack(size_t size) {
-  char* guard = map_memory(kPage + size);
-  mprotect(guard, kPage, PROT_NONE);
-  const stack_t stack = {.ss_sp = guard + kPage, .ss_size = size};
+  char* guard = map_memory(PAGE + size);
+  mprotect(guard, PAGE, PROT_NONE);
+  const stack_t stack = {.ss_sp = guard + PAGE, .ss_size = size};
   CHECK(sigaltstack(&stack, NULL) == 0, "sigaltstack: %s", strerror(errno));
 }

@@ -20,7 +20,8 @@ endfunction()
 
 recorded_program(chain chain.c -g)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  target_link_options(port_chain PRIVATE LINKER:--build-id)
+  # zig takes it only in this form.
+  target_link_options(port_chain PRIVATE -Wl,--build-id)
 endif()
 recorded_program(wild_stack wild_stack.c)
 

@@ -42,7 +42,8 @@ FRAME void informed_handler(int signal, siginfo_t* information, void* context) {
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
-  for (int round = 0; (double)clock() < strtod(argv[1], NULL) * CLOCKS_PER_SEC || round < 20; round++) {
+  // On a busy machine the timer comes late, and the time alone would give the handlers too few rounds.
+  for (int round = 0; (double)clock() < strtod(argv[1], NULL) * CLOCKS_PER_SEC || round < 48; round++) {
     const struct sigaction plain = {.sa_handler = plain_handler};
     const struct sigaction informed = {.sa_sigaction = informed_handler, .sa_flags = SA_SIGINFO};
     sigaction(SIGVTALRM, round % 2 == 0 ? &plain : &informed, NULL);

@@ -1,4 +1,4 @@
-"""Runs real test suites alone and under each source, and with the hooks, at 1 ms. The status is 1 if any result differs."""
+"""Runs real test suites alone, under each source and with the hooks. The status is 1 if a result differs."""
 
 import argparse
 import re

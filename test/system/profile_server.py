@@ -29,7 +29,9 @@ OTLP_PATH = "/v1development/profiles"
 _DECODE_OTLP = """
 import json, sys
 from google.protobuf.json_format import MessageToDict
-from opentelemetry.proto.collector.profiles.v1development.profiles_service_pb2 import ExportProfilesServiceRequest
+from opentelemetry.proto.collector.profiles.v1development.profiles_service_pb2 import (
+    ExportProfilesServiceRequest,
+)
 for line in sys.stdin:
     request = ExportProfilesServiceRequest.FromString(bytes.fromhex(line))
     size = request.ByteSize()

@@ -116,7 +116,7 @@ class UnprivilegedNfr(Nfr):
         super().__init__(self._copy_to("bin", build / "bin" / "nfr"), cwd=self.directory, **identity)
 
     def use_own_user(self) -> None:
-        """For a program that a limit on its user's other processes would disturb. Only root can arrange that."""
+        """For a program that its user's other processes would disturb, by a limit. This takes root."""
         if os.geteuid() == 0:
             self._defaults["user"] = UNNAMED_USERS + os.getpid()
             os.chown(self.directory, self._defaults["user"], NOBODY)

@@ -1,4 +1,4 @@
-"""Names from debuginfod. Debian's server runs in a network namespace of its own, and the faulty ones on loopback."""
+"""Names from debuginfod. Debian's server runs in a network namespace, and the faulty ones on loopback."""
 
 import contextlib
 import http.server
@@ -19,7 +19,8 @@ import os, subprocess, sys, time, urllib.request
 subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 # It would pass each question on to the servers in its environment, and so to itself.
 server = subprocess.Popen(["debuginfod", "-p", "8002", "-d", "index.sqlite", "-F", "debug"],
-                          env={"PATH": os.environ["PATH"]}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                          env={"PATH": os.environ["PATH"]},
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 try:
     for _ in range(500):
         try:

@@ -1,14 +1,11 @@
 """Code gets its right name however the compiler, the linker or the packager has left it."""
 
 import platform
-import shutil
-import subprocess
 
 import pytest
 
 from attached import require
 from named_code import NAMES, recorded_app, run_in, share_ending_in
-from recorded import SOURCES, record
 from recordings import hot_methods
 
 on_x86_64 = pytest.mark.skipif(

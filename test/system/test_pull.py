@@ -1,4 +1,4 @@
-"""listen=: the real `go tool pprof` and Prometheus scrape a live service, and the listener keeps its bounds."""
+"""listen=: the real `go tool pprof` and Prometheus scrape a service, and the listener keeps its bounds."""
 
 import base64
 import contextlib

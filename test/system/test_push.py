@@ -58,7 +58,8 @@ def test_all_arrives_once_through_every_kind_of_failure(
     unprivileged: UnprivilegedNfr, build: Path, server: ProfileServer, kind: str
 ) -> None:
     file = unprivileged.directory / "all.jfr"
-    flag = f"{START}:{OFTEN},filename={file},push={server.url},push-format={kind},push-interval=1s,push-timeout=1s"
+    flag = f"{START}:{OFTEN},filename={file},push={server.url},push-format={kind}"
+    flag += ",push-interval=1s,push-timeout=1s"
 
     def work_until(condition) -> None:
         wait_until(lambda: service.work("early") or condition(), "the next push")
@@ -133,7 +134,8 @@ def test_the_standard_variables_are_obeyed(
 
 
 def test_tls_is_verified_both_ways(nfr: Nfr, build: Path, tmp_path: Path) -> None:
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    make += " -subj /CN=test -keyout key -out cert"
     nfr.run(*make.split(), "-addext", "subjectAltName=IP:127.0.0.1", cwd=tmp_path)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=tmp_path / "cert")
     tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")

@@ -213,7 +213,8 @@ def test_a_recording_of_the_first_release_gets_its_functions(nfr, jdk17, tmp_pat
 
 
 def test_the_result_says_which_module_lacks_names_and_what_to_do(nfr, stirred, tmp_path):
-    advice = r"% of the samples are in code without names \(app \d+%.*\). To name it: nfr symbolize --debug-dir DIR"
+    advice = r"% of the samples are in code without names \(app \d+%.*\)."
+    advice += " To name it: nfr symbolize --debug-dir DIR"
     assert re.search(advice, stirred.result.stderr)
     assert re.search(advice, nfr("view", "hot-methods", stirred.file).stdout)
     assert nfr("report", "-o", tmp_path / "page.html", stirred.file).returncode == 0

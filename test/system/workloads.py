@@ -255,13 +255,13 @@ pathlib.Path("{_PID_FILE}").write_text(f"{{os.getppid()}}\\n")
 
 def _puma(directory: Path, seconds: float) -> Job:
     address = f"{_LOOPBACK}:{_free_port()}"
-    (directory / "config.ru").write_text(f"""
+    (directory / "config.ru").write_text("""
         class Shop
           def slow_discount(count = 200_000)
             count -= 1 while count > 0
           end
 
-          def call(_) = [200, {{}}, [slow_discount.inspect]]
+          def call(_) = [200, {}, [slow_discount.inspect]]
         end
         run Shop.new
     """)

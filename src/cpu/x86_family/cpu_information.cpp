@@ -1,7 +1,7 @@
 #include "runtime/machine/cpu_information.hpp"
 
 #include <cpuid.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/machine/cpu_topology.hpp"
 #include "utilities/text.hpp"

@@ -1,6 +1,6 @@
 #include "bsd_family/sysctl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "utilities/text.hpp"
 

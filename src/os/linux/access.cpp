@@ -1,7 +1,7 @@
 #include "runtime/process/access.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/machine/cpu_information.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 

@@ -1,7 +1,7 @@
 #include "runtime/agent/event_memory_finder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "runtime/process/inspection.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "runtime/process/kernel_sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>

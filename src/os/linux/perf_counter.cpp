@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "linux/perf_event.hpp"
+#include "runtime/file.hpp"
 #include "runtime/process/access.hpp"
 
 namespace nfr::os {

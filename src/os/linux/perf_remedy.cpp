@@ -1,6 +1,6 @@
 #include "linux/perf_remedy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace nfr::os {
 

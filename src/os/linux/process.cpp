@@ -1,6 +1,6 @@
 #include "runtime/process/process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <poll.h>
 #include <sys/auxv.h>

@@ -1,7 +1,7 @@
 #include "runtime/process/process_memory.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 

@@ -1,6 +1,6 @@
 #include "linux/processor_sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,7 @@
 #include "runtime/process/proportional_set.hpp"
 
 #include "linux/procfs.hpp"
+#include "utilities/text.hpp"
 #include "utilities/units.hpp"
 
 namespace nfr::os {

@@ -1,7 +1,7 @@
 #include "runtime/agent/agent_listener.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 

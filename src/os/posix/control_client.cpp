@@ -1,6 +1,6 @@
 #include "runtime/host/control_client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>

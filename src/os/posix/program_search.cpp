@@ -2,7 +2,7 @@
 
 #include "runtime/process/program_search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "runtime/host/mapped_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "windows/system.hpp"
 

@@ -1,6 +1,6 @@
 #include "linux/cpu_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace nfr::os {
 

@@ -1,6 +1,6 @@
 #include "runtime/machine/cpu_information.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bsd_family/sysctl.hpp"
 #include "runtime/machine/cpu_topology.hpp"

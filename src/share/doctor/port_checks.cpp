@@ -1,6 +1,6 @@
 #include "doctor/port_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/process/address_space.hpp"
 #include "runtime/cpu/stack_copy.hpp"

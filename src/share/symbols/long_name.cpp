@@ -1,6 +1,6 @@
 #include "symbols/long_name.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

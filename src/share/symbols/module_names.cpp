@@ -1,6 +1,6 @@
 #include "symbols/module_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "symbols/debug_file.hpp"
 #include "symbols/long_name.hpp"

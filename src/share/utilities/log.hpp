@@ -3,7 +3,7 @@
 // What the recorder decides and why, for bug reports. NFR_LOG=debug sends it to standard error, and
 // NFR_LOG=debug:FILE appends it to a file.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 

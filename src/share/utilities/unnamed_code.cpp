@@ -1,6 +1,6 @@
 #include "utilities/unnamed_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

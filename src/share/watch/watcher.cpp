@@ -1,6 +1,6 @@
 #include "watch/watcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -37,6 +37,7 @@ RUBY_METHOD(leak, leak_blocks())
 RUBY_METHOD(commit, commit_event())
 RUBY_METHOD(crash, write_to_null())
 
+// NOLINTNEXTLINE(readability-identifier-naming): Ruby prescribes it.
 void Init_extension(void) {
   rb_define_global_function("call_back", call_block, 0);
   rb_define_global_function("leak_blocks", leak, 0);

@@ -1,6 +1,6 @@
 // -XX:FlightRecorderOptions, and the flags as a whole.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/dcmd/options.hpp"
 #include "jfr/recorder/source_kind.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/dcmd/idle_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "jfr/dcmd/outlet_syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

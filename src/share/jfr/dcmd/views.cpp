@@ -1,6 +1,6 @@
 #include "jfr/dcmd/views.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/selection.hpp"
 #include "jfr/metadata/types.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/recorder/application_settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "utilities/event_names.hpp"
 #include "utilities/text.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/recorder/recording_control.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "utilities/text.hpp"
 

@@ -55,7 +55,7 @@ class Settings {
 
   // All 0 if no event needs the agent's hooks.
   HookSettings hooks() const;
-  bool needs_hooks() const { return hooks() != HookSettings(); }
+  bool needs_hooks() const { return hooks() != kHooksOff; }
   // The events of hooks and counters answer only to that, so that they take no name from a program's own.
   static bool needs_whole_name(TypeId event);
   static bool is_from_hooks(TypeId event) {

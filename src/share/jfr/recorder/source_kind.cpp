@@ -1,6 +1,6 @@
 #include "jfr/recorder/source_kind.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "jfr/service/agent_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "jfr/service/attachment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/process/process_follower.hpp"
 #include "jfr/service/source_choice.hpp"

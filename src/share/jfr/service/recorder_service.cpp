@@ -1,6 +1,6 @@
 #include "jfr/service/recorder_service.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

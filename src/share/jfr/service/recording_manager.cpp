@@ -1,6 +1,6 @@
 #include "jfr/service/recording_manager.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "jfr/service/scope_opening.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/process/process_follower.hpp"
 #include "jfr/recorder/counter_options.hpp"

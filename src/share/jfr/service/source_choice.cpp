@@ -1,6 +1,6 @@
 #include "jfr/service/source_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/dcmd/commands.hpp"
 #include "jfr/recorder/hook_options.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/service/trigger.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

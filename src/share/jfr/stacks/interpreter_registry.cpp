@@ -1,6 +1,6 @@
 #include "jfr/stacks/interpreter_registry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "utilities/units.hpp"
 

@@ -1,6 +1,6 @@
 #include "jfr/stacks/named_place.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/symbolize/recording_renamer.hpp"
 #include "utilities/debian_package.hpp"

@@ -1,6 +1,6 @@
 // Reads the XML of a .jfc file, of version 1 or 2.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pugixml.hpp>
 
 #include <algorithm>

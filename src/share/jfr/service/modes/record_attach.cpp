@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/recorder/hook_options.hpp"
 #include "jfr/service/attachment.hpp"

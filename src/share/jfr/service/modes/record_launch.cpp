@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/recorder/counter_options.hpp"
 #include "jfr/service/modes/launch.hpp"

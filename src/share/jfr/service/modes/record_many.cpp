@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/service/modes/record_request.hpp"
 #include "runtime/host/background.hpp"

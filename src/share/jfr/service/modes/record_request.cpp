@@ -1,6 +1,6 @@
 #include "jfr/service/modes/record_request.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "jfr/service/modes/record_summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/recorder/counter_options.hpp"
 #include "utilities/text.hpp"

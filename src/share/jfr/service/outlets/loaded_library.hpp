@@ -28,4 +28,5 @@ class LoadedLibrary {
 }  // namespace nfr::jfr
 
 // Declares such a member, with the name and the type that the library's header gives the function.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
 #define NFR_LIBRARY_FUNCTION(name) decltype(&::name) name = find<decltype(::name)>(#name)

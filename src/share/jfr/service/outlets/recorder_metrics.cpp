@@ -1,6 +1,6 @@
 #include "jfr/service/outlets/recorder_metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/host/background.hpp"
 #include "runtime/process/inspection.hpp"

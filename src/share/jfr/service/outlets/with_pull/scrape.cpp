@@ -1,6 +1,6 @@
 #include "jfr/service/outlets/with_pull/scrape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/metadata/types.hpp"
 #include "report/export/exporter.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/service/outlets/with_push/push_outcome.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <protozero/pbf_reader.hpp>
 
 #include "utilities/text.hpp"

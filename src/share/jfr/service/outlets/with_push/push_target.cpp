@@ -1,6 +1,6 @@
 #include "jfr/service/outlets/with_push/push_target.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/service/outlets/background_job.hpp"
 #include "jfr/service/outlets/outlet.hpp"

@@ -1,6 +1,6 @@
 #include "jfr/service/outlets/with_push/window_courier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jfr/service/outlets/secret.hpp"
 #include "report/export/exporter.hpp"
