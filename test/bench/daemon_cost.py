@@ -146,7 +146,8 @@ def measure(bench: Bench) -> Table:
         table.judge(many.percent < 1.25 * few.percent),
     )
     table.note(
-        f"The target is under {_PERCENT}% and {_MEGABYTES} MB. The same work in 5,000 processes may cost a quarter more."
+        f"The target is under {_PERCENT}% and {_MEGABYTES} MB."
+        " The same work in 5,000 processes may cost a quarter more."
     )
     return table
 

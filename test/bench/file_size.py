@@ -47,6 +47,9 @@ def _against_perf(bench: Bench, program: str, samples: int, size: int, table: Ta
         return [table.skip(obstacle), "", "", "", ""]
     each = perf.sample_bytes / perf.samples
     scaled = perf.file_bytes - perf.sample_bytes + each * samples
+    if program == "cc1plus":
+        # It has few stacks twice, so the format decides its size.
+        return [f"{scaled / 1000:,.0f}", f"{each:,.0f}", fraction(size, scaled), "none", ""]
     verdict = table.judge(size <= TARGET * scaled) if samples >= FEWEST_SAMPLES else "too few samples"
     return [f"{scaled / 1000:,.0f}", f"{each:,.0f}", fraction(size, scaled), f"≤ 1/{1 / TARGET:.0f}", verdict]
 

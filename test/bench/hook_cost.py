@@ -132,6 +132,7 @@ def measure(bench: Bench) -> Table:
     for add in (_add_loops, _add_jemalloc, _add_sqlite, _add_memory):
         add(bench, table)
     table.note(
-        "The loops give the program's CPU time for one round, CPU samples included, as the best of alternating runs."
+        "The loops give the program's CPU time for one round, CPU samples included,"
+        " as the best of alternating runs."
     )
     return table

@@ -58,4 +58,7 @@ def measure(bench: Bench) -> Table:
             )
             cells = [fraction(ours, perfs), *verdict]
         table.add(tool, spread(runs), *cells)
+    for peer in (name for name in ("gperftools", "async-profiler") if name in added):
+        ratio = statistics.median(added["nfr record"]) / statistics.median(added[peer])
+        table.add(f"nfr record, to {peer}", f"{ratio:.2f}x", "", "≤ 0.5x", table.judge(ratio <= 0.5))
     return table

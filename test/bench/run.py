@@ -11,12 +11,14 @@ from pathlib import Path
 import accuracy
 import attach_cost
 import daemon_cost
+import direct_overhead
 import event_cost
 import file_size
 import first_answers
 import footprint
 import hook_cost
 import interpreter_cost
+import large_profiles
 import launch_time
 import overhead
 import page_speed
@@ -24,6 +26,7 @@ import push_cost
 import reader_speed
 import sample_cost
 import scaling
+import short_processes
 import symbolize_speed
 import total_cpu
 import walker_speed
@@ -33,6 +36,8 @@ _BENCHMARKS = {
     "accuracy": accuracy.measure,
     "sample": sample_cost.measure,
     "overhead": overhead.measure_default,
+    "direct": direct_overhead.measure,
+    "short": short_processes.measure,
     "rate": overhead.measure_high_rate,
     "launch": launch_time.measure,
     "footprint": footprint.measure,
@@ -42,6 +47,7 @@ _BENCHMARKS = {
     "cpu": total_cpu.measure,
     "attach": attach_cost.measure,
     "read": reader_speed.measure,
+    "large": large_profiles.measure,
     "symbolize": symbolize_speed.measure,
     "event": event_cost.measure,
     "hooks": hook_cost.measure,

@@ -2,7 +2,7 @@
 
 import shutil
 
-from bench import Bench, run, shared_module
+from bench import Bench, Command, run, shared_module
 from reader_speed import SIZE, cost, repeat
 from results import Table
 
@@ -23,7 +23,7 @@ def measure(bench: Bench) -> Table:
         again = f'for run in $(seq {3 if bench.quick else 20}); do "$0"; done'
         run([bench.nfr, "record", "-i", "100us", "-o", file, "--", "sh", "-c", again, stripped])
         large = repeat(file, bench.scratch / "large.jfr", SIZE // file.stat().st_size + 1)
-        symbolize = [bench.nfr, "symbolize", "--debug-dir", whole, "-o", bench.scratch / "named.jfr"]
+        symbolize: Command = [bench.nfr, "symbolize", "--debug-dir", whole, "-o", bench.scratch / "named.jfr"]
         # One copy has every address, so it reads all that the large file does.
         once, all_of_it = (cost(bench, [*symbolize, each], 5).seconds for each in (file, large))
         reading = cost(bench, [bench.nfr, "view", "hot-methods", large], 5).seconds
