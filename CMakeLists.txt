@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(nfr VERSION 0.1.0 LANGUAGES C CXX)
+project(nfr VERSION 0.2.0 LANGUAGES C CXX)
 
 # ./configure sets the NFR_ variables, from its options and from make/platforms.toml.
 if(NOT DEFINED NFR_TARGET)

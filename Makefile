@@ -16,6 +16,7 @@ c_headers = $(shell $(find_code) \( -name '*.h' -o -name '*.hpp' \))
 
 .PHONY: all install package test test-programs unit-test system-test test-ports fuzz bench stress soak
 .PHONY: bench-fleet test-machine test-interpreters lint compile-alone format clean configured has-ruff lint-build
+.PHONY: dist test-dist
 .NOTPARALLEL:
 
 all: configured
@@ -26,6 +27,13 @@ install: all
 
 package: all
 	cd "$(BUILD)" && cpack
+
+# CPUS names one of x86_64 and aarch64. It needs micromamba, and its test also bubblewrap and qemu-user.
+dist:
+	"$(PYTHON)" -m make.dist $(JOBS) $(CPUS)
+
+test-dist: dist
+	"$(PYTHON)" test/port/tarballs.py
 
 # A broken invariant aborts the recorder.
 unit-test system-test test-ports stress soak: export NFR_ASSERT = 1

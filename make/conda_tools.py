@@ -1,4 +1,4 @@
-"""The tools that Debian lacks, such as JDK 25, ruff and zig: finding them, and installing them with micromamba."""
+"""The tools that Debian lacks, such as JDK 25, ruff and zig: finding them, and installing them."""
 
 import os
 import shutil
@@ -42,17 +42,19 @@ def _has_ruff() -> bool:
     return shutil.which("ruff") is not None or (ruff_directory() / "ruff").exists()
 
 
-def _create(prefix: Path, package: str) -> None:
-    print(f"Installing {package} in {prefix}", flush=True)
-    places = ["--root-prefix", str(tools_directory() / "micromamba"), "--prefix", str(prefix)]
-    run_step(f"install {package}", ["micromamba", "create", "-qy", *places, "-c", "conda-forge", package])
+def create(prefix: Path, *packages: str) -> None:
+    print(f"Installing {' '.join(packages)} in {prefix}", flush=True)
+    options = ["--root-prefix", str(tools_directory() / "micromamba"), "--prefix", str(prefix)]
+    run_step(
+        f"install {packages[0]}", ["micromamba", "create", "-qy", *options, "-c", "conda-forge", *packages]
+    )
 
 
 def _install(name: str, package: str, without_it: str) -> None:
     if shutil.which("micromamba") is None:
         print(f"{package} comes from conda-forge, and micromamba is not on PATH to install it: {without_it}.")
         return
-    _create(tools_directory() / name, package)
+    create(tools_directory() / name, package)
 
 
 def install_interpreters(directory: Path) -> list[Path]:
@@ -63,7 +65,7 @@ def install_interpreters(directory: Path) -> list[Path]:
         for number in numbers.split():
             prefix = directory / f"{language}{number}"
             if not (prefix / "bin" / language).exists():
-                _create(prefix, f"{language}={number}")
+                create(prefix, f"{language}={number}")
             programs.append(prefix / "bin" / language)
     return programs
 
@@ -71,8 +73,10 @@ def install_interpreters(directory: Path) -> list[Path]:
 def install(package_set: str, needs_zig: bool) -> None:
     if needs_zig and find_zig() is None:
         _install("zig", "zig=0.15", "this target cannot be built until zig is on PATH")
-    if package_set != "build" and find_jdk(25) is None:
-        _install("jdk25", "openjdk=25", "the tests that need it will skip, unless NFR_JDK25=DIR names one")
+    for version in (17, 25):
+        if package_set not in ("build", "package") and find_jdk(version) is None:
+            without_it = f"the tests that need it will skip, unless NFR_JDK{version}=DIR names one"
+            _install(f"jdk{version}", f"openjdk={version}", without_it)
     # Debian's Prometheus would be set up as a service.
     for package, program in (("opentelemetry-proto", "python"), ("prometheus", "prometheus")):
         if package_set not in ("build", "package") and find_in_package(package, program) is None:

@@ -25,6 +25,8 @@ def _port_directories(platform: Platform) -> list[str]:
 def _provide(options: Options, table: Table, platform: Platform) -> list[Choice]:
     """The packages, and so the features."""
     choices = features.choose(table, platform, options.features, lambda _: None)
+    if options.toolchain is not None:
+        return choices
     wanted = [choice.feature for choice in choices if choice.is_on]
     is_cross = toolchain.is_cross(platform)
     libraries = [name for feature in wanted for name in feature.packages if name.endswith("-dev")]
@@ -62,7 +64,9 @@ def _run_cmake(options: Options, platform: Platform, directories: list[str], cho
         "NFR_WERROR": "ON" if options.werror else "OFF",
         "NFR_UNITY": "ON" if options.unity else "OFF",
     }
-    if toolchain.is_cross(platform):
+    if options.toolchain is not None:
+        variables["CMAKE_TOOLCHAIN_FILE"] = options.toolchain
+    elif toolchain.is_cross(platform):
         variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.write_toolchain_file(
             platform, options.build_directory, options.clang
         )

@@ -1,6 +1,7 @@
 """The Debian packages that each kind of work needs: finding which are missing, and installing those."""
 
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -35,6 +36,14 @@ _REPLACED_BY_PROGRAM = {
     "chromium-headless-shell": "chromium",
     "nginx-light": "/usr/sbin/nginx",
 }
+# What Debian 13 has in their place. Its tests take JDK 17 from conda-forge, if they can.
+_IN_DEBIAN_13 = {
+    "openjdk-17-jdk-headless": "openjdk-25-jdk-headless",
+    "libtcmalloc-minimal4": "libtcmalloc-minimal4t64",
+    "libmimalloc2.0": "libmimalloc3",
+    "libpython3.11": "libpython3.13",
+    "libpython3.11-testsuite": "libpython3.13-testsuite",
+}
 _SERVICES = {"nginx-light": "nginx", "postgresql": "postgresql", "redis-server": "redis-server"}
 
 
@@ -62,6 +71,8 @@ def missing(package_set: str, extra: list[str]) -> list[str]:
     if not can_query():
         return []
     packages = list(dict.fromkeys(PACKAGE_SETS[package_set] + extra))
+    if platform.freedesktop_os_release().get("VERSION_CODENAME") == "trixie":
+        packages = [_IN_DEBIAN_13.get(package, package) for package in packages]
     installed = _installed(packages)
     return [package for package in packages if package not in installed and not _is_replaced(package)]
 

@@ -24,6 +24,7 @@ class Options:
     optimize: bool
     unity: bool
     clang: bool
+    toolchain: Path | None
     make_default: bool
     install_packages: str | None
 
@@ -76,6 +77,12 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
     add(
         "--clang", action="store_true", help="compile C++ with Clang where the target allows it; it is faster"
     )
+    add(
+        "--toolchain",
+        metavar="FILE",
+        type=_directory,
+        help="a CMake toolchain file that names the compiler and the libraries, in place of Debian's",
+    )
     add("--no-default", action="store_true", help="leave a plain `make` with the build that it has")
     add(
         "--install-packages",
@@ -100,6 +107,7 @@ def parse_options(arguments: list[str], root: Path, table: Table) -> Options:
         optimize=not given.no_optimize,
         unity=given.unity,
         clang=given.clang,
+        toolchain=given.toolchain,
         make_default=not given.no_default,
         install_packages=given.install_packages,
     )

@@ -71,6 +71,14 @@ def unpack(architecture: str, packages: list[str], into: Path, suite: str = "") 
         run_step("fetch the packages", _apt_get(architecture, suite, "download", *packages), Path(downloads))
         for file in Path(downloads).glob("*.deb"):
             subprocess.run(["dpkg-deb", "--extract", file, into], check=True)
+            listing = ["dpkg-deb", "--show", "--showformat=${source:Package} ${source:Version}", str(file)]
+            (into / ".sources").mkdir(exist_ok=True)
+            (into / ".sources" / file.name.split("_")[0]).write_bytes(subprocess.check_output(listing))
+
+
+def source_package(root: Path, package: str) -> str:
+    """The name and version of the source of a package that was unpacked there."""
+    return (root / ".sources" / package).read_text()
 
 
 def install(platform: Platform, features: list[Feature]) -> None:

@@ -5,6 +5,8 @@ set(port_part ${NFR_PORT_SOURCES})
 list(FILTER port_part INCLUDE REGEX "/(file_stream|signal_blocking)\\.cpp$")
 add_library(nfr_warmup SHARED ${warmup_sources} ${port_part} ${PROJECT_SOURCE_DIR}/src/share/runtime/file.cpp)
 nfr_allow_unity(nfr_warmup)
+# A program must never get the old libraries that a tarball bundles for the recorder.
+set_target_properties(nfr_warmup PROPERTIES INSTALL_RPATH "")
 target_include_directories(nfr_warmup PRIVATE ${PROJECT_SOURCE_DIR}/src/os)
 target_compile_options(nfr_warmup PRIVATE -fvisibility=hidden -fvisibility-inlines-hidden $<$<CONFIG:Release>:-Og>)
 if(NFR_HAS_ONE_BUNDLE)

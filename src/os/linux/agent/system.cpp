@@ -17,6 +17,8 @@ namespace {
 
 // A kernel states the size if a frame can be larger than this.
 constexpr size_t kMaxUnstatedFrameSize = 5120;
+// AT_MINSIGSTKSZ, which older headers lack.
+constexpr unsigned long kMinSignalStackEntry = 51;
 
 }  // namespace
 
@@ -37,7 +39,7 @@ size_t signal_frame_size() {
   static constinit std::atomic<size_t> size;
   if (size == 0) {
     const ErrnoKeeper errno_keeper;
-    const size_t stated = getauxval(AT_MINSIGSTKSZ);
+    const size_t stated = getauxval(kMinSignalStackEntry);
     size = stated != 0 ? stated : kMaxUnstatedFrameSize;
   }
   return size;
