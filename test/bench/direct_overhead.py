@@ -71,7 +71,7 @@ def _redis(prefix: Command, directory: Path) -> Iterator[Service]:
         "redis-benchmark",
         "-s",
         socket,
-        "-qP",
+        "-P",
         "32",
         "-r",
         "10000",

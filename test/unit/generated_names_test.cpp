@@ -1,6 +1,6 @@
 // Names that come from lists of text: generated code's, and the kernel's.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "symbols/jit_dump.hpp"

@@ -1,6 +1,6 @@
 // Saves real programs' stacks and replays them through the walker. nfr itself never stores stack bytes.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/saved_stacks/saved_stacks.hpp"
 

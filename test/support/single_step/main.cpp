@@ -3,7 +3,7 @@
 // prologues. Prints each distinct stack from its root, with "whole" or "truncated" and a count. A frame is an
 // address in the program's file, or else the name of a library.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
