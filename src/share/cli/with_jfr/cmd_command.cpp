@@ -76,7 +76,8 @@ class CmdCommand final : public Command {
     options.option("--source", "NAME", source_,
                    "For a JFR.start that attaches: auto (default), kernel, suspend or proc");
     options.suggest("--source", jfr::kSourceNames);
-    options.command_line("PID COMMAND", words_, "The process, a JFR.* command, and its KEY=VALUE options");
+    options.usage("PID COMMAND [KEY=VALUE...]");
+    options.command_line("COMMAND", words_, "After the process's id: a JFR.* command and its options");
     options.usage("PID COMMAND [KEY=VALUE...]");
     options.footer(
         "The commands are JFR.start, JFR.check, JFR.dump, JFR.stop, JFR.configure and JFR.view;\n"
