@@ -18,8 +18,6 @@ class Parser final : public Options {
  public:
   Parser(const std::string& name, const std::string& description) : app_(description, "nfr " + name) {
     remember(app_.set_help_flag("-h,--help", "Show this help"));
-    app_.get_formatter()->label("Positionals", "Arguments");
-    app_.get_formatter()->label("REQUIRED", "");
   }
 
   void option(std::string names, std::string value_name, std::string& target, std::string help) override {
@@ -105,12 +103,32 @@ class Parser final : public Options {
     };
   }
 
+  // CLI11's own layout changes with its version, and the man page is made from this one.
   std::string help() const {
-    constexpr std::string_view kMark = "[OPTIONS] ";
-    std::string text = app_.help();
-    if (const size_t at = text.find(kMark) + kMark.size(); !usage_.empty())
-      text.replace(at, text.find('\n', at) - at, usage_);
-    return text;
+    std::string synopsis;
+    std::string arguments;
+    std::string options;
+    for (const CLI::Option* option : app_.get_options()) {
+      const std::string dots = option->get_expected_max() > 1 ? "..." : "";
+      const std::string name = option->get_name(false, true);
+      std::string label = name;
+      for (const std::string& part : {option->get_expected_max() > 0 ? option->get_type_name() : "", dots})
+        label += part.empty() ? "" : ' ' + part;
+      (option->get_positional() ? arguments : options) += help_entry(label, option->get_description());
+      if (option->get_positional())
+        synopsis += option->get_required() ? ' ' + name + dots : " [" + name + dots + ']';
+    }
+    const std::string footer = app_.get_footer();
+    return fmt::format("{}\nUsage: {} [OPTIONS]{}\n{}\nOptions:\n{}\n{}", app_.get_description(),
+                       app_.get_name(), usage_.empty() ? synopsis : ' ' + usage_,
+                       arguments.empty() ? "" : "\nArguments:\n" + arguments, options,
+                       footer.empty() ? "" : footer + '\n');
+  }
+
+  static std::string help_entry(const std::string& label, const std::string& text) {
+    constexpr size_t kColumn = 28;
+    return label.size() < kColumn ? fmt::format("  {:<{}}{}\n", label, kColumn, text)
+                                  : fmt::format("  {}\n  {:<{}}{}\n", label, "", kColumn, text);
   }
 
   CLI::Option* remember(CLI::Option* option) {

@@ -159,7 +159,7 @@ void ProfileOptions::declare(Options& options) {
 }
 
 void ProfileOptions::declare_root(Options& options) {
-  options.option("--by", "ROOT", root_,
+  options.option("--by", "WHAT", root_,
                  "Put each stack on its process, thread, cgroup, container, pod or unit");
   options.suggest("--by", kRoots);
 }

@@ -78,7 +78,6 @@ class CmdCommand final : public Command {
     options.suggest("--source", jfr::kSourceNames);
     options.usage("PID COMMAND [KEY=VALUE...]");
     options.command_line("COMMAND", words_, "After the process's id: a JFR.* command and its options");
-    options.usage("PID COMMAND [KEY=VALUE...]");
     options.footer(
         "The commands are JFR.start, JFR.check, JFR.dump, JFR.stop, JFR.configure and JFR.view;\n"
         "`nfr help JFR.dump` lists one's options. JFR.start attaches to a process that has no "
