@@ -30,9 +30,9 @@ def _script() -> str:
 
 def _judge_recording(nfr: Path, file: Path, hot: int) -> str:
     def first_row(*options: str) -> Any:
-        return json.loads(subprocess.check_output([nfr, "view", "hot-methods", "--json", *options, file]))[
-            "rows"
-        ][0]
+        """Emulated on a busy machine, the recorder's own start can take longer than the hot process runs."""
+        view = json.loads(subprocess.check_output([nfr, "view", "hot-methods", "--json", *options, file]))
+        return next(row for row in view["rows"] if row.get("process") != "nfr")
 
     hottest = first_row("--by", "process")
     expect((hottest["process"], hottest["pid"]) == ("wander", hot), f"the hottest process is {hottest}")
