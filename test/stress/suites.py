@@ -56,7 +56,7 @@ def _own_build(launch: Launch, directory: Path) -> Results:
     options = ["--no-default", "--no-optimize", f"--build-dir={build}"]
     results = {"configure": str(launch([ROOT / "configure", *options], ROOT).returncode)}
     results["make"] = str(launch(["make", f"BUILD={build}", "JOBS=4"], ROOT).returncode)
-    for file in [*build.glob("bin/*"), *build.glob("lib/*"), *build.rglob("*.o")]:
+    for file in [*build.glob("bin/*"), *build.glob("lib/**/*.so*"), *build.rglob("*.o")]:
         results[str(file.relative_to(build))] = hashlib.sha256(file.read_bytes()).hexdigest()
     return results
 
