@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import cpuinfo_captures
 import program_database
@@ -58,6 +59,8 @@ def _has_right_chain(sample: Sample) -> bool:
 
 
 def judge_chain(samples: list[Sample]) -> str:
+    # In an emulator the loader takes several samples' time, and its truncated stacks are no wrong chains.
+    samples = list(dropwhile(lambda sample: not set(sample.functions) & {"main", *_CHAIN}, samples))
     samples = [sample for sample in samples if "[system time]" not in sample.functions]
     expect(len(samples) >= _FEWEST_SAMPLES, f"only {len(samples)} samples")
     wrong = Counter(";".join(sample.functions) for sample in samples if not _has_right_chain(sample))
