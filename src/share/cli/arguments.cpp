@@ -115,8 +115,9 @@ class Parser final : public Options {
       for (const std::string& part : {option->get_expected_max() > 0 ? option->get_type_name() : "", dots})
         label += part.empty() ? "" : ' ' + part;
       (option->get_positional() ? arguments : options) += help_entry(label, option->get_description());
-      if (option->get_positional())
-        synopsis += option->get_required() ? ' ' + name + dots : " [" + name + dots + ']';
+      if (!option->get_positional()) continue;
+      const std::string word = name + dots;
+      synopsis += option->get_required() ? ' ' + word : fmt::format(" [{}]", word);
     }
     const std::string footer = app_.get_footer();
     return fmt::format("{}\nUsage: {} [OPTIONS]{}\n{}\nOptions:\n{}\n{}", app_.get_description(),
