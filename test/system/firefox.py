@@ -39,6 +39,8 @@ class Firefox:
         return result
 
     def open(self, page: Path, address: str = "") -> None:
+        # Marionette waits for no page whose address ends like the last one's, from # on.
+        self.call("Navigate", url="about:blank")
         self.call("Navigate", url=page.resolve().as_uri() + address)
 
     def evaluate(self, expression: str) -> Any:
