@@ -6,7 +6,7 @@
 
 #include "jfr/process/process_follower.hpp"
 #include "jfr/recorder/counter_options.hpp"
-#include "runtime/process/kernel_sampler.hpp"
+#include "jfr/sources/kernel_capture.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -161,16 +161,8 @@ class CounterSource::Stream {
   }
 
   void on_sample(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
-    Capture capture{process, record.thread, record.time, {}, ModuleReports::kMappings, record.kernel_frames};
-    capture.is_between_programs =
-        !record.kernel_frames.empty() && record.stack_size == 0 &&
-        (!record.has_top || process.address_space.reported().find(record.top.pc) == nullptr);
-    if (record.has_top && !capture.is_between_programs) {
-      capture.stack = {record.top, record.top.registers[kCpuAbi.stack_pointer],
-                       slice(batch_.stacks, record.stack_offset, record.stack_size)};
-    }
-    write(record.time, label_of(record.thread, process, pipeline), pipeline.resolver.resolve(capture),
-          period_, pipeline);
+    const StackId stack = pipeline.resolver.resolve(capture_of(record, batch_, process));
+    write(record.time, label_of(record.thread, process, pipeline), stack, period_, pipeline);
   }
 
   // The counters' events are all alike but for their type.

@@ -3,11 +3,11 @@
 #include <set>
 
 #include "jfr/process/process_follower.hpp"
+#include "jfr/sources/kernel_capture.hpp"
 #include "jfr/sources/system_time.hpp"
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
 #include "runtime/process/kernel_sampler.hpp"
-#include "runtime/process/process_memory.hpp"
 #include "symbols/go_table.hpp"
 
 namespace nfr::jfr {
@@ -21,8 +21,6 @@ constexpr Nanos kIdlePause = 250 * kMillisecond;
 constexpr Nanos kRetryPeriod = 5 * kSecond;
 // A thread that starts another before it is followed itself is caught by the next pass.
 constexpr int kMaxPasses = 3;
-constexpr Address kMinPageSize = 4096;
-constexpr size_t kMaxKernelCopySize = 64 << 10;
 
 // Go switches stacks, and only its frame pointers show the way back.
 bool runs_go(ProcessId process) {
@@ -277,21 +275,11 @@ class KernelSource : public SampleSource {
 
   void on_sample(const KernelRecord& record, RecordedProcess& process, Pipeline& pipeline) {
     if (is_blind()) system_time_.count_sample(process.id, record.thread);
-    Capture capture{process, record.thread, record.time, {}, ModuleReports::kMappings, record.kernel_frames};
-    capture.is_between_programs =
-        !record.kernel_frames.empty() && record.stack_size == 0 &&
-        (!record.has_top || process.address_space.reported().find(record.top.pc) == nullptr);
+    const Capture capture = capture_of(record, batch_, process);
     // A thread runs on for a moment after its end has been reported.
     if (capture.is_between_programs && !process.threads.contains(record.thread)) return;
-    if (record.has_top && !capture.is_between_programs) {
-      capture.stack = {record.top, record.top.registers[kCpuAbi.stack_pointer],
-                       slice(batch_.stacks, record.stack_offset, record.stack_size)};
-      capture.stack->chained_returns = record.chained_returns;
-    }
     const StackId stack = pipeline.resolver.resolve(capture);
-    if (capture.stack && !stack->reaches_root && record.time >= next_uncovering_ &&
-        uncover_stack(record.process, record.thread, *capture.stack))
-      next_uncovering_ = record.time + kPause / 4;
+    if (!stack->reaches_root) uncoverer_.uncover(capture);
     pipeline.samples.write(process, record.thread, record.time, interval_, stack);
   }
 
@@ -309,20 +297,12 @@ class KernelSource : public SampleSource {
   Nanos next_round_ = 0;
   Nanos last_news_ = os::monotonic_time();
   Nanos next_try_ = 0;
-  Nanos next_uncovering_ = 0;
+  StackUncoverer uncoverer_;
   // To be recorded.
   std::string problem_;
 };
 
 }  // namespace
-
-bool uncover_stack(ProcessId process, ThreadId thread, const StackSample& sample) {
-  const Address end = sample.stack_address + sample.stack.size();
-  if (end % kMinPageSize != 0) return false;
-  std::vector<uint8_t> discarded(kMaxKernelCopySize);
-  os::read_memory(process, thread, end, discarded);
-  return true;
-}
 
 Result<std::unique_ptr<SampleSource>> make_kernel_source(const SourceTarget& target) {
   auto source = std::make_unique<KernelSource>(target);

@@ -5,7 +5,7 @@
 #include "jfr/process/placement_finder.hpp"
 #include "jfr/process/process_follower.hpp"
 #include "jfr/process/process_titles.hpp"
-#include "jfr/sources/kernel_source.hpp"
+#include "jfr/sources/kernel_capture.hpp"
 #include "jfr/sources/sample_quota.hpp"
 #include "runtime/machine/clock.hpp"
 #include "runtime/process/inspection.hpp"
@@ -235,18 +235,9 @@ class ProcessorSource final : public SampleSource {
 
   void on_sample(const os::KernelRecord& record, Pipeline& pipeline) {
     RecordedProcess& process = process_of(record, pipeline);
-    Capture capture{process, record.thread, record.time, {}, ModuleReports::kMappings, record.kernel_frames};
-    capture.is_between_programs =
-        !record.kernel_frames.empty() && record.stack_size == 0 &&
-        (!record.has_top || process.address_space.reported().find(record.top.pc) == nullptr);
-    if (record.has_top && !capture.is_between_programs) {
-      capture.stack = {record.top, record.top.registers[kCpuAbi.stack_pointer],
-                       slice(batch_.stacks, record.stack_offset, record.stack_size)};
-    }
+    const Capture capture = capture_of(record, batch_, process);
     const StackId stack = pipeline.resolver.resolve(capture);
-    if (capture.stack && !stack->reaches_root && record.time >= next_uncovering_ &&
-        uncover_stack(record.process, record.thread, *capture.stack))
-      next_uncovering_ = record.time + kRoundPeriod / 4;
+    if (!stack->reaches_root) uncoverer_.uncover(capture);
     pipeline.samples.write(process, record.thread, record.time, interval_, stack);
   }
 
@@ -282,7 +273,7 @@ class ProcessorSource final : public SampleSource {
   Nanos next_round_ = 0;
   Nanos next_opening_ = 0;
   Nanos next_sweep_ = 0;
-  Nanos next_uncovering_ = 0;
+  StackUncoverer uncoverer_;
   bool has_met_outsider_ = false;
   // To be recorded.
   std::string problem_;

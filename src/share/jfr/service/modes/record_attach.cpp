@@ -12,12 +12,10 @@ namespace {
 
 void announce(const RecordRequest& request, FlightRecorder& recorder, ProcessId process, Console& console) {
   const size_t others = recorder.scope().running_count() - 1;
-  console.note(
-      fmt::format("recording process {} ({}){} {}, source {}.", process,
-                  printable(recorder.processes().find(process)->program.name),
-                  others > 0 ? " and " + count_of(others, "descendant") : "",
-                  request.duration == kForever ? "until Ctrl-C" : "for " + exact_duration(request.duration),
-                  name_of(recorder.source_kind())));
+  console.note(fmt::format("recording process {} ({}){} {}, source {}.", process,
+                           printable(recorder.processes().find(process)->program.name),
+                           others > 0 ? " and " + count_of(others, "descendant") : "", request.length(),
+                           name_of(recorder.source_kind())));
 }
 
 // True if the process has ended.
@@ -46,11 +44,9 @@ Result<RecordedBy> record_attach(const RecordRequest& request, ProcessId process
   }
 
   if (!request.hook_options.empty()) return Error{why_no_hooks(usual_hook_obstacle())};
-  auto output = OutputFile::create(request.output);
-  if (!output) return request.cannot_write(output.error());
-  FlightRecorder recorder(**output, request.debug_directories);
-  if (const Status ready = recorder.initialize(); !ready)
-    return Error{"cannot record: " + ready.error().message};
+  const Result<FileRecorder> output = request.open();
+  if (!output) return output.error();
+  FlightRecorder& recorder = *output->recorder;
   Result<Attachment> attachment =
       prepare_attachment(process, request.source, request.settings.sampling_interval(), console);
   if (!attachment) return attachment.error();
@@ -61,7 +57,7 @@ Result<RecordedBy> record_attach(const RecordRequest& request, ProcessId process
   announce(request, recorder, process, console);
 
   const bool has_ended = record_until_end(recorder, request.deadline(), console);
-  if (const Status saved = request.save(recorder, **output, console); !saved) return saved.error();
+  if (const Status saved = request.save(recorder, *output->file, console); !saved) return saved.error();
   request.summarize(recorder, has_ended ? recorder.scope().running_count() : 0, console);
   return RecordedBy::kThisRecorder;
 }

@@ -69,11 +69,9 @@ Result<os::ProgramEnd> record_launch(const RecordRequest& request, const std::ve
   const Result<LaunchPlan> plan =
       plan_launch(*path, request.source, Stops::kAllowed, request.settings.needs_hooks());
   if (!plan) return plan.error();
-  auto output = OutputFile::create(request.output);
-  if (!output) return request.cannot_write(output.error());
-  auto recorder = std::make_unique<FlightRecorder>(**output, request.debug_directories);
-  if (const Status ready = recorder->initialize(); !ready)
-    return Error{"cannot record: " + ready.error().message};
+  Result<FileRecorder> output = request.open();
+  if (!output) return output.error();
+  std::unique_ptr<FlightRecorder>& recorder = output->recorder;
   const auto launched = launch_recorded(*recorder, *plan, *path, with_names_for_node(*path, program),
                                         request.settings, console);
   if (!launched) return launched.error();
@@ -85,7 +83,7 @@ Result<os::ProgramEnd> record_launch(const RecordRequest& request, const std::ve
     const NodeMapRemover remover(recorder->processes());
     recorder->begin_chunk(request.plan());
     record_until_end(*recorder, **launched, request.deadline(), ended);
-    const Status status = request.save(*recorder, **output, console);
+    const Status status = request.save(*recorder, *output->file, console);
     saved = bool(status);
     if (!saved) console.note(status.error().message);
     if (saved && !recorder->source_entered_root() && !os::has_met_shortage())
@@ -95,7 +93,7 @@ Result<os::ProgramEnd> record_launch(const RecordRequest& request, const std::ve
     // The file is whole as of the last flush.
     recorder.reset();
     console.note_out_of_memory();
-    if (!saved && (*output)->size() > 0 && (*output)->commit()) {
+    if (!saved && output->file->size() > 0 && output->file->commit()) {
       saved = true;
       console.note(printable(request.output) + " ends early.");
     }

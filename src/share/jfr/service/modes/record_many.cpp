@@ -9,11 +9,9 @@ namespace nfr::jfr {
 Status record_many(const RecordRequest& request, const ScopeRequest& scope, Console& console) {
   os::prepare_to_attach();
   if (!request.hook_options.empty()) return Error{why_no_hooks(usual_hook_obstacle())};
-  auto output = OutputFile::create(request.output);
-  if (!output) return request.cannot_write(output.error());
-  FlightRecorder recorder(**output, request.debug_directories);
-  if (const Status ready = recorder.initialize(); !ready)
-    return Error{"cannot record: " + ready.error().message};
+  const Result<FileRecorder> output = request.open();
+  if (!output) return output.error();
+  FlightRecorder& recorder = *output->recorder;
   Result<OpenedScope> opened =
       open_scope(scope, request.source, request.settings.sampling_interval(), console);
   if (!opened) return opened.error();
@@ -26,15 +24,14 @@ Status record_many(const RecordRequest& request, const ScopeRequest& scope, Cons
   console.note(fmt::format(
       "recording {} ({} so far) {}, source {}.", scope.title(),
       count_of(whole != nullptr ? whole->members().size() : recorder.scope().running_count(), "process"),
-      request.duration == kForever ? "until Ctrl-C" : "for " + exact_duration(request.duration),
-      name_of(recorder.source_kind())));
+      request.length(), name_of(recorder.source_kind())));
   const auto is_gone = [&] { return scope.is_gone(recorder.scope()); };
   run_loop(recorder, {request.deadline(), [&] { return os::termination_requested() || is_gone(); }});
   if (is_gone())
     console.note(whole != nullptr ? "the cgroup has been removed." : "the processes have ended.");
   recorder.end_chunk(true);
   recorder.detach();
-  if (Status saved = request.save(recorder, **output, console); !saved) return saved;
+  if (Status saved = request.save(recorder, *output->file, console); !saved) return saved;
   request.summarize(recorder, 0, console);
   return {};
 }

@@ -6,8 +6,18 @@
 
 #include "jfr/service/modes/record_summary.hpp"
 #include "utilities/text.hpp"
+#include "utilities/units.hpp"
 
 namespace nfr::jfr {
+
+Result<FileRecorder> RecordRequest::open() const {
+  Result<std::unique_ptr<OutputFile>> file = OutputFile::create(output);
+  if (!file) return cannot_write(file.error());
+  auto recorder = std::make_unique<FlightRecorder>(**file, debug_directories);
+  if (const Status ready = recorder->initialize(); !ready)
+    return Error{"cannot record: " + ready.error().message};
+  return FileRecorder{std::move(*file), std::move(recorder)};
+}
 
 RecordingPlan RecordRequest::plan() const {
   std::error_code ignored;
@@ -23,6 +33,10 @@ RecordingPlan RecordRequest::plan() const {
 
 Nanos RecordRequest::deadline() const {
   return duration == kForever ? kForever : os::monotonic_time() + duration;
+}
+
+std::string RecordRequest::length() const {
+  return duration == kForever ? "until Ctrl-C" : "for " + exact_duration(duration);
 }
 
 Error RecordRequest::cannot_write(const Error& error) const {

@@ -8,6 +8,12 @@
 
 namespace nfr::jfr {
 
+// A recorder that is ready to be attached, and the file that it writes to.
+struct FileRecorder {
+  std::unique_ptr<OutputFile> file;
+  std::unique_ptr<FlightRecorder> recorder;
+};
+
 // The command's options, checked.
 struct RecordRequest {
   std::string output;
@@ -21,9 +27,12 @@ struct RecordRequest {
   uint64_t debug_memory = 0;
   std::vector<std::string> debug_directories;
 
+  Result<FileRecorder> open() const;
   // For a recording that starts now.
   RecordingPlan plan() const;
   Nanos deadline() const;
+  // As in "for 30 s".
+  std::string length() const;
   Error cannot_write(const Error& error) const;
   // Puts the file in its place.
   Status save(const FlightRecorder& recorder, OutputFile& file, Console& console) const;

@@ -102,8 +102,7 @@ Delegation record_through_recorder(const RecordRequest& request, ProcessId proce
                          started ? printable(trim(started->text)) : started.error().message)}};
   }
   console.note(
-      fmt::format("recording process {} {}, through the recorder that it has.", process,
-                  request.duration == kForever ? "until Ctrl-C" : "for " + exact_duration(request.duration)));
+      fmt::format("recording process {} {}, through the recorder that it has.", process, request.length()));
   if (others > 0)
     console.note(
         fmt::format("the file will also hold {} of that recorder.", count_of(others, "other process")));
