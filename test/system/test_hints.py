@@ -23,7 +23,13 @@ def two_recordings(nfr, tmp_path):
         ("annotate main a.jfr", "nfr annotate a.jfr main"),
         ("report a.jfr out.html", "nfr report -o out.html a.jfr"),
         ("record 4312", "nfr record -p 4312"),
-        ("top -p 4312", "nfr top 4312"),
+        ("doctor -p 4312", "nfr doctor 4312"),
+        ("top nginx", "nfr top --name nginx"),
+        ("record -d 1s -p nginx", "nfr record --name nginx"),
+        ("record --alloc 64k -- true", "--alloc=64k"),
+        ("view hot a.jfr", "did you mean 'hot-methods'"),
+        (f"./app {START}", f"nfr {START} PROGRAM"),
+        (f"record {START} true", f"nfr {START} PROGRAM"),
         (f"{START}:maxage=1m maxsize=1m true", "between commas"),
     ],
 )
@@ -31,6 +37,27 @@ def test_a_slip_gets_a_hint(line, hint, nfr, two_recordings, tmp_path):
     result = nfr(*line.split(), cwd=tmp_path)
     assert result.returncode in (1, 2)
     assert hint in result.stderr
+
+
+@pytest.mark.parametrize("line", ["view leaks", "view hot-methods --live", "view locks", "view io"])
+def test_what_was_not_recorded_names_the_option_that_records_it(line, nfr, two_recordings, tmp_path):
+    assert "`nfr record --" in nfr(*line.split(), "a.jfr", cwd=tmp_path).stdout
+
+
+def test_a_name_that_no_process_had(nfr, tmp_path):
+    result = nfr("record", "--name", "no-such-name", "--source", "proc", "-d", "100ms", cwd=tmp_path)
+    assert "no process had such a name" in result.stderr
+
+
+def test_a_crash_is_pointed_out(nfr, tmp_path):
+    result = nfr("record", "--", "sh", "-c", "ulimit -c 0; sh -c 'kill -SEGV $$'; true", cwd=tmp_path)
+    assert ", 1 process crashed (see nfr report), source" in result.stderr
+
+
+def test_the_help_groups_the_options(nfr):
+    paragraphs = {text.split("\n")[0]: text for text in nfr("help", "view").stdout.split("\n\n")}
+    assert ("--thread" in paragraphs["Filters:"], "--limit" in paragraphs["Options:"]) == (True, True)
+    assert "--alloc[=SIZE]" in nfr("help", "record").stdout
 
 
 def test_slips_in_a_command(nfr, build, tmp_path):

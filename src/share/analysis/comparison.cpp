@@ -291,7 +291,7 @@ std::vector<Comparison::Row> Comparison::ranked() const {
   };
   std::vector<Row> order = rows;
   std::ranges::stable_sort(order, std::greater<>(),
-                           [&](const Row& row) { return std::max(clarity(row.self), clarity(row.total)); });
+                           [&](const Row& row) { return std::pair(clarity(row.self), clarity(row.total)); });
   return order;
 }
 

@@ -185,7 +185,9 @@ class ChunkProfile {
 
   void read_settings() {
     const EventSettings settings(chunk_);
-    is_enabled_ = settings.is_enabled(info_of(measure_).events);
+    // The snapshots of the heap are always on, and empty without allocation samples.
+    is_enabled_ =
+        settings.is_enabled(info_of(measure_ == Measure::kLive ? Measure::kAllocation : measure_).events);
     if (measure_ == Measure::kLocks) sampled_wait_ = settings.sampled_wait();
     if (measure_ != Measure::kWall || chunk_.metadata().find("profiler.WallClockSample") == nullptr) return;
     for (const std::string_view name : {"interval", "wall"}) {

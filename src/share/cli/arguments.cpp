@@ -17,6 +17,7 @@ namespace {
 class Parser final : public Options {
  public:
   Parser(const std::string& name, const std::string& description) : app_(description, "nfr " + name) {
+    app_.option_defaults()->group(group_);
     remember(app_.set_help_flag("-h,--help", "Show this help"));
   }
 
@@ -45,8 +46,11 @@ class Parser final : public Options {
     remember(app_.add_flag(std::move(names), target, std::move(help)));
   }
 
-  void flag_with_value(std::string names, std::string& target, std::string help) override {
-    remember(app_.add_flag(std::move(names), target, std::move(help)))->take_last();
+  void flag_with_value(std::string names, std::string value_name, std::string& target,
+                       std::string help) override {
+    remember(app_.add_flag(std::move(names), target, std::move(help)))
+        ->option_text("[=" + value_name + ']')
+        ->take_last();
   }
 
   void positional(std::string name, std::string& target, std::string help) override {
@@ -70,6 +74,8 @@ class Parser final : public Options {
   }
 
   void recorder_flags(std::vector<std::string>& target) override { recorder_flags_ = &target; }
+
+  void group(std::string_view heading) override { group_ = heading.empty() ? kOwnGroup : heading; }
 
   void footer(std::string text) override { app_.footer(std::move(text)); }
 
@@ -108,33 +114,39 @@ class Parser final : public Options {
     std::string synopsis;
     std::string arguments;
     std::string options;
+    for (const std::string& group : app_.get_groups()) {
+      options += fmt::format("\n{}:\n", group);
+      for (const CLI::Option* option : app_.get_options()) {
+        if (!option->get_positional() && option->get_group() == group) options += help_entry(*option);
+      }
+    }
     for (const CLI::Option* option : app_.get_options()) {
-      const std::string dots = option->get_expected_max() > 1 ? "..." : "";
-      const std::string name = option->get_name(false, true);
-      std::string label = name;
-      for (const std::string& part : {option->get_expected_max() > 0 ? option->get_type_name() : "", dots})
-        label += part.empty() ? "" : ' ' + part;
-      (option->get_positional() ? arguments : options) += help_entry(label, option->get_description());
       if (!option->get_positional()) continue;
-      const std::string word = name + dots;
+      arguments += help_entry(*option);
+      const std::string word = option->get_name(false, true) + (option->get_expected_max() > 1 ? "..." : "");
       synopsis += option->get_required() ? ' ' + word : fmt::format(" [{}]", word);
     }
     const std::string footer = app_.get_footer();
-    return fmt::format("{}\nUsage: {} [OPTIONS]{}\n{}\nOptions:\n{}\n{}", app_.get_description(),
-                       app_.get_name(), usage_.empty() ? synopsis : ' ' + usage_,
+    return fmt::format("{}\nUsage: {} [OPTIONS]{}\n{}{}\n{}", app_.get_description(), app_.get_name(),
+                       usage_.empty() ? synopsis : ' ' + usage_,
                        arguments.empty() ? "" : "\nArguments:\n" + arguments, options,
                        footer.empty() ? "" : footer + '\n');
   }
 
-  static std::string help_entry(const std::string& label, const std::string& text) {
+  static std::string help_entry(const CLI::Option& option) {
     constexpr size_t kColumn = 28;
+    std::string label = option.get_name(false, true) + option.get_option_text();
+    if (option.get_expected_max() > 0 && !option.get_type_name().empty())
+      label += ' ' + option.get_type_name();
+    if (option.get_expected_max() > 1) label += " ...";
+    const std::string& text = option.get_description();
     return label.size() < kColumn ? fmt::format("  {:<{}}{}\n", label, kColumn, text)
                                   : fmt::format("  {}\n  {:<{}}{}\n", label, "", kColumn, text);
   }
 
   CLI::Option* remember(CLI::Option* option) {
     for (const std::string& name : option->get_lnames()) long_names_.push_back("--" + name);
-    return option;
+    return option->group(group_);
   }
 
   // Checks the options, and moves the command line, if one is declared, to its target.
@@ -187,7 +199,10 @@ class Parser final : public Options {
     return "--";
   }
 
+  static constexpr std::string_view kOwnGroup = "Options";
+
   CLI::App app_;
+  std::string group_{kOwnGroup};
   std::string usage_;
   std::vector<std::string> long_names_;
   std::vector<std::string>* command_line_ = nullptr;

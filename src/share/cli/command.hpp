@@ -26,7 +26,8 @@ class Options {
   }
   virtual void flag(std::string names, bool& target, std::string help) = 0;
   // Given alone it sets "true", and as NAME=VALUE the value.
-  virtual void flag_with_value(std::string names, std::string& target, std::string help) = 0;
+  virtual void flag_with_value(std::string names, std::string value_name, std::string& target,
+                               std::string help) = 0;
   // Required.
   virtual void positional(std::string name, std::string& target, std::string help) = 0;
   // The words that follow those.
@@ -37,6 +38,8 @@ class Options {
   virtual void command_line(std::string name, std::vector<std::string>& target, std::string help) = 0;
   // Every word that starts with -XX:, wherever it stands.
   virtual void recorder_flags(std::vector<std::string>& /*target*/) {}
+  // The help shows the options that follow under this heading. An empty one goes back to the command's own.
+  virtual void group(std::string_view /*heading*/) {}
   virtual void footer(std::string text) = 0;
   // What follows [OPTIONS] in the help, where the arguments' names do not tell.
   virtual void usage(std::string_view /*arguments*/) {}

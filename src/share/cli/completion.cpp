@@ -68,7 +68,7 @@ class Declarations final : public Options {
     add_option(names, std::move(value_name), std::move(help));
   }
   void flag(std::string names, bool&, std::string help) override { add_option(names, "", std::move(help)); }
-  void flag_with_value(std::string names, std::string&, std::string help) override {
+  void flag_with_value(std::string names, std::string, std::string&, std::string help) override {
     add_option(names, "", std::move(help));
   }
   void positional(std::string name, std::string&, std::string) override {

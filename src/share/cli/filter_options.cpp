@@ -55,12 +55,17 @@ Result<std::shared_ptr<const std::set<analysis::ThreadIdentity::Key>>> find_idle
   analysis::IdleThreads idle;
   const Result<uint64_t> chunks = read_ahead(paths, consumer::adder_of(idle));
   if (!chunks) return Error{fmt::format("--hide-idle: {}.", chunks.error().message)};
-  return std::make_shared<const std::set<analysis::ThreadIdentity::Key>>(idle.find());
+  auto threads = std::make_shared<const std::set<analysis::ThreadIdentity::Key>>(idle.find());
+  // Without chunks, the command itself says what is wrong with the input.
+  if (threads->empty() && *chunks > 0)
+    note("no thread is idle by the wall-clock samples, which `nfr record --wall` takes.");
+  return threads;
 }
 
 }  // namespace
 
 void FilterOptions::declare(Options& options) {
+  options.group("Filters");
   options.option("--begin", "TIME", begin_,
                  "Only from TIME: 10s after the start, -10s before the end, or 21:30:05");
   options.option("--end", "TIME", end_, "Only up to TIME");
@@ -79,6 +84,7 @@ void FilterOptions::declare(Options& options) {
   options.repeated_option("--where", "FIELD=VALUE", conditions_,
                           "Only during those with this value; * stands for any part");
   options.option("--slower-than", "TIME", slower_than_, "Only during those that took this long");
+  options.group("");
 }
 
 // An event is written when it ends, perhaps chunks after its samples, so this reads the inputs a first time.
@@ -145,6 +151,8 @@ std::vector<std::pair<std::string, std::string>> FilterOptions::given() const {
 }
 
 void ProfileOptions::declare(Options& options) {
+  options.flag("--native", shows_native_, "Also the frames of an interpreter's own C functions");
+  options.group("What to count, in place of CPU time");
   for (const analysis::MeasureInfo& row : analysis::kMeasures) {
     if (!row.flag.empty() && !row.counts_events())
       options.flag(std::string(row.flag), is_chosen_[static_cast<size_t>(row.measure)],
@@ -152,9 +160,9 @@ void ProfileOptions::declare(Options& options) {
   }
   options.option("-e,--event", "COUNTER", counter_, "What `nfr record -e` has counted, as in page-faults");
   options.suggest("--event", counter_names());
-  options.flag("--native", shows_native_, "Also the frames of an interpreter's own C functions");
+  options.group("Filters");
   options.flag("--hide-idle", hides_idle_,
-               "Leave out the threads that, by their wall-clock samples, only slept in one place");
+               "No threads that only slept in one place, by their wall-clock samples");
   filters_.declare(options);
 }
 
@@ -189,8 +197,6 @@ Result<analysis::ProfileRequest> ProfileOptions::resolve(const std::vector<std::
   if (hides_idle_) {
     const auto idle = find_idle_threads(paths);
     if (!idle) return idle.error();
-    if ((*idle)->empty())
-      note("no thread is idle by the wall-clock samples, which `nfr record --wall` takes.");
     request.filter.hidden_threads = *idle;
   }
   if (!root_.empty()) {

@@ -121,7 +121,9 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   std::string_view nearest;
   size_t least = std::max<size_t>(2, wanted.size() / 3) + 1;
   for (const std::string_view candidate : candidates) {
-    const size_t distance = edit_distance(wanted, lowercase(candidate));
+    // The beginning of a name is a better guess than two letters changed.
+    const bool is_beginning = wanted.size() >= 3 && lowercase(candidate).starts_with(wanted + '-');
+    const size_t distance = is_beginning ? 1 : edit_distance(wanted, lowercase(candidate));
     if (distance >= least || distance >= std::max(wanted.size(), candidate.size())) continue;
     least = distance;
     nearest = candidate;

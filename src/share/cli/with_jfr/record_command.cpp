@@ -60,8 +60,10 @@ int summarize_file(const jfr::RecordRequest& request) {
 class RecordCommand : public Command {
  public:
   void declare(Options& options) override {
-    scope_.declare_trees(options, "Record this running process and its descendants; there may be several");
+    options.group("Running processes, in place of a program");
+    scope_.declare_trees(options, "This process and its descendants; there may be several");
     scope_.declare_wholes(options);
+    options.group("");
     options.option("-o,--output", "FILE", request_.output,
                    "Where to write the recording (default: recording.jfr)");
     options.option("-i,--interval", "TIME", interval_, "CPU time between a thread's samples (default: 10ms)");
@@ -69,14 +71,17 @@ class RecordCommand : public Command {
                    "Stop recording after this long; the program runs on");
     options.option("--source", "NAME", source_, jfr::kSourceHelp);
     options.suggest("--source", jfr::kSourceNames);
-    options.flag("--wall", wall_, "Also record where each thread waits");
+    options.group("What to record, besides CPU time");
+    options.flag("--wall", wall_, "Record where each thread waits");
     for (size_t index = 0; index < hooks_.size(); index++) {
       const jfr::HookOption& option = jfr::kHookOptions[index];
-      options.flag_with_value(fmt::format("--{}", option.name), hooks_[index], std::string(option.help));
+      options.flag_with_value(fmt::format("--{}", option.name), std::string(option.value_name), hooks_[index],
+                              std::string(option.help));
     }
     options.repeated_option("-e,--event", "COUNTER[=N]", counters_,
-                            "Also sample every Nth of page-faults, context-switches, cycles and others");
+                            "Sample every Nth of page-faults, context-switches, cycles and others");
     options.suggest("--event", jfr::counter_names());
+    options.group("");
     options.option("--stackdepth", "N", stack_depth_, "Mark deeper stacks as truncated (default: 1024)");
     options.option("--maxchunksize", "SIZE", chunk_size_, "Begin a new chunk after this size (default: 12m)");
     options.repeated_option(

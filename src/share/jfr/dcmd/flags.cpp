@@ -102,7 +102,10 @@ Result<StartUp> parse_flags(const std::vector<std::string>& flags, const std::st
     const std::string_view name = flag.substr(0, flag.find_first_of(":=", std::string_view("-XX:").size()));
     if (name != kStartFlag && name != kOptionsFlag) {
       constexpr std::string_view kFlags[] = {kStartFlag, kOptionsFlag};
-      return Error{fmt::format("unrecognized flag '{}'{}", printable(name), suggestion(name, kFlags))};
+      const std::string advice = flag.starts_with('-')
+                                     ? suggestion(name, kFlags)
+                                     : fmt::format(". Options go inside one, as in {}:maxage=1h", kStartFlag);
+      return Error{fmt::format("unrecognized flag '{}'{}", printable(name), advice)};
     }
     const std::string_view list = flag.substr(std::min(name.size() + 1, flag.size()));
     if (list == "help") return StartUp{.help = flags_help()};

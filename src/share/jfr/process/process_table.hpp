@@ -44,6 +44,8 @@ class ProcessTable {
   // Tells the listeners if its address space has gained a module.
   void notice_modules(RecordedProcess& process, Nanos time);
 
+  // Those that have ended count too.
+  uint64_t count_added() const { return processes_added_; }
   const std::map<ProcessId, RecordedProcess>& all() const { return processes_; }
   // For changing them, not for adding or erasing one.
   std::map<ProcessId, RecordedProcess>& all() { return processes_; }

@@ -8,6 +8,7 @@ namespace nfr::jfr {
 
 struct HookOption {
   std::string_view name;
+  std::string_view value_name;
   std::string_view help;
   std::string_view limit_name;
   // Between blanks.
@@ -15,13 +16,13 @@ struct HookOption {
 };
 
 inline constexpr HookOption kHookOptions[] = {
-    {"alloc", "Sample the heap and track leaks; =SIZE between samples (default: 512k)", "bytes",
+    {"alloc", "SIZE", "Sample the heap once in so many bytes, and track leaks (default: 512k)", "bytes",
      "jdk.ObjectAllocationSample"},
-    {"locks", "Record waits for locks; those below =TIME are sampled (default: 1ms)", "threshold",
-     "jdk.JavaMonitorEnter"},
-    {"io", "Record reads, writes and syncs of files that take =TIME (default: 10ms)", "threshold",
+    {"locks", "TIME", "Record waits for locks that take so long, and sample shorter ones (default: 1ms)",
+     "threshold", "jdk.JavaMonitorEnter"},
+    {"io", "TIME", "Record reads, writes and syncs of files that take so long (default: 10ms)", "threshold",
      "jdk.FileRead jdk.FileWrite jdk.FileForce"},
-    {"sockets", "Record reads and writes of sockets that take =TIME (default: 10ms)", "threshold",
+    {"sockets", "TIME", "Record reads and writes of sockets that take so long (default: 10ms)", "threshold",
      "jdk.SocketRead jdk.SocketWrite"}};
 
 // `value` is true, false, off, or the limit. Returns whether it is on.

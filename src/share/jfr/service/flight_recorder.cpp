@@ -258,8 +258,9 @@ void FlightRecorder::begin_chunk(RecordingPlan plan) {
   });
   settings_ = wanted;
   events_.watch_triggers(plan_.recordings);
-  log_debug("{} recordings are running, with a sampling interval of {} ns and a wall period of {} ns",
-            plan_.recordings.size(), settings_.sampling_interval(), settings_.wall_period());
+  log_debug("{} running, with a sampling interval of {} and a wall period of {}",
+            count_of(plan_.recordings.size(), "recording"), format_duration(settings_.sampling_interval()),
+            format_duration(settings_.wall_period()));
   if (plan_.recordings.empty()) {
     paused_ = true;
     return;

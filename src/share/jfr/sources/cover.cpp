@@ -9,6 +9,7 @@
 #include "runtime/process/inspection.hpp"
 #include "utilities/log.hpp"
 #include "utilities/text.hpp"
+#include "utilities/units.hpp"
 
 namespace nfr::jfr {
 namespace {
@@ -159,7 +160,7 @@ std::optional<std::string> Cover::why_to_cover(ProcessId id, Watched& watched, P
   // Time in the system has the best stacks from the agent, even if they come late.
   const Result<ProcessCpuTimes> times = pipeline.counters.process_times(id);
   if (times && times->own.user < missing / 2) return std::nullopt;
-  log_debug("{} ns of the CPU time of process {} have had no samples", missing, id);
+  log_debug("{} of the CPU time of process {} have had no samples", format_duration(missing), id);
   return "";
 }
 

@@ -78,6 +78,7 @@ void SampleWriter::write_system_time(RecordedProcess& process, RecordedThread& t
 void SampleWriter::write_crash(RecordedProcess& process, ThreadId id, Nanos time, const Crash& crash,
                                const StackId& stack) {
   if (!settings_[TypeId::kCrash].enabled) return;
+  totals_.crashes++;
   const SharedThreadLabel label = ProcessTable::thread(process, id).label;
   stacks_.with_keys(stack, LeafPlace::kInStack,
                     [this, time, crash, label](const Stack&, const StackKeys& keys) {

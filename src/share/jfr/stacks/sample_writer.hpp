@@ -28,6 +28,7 @@ struct SampleTotals {
   // As far as unsampled_cpu can be traced.
   std::vector<UnsampledProgram> unsampled_programs;
   std::vector<UnnamedCode> unnamed;
+  uint64_t crashes = 0;
 };
 
 // The times that a source has kept a thread from running, and their sum.

@@ -35,12 +35,11 @@ class ChangeStyle {
   rowsOf({tree, weights, before}) {
     const earlier = new Map(tree.byFunction(before).map(row => [row.id, row]));
     const clarity = change => change.verdict === 'unchanged' ? 0 : Math.abs(change.after - change.before) / change.noise;
-    const rank = row => Math.max(clarity(row), clarity(row.total));
     return tree.byFunction(weights).map(row => ({
       ...row,
       ...this.changeOf(row.self, earlier.get(row.id)?.self ?? 0),
       total: this.changeOf(row.total, earlier.get(row.id)?.total ?? 0),
-    })).sort((left, right) => rank(right) - rank(left) ||
+    })).sort((left, right) => clarity(right) - clarity(left) || clarity(right.total) - clarity(left.total) ||
       Math.abs(right.after - right.before) - Math.abs(left.after - left.before));
   }
 

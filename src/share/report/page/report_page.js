@@ -61,7 +61,7 @@ function showEvidence({measure, name, range, thread, hidesIdle}) {
     range: range && `${edge(range[0], Math.floor)}_${edge(range[1], Math.ceil)}`,
     idle: hidesIdle && 'hidden',
   });
-  // A thread beyond the lanes cannot be ticked alone.
+  // A thread beyond the lanes cannot be checked alone.
   const hasLane = thread && timeline.lanes.some(lane => lane.key === keyOfThread(thread));
   timeline.change({picked: hasLane ? [keyOfThread(thread)] : []});
   (name ? flame : timeline).element.scrollIntoView();

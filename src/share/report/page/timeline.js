@@ -117,7 +117,7 @@ class Timeline {
     next.firstElementChild.focus();
   }
 
-  onTick() {
+  onCheck() {
     const {lanes} = this;
     const elsewhere = this.picked.filter(key => !lanes.some(lane => lane.isPickedBy(key)));
     this.change({picked: [...elsewhere, ...lanes.filter(lane => lane.check.checked).map(lane => lane.key)]});
@@ -127,7 +127,7 @@ class Timeline {
     const {lanes} = this;
     const hasProcesses = new Set(lanes.map(lane => lane.pid)).size > 1;
     this.laneLabels.replaceChildren(...lanes.map((lane, index) => {
-      lane.check = make('input', {type: 'checkbox', tabindex: index ? -1 : 0, change: () => this.onTick()});
+      lane.check = make('input', {type: 'checkbox', tabindex: index ? -1 : 0, change: () => this.onCheck()});
       lane.share = make('small');
       const title = lane.process ? `${lane.label}, of ${lane.process} (pid ${lane.pid})` : lane.label;
       return make(lane.isIdle ? 'label.muted' : 'label', {title}, lane.check, make('span', {}, laneText(lane, hasProcesses)), lane.share);
@@ -166,10 +166,10 @@ class Timeline {
     }
   }
 
-  // The options that pick the ticked threads, also those that have no lane in this measure.
+  // The options that pick the checked threads, also those that have no lane in this measure.
   pickingOptions() {
-    const ticked = this.profile.lanes.filter(lane => this.isPicked(lane));
-    if (ticked.length > 0) return ticked.map(lane => lane.filter);
+    const checked = this.profile.lanes.filter(lane => this.isPicked(lane));
+    if (checked.length > 0) return checked.map(lane => lane.filter);
     const isHeap = this.profile.tree.source.name === 'live';
     return this.picked.map(key => /^(\d+)(?:\.(\d+)$)?/.exec(key) ?? []).map(
       ([, pid, id]) => id && !isHeap ? `--thread ${id}` : `--process ${pid}`);
@@ -208,8 +208,8 @@ class Timeline {
     const amount = tree.describeAmount(weights.total[0]);
     const lacksPicks = this.picked.length > 0 && !this.lanes.some(lane => this.isPicked(lane));
     this.summary.replaceChildren(
-      this.resetButton.disabled ? `${amount}. Drag across a range, or tick ${isHeap ? 'processes' : 'threads'}, to look at only those. ` :
-      lacksPicks ? `${amount}: the ticked threads have none in this measure. ` : `${amount}${share}. `,
+      this.resetButton.disabled ? `${amount}. Drag across a range, or check ${isHeap ? 'processes' : 'threads'}, to look at only those. ` :
+      lacksPicks ? `${amount}: the checked threads have none in this measure. ` : `${amount}${share}. `,
       this.command('nfr view hot-methods', times, times.map(time => time.split(' ')[0])));
     return {tree, weights};
   }

@@ -113,7 +113,7 @@ void Table::write(const TextSink& sink, const analysis::Coverage& coverage, std:
                       options_.filter.is_empty() ? "" : " that pass the filters");
     if (coverage.is_missed()) out += describe_miss(coverage) + '\n';
   } else if (is_form_) {
-    out = fmt::format("\n{}\n{}\n", heading, std::string(columns_of(title), '-'));
+    out = fmt::format("\n{}\n{}\n", heading, std::string(columns_of(heading), '-'));
     for (size_t i = 0; i < columns_.size(); i++)
       out += fmt::format("\n{}: {}\n", columns_[i].heading, cell(0, i));
   } else {

@@ -29,6 +29,8 @@ Status record_many(const RecordRequest& request, const ScopeRequest& scope, Cons
   run_loop(recorder, {request.deadline(), [&] { return os::termination_requested() || is_gone(); }});
   if (is_gone())
     console.note(whole != nullptr ? "the cgroup has been removed." : "the processes have ended.");
+  if (!scope.names.empty() && recorder.processes().count_added() == 0)
+    console.note("no process had such a name. `nfr top` shows the names.");
   recorder.end_chunk(true);
   recorder.detach();
   if (Status saved = request.save(recorder, *output->file, console); !saved) return saved;

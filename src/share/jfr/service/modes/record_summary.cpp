@@ -44,6 +44,8 @@ std::string summary_line(const RecordOutcome& outcome) {
       line += fmt::format(" [{}]", list_unsampled(totals.unsampled_programs, 3));
     }
   }
+  if (totals.crashes > 0)
+    line += fmt::format(", {} crashed (see nfr report)", count_of(totals.crashes, "process"));
   if (outcome.still_running > 0)
     line += fmt::format(", {} left running", count_of(outcome.still_running, "process"));
   line += fmt::format(", source {}", name_of(outcome.source));

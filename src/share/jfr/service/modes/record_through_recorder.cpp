@@ -54,6 +54,12 @@ std::string start_command(const RecordRequest& request, const std::string& name)
   return line;
 }
 
+std::string text_of(const os::ControlReply& reply) {
+  std::string text;
+  append_printable(text, trim(reply.text), "\n");
+  return text;
+}
+
 // Empty if the process has no recorder.
 std::vector<ProcessId> recorded_with(ProcessId process) {
   std::vector<ProcessId> processes;
@@ -98,8 +104,8 @@ Delegation record_through_recorder(const RecordRequest& request, ProcessId proce
       os::send_command(process, start_command(request, name), kReplyPatience);
   if (!started || started->outcome != os::ControlReply::Outcome::kDone) {
     return {kRefused,
-            {fmt::format("the recorder of process {} refuses: {}", process,
-                         started ? printable(trim(started->text)) : started.error().message)}};
+            {fmt::format("the recorder of process {} refuses.\n{}", process,
+                         started ? text_of(*started) : started.error().message)}};
   }
   console.note(
       fmt::format("recording process {} {}, through the recorder that it has.", process, request.length()));
@@ -121,7 +127,7 @@ Delegation record_through_recorder(const RecordRequest& request, ProcessId proce
     const Result<os::ControlReply> stopped = os::send_command(id, "JFR.stop name=" + name, kPatienceWithDump);
     if (!stopped) continue;
     if (stopped->outcome == os::ControlReply::Outcome::kDone) return {kWritten};
-    failure = printable(trim(stopped->text));
+    failure = text_of(*stopped);
     break;
   }
   if ((*watch)->has_exited()) wait_for(os::monotonic_time() + kReplyPatience, is_written);
