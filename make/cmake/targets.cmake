@@ -10,11 +10,12 @@ if(NFR_UNITY AND NOT CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT NFR_SANITIZE
   set(NFR_HAS_ONE_BUNDLE ON)
 endif()
 
-# All else gets -O2. The commands' code never runs for each sample or event. A report's time goes to the reader, and
-# the port's to system calls.
+# The agent and the reader get -O2. The commands' code never runs for each sample or event. For the rest, -O2 takes
+# a third longer to compile and is no faster: their time goes to the reader, to libraries and to system calls.
 set(NFR_OPTIMIZATION_OF_commands -Og)
 set(NFR_OPTIMIZATION_OF_reports -O1)
 set(NFR_OPTIMIZATION_OF_port -O1)
+set(NFR_OPTIMIZATION_OF_sampling -O1)
 
 set(layers_file ${PROJECT_SOURCE_DIR}/make/layers.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layers_file})
