@@ -6,12 +6,17 @@
 namespace nfr::analysis {
 
 void FunctionCounts::add(std::span<const FunctionId> frames, uint64_t count) {
-  stacks_++;
+  const uint64_t stack = ++stacks_;
+  std::span<Entry> entries = entries_;
   for (const FunctionId function : frames) {
-    if (function >= entries_.size()) entries_.resize(function + 1);
-    Entry& entry = entries_[function];
-    if (entry.last_stack != stacks_) entry.total += count;
-    entry.last_stack = stacks_;
+    if (function >= entries.size()) [[unlikely]] {
+      entries_.resize(function + 1);
+      entries = entries_;
+    }
+    Entry& entry = entries[function];
+    // Without a branch, since recursion cannot be predicted.
+    entry.total += count & -uint64_t{entry.last_stack != stack};
+    entry.last_stack = stack;
   }
   if (!frames.empty()) entries_[frames[0]].self += count;
 }

@@ -28,6 +28,14 @@ FrameDetail detail_of(uint64_t line, bool is_inlined) {
   return {static_cast<uint32_t>(line <= INT32_MAX ? line : 0) & INT32_MAX, is_inlined};
 }
 
+// A word can be read at `bytes`, and the varint ends in it. Few lines need more than two bytes.
+uint64_t line_at(const uint8_t* bytes) {
+  const uint64_t word = consumer::little_endian_word(bytes);
+  if ((~word & 0x8080) != 0) return (word & 0x7f) | (word >> 1 & 0x3f80 & -(word >> 7 & 1));
+  ByteReader in({bytes, sizeof word});
+  return read_varint(in);
+}
+
 // An interpreted frame's loader is named by its language.
 Function::Kind language_of(std::string_view loader) {
   using enum Function::Kind;
@@ -87,46 +95,46 @@ size_t StackDecoder::depth_of(uint64_t key) const {
                                                            : 0;
 }
 
-// Most of a profile's time goes here. A frame is a method, a line, an index and a type, whose ends show in
-// two words without decoding them. It stops at one that is too long for that, and returns how many it has
-// done.
+// Most of a profile's time goes here. A frame is four varints: a method, a line, an index and a type. Their
+// ends are found for a dozen frames at once, so that no frame waits for the one before. It stops at a frame
+// that is too long for two words, and returns how many it has done.
 size_t StackDecoder::decode_quickly(ByteReader& in, size_t count, FunctionId* frames, FrameDetail* details) {
-  constexpr uint64_t kHighBits = 0x8080'8080'8080'8080;
-  const uint8_t* next = in.position();
-  const uint8_t* const stack_end = next + in.remaining();
+  constexpr ptrdiff_t kMostRead = 64 + sizeof(uint64_t);
+  const uint8_t* window = in.position();
   Recent* const recent = recent_.data();
   const int shift = 64 - std::countr_zero(recent_.size());
   size_t done = 0;
-  for (; done < count && next < stack_end && chunk_end_ - next >= 16; done++) {
-    const uint64_t method = consumer::little_endian_word(next);
-    const uint64_t method_ends = ~method & kHighBits >> 8;
-    const int method_size = std::countr_zero(method_ends) / 8 + 1;
-    if (method_ends == 0) break;
-    const uint64_t rest = consumer::little_endian_word(next + method_size);
-    const uint64_t ends = ~rest & kHighBits;
-    const uint64_t index_end = ends & (ends - 1);
-    const int type_place = std::countr_zero(index_end) + 1;
-    if (type_place >= 64 || (rest >> type_place & 0x80) != 0) break;
-    const uint64_t type = rest >> type_place & 0x7f;
-    const uint64_t bytes = (method & (method_ends ^ (method_ends - 1))) | type << 56;
-    Recent& known = recent[bytes * 0x9e3779b97f4a7c15 >> shift];
-    if (known.bytes != bytes) {
-      ByteReader key({next, sizeof method});
-      const Naming naming = naming_of_key(type);
-      known = {bytes, function_of_key(read_varint(key), naming), is_inlined(naming)};
+  for (unsigned start = 1; start > 0 && done < count && chunk_end_ - window >= kMostRead; window += start) {
+    start = 0;
+    for (uint64_t ends = consumer::varint_ends(window); done < count; done++) {
+      const uint64_t from_line = ends & (ends - 1);
+      const uint64_t from_index = from_line & (from_line - 1);
+      const uint64_t from_type = from_index & (from_index - 1);
+      if (from_type == 0) break;
+      const auto method_last = static_cast<unsigned>(std::countr_zero(ends));
+      const auto type_at = static_cast<unsigned>(std::countr_zero(from_type));
+      if (((method_last + 1 - start) | (type_at - method_last - 1)) >= 8 || window[type_at - 1] >= 0x80)
+        break;
+      const uint64_t method = consumer::little_endian_word(window + start)
+                              << (56 - 8 * (method_last - start));
+      const uint64_t bytes = method | window[type_at];
+      Recent& known = recent[bytes * 0x9e3779b97f4a7c15 >> shift];
+      if (known.bytes != bytes) [[unlikely]]
+        known = recall(bytes, window + start);
+      frames[done] = known.function;
+      if (details != nullptr) details[done] = detail_of(line_at(window + method_last + 1), known.is_inlined);
+      start = type_at + 1;
+      ends = from_type & (from_type - 1);
     }
-    frames[done] = known.function;
-    if (details != nullptr) {
-      // Few lines need more than two bytes.
-      ByteReader line({next + method_size, sizeof rest});
-      details[done] = detail_of(
-          (ends & 0x8080) == 0 ? read_varint(line) : (rest & 0x7f) | (rest >> 1 & 0x3f80 & -(rest >> 7 & 1)),
-          known.is_inlined);
-    }
-    next += method_size + type_place / 8 + 1;
   }
-  in.bytes(static_cast<size_t>(next - in.position()));
+  in.bytes(static_cast<size_t>(window - in.position()));
   return done;
+}
+
+StackDecoder::Recent StackDecoder::recall(uint64_t bytes, const uint8_t* frame) {
+  ByteReader key({frame, sizeof bytes});
+  const Naming naming = naming_of_key(bytes & 0xff);
+  return {bytes, function_of_key(read_varint(key), naming), is_inlined(naming)};
 }
 
 Result<bool> StackDecoder::decode(uint64_t key, std::vector<FunctionId>& out,

@@ -61,6 +61,7 @@ class StackDecoder {
     return naming == Naming::kJvmInlined || naming == Naming::kNativeInlined;
   }
   size_t decode_quickly(ByteReader& in, size_t count, FunctionId* frames, FrameDetail* details);
+  Recent recall(uint64_t bytes, const uint8_t* frame);
   void drop_hidden(size_t first, bool is_truncated, std::vector<FunctionId>& frames,
                    std::vector<FrameDetail>* details);
   std::string name_in(const consumer::Value& holder);

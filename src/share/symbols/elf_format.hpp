@@ -67,7 +67,6 @@ enum SectionType : uint32_t {
   kProgramBits = 1,
   kSymbols = 2,
   kStrings = 3,
-  kNoteSection = 7,
   kNoBits = 8,
   kDynamicSymbols = 11
 };

@@ -18,6 +18,17 @@ inline uint64_t little_endian_word(const uint8_t* bytes) {
   return std::endian::native == std::endian::big ? __builtin_bswap64(word) : word;
 }
 
+// Bit i is set if the i-th of 64 bytes would end a varint.
+inline uint64_t varint_ends(const uint8_t* bytes) {
+  constexpr uint64_t kHighBits = 0x8080'8080'8080'8080;
+  constexpr uint64_t kGathersHighBits = 0x0002'0408'1020'4081;
+  uint64_t ends = 0;
+#pragma GCC unroll 8
+  for (int at = 0; at < 64; at += 8)
+    ends |= (~little_endian_word(bytes + at) & kHighBits) * kGathersHighBits >> 56 << at;
+  return ends;
+}
+
 // Eight bytes at a time, by counting the bytes that end a varint.
 inline void skip_varints(ByteReader& in, uint64_t count) {
   constexpr uint64_t kLowBits = 0x0101'0101'0101'0101;
