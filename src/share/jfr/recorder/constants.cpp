@@ -18,8 +18,9 @@ std::string encode(Values... values) {
 // at its last '.' or '/', as it would a Java package.
 std::string replaced(std::string_view text, std::string_view these, std::string_view by_those) {
   std::string result(text);
-  for (char& letter : result) {
-    if (const size_t at = these.find(letter); at != std::string_view::npos) letter = by_those[at];
+  for (size_t kind = 0; kind < these.size(); kind++) {
+    for (size_t at = 0; (at = text.find(these[kind], at)) != std::string_view::npos; at++)
+      result[at] = by_those[kind];
   }
   return result;
 }
@@ -27,9 +28,11 @@ std::string replaced(std::string_view text, std::string_view these, std::string_
 std::string descriptor_of(std::span<const std::string> parameters) {
   std::string descriptor = "(";
   for (const std::string& parameter : parameters) {
-    descriptor += 'L' + (parameter == "..." ? "…" : replaced(parameter, ";()./", ",{}__")) + ';';
+    descriptor += 'L';
+    descriptor += parameter == "..." ? "…" : replaced(parameter, ";()./", ",{}__");
+    descriptor += ';';
   }
-  return descriptor + ")V";
+  return descriptor += ")V";
 }
 
 }  // namespace
@@ -69,7 +72,11 @@ void ConstantPool::write_unwritten(std::string& out) {
   unwritten_.clear();
 }
 
-PoolKey Constants::symbol(std::string_view text) { return symbols_.intern(encode(text)); }
+PoolKey Constants::symbol(std::string_view text) {
+  scratch_.clear();
+  put_value(scratch_, text);
+  return symbols_.intern(scratch_);
+}
 
 PoolKey Constants::process(std::string_view name, ProcessId id, const Placement* placement) {
   PoolKey parent = PoolKey::kNull;
