@@ -109,7 +109,7 @@ Result<std::shared_ptr<const analysis::Stretches>> FilterOptions::find_stretches
   if (*chunks == 0) return std::make_shared<const analysis::Stretches>();
   auto stretches = choice.stretches();
   if (!stretches) return Error{fmt::format("--during: {}.", stretches.error().message)};
-  if (choice.chosen() == 0) note(fmt::format("no {} event is such a one.", during_));
+  if (choice.chosen() == 0) note(fmt::format("no {} event passes --where and --slower-than.", during_));
   return stretches;
 }
 
