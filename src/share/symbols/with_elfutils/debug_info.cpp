@@ -141,6 +141,9 @@ class Libdw : public DebugInfo {
     if (!share_.take(units * kBytesPerUnit + ranges * kKeptPerAddressRange, ranges * kPassingPerAddressRange))
       return Error{.out_of_memory = true};
     const DebugShare::Meter meter(share_);
+    if (Dwarf_CU* first = nullptr;
+        dwarf_get_units(image_->get(), first, &first, nullptr, nullptr, nullptr, nullptr) < 0)
+      return Error{dwarf_errmsg(-1)};
     Dwarf_Aranges* all = nullptr;
     dwarf_getaranges(image_->get(), &all, nullptr);
     return {};

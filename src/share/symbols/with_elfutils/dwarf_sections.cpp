@@ -113,10 +113,13 @@ DwarfHandle::DwarfHandle(const ElfFile& file, const std::vector<NamedSection>& s
   elf_version(EV_CURRENT);
   elf_ = elf_memory(headers_.data(), headers_.size());
   for (size_t at = 0; at < sections.size(); at++) {
-    Elf_Data* data = elf_getdata(elf_getscn(elf_, at + 2), nullptr);
-    if (data == nullptr) return;
-    data->d_buf = const_cast<uint8_t*>(sections[at].bytes.data());
-    data->d_size = sections[at].bytes.size();
+    Elf_Scn* section = elf_getscn(elf_, at + 2);
+    // libdw 0.192 asks for the first, and 0.188 for the second.
+    for (Elf_Data* data : {elf_rawdata(section, nullptr), elf_getdata(section, nullptr)}) {
+      if (data == nullptr) return;
+      data->d_buf = const_cast<uint8_t*>(sections[at].bytes.data());
+      data->d_size = sections[at].bytes.size();
+    }
   }
   dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
   if (dwarf_ != nullptr) dwarf_new_oom_handler(dwarf_, leave_libdw);
