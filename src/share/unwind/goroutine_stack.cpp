@@ -16,18 +16,25 @@ struct GoroutineRange {
   Address size;
 };
 
+std::array<Address, 2> two_words_at(Address address, const ReadStoppedMemory& read) {
+  std::array<Address, 2> words{};
+  read(address, {reinterpret_cast<uint8_t*>(words.data()), sizeof words});
+  return words;
+}
+
 // asmcgocall keeps two words above the return address of the C function: how much of its stack the goroutine
 // uses, and the goroutine, which begins with that stack's bounds. Their place depends on Go's version.
 std::optional<GoroutineRange> range_of_cgo_call(const StackSample& sample, Address slot,
-                                                const ReadStoppedMemory& read) {
+                                                const MappedModule& go, const ReadStoppedMemory& read) {
   for (const Address place : {slot + 6 * kGoWord, slot + kGoWord}) {
     const Address used = sample.word_at(place).value_or(0);
     const Address goroutine = sample.word_at(place + kGoWord).value_or(0);
-    std::array<Address, 2> bounds{};
     if (used == 0 || used > (1 << 30) || goroutine == 0) continue;
-    read(goroutine, {reinterpret_cast<uint8_t*>(bounds.data()), sizeof bounds});
-    const auto [low, high] = bounds;
-    if (low < high && used <= high - low)
+    const auto [low, high] = two_words_at(goroutine, read);
+    if (low >= high || used > high - low) continue;
+    // The words in the other place can pass for these. A return address, perhaps behind a frame pointer,
+    // tells.
+    if (std::ranges::any_of(two_words_at(high - used, read), [&](Address word) { return go.contains(word); }))
       return GoroutineRange{high - used, std::min(used, kMaxGoroutineCopy)};
   }
   return std::nullopt;
@@ -38,6 +45,8 @@ std::optional<GoroutineRange> find_goroutine(const StackSample& sample, const Ma
   const Address stack_pointer = sample.top.registers[kCpuAbi.stack_pointer];
   // Go's own code keeps a chain of frames, whose last link is null or leads to the other stack.
   Address frame = sample.top.registers[kCpuAbi.frame_pointer];
+  // Around a call of duffzero or duffcopy, the first link lies just below the stack.
+  if (frame < stack_pointer && stack_pointer - frame <= 2 * kGoWord) frame = two_words_at(frame, read)[0];
   for (Address below = stack_pointer; frame >= below && sample.word_at(frame);) {
     below = frame + kGoWord;
     frame = *sample.word_at(frame);
@@ -49,7 +58,7 @@ std::optional<GoroutineRange> find_goroutine(const StackSample& sample, const Ma
       if (!word) break;
       const auto function = go.contains(*word) ? go.module->go_table().find(*word - go.bias) : std::nullopt;
       if (!function || function->name != "runtime.asmcgocall") continue;
-      if (const auto range = range_of_cgo_call(sample, slot, read)) return range;
+      if (const auto range = range_of_cgo_call(sample, slot, go, read)) return range;
     }
   }
   if (frame < kMaxGoroutineCopy || frame % kGoWord != 0) return std::nullopt;
