@@ -39,6 +39,7 @@ _REPLACED_BY_PROGRAM = {
 # What Debian 13 has in their place. Its tests take JDK 17 from conda-forge, if they can.
 _IN_DEBIAN_13 = {
     "openjdk-17-jdk-headless": "openjdk-25-jdk-headless",
+    "binutils": "binutils-gold",
     "libtcmalloc-minimal4": "libtcmalloc-minimal4t64",
     "libmimalloc2.0": "libmimalloc3",
     "libpython3.11": "libpython3.13",

@@ -14,7 +14,8 @@ from runners import wait_until
 
 BLOCKS = 8192 * 4000
 LIBRARIES = Path("/usr/lib") / f"{os.uname().machine}-linux-gnu"
-ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
+MIMALLOC = "libmimalloc.so.3" if (LIBRARIES / "libmimalloc.so.3").exists() else "libmimalloc.so.2"
+ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", MIMALLOC]
 # Each bound is five standard deviations or more at the distance that its test samples at.
 EVERY_SAMPLE = ("--set", "jdk.ObjectAllocationSample#throttle=off")
 

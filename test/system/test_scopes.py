@@ -187,9 +187,12 @@ def test_a_daemon_takes_commands_from_its_own_user_alone(
     read_until(daemon, "Started recording")
     path = runnable(unprivileged, build, "unlinked")
     with service(nfr, *cgroup.command(*AS_NOBODY, path)) as worker:
-        worker.work("early")
+        # A round is worth four samples, and can go without any on a processor that it shares.
+        for _ in range(4):
+            worker.work("early")
         assert nfr("cmd", daemon.pid, "JFR.dump", f"filename={tmp_path}/now.jfr").returncode == 0
-        worker.work("late")
+        for _ in range(4):
+            worker.work("late")
         assert not any(socket.exists() for socket in sockets(worker.pid))
         refused = unprivileged("cmd", daemon.pid, "JFR.view", "hot-methods")
         assert (refused.returncode, refused.stdout) == (1, "")

@@ -116,6 +116,8 @@ def test_asking_for_the_disk_makes_it_a_condition(nfr, with_own_tmp, tmp_path):
 @pytest.mark.parametrize("more", [[], ["--pid", "--fork", "--mount-proc"]], ids=["private-tmp", "container"])
 def test_commands_reach_a_recorder_with_a_tmp_of_its_own(more, nfr, with_own_tmp, tmp_path):
     unshare, *rest = with_own_tmp("rw")
+    if (tried := nfr.run(unshare, *more, *rest, "true", cwd=tmp_path)).returncode != 0:
+        pytest.skip(f"this machine allows no such namespace: {tried.stderr}")
     command = [unshare, *more, *rest, "/mnt/bin/nfr", start_flag(FAST), "/mnt/test/programs/deep", 3, 4321]
     with nfr.started(*command, stdin=subprocess.PIPE, cwd=tmp_path, env={"PATH": "/usr/bin:/bin"}) as process:
         print(0.1, file=process.stdin, flush=True)

@@ -37,7 +37,8 @@ def symbolized(nfr, file, *options, **keywords):
 def leaves_of(nfr, file, *options):
     leaves = Counter()
     for stack, count in collapsed(nfr, file, *options).items():
-        leaves[stack[-1]] += count
+        # On a busy machine that frame outweighs the function beneath it.
+        leaves[stack[-2] if stack[1:][-1:] == ("[waiting for CPU]",) else stack[-1]] += count
     return leaves
 
 
