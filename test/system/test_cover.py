@@ -84,7 +84,8 @@ def without_perf(nfr, build, *arguments, **options):
 def test_suspend_covers_in_one_run_but_never_always_on(nfr, build, tmp_path):
     require(nfr, "suspend")
     file = tmp_path / "out.jfr"
-    command = ["sh", "-c", f"{program(build, 'static_elusive')} 0.3 plain; true"]
+    # Without an idle processor, the stops can be some tenths of a second apart.
+    command = ["sh", "-c", f"{program(build, 'static_elusive')} 0.7 plain; true"]
     result = without_perf(nfr, build, "record", "-o", file, "--", *command)
     assert Recorded(file, result, collapsed(nfr, file)).count("hidden") >= 20
     assert source_changes(nfr, file) == {("static_elusive", "suspend"): "it is statically linked"}
