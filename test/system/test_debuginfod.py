@@ -128,15 +128,14 @@ def test_a_silent_server_is_given_up_with_progress_on_a_terminal(nfr, file, sile
         named,
         file,
         stderr=theirs,
-        # The library of Debian 13 reports only once a second.
-        env=environment(silent[1], tmp_path, DEBUGINFOD_TIMEOUT="2"),
+        env=environment(silent[1], tmp_path, DEBUGINFOD_TIMEOUT="1"),
     )
     shown = os.read(ours, 1 << 16).decode()
     os.close(ours)
     os.close(theirs)
     assert result.returncode == 0
     assert "asking debuginfod for build" in shown
-    assert "debuginfod has sent nothing for 2" in shown
+    assert "debuginfod has sent nothing for 1" in shown
     assert collapsed(nfr, named) == collapsed(nfr, file)
     # The silence is not remembered as an answer.
     with answering(200, (file.parent / "debug/app").read_bytes()) as url:

@@ -19,6 +19,9 @@ class Progress {
   void tell(const std::string& line) {
     if (is_due()) show(line);
   }
+  void tell_now(const std::string& line) {
+    if (is_shown_) show(line);
+  }
 
  private:
   bool is_due();

@@ -32,11 +32,12 @@ Result<DebugPlaces> DebugOptions::places() {
 }
 
 void DebugOptions::on_progress(const std::string& build_id, uint64_t done, uint64_t total) {
-  if (!progress_) progress_.emplace(0, true);
   const std::string_view shown = std::string_view(build_id).substr(0, 12);
-  progress_->tell(total == 0 ? fmt::format("nfr: asking debuginfod for build {}", shown)
-                             : fmt::format("nfr: downloading build {}: {} of {}", shown, format_size(done),
-                                           format_size(total)));
+  if (!progress_)
+    progress_.emplace(0, true).tell_now(fmt::format("nfr: asking debuginfod for build {}", shown));
+  if (total > 0)
+    progress_->tell(
+        fmt::format("nfr: downloading build {}: {} of {}", shown, format_size(done), format_size(total)));
 }
 
 void DebugOptions::on_problem(const std::string& problem) {

@@ -50,7 +50,7 @@ class Debuginfod final : public DebugLocator {
     // The library takes these only from there, and would wait 90 s three times for each file.
     setenv(DEBUGINFOD_TIMEOUT_ENV_VAR, std::to_string(patience_ / kSecond).c_str(), 1);
     setenv(DEBUGINFOD_RETRY_LIMIT_ENV_VAR, "0", 0);
-    // The library's first report may take a second.
+    // In 0.192, the library reports nothing until a server has answered.
     watcher_.on_progress(download_.build_id, 0, 0);
     char* found = nullptr;
     const int result = function<decltype(debuginfod_find_debuginfo)>(name)(
