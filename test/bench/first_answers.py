@@ -55,7 +55,7 @@ def measure(bench: Bench) -> Table:
             run([bench.helper("cpu_time"), cost, bench.nfr, "top", "--json", "-d", "10s", str(pid)]).stdout
         )
     share = int(cost.read_text().split()[0]) / 1e6 / seen["seconds"]
-    figure = f"{share:.1%} of a core, at {seen['looks'] / seen['seconds']:.0f} looks a second"
+    figure = f"{share:.1%} of a core, at {seen['looks'] / seen['seconds']:.0f} polls a second"
     table.add(f"top on {len(seen['processes'])} processes", figure, "< 3%", table.judge(share < 0.03))
     cold, warm = first_second_p99(bench), first_second_p99(bench)
     figure = f"{fraction(warm, cold)} ({1000 * warm:.2f} to {1000 * cold:.1f} ms)"
