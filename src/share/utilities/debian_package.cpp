@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <vector>
 
 #include "utilities/text.hpp"
 
@@ -49,6 +50,31 @@ std::string pinned_version(const std::string& package, const std::string& databa
   return version ? '=' + std::string(trim(*version)) : "";
 }
 
+struct FileList {
+  std::string package;
+  std::filesystem::path path;
+};
+
+// Reading them all takes as long as a short recording does. So those come first whose package begins like a
+// part of the path, as with libsqlite3-0 and libsqlite3.so.0.
+std::vector<FileList> lists_that_may_have(std::string_view file, const std::string& database) {
+  namespace fs = std::filesystem;
+  std::vector<FileList> lists;
+  std::error_code error;
+  for (fs::directory_iterator item(database + "/info", error); !error && item != fs::end(item);
+       item.increment(error)) {
+    if (item->path().extension() != ".list") continue;
+    const std::string stem = item->path().stem().string();
+    if (std::string package = stem.substr(0, stem.find(':')); !has_no_code(package))
+      lists.push_back({std::move(package), item->path()});
+  }
+  std::partition(lists.begin(), lists.end(), [&](const FileList& list) {
+    return file.find('/' + list.package.substr(0, list.package.find_first_of("-.0123456789"))) !=
+           std::string_view::npos;
+  });
+  return lists;
+}
+
 }  // namespace
 
 std::string debian_debug_package(const std::string& path, const std::string& build_id,
@@ -61,13 +87,8 @@ std::string debian_debug_package(const std::string& path, const std::string& bui
   if (id.empty() || std::ranges::none_of(kPackagedDirectories, is_below)) return "";
   // A list may still have /lib for /usr/lib.
   const std::string line = real.substr(real.starts_with("/usr/") ? 4 : 0) + '\n';
-  for (fs::directory_iterator item(database + "/info", error); !error && item != fs::end(item);
-       item.increment(error)) {
-    const std::string name = item->path().filename().string();
-    if (!name.ends_with(".list")) continue;
-    const std::string package = name.substr(0, std::min(name.find(':'), name.rfind('.')));
-    if (has_no_code(package)) continue;
-    const std::string list = first_bytes_of(item->path(), UINTMAX_MAX);
+  for (const auto& [package, list_path] : lists_that_may_have(real, database)) {
+    const std::string list = first_bytes_of(list_path, UINTMAX_MAX);
     if (list.find('\n' + line) == std::string::npos && list.find("\n/usr" + line) == std::string::npos)
       continue;
     // Only now is it opened, since the path may come from a program with fewer rights than its recorder.
