@@ -170,6 +170,8 @@ void ProcessFollower::find_children(ProcessTable& table, Changes& changes) {
       program->forked = !is_first && program->command == parent_command;
       look_at(table.start_program(child->second, std::move(*program), now_), table, true, changes);
       parents.push_back(child->second);
+      // It may have started a child of its own since the listing, and now only wait for it.
+      has_any_run_since_search_ = true;
     }
   }
   // A parent that was new may have ended just now. Its child is then found as an orphan next time.
