@@ -15,7 +15,12 @@ INLINED void touch(size_t pages) {
   char* memory = mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) abort();
   madvise(memory, pages * page, MADV_NOHUGEPAGE);
-  for (size_t at = 0; at < pages; at++) ((volatile char*)memory)[at * page] = 1;
+  for (size_t at = 0; at < pages; at++) {
+    ((volatile char*)memory)[at * page] = 1;
+    // An unprivileged ring holds the samples of 4,000 faults, which come quicker than its reader may get to
+    // run.
+    if (at % 1000 == 999) usleep(25000);
+  }
   munmap(memory, pages * page);
 }
 
