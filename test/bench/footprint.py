@@ -91,7 +91,13 @@ def measure(bench: Bench) -> Table:
         ["nfr record", "gperftools", "async-profiler"],
         ["nfr record", "nfr record, kernel", "perf, DWARF"],
     )
-    add("added to the program, MB", inside, lambda x: _host_megabytes(bench, x) - alone, _HOST_MEGABYTES, ".2f")
+    add(
+        "added to the program, MB",
+        inside,
+        lambda x: _host_megabytes(bench, x) - alone,
+        _HOST_MEGABYTES,
+        ".2f",
+    )
     add(
         "the recorder on cc1plus, MB",
         outside,
