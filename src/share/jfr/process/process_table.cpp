@@ -1,7 +1,6 @@
 #include "jfr/process/process_table.hpp"
 
 #include "utilities/log.hpp"
-#include "utilities/units.hpp"
 
 namespace nfr::jfr {
 
@@ -51,7 +50,7 @@ void ProcessTable::end_process(ProcessId id, Nanos time) {
   if (process == nullptr) return;
   for (ProcessListener* listener : listeners_) listener->on_process_end(*process, time);
   end_threads(*process, time);
-  log_debug("process {} has ended after {} of CPU", id, format_duration(process->times.own.total()));
+  log_debug("process {} has ended after {} ms of CPU", id, process->times.own.total() / kMillisecond);
   processes_.erase(id);
 }
 
